@@ -1,0 +1,77 @@
+// Everything that a run tells the outside. Results are already censored and masked.
+import type { Problem } from '../data/errors.ts';
+import type { Origin } from '../data/origin.ts';
+import type { Dict, Value } from '../data/value.ts';
+
+export interface TaskInfo {
+  /** Tells apart the runs of one task. */
+  readonly id: number;
+  /** As in Ansible's header: `role : name`, or the module where there is no name. */
+  readonly name: string;
+  readonly action: string;
+  readonly origin: Origin;
+  readonly handler: boolean;
+  /** How many includes deep it is. */
+  readonly depth: number;
+}
+
+export type Status = 'ok' | 'changed' | 'skipped' | 'failed';
+
+interface Outcome {
+  readonly task: TaskInfo;
+  readonly host: string;
+  readonly delegate?: string | undefined;
+  readonly status: Status;
+  readonly result: Dict;
+  /** The module asked for its result to be shown without `-v`, as `debug` does. */
+  readonly show: boolean;
+  /** Present under `--diff`: see `ModuleResult.diff`. */
+  readonly diff?: Value | undefined;
+  /** The kind and place of a failure. */
+  readonly problem?: Problem | undefined;
+}
+
+export interface HostRecap {
+  ok: number;
+  changed: number;
+  unreachable: number;
+  failed: number;
+  skipped: number;
+  rescued: number;
+  ignored: number;
+}
+
+export interface ItemEvent extends Outcome {
+  readonly type: 'item';
+  readonly label: Value;
+  /** Counted from 0. */
+  readonly index: number;
+  readonly total: number;
+}
+
+export interface ResultEvent extends Outcome {
+  readonly type: 'result';
+  /** A failure that `ignore_errors` forgives. */
+  readonly ignored: boolean;
+  /** `item` events came before, and this sums them up. Its `results` are left out. */
+  readonly looped: boolean;
+  /** An include or `meta` task that went well, for which Ansible prints no status. */
+  readonly silent: boolean;
+}
+
+export type RunEvent =
+  | { readonly type: 'play'; readonly name: string }
+  | { readonly type: 'no-hosts'; readonly reason: 'none-matched' | 'none-left' }
+  | { readonly type: 'task'; readonly task: TaskInfo }
+  | { readonly type: 'progress'; readonly task: TaskInfo; readonly host: string; readonly message: string }
+  | { readonly type: 'retry'; readonly task: TaskInfo; readonly host: string; readonly retriesLeft: number }
+  | ItemEvent
+  | ResultEvent
+  /** `target` is a file's path or a role's name. */
+  | { readonly type: 'included'; readonly target: string; readonly hosts: readonly string[]; readonly label?: Value }
+  | { readonly type: 'warning'; readonly problem: Problem }
+  /** A finding of preflight, or an error that ends the run. */
+  | { readonly type: 'error'; readonly problem: Problem }
+  | { readonly type: 'recap'; readonly hosts: ReadonlyMap<string, Readonly<HostRecap>> };
+
+export type Listener = (event: RunEvent) => void;

@@ -1,0 +1,100 @@
+// The contracts of modules and lookups. Each is a plain value: arguments and a context go in, a result comes out.
+import type { Problem } from '../data/errors.ts';
+import type { MaybePromise } from '../data/maybe.ts';
+import type { Loose, LooseObject } from '../data/plain.ts';
+import type { Dict, List } from '../data/value.ts';
+import type { Binding, Keywords, Templar } from '../template/contracts.ts';
+import type { CompiledSchema } from './schema.ts';
+import type { Environment, ServiceKey } from './services.ts';
+
+export interface Module<Args = unknown> {
+  /** Fully qualified names, the current one first. The last part of each works alone too. */
+  readonly names: readonly [string, ...string[]];
+  readonly schema: CompiledSchema<Args>;
+  /** The option that takes bare text, as `cmd` does in `command: echo hello`. */
+  readonly freeForm?: string;
+  /** The `module_defaults` groups that it is in, such as `kubernetes.core.k8s`. */
+  readonly groups?: readonly string[];
+  /** True if `run` obeys `context.checkMode`. Otherwise the task is skipped in check mode. */
+  readonly supportsCheckMode?: boolean;
+  /** True if it runs for the first host alone, and the others share the result. */
+  readonly runsOnce?: boolean;
+  /** True if it acts on the machine that runs the play whatever the host is, and so needs no connection. */
+  readonly runsOnController?: boolean;
+  /** What a schema cannot say. Preflight passes the literal arguments alone, and the task passes them all. */
+  check?(args: Partial<Args>): readonly ArgumentProblem[];
+  /** To fail, return `failed: true` with a `msg`, or throw a `RunbookError`. */
+  run(args: Args, context: ModuleContext): MaybePromise<ModuleResult>;
+}
+
+export interface ArgumentProblem extends Omit<Problem, 'origin'> {
+  /** The option and the way into it, such as `['label_selectors', 0]`. */
+  readonly path: readonly (string | number)[];
+  /** The place within that option's text. */
+  readonly offset?: number;
+}
+
+/** What `register` gets. Plain objects become dicts, and `undefined` properties are left out. */
+export interface ModuleResult extends LooseObject {
+  readonly changed?: boolean;
+  readonly failed?: boolean;
+  readonly skipped?: boolean;
+  readonly msg?: Loose;
+  /** `before` and `after`, as text or as mappings, with optional `before_header` and `after_header`; or a list. */
+  readonly diff?: Loose;
+}
+
+/** What modules and lookups can both reach. */
+export interface TaskContext {
+  readonly signal: AbortSignal;
+  /** The task's variables, and templates over them. */
+  readonly templar: Templar;
+  /** Relative paths start here: the playbook's folder. */
+  readonly directory: string;
+  /** The run's environment. For a module, the task's `environment` is on top. */
+  readonly environment: Environment;
+  /** What a child process gets. The sandbox and the operator put their own kubeconfig in it. */
+  childEnvironment(): Promise<Environment>;
+  /** The task's roles, its file's folder and the playbook's folder, nearest first. */
+  readonly searchPath: readonly string[];
+  /** Looks in `subfolder` (`files`, `templates`, `vars`) of each search folder, then in the folder itself. */
+  findFile(subfolder: string, name: string): string | undefined;
+  /** A file's content, decrypted if it is a vault. */
+  readFile(path: string): Buffer;
+  service<Service>(key: ServiceKey<Service>): Service;
+  /** Tells the run of a value that must not be shown. */
+  addSecret(secret: string): void;
+  warn(message: string): void;
+}
+
+export interface ModuleContext extends TaskContext {
+  readonly host: string;
+  readonly checkMode: boolean;
+  readonly diffMode: boolean;
+  readonly verbosity: number;
+  /** Says what the task is doing or waiting for just now. */
+  progress(message: string): void;
+  /** Asks the person at the terminal. Undefined if there is none. */
+  prompt(question: string, options: { readonly echo: boolean }): Promise<string | undefined>;
+  /** Asks the engine for something that happens if the task succeeds. */
+  request(effect: Effect): void;
+}
+
+export type Effect =
+  | { readonly type: 'set-facts'; readonly variables: Dict }
+  | { readonly type: 'gather-facts'; readonly facts: Dict }
+  | { readonly type: 'include-vars'; readonly variables: ReadonlyMap<string, Binding> }
+  | { readonly type: 'add-host'; readonly name: string; readonly groups: readonly string[]; readonly variables: Dict }
+  /** Output shows the result even without `-v`. */
+  | { readonly type: 'show-result' }
+  /** Ends the whole run here, without an error. */
+  | { readonly type: 'end-run' };
+
+export interface Lookup {
+  /** Fully qualified names, the current one first. The last part of each works alone too. */
+  readonly names: readonly [string, ...string[]];
+  run(terms: List, options: Keywords, context: TaskContext): MaybePromise<readonly Loose[]>;
+}
+
+/** Gives `run` and `check` the argument type of the schema. */
+export const defineModule = <Args>(module: Module<Args>): Module<Args> => module;

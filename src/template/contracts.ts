@@ -1,0 +1,108 @@
+// What templates need from their surroundings, what they offer, and how they are extended.
+import type { MaybePromise } from '../data/maybe.ts';
+import type { SourceNode } from '../data/node.ts';
+import type { Origin, Source } from '../data/origin.ts';
+import type { List, Value } from '../data/value.ts';
+
+/** A finished value that was made from authors' text alone, such as an item of a literal loop. */
+export class Trusted {
+  readonly value: Value;
+
+  constructor(value: Value) {
+    this.value = value;
+  }
+}
+
+/** What a variable's name stands for. A node is rendered when it is read; a bare value is data for ever. */
+export type Binding = SourceNode | Trusted | Value;
+
+export interface Variables {
+  get(name: string): Binding | undefined;
+  keys(): Iterable<string>;
+}
+
+export type Keywords = ReadonlyMap<string, Value>;
+
+/** What a filter or test gets besides its input. */
+export interface Call {
+  readonly args: List;
+  readonly keywords: Keywords;
+  readonly templar: Templar;
+  /** Runs another filter or test by name, as `map` and `select` do, with the rules for undefined inputs. */
+  applyFilter(name: string, input: Value, args: List, keywords: Keywords): MaybePromise<Value>;
+  applyTest(name: string, input: Value, args: List, keywords: Keywords): MaybePromise<boolean>;
+  /** Turns a `LazyDict` into a dict, at every depth. */
+  settle(value: Value): MaybePromise<Value>;
+}
+
+export interface Extension<Result> {
+  run(input: Value, call: Call): MaybePromise<Result>;
+  /** Otherwise an `Undefined` input or argument is the result, and `run` is not called. Members may be `Undefined`. */
+  readonly acceptsUndefined?: boolean;
+  /** Otherwise every `LazyDict` in the input and the arguments is settled first. */
+  readonly acceptsLazy?: boolean;
+}
+
+export type Filter = Extension<Value>;
+export type Test = Extension<boolean>;
+
+export interface TemplateHost {
+  readonly variables: Variables;
+  /** False gives the text-valued results of `jinja2_native = False`. */
+  readonly native: boolean;
+  /** Relative paths start here. */
+  readonly directory: string;
+  readonly environment: Readonly<Record<string, string | undefined>>;
+  /** Plugins. They are asked before the built-in tables. */
+  findFilter(name: string): Filter | undefined;
+  findTest(name: string): Test | undefined;
+  /** Runs a lookup. `wantlist` and `errors` are the template engine's business, and are not in `keywords`. */
+  lookup(name: string, terms: List, keywords: Keywords, templar: Templar): MaybePromise<List>;
+  decrypt(ciphertext: string, origin: Origin): string;
+  /** Tells the run of a value that must not be shown. */
+  addSecret(secret: string): void;
+  warn(message: string, origin?: Origin): void;
+}
+
+export interface Syntax {
+  readonly variableStart: string;
+  readonly variableEnd: string;
+  readonly blockStart: string;
+  readonly blockEnd: string;
+  readonly commentStart: string;
+  readonly commentEnd: string;
+  readonly trimBlocks: boolean;
+  readonly lstripBlocks: boolean;
+  readonly newline: string;
+}
+
+export interface FileOptions {
+  readonly syntax?: Partial<Syntax>;
+  /** Folders in which `include`, `import` and `extends` look. */
+  readonly searchPath: readonly string[];
+  /** With text-valued results, whether text that spells a list or a mapping becomes one. */
+  readonly convertData?: boolean;
+}
+
+/** Renders against one set of variables. No result holds an `Undefined` or a `LazyDict`: it throws instead. */
+export interface Templar {
+  readonly host: TemplateHost;
+  /** Renders every string at every depth, and drops members that are `omit`. The whole may be `OMIT`. */
+  render(node: SourceNode): MaybePromise<Value>;
+  /** The same, as `Trusted` if no data went into any of its strings. */
+  renderTracked(node: SourceNode): MaybePromise<Trusted | Value>;
+  /** One `when`-style condition. */
+  isTrue(condition: SourceNode): MaybePromise<boolean>;
+  /** An expression without braces, as in `debug: var=`. Braces inside follow the rule for conditions. */
+  evaluate(expression: SourceNode): MaybePromise<Value>;
+  /** A `.j2` file. Null if it renders nothing. */
+  renderFile(file: Source, options: FileOptions): MaybePromise<Value>;
+  /** The same, always as text. */
+  renderFileText(file: Source, options: FileOptions): MaybePromise<string>;
+  /** A variable, fully rendered; undefined if there is none of that name. */
+  variable(name: string): MaybePromise<Value | undefined>;
+  /** A variable with its members left lazy, as the member of a `LazyDict` such as `hostvars`. */
+  lazyVariable(name: string): MaybePromise<Value | undefined>;
+  /** A templar that sees these variables on top of the others. */
+  with(variables: Variables): Templar;
+}

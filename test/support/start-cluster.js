@@ -1,0 +1,3 @@
+export default async function startCluster() {
+  if (!process.env.RUNBOOK_TEST_KUBECONFIG) throw new Error('set RUNBOOK_TEST_KUBECONFIG');
+}
