@@ -1,0 +1,3 @@
+import type { Filter } from '../contracts.ts';
+
+export const FILTERS: ReadonlyMap<string, Filter> = new Map();

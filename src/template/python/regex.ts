@@ -1,0 +1,86 @@
+// Python's `re` module.
+import { messageOf } from '../../data/errors.ts';
+import { refuse } from './errors.ts';
+import { PatternTranslator } from './regex-syntax.ts';
+
+export interface PatternOptions {
+  readonly ignoreCase?: boolean;
+  readonly multiline?: boolean;
+  readonly dotAll?: boolean;
+  /** `start` gives `re.match`, and `both` gives `re.fullmatch`. */
+  readonly anchor?: 'start' | 'both' | undefined;
+}
+
+const CACHE_SIZE = 1000;
+const cache = new Map<string, RegExp>();
+
+/** The result is shared, and keeps no state: it is neither global nor sticky. */
+export function compilePattern(pattern: string, options: PatternOptions = {}): RegExp {
+  const flags = (options.ignoreCase ? 'i' : '') + (options.multiline ? 'm' : '') + (options.dotAll ? 's' : '');
+  const key = `${flags}/${options.anchor}/${pattern}`;
+  let regex = cache.get(key);
+  if (!regex) {
+    regex = compile(pattern, flags, options.anchor);
+    if (cache.size >= CACHE_SIZE) cache.clear();
+    cache.set(key, regex);
+  }
+  return regex;
+}
+
+function compile(pattern: string, flags: string, anchor: PatternOptions['anchor']): RegExp {
+  const translator = new PatternTranslator(pattern, flags);
+  const source = translator.translate();
+  try {
+    const regex = new RegExp(source, translator.ignoresCase ? 'iu' : 'u');
+    return anchor ? new RegExp(`^(?:${source})${anchor === 'both' ? '$' : ''}`, regex.flags) : regex;
+  } catch (error) {
+    return refuse(`invalid regular expression '${pattern}': ${messageOf(error).split(': ').at(-1)?.toLowerCase()}`);
+  }
+}
+
+/** `re.finditer`. */
+export const findAll = (regex: RegExp, text: string): Iterable<RegExpExecArray> =>
+  text.matchAll(new RegExp(regex, `g${regex.flags}`));
+
+/** `re.subn`. A count of 0 replaces every match. */
+export function substitute(regex: RegExp, template: string, text: string, count = 0): { text: string; count: number } {
+  let [result, end, made] = ['', 0, 0];
+  for (const match of findAll(regex, text)) {
+    if (count !== 0 && made >= count) break;
+    result += text.slice(end, match.index) + expandTemplate(template, match);
+    end = match.index + match[0].length;
+    made += 1;
+  }
+  return { text: result + text.slice(end), count: made };
+}
+
+const TEMPLATE_ESCAPE = /\\(?:g<([^>]*)>|(0[0-7]{0,2}|[0-7]{3})|(\d\d?)|(.?))/gs;
+const ESCAPED: Readonly<Record<string, string>> = {
+  a: '\x07',
+  b: '\b',
+  f: '\f',
+  n: '\n',
+  r: '\r',
+  t: '\t',
+  v: '\v',
+  '\\': '\\',
+};
+
+/** `match.expand`: fills in `\1` and `\g<name>`, and reads `\n` and its like. */
+export function expandTemplate(template: string, match: RegExpMatchArray): string {
+  return template.replace(TEMPLATE_ESCAPE, (whole, name?: string, octal?: string, number?: string, other = '') => {
+    const group = name ?? number;
+    if (group !== undefined) return groupOf(match, group) ?? '';
+    if (octal !== undefined) return String.fromCharCode(Number.parseInt(octal, 8));
+    return ESCAPED[other] ?? (/^[A-Za-z]?$/.test(other) ? refuse(`bad escape ${whole} in the replacement`) : whole);
+  });
+}
+
+/** A group by its number or name. Undefined if it took no part in the match. */
+export function groupOf(match: RegExpMatchArray, group: string): string | undefined {
+  if (/^\d+$/.test(group) && Number(group) < match.length) return match[Number(group)];
+  return match.groups && group in match.groups ? match.groups[group] : refuse(`the pattern has no group ${group}`);
+}
+
+/** `re.escape`. */
+export const escapePattern = (text: string): string => text.replace(/[()[\]{}?*+\-|^$\\.&~# \t-\r]/g, '\\$&');

@@ -1,0 +1,3 @@
+import type { Test } from '../contracts.ts';
+
+export const TESTS: ReadonlyMap<string, Test> = new Map();
