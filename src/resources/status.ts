@@ -1,0 +1,62 @@
+// Reading what objects of every kind have in common. Nothing here trusts a status to have the usual shape.
+import { isJsonObject, type Json, type JsonObject } from '../data/plain.ts';
+import type { KubeObject } from '../kube/types.ts';
+
+export interface Condition {
+  readonly type: string;
+  readonly status: string;
+  readonly reason?: string;
+  readonly message?: string;
+  /** Forklift's severity. */
+  readonly category?: string;
+  readonly observedGeneration?: number;
+  readonly lastTransitionTime?: string;
+}
+
+/** The value at a dotted path, or undefined. */
+export function valueAt(root: unknown, path: string): Json | undefined {
+  const step = (value: unknown, key: string) =>
+    isJsonObject(value) && Object.hasOwn(value, key) ? value[key] : undefined;
+  return path.split('.').reduce<Json | undefined>(step, root as Json);
+}
+
+export function textAt(root: unknown, path: string): string | undefined {
+  const value = valueAt(root, path);
+  return typeof value === 'string' && value !== '' ? value : undefined;
+}
+
+export function objectsAt(root: unknown, path: string): JsonObject[] {
+  const value = valueAt(root, path);
+  return Array.isArray(value) ? value.filter(isJsonObject) : [];
+}
+
+const isCondition = (item: JsonObject): item is JsonObject & Condition =>
+  typeof item.type === 'string' && typeof item.status === 'string';
+
+export const conditionsOf = (object: unknown, path = 'status.conditions'): Condition[] =>
+  objectsAt(object, path).filter(isCondition);
+
+export const conditionOf = (object: unknown, type: string): Condition | undefined =>
+  conditionsOf(object).find((condition) => condition.type === type);
+
+/** True if the status, or the given condition of it, describes an earlier spec than the object now has. */
+export function isStale(object: unknown, condition?: Condition): boolean {
+  const generation = Number(valueAt(object, 'metadata.generation'));
+  const observed = condition?.observedGeneration ?? valueAt(object, 'status.observedGeneration');
+  return observed !== undefined && observed !== null && Number(observed) < generation;
+}
+
+/** Such as `Degraded=True (RenderFailed: no such config)`. */
+export const describeCondition = ({ type, status, reason, message }: Condition): string =>
+  withCause(`${type}=${status}`, reason, message);
+
+export function withCause(state: string, ...causes: (string | undefined)[]): string {
+  const cause = causes.filter(Boolean).join(': ').replace(/\s+/g, ' ').trim();
+  return cause ? `${state} (${cause})` : state;
+}
+
+/** Such as `Deployment shop/web`. */
+export const label = (kind: string, name: string | undefined, namespace: string | undefined): string =>
+  [kind, namespace && name ? `${namespace}/${name}` : name].filter(Boolean).join(' ');
+
+export const labelOf = ({ kind, metadata }: KubeObject): string => label(kind, metadata.name, metadata.namespace);

@@ -1,0 +1,59 @@
+// What a wait looks at, and how it keeps up with it.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isApiError } from '../../kube/api-error.ts';
+import type { KubeClient, KubeObject, Query } from '../../kube/types.ts';
+import { label } from '../status.ts';
+
+/** The objects of a query; with a name, at most one. */
+export interface Selection extends Query {
+  readonly name?: string | undefined;
+}
+
+/** One term of a field selector, whose value may hold any character. */
+export const fieldEquals = (field: string, value: string): string => `${field}=${value.replace(/[\\,=]/g, '\\$&')}`;
+
+export const joinSelectors = (...selectors: (string | undefined)[]): string | undefined =>
+  selectors.filter(Boolean).join(',') || undefined;
+
+export function toQuery({ name, ...query }: Selection): Query {
+  if (name === undefined) return query;
+  return { ...query, fieldSelector: joinSelectors(fieldEquals('metadata.name', name), query.fieldSelector) };
+}
+
+export function describeSelection({ resource, name, namespace, labelSelector, fieldSelector }: Selection): string {
+  const place = resource.namespaced ? namespace : undefined;
+  const selectors = joinSelectors(labelSelector, fieldSelector);
+  const subject = name ? label(resource.kind, name, place) : `${resource.plural}${place ? ` in ${place}` : ''}`;
+  return selectors ? `${subject} with ${selectors}` : subject;
+}
+
+/** Yields the selected objects, first and after each change. */
+export async function* snapshots(
+  client: KubeClient,
+  selection: Selection,
+  pollSeconds: number,
+): AsyncGenerator<KubeObject[]> {
+  try {
+    yield* followed(client, toQuery(selection), pollSeconds);
+  } catch (error) {
+    const { resource, namespace, name, labelSelector, fieldSelector } = selection;
+    if (!isApiError(error, 403, 405) || name === undefined || labelSelector || fieldSelector) throw error;
+    // The right to get one object does not bring the right to list it.
+    for (;;) {
+      const object = await client.get({ resource, namespace, name });
+      yield object ? [object] : [];
+      await sleep(pollSeconds * 1000, undefined, { signal: client.scope.signal });
+    }
+  }
+}
+
+async function* followed(client: KubeClient, query: Query, pollSeconds: number): AsyncGenerator<KubeObject[]> {
+  const keyOf = ({ metadata }: KubeObject) => `${metadata.namespace}/${metadata.name}`;
+  let objects = new Map<string, KubeObject>();
+  for await (const change of client.follow(query, { pollSeconds })) {
+    if (change.type === 'LISTED') objects = new Map(change.objects.map((object) => [keyOf(object), object]));
+    else if (change.type === 'DELETED') objects.delete(keyOf(change.object));
+    else objects.set(keyOf(change.object), change.object);
+    yield [...objects.values()];
+  }
+}
