@@ -1,4 +1,5 @@
 // The client as the layers above see it. Objects travel as raw JSON, so no field is lost.
+import type { RequestOptions } from 'node:https';
 import type { Json, JsonObject } from '../data/plain.ts';
 
 export type ObjectMeta = JsonObject & {
@@ -58,6 +59,8 @@ export interface WriteOptions {
   readonly fieldValidation?: 'Ignore' | 'Warn' | 'Strict' | undefined;
   /** Takes fields from other managers, in a server-side apply. */
   readonly force?: boolean | undefined;
+  /** The object as just read. A deletion or a JSON patch is tied to it, to be safe to repeat, and reads it otherwise. */
+  readonly current?: KubeObject | undefined;
 }
 
 export interface WatchEvent {
@@ -95,6 +98,10 @@ export interface Observer {
     into: Collection,
   ): KubeObject | Promise<KubeObject>;
   onAccess?(access: Access): void;
+  /** Each object or patch that is about to be sent. */
+  onSend?(body: Json, access: Access): void;
+  /** Each token, password or key, before a request carries it. */
+  onCredential?(secret: string): void;
   /** Each object that the server returned, and the verb that brought it. */
   onObject?(object: KubeObject, access: Access): void;
 }
@@ -107,11 +114,30 @@ export interface RawRequest {
   readonly body?: Json;
 }
 
-/** A refusal is an `ApiError`. Selectors reach the server unchanged. */
+export interface ConnectionDescription {
+  readonly context: string | undefined;
+  readonly username: string | undefined;
+  readonly caFile: string | undefined;
+  readonly certFile: string | undefined;
+  readonly verifiesCertificate: boolean;
+  /** Without its user and password. */
+  readonly proxy: string | undefined;
+}
+
+/** What a request that this client does not make itself, such as a WebSocket, needs to reach the server. */
+export interface Dial {
+  readonly url: string;
+  /** The agent, the TLS settings and the headers. */
+  readonly options: RequestOptions;
+}
+
+/** A refusal is an `ApiError`, and an aborted call throws the signal's reason. Selectors reach the server unchanged. */
 export interface KubeClient {
   readonly server: string;
   /** The namespace of the kubeconfig's context or of the pod, if it names one. */
   readonly defaultNamespace: string | undefined;
+  /** Where the client points and as whom, without any secret. */
+  readonly description: ConnectionDescription;
   readonly scope: ClientScope;
   /** The same connection with these settings on top. Signals and observers add up. */
   with(scope: ClientScope): KubeClient;
@@ -137,6 +163,11 @@ export interface KubeClient {
   readText(target: Target, query?: RawRequest['query']): Promise<string>;
   /** Any other path, such as `/version`. */
   request(request: RawRequest): Promise<Json>;
+  /**
+   * Opens a stream to a subresource, such as `exec`, through `open`, which throws an `ApiError` if it is refused.
+   * No stream can be a dry run, so a dry-run scope refuses it.
+   */
+  connect<Stream>(target: Target, open: (dial: Dial) => Promise<Stream>): Promise<Stream>;
   /** Tells observers of a request that was not needed this time, but would be on a cluster that differs. */
   skipped(access: Access): void;
 }
