@@ -1,5 +1,5 @@
 // What Python's built-in functions and operators say of a value.
-import { floatText, isDict, isList, numberOf, PyObject, type Value } from './value.ts';
+import { type Dict, floatText, isDict, isList, type Key, numberOf, PyObject, type Value } from './value.ts';
 
 export function typeName(value: Value): string {
   if (value === null) return 'NoneType';
@@ -51,6 +51,14 @@ export function compareText(left: string, right: string): number {
   let at = 0;
   while (at < left.length && left.charCodeAt(at) === right.charCodeAt(at)) at += 1;
   return (left.codePointAt(at) ?? -1) - (right.codePointAt(at) ?? -1);
+}
+
+/** A dict's entries by key. If the keys are of kinds that have no order, they stay as they are. */
+export function sortedEntries(dict: Dict): [Key, Value][] {
+  const entries = [...dict];
+  const first = entries[0]?.[0] ?? null;
+  if (entries.some(([key]) => compare(first, key) === undefined)) return entries;
+  return entries.sort(([left], [right]) => compare(left, right) ?? 0);
 }
 
 export function str(value: Value): string {

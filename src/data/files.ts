@@ -1,0 +1,94 @@
+import { closeSync, fstatSync, openSync, readSync, type Stats, statSync } from 'node:fs';
+import { userInfo } from 'node:os';
+import { resolve } from 'node:path';
+import { messageOf, RunbookError, systemCodeOf } from './errors.ts';
+import { LIMITS } from './limits.ts';
+import type { Source } from './origin.ts';
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+const REASONS: Readonly<Record<string, string>> = {
+  ENOENT: 'there is no such file',
+  ENOTDIR: 'there is no such file',
+  EISDIR: 'it is a folder, not a file',
+  EACCES: 'permission denied',
+  EPERM: 'permission denied',
+  ELOOP: 'its symbolic links form a loop',
+};
+
+/** Says in plain words why the system would not read `path`. */
+export function unreadable(path: string, cause: unknown): RunbookError {
+  const reason = REASONS[systemCodeOf(cause) ?? ''] ?? messageOf(cause);
+  return new RunbookError('not-found', `cannot read ${path}: ${reason}`, { cause });
+}
+
+export function readBytes(path: string): Buffer {
+  let descriptor: number | undefined;
+  try {
+    descriptor = openSync(path, 'r');
+    return readWithinLimit(descriptor, path);
+  } catch (error) {
+    throw error instanceof RunbookError ? error : unreadable(path, error);
+  } finally {
+    if (descriptor !== undefined) closeSync(descriptor);
+  }
+}
+
+/** A pipe or a device reports no size, so the bytes are counted as they come. */
+function readWithinLimit(descriptor: number, path: string): Buffer {
+  const { size } = fstatSync(descriptor);
+  const chunks: Buffer[] = [];
+  for (let total = 0; Math.max(total, size) <= LIMITS.fileBytes; ) {
+    const chunk = Buffer.allocUnsafe(Math.max(size - total, 4000));
+    const count = readSync(descriptor, chunk);
+    if (count === 0) return Buffer.concat(chunks);
+    chunks.push(chunk.subarray(0, count));
+    total += count;
+  }
+  throw new RunbookError('limit', `cannot read ${path}: it is larger than the limit of ${LIMITS.fileBytes >> 20} MiB`);
+}
+
+export function decodeSource(name: string, bytes: Uint8Array): Source {
+  try {
+    return { name, text: new TextDecoder('utf-8', { fatal: true }).decode(bytes) };
+  } catch (cause) {
+    throw new RunbookError('syntax', `cannot read ${name}: it is not UTF-8 text`, { hint: 'save it as UTF-8', cause });
+  }
+}
+
+export const readSource = (path: string): Source => decodeSource(resolve(path), readBytes(path));
+
+function statOf(path: string): Stats | undefined {
+  try {
+    return statSync(path, { throwIfNoEntry: false });
+  } catch {
+    return undefined;
+  }
+}
+
+export const isFile = (path: string): boolean => statOf(path)?.isFile() ?? false;
+export const isDirectory = (path: string): boolean => statOf(path)?.isDirectory() ?? false;
+export const isExecutable = (path: string): boolean => isFile(path) && ((statOf(path)?.mode ?? 0) & 0o111) !== 0;
+
+/** Expands `$NAME`, `${NAME}` and a leading `~`. What is not known stays as written. */
+export function expandPath(text: string, env: Environment): string {
+  const expanded = text.replace(/\$(?:(\w+)|\{([^}]*)\})/g, (whole, bare?: string, braced?: string) => {
+    const name = bare ?? braced ?? '';
+    return (Object.hasOwn(env, name) ? env[name] : undefined) ?? whole;
+  });
+  const [prefix, user = ''] = /^~([^/]*)/.exec(expanded) ?? [];
+  const home = prefix === undefined ? undefined : homeOf(user, env);
+  if (home === undefined) return expanded;
+  return home.replace(/\/+$/, '') + expanded.slice(user.length + 1) || '/';
+}
+
+function homeOf(user: string, env: Environment): string | undefined {
+  try {
+    if (user === '') return env.HOME ?? userInfo().homedir;
+    const accounts = readSource('/etc/passwd').text.split('\n');
+    return accounts.find((line) => line.startsWith(`${user}:`))?.split(':')[5];
+  } catch {
+    // A container may run under an id that has no account.
+    return undefined;
+  }
+}

@@ -1,0 +1,17 @@
+/** Bounds on what input may cost. Each is far above real use; passing one is an error with the code `limit`. */
+export const LIMITS = {
+  /** The size of a file that is read whole. */
+  fileBytes: 32 * 1024 * 1024,
+  /** Collections inside collections, in YAML and JSON. */
+  yamlDepth: 200,
+  /** The values that the aliases of one YAML text stand for, added up. Long text counts as several values. */
+  aliasExpansion: 1_000_000,
+  /** Includes and roles inside one another. */
+  includeDepth: 100,
+  /** Templates, macros and variables that call one another. */
+  templateDepth: 100,
+  /** The characters that one template gives. */
+  templateOutput: 32 * 1024 * 1024,
+  /** The longest range or repeated list. */
+  templateItems: 1_000_000,
+} as const;

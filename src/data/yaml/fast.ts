@@ -1,0 +1,71 @@
+// The quick way through ordinary manifests. js-yaml is several times faster than `yaml`, but it keeps no places,
+// turns keys into text, and has no limit on aliases. So it gives up at anything that it might read differently.
+import { type LoadOptions, loadAll, Schema, type State, Type } from 'js-yaml';
+import type { Key, Value } from '../value.ts';
+import { UNPRINTABLE } from './parse.ts';
+import { SCALAR_READERS, typeOfPlain } from './scalars.ts';
+
+/** An unquoted scalar that is not text. Used as a key, js-yaml turns it into `OBJECT_KEY`. */
+class Typed {
+  readonly value: Value;
+
+  constructor(text: string) {
+    this.value = SCALAR_READERS[typeOfPlain(text)](text) ?? null;
+  }
+}
+
+const OBJECT_KEY = '[object Object]';
+/** Explicit keys, keys that are empty or are lists, directives, document ends, and tabs near an indent. */
+const UNUSUAL = /^[ -]*(?:[?:](?:\s|$)|\t)|^%|^\.\.\.|^ +---|^--- *[^\s#]|^---\S/m;
+
+class NotOrdinary extends Error {}
+
+/** Undefined if the text needs the full reader, which also words any error. */
+export function loadOrdinary(text: string): Value[] | undefined {
+  if (UNUSUAL.test(text) || UNPRINTABLE.test(text)) return undefined;
+  const typed = new Type('typed', {
+    kind: 'scalar',
+    resolve: (plain: string) => typeOfPlain(plain) !== 'str',
+    construct: (plain: string) => new Typed(plain),
+  });
+  const options: LoadOptions = {
+    schema: new Schema({ implicit: [typed] }),
+    json: true,
+    listener(event, state) {
+      if (event === 'close' && !isOrdinary(state, text)) throw new NotOrdinary();
+    },
+  };
+  try {
+    return loadAll(text, null, options).map(toValue);
+  } catch {
+    return undefined;
+  }
+}
+
+const BEFORE_COLON = /[ \t]*:/y;
+
+/** Looks at the node that js-yaml has just read. */
+function isOrdinary(state: State & { anchor?: string | null; tag?: string | null }, text: string): boolean {
+  if (state.anchor !== null || (state.tag !== null && state.tag !== '?' && state.tag !== 'typed')) return false;
+  // js-yaml adds a line break to text that lacks its last one, and a block scalar would take it in.
+  if (state.kind === 'scalar')
+    return state.position <= text.length || state.tag !== null || !state.result.endsWith('\n');
+  BEFORE_COLON.lastIndex = state.position;
+  return state.kind === 'mapping' || !BEFORE_COLON.test(text);
+}
+
+function toValue(loaded: unknown): Value {
+  if (typeof loaded === 'string') return loaded;
+  if (typeof loaded !== 'object' || loaded === null) return null;
+  if (loaded instanceof Typed) return loaded.value;
+  if (Array.isArray(loaded)) return loaded.map(toValue);
+  const dict = new Map<Key, Value>();
+  const entries = Object.entries(loaded);
+  // An object moves keys that look like indexes to the front.
+  if (entries.length > 1 && /^\d+$/.test(entries[0]?.[0] ?? '')) throw new NotOrdinary();
+  for (const [key, item] of entries) {
+    if (key === OBJECT_KEY || key === '<<') throw new NotOrdinary();
+    dict.set(key, toValue(item));
+  }
+  return dict;
+}
