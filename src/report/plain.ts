@@ -1,0 +1,153 @@
+// Ansible's default output, line for line, so that people and scripts that read it need not change.
+import type { Problem } from '../data/errors.ts';
+import { str } from '../data/python.ts';
+import type { Value } from '../data/value.ts';
+import type { HostRecap, RunEvent, Status, TaskInfo } from '../engine/events.ts';
+import { Batch } from './batch.ts';
+import { formatDiff } from './diff.ts';
+import { formatProblem } from './problem.ts';
+import type { Reporter, ReporterOptions } from './reporter.ts';
+import { failureOf, isCensored, isDisplayed, type Outcome, resultJson, shownResult } from './result.ts';
+import { oneLine, type Paint, painter, type Style } from './text.ts';
+
+const STYLES: Readonly<Record<Status, Style>> = { ok: 'green', changed: 'yellow', skipped: 'cyan', failed: 'red' };
+const COUNTS: readonly (readonly [keyof HostRecap, Style])[] = [
+  ['ok', 'green'],
+  ['changed', 'yellow'],
+  ['unreachable', 'red'],
+  ['failed', 'red'],
+  ['skipped', 'cyan'],
+  ['rescued', 'green'],
+  ['ignored', 'magenta'],
+];
+
+export const plainReporter = (options: ReporterOptions): Reporter => new PlainReporter(options);
+
+class PlainReporter implements Reporter {
+  readonly #options: ReporterOptions;
+  readonly #out: Batch;
+  readonly #paint: Paint;
+  /** When results can be hidden, a task's header waits for the first that is not. */
+  #unannounced: TaskInfo | undefined;
+
+  constructor(options: ReporterOptions) {
+    this.#options = options;
+    this.#out = new Batch(options.stdout);
+    this.#paint = painter(options.color);
+  }
+
+  readonly onEvent = (event: RunEvent): void => {
+    switch (event.type) {
+      case 'play':
+        this.#banner(event.name.trim() ? `PLAY [${oneLine(event.name.trim())}]` : 'PLAY');
+        break;
+      case 'no-hosts':
+        if (event.reason === 'none-left') this.#banner('NO MORE HOSTS LEFT');
+        else this.#say('cyan', 'skipping: no hosts matched');
+        break;
+      case 'task':
+        this.#unannounced = event.task;
+        if (this.#options.displayOkHosts && this.#options.displaySkippedHosts) this.#announce();
+        break;
+      case 'retry':
+        this.#say(
+          'dim',
+          oneLine(`FAILED - RETRYING: [${event.host}]: ${event.task.name} (${event.retriesLeft} retries left).`),
+        );
+        break;
+      case 'item':
+      case 'result':
+        this.#outcome(event);
+        break;
+      case 'included':
+        this.#announce();
+        this.#say('cyan', oneLine(`included: ${event.target} for ${event.hosts.join(', ')}`) + itemSuffix(event.label));
+        break;
+      case 'warning':
+      case 'error':
+        this.#problem(event.problem, event.type);
+        break;
+      case 'recap':
+        this.#recap(event.hosts);
+        break;
+    }
+  };
+
+  suspend<T>(work: () => Promise<T>): Promise<T> {
+    this.#out.flush();
+    return work();
+  }
+
+  async close(): Promise<void> {
+    this.#out.flush();
+  }
+
+  #say(style: Style, text: string): void {
+    this.#out.line(this.#paint(style, text));
+  }
+
+  #banner(title: string): void {
+    const width = Math.max(80, this.#options.stdout.columns ?? 0) - 1;
+    this.#out.line(`\n${title} ${'*'.repeat(Math.max(3, width - title.length))}`);
+  }
+
+  #announce(): void {
+    const task = this.#unannounced;
+    if (!task) return;
+    this.#unannounced = undefined;
+    this.#banner(`${task.handler ? 'RUNNING HANDLER' : 'TASK'} [${oneLine(task.name.trim())}]`);
+    if (this.#options.verbosity >= 2) this.#say('dim', `task path: ${oneLine(task.origin.file)}:${task.origin.line}`);
+  }
+
+  #outcome(event: Outcome): void {
+    const itemsSaidIt = event.type === 'result' && event.looped && event.status !== 'skipped';
+    const silent = event.type === 'result' && event.silent;
+    if (!itemsSaidIt && !silent && isDisplayed(event, this.#options)) {
+      this.#announce();
+      const diff = event.status === 'changed' && event.diff ? formatDiff(event.diff, this.#paint) : [];
+      if (diff.length > 0) this.#out.line(`${diff.join('\n')}\n`);
+      if (event.status === 'failed') {
+        this.#out.line(formatProblem(failureOf(event), 'error', { ...this.#options, source: !isCensored(event) }));
+      }
+      this.#say(STYLES[event.status], statusOf(event) + detailsOf(event, this.#options.verbosity));
+    }
+    if (event.type === 'result' && event.ignored) this.#say('cyan', '...ignoring');
+  }
+
+  #problem(problem: Problem, severity: 'warning' | 'error'): void {
+    this.#out.flush();
+    this.#options.stderr.write(`${formatProblem(problem, severity, this.#options)}\n`);
+  }
+
+  #recap(hosts: ReadonlyMap<string, Readonly<HostRecap>>): void {
+    this.#banner('PLAY RECAP');
+    for (const [host, recap] of [...hosts].sort(([a], [b]) => (a < b ? -1 : 1))) {
+      const counts = COUNTS.map(([name, style]) => {
+        const text = `${name}=${String(recap[name]).padEnd(4)}`;
+        return recap[name] > 0 ? this.#paint(style, text) : text;
+      });
+      const style = recap.failed + recap.unreachable > 0 ? 'red' : recap.changed > 0 ? 'yellow' : 'green';
+      this.#out.line(`${this.#paint(style, oneLine(host).padEnd(26))} : ${counts.join(' ')}`);
+    }
+    this.#out.line('');
+  }
+}
+
+const itemOf = (label: Value): string => `(item=${oneLine(str(label))})`;
+const itemSuffix = (label: Value | undefined): string => (label === undefined ? '' : ` => ${itemOf(label)}`);
+
+function statusOf(event: Outcome): string {
+  const { status, host, delegate } = event;
+  const delegated = delegate !== undefined && delegate !== host && status !== 'skipped';
+  const who = `[${oneLine(delegated ? `${host} -> ${delegate}` : host)}]`;
+  const label = event.type === 'item' ? event.label : undefined;
+  if (status === 'failed') return label === undefined ? `fatal: ${who}: FAILED!` : `failed: ${who} ${itemOf(label)}`;
+  if (status === 'skipped') return `skipping: ${who}${label === undefined ? '' : `${itemSuffix(label)} `}`;
+  return `${status}: ${who}${itemSuffix(label)}`;
+}
+
+function detailsOf(event: Outcome, verbosity: number): string {
+  const asked = event.show && !isCensored(event);
+  if (!asked && verbosity === 0 && event.status !== 'failed') return '';
+  return ` => ${resultJson(shownResult(event, verbosity), asked || verbosity >= 3)}`;
+}

@@ -1,0 +1,29 @@
+import type { Listener } from '../engine/events.ts';
+
+export type Format = 'tree' | 'plain' | 'json';
+
+/** The part of `process.stdout` that reporters use. */
+export interface Output {
+  write(text: string): unknown;
+  readonly columns?: number | undefined;
+  readonly rows?: number | undefined;
+}
+
+export interface ReporterOptions {
+  readonly stdout: Output;
+  readonly stderr: Output;
+  readonly color: boolean;
+  readonly verbosity: number;
+  readonly displaySkippedHosts: boolean;
+  readonly displayOkHosts: boolean;
+  /** Places are shown relative to this folder. */
+  readonly cwd: string;
+}
+
+export interface Reporter {
+  readonly onEvent: Listener;
+  /** Frees the terminal while `work` prompts. */
+  suspend<T>(work: () => Promise<T>): Promise<T>;
+  /** Writes what is still held back. */
+  close(): Promise<void>;
+}

@@ -1,0 +1,50 @@
+// Which parts of a result are worth showing, by the rules of Ansible's default output.
+import type { Problem } from '../data/errors.ts';
+import { dumpJson } from '../data/json.ts';
+import { str } from '../data/python.ts';
+import type { Dict, Key, Value } from '../data/value.ts';
+import type { ItemEvent, ResultEvent, TaskInfo } from '../engine/events.ts';
+import type { ReporterOptions } from './reporter.ts';
+import { printable } from './text.ts';
+
+export type Outcome = ItemEvent | ResultEvent;
+
+const NEVER_SHOWN: readonly Key[] = ['failed', 'skipped', 'exception', 'warnings', 'deprecations'];
+const SHOWN_AT_THREE: readonly Key[] = ['invocation', 'diff'];
+const HIDDEN_BY_DEBUG: readonly Key[] = [
+  'changed',
+  'invocation',
+  'skip_reason',
+  'ansible_loop_var',
+  'ansible_index_var',
+  'ansible_loop',
+];
+
+export const isDebug = ({ action }: TaskInfo): boolean => /^(ansible\.(builtin|legacy)\.)?debug$/.test(action);
+
+export function shownResult({ task, result }: Outcome, verbosity: number): Dict {
+  const debug = isDebug(task);
+  const isShown = (key: Key): boolean => {
+    if (debug && result.has('msg')) return key === 'msg';
+    if (debug && HIDDEN_BY_DEBUG.includes(key)) return false;
+    return !NEVER_SHOWN.includes(key) && (verbosity >= 3 || !SHOWN_AT_THREE.includes(key));
+  };
+  return new Map([...result].filter(([key]) => isShown(key)));
+}
+
+export const resultJson = (value: Value, indented: boolean): string =>
+  printable(dumpJson(value, { sortKeys: true, ensureAscii: false, indent: indented ? 4 : undefined }));
+
+/** False for what `display_ok_hosts` and `display_skipped_hosts` leave out. */
+export const isDisplayed = ({ status }: Outcome, options: ReporterOptions): boolean =>
+  (status !== 'ok' || options.displayOkHosts) && (status !== 'skipped' || options.displaySkippedHosts);
+
+/** The cause and place of a failure. */
+export function failureOf({ task, result, problem }: Outcome): Problem {
+  const origin = problem?.origin ?? task.origin;
+  const message = problem?.message ?? str(result.get('msg') ?? 'the task failed');
+  return { code: problem?.code ?? 'failed', message, origin, hint: problem?.hint };
+}
+
+/** Under `no_log`, even the task's source line may hold the secret. */
+export const isCensored = ({ result }: Outcome): boolean => result.has('censored');

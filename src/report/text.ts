@@ -1,0 +1,35 @@
+// Text on its way to a terminal: made harmless first, coloured second.
+import { isAbsolute, relative, sep } from 'node:path';
+import type { Origin } from '../data/origin.ts';
+
+/** Controls other than tab and line feed, and the marks that reorder text. */
+const UNPRINTABLE = /[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069]/gu;
+
+/** Spells out what could drive a terminal. The escapes are JSON's, so JSON stays JSON. */
+export const printable = (text: string): string =>
+  text.replace(UNPRINTABLE, (character) =>
+    character === '\r' ? '\\r' : `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+
+/** For names and labels, which must not start a line of their own. */
+export const oneLine = (text: string): string => printable(text).replaceAll('\n', '\\n');
+
+export const linesOf = (text: string): string[] => text.trimEnd().split(/\r?\n/).map(printable);
+
+const CODES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, blue: 34, magenta: 35, cyan: 36 };
+
+export type Style = keyof typeof CODES;
+export type Paint = (style: Style, text: string) => string;
+
+/** Each line is painted by itself, since log viewers forget the colour at a line's end. */
+const withColor: Paint = (style, text) => text.replace(/[^\n]+/g, `\u001b[${CODES[style]}m$&\u001b[0m`);
+
+export const painter = (color: boolean): Paint => (color ? withColor : (_style, text) => text);
+
+export function shortPath(path: string, cwd: string): string {
+  const inside = isAbsolute(path) ? relative(cwd, path) : path;
+  return oneLine(inside.startsWith(`..${sep}`) ? path : inside);
+}
+
+export const placeOf = (origin: Origin, cwd: string): string =>
+  `${shortPath(origin.file, cwd)}:${origin.line}:${origin.column}`;
