@@ -1,9 +1,10 @@
-import { closeSync, fstatSync, openSync, readSync, type Stats, statSync } from 'node:fs';
+import { closeSync, fstatSync, openSync, readdirSync, readSync, type Stats, statSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import { resolve } from 'node:path';
 import { messageOf, RunbookError, systemCodeOf } from './errors.ts';
 import { LIMITS } from './limits.ts';
 import type { Source } from './origin.ts';
+import { compareText } from './python.ts';
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
@@ -17,7 +18,7 @@ const REASONS: Readonly<Record<string, string>> = {
 };
 
 /** Says in plain words why the system would not read `path`. */
-export function unreadable(path: string, cause: unknown): RunbookError {
+function unreadable(path: string, cause: unknown): RunbookError {
   const reason = REASONS[systemCodeOf(cause) ?? ''] ?? messageOf(cause);
   return new RunbookError('not-found', `cannot read ${path}: ${reason}`, { cause });
 }
@@ -68,7 +69,6 @@ function statOf(path: string): Stats | undefined {
 
 export const isFile = (path: string): boolean => statOf(path)?.isFile() ?? false;
 export const isDirectory = (path: string): boolean => statOf(path)?.isDirectory() ?? false;
-export const isExecutable = (path: string): boolean => isFile(path) && ((statOf(path)?.mode ?? 0) & 0o111) !== 0;
 
 /** Expands `$NAME`, `${NAME}` and a leading `~`. What is not known stays as written. */
 export function expandPath(text: string, env: Environment): string {
@@ -90,5 +90,14 @@ function homeOf(user: string, env: Environment): string | undefined {
   } catch {
     // A container may run under an id that has no account.
     return undefined;
+  }
+}
+
+/** The names in a folder, in Python's sorted order. */
+export function listDirectory(path: string): string[] {
+  try {
+    return readdirSync(path).sort(compareText);
+  } catch (error) {
+    throw unreadable(path, error);
   }
 }

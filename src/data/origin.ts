@@ -59,3 +59,10 @@ export class Origin {
     return { file: this.file, line: this.line, column: this.column };
   }
 }
+
+/** The lines that are neither blank nor `#` or `;` comments, trimmed, each with the place of its first character. */
+export function* significantLines(source: Source): Generator<[text: string, origin: Origin]> {
+  for (const { 0: line, index } of source.text.matchAll(/\S[^\r\n]*/g)) {
+    if (!/^[#;]/.test(line)) yield [line.trimEnd(), new Origin(source, index)];
+  }
+}

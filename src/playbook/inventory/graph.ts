@@ -1,0 +1,125 @@
+// Hosts, groups, and which belongs to which.
+import { RunbookError } from '../../data/errors.ts';
+import { literalValue, type SourceNode } from '../../data/node.ts';
+import type { Origin } from '../../data/origin.ts';
+import { compareText, str } from '../../data/python.ts';
+import type { Binding } from '../../template/contracts.ts';
+
+export type Layer = ReadonlyMap<string, Binding>;
+export type Warn = (message: string, origin?: Origin) => void;
+
+interface Host {
+  readonly variables: Map<string, Binding>;
+  /** The file that first named it. */
+  readonly source: string | undefined;
+}
+
+interface Group {
+  readonly variables: Map<string, Binding>;
+  readonly hosts: Set<string>;
+  readonly children: Set<string>;
+  readonly parents: Set<string>;
+  priority: number;
+}
+
+export class Graph {
+  readonly hosts = new Map<string, Host>();
+  readonly groups = new Map<string, Group>();
+
+  constructor() {
+    this.addChild('all', 'ungrouped');
+  }
+
+  /** The group of that name, made if it is new. */
+  group(name: string): Group {
+    const known = this.groups.get(name);
+    if (known) return known;
+    const group: Group = {
+      variables: new Map(),
+      hosts: new Set(),
+      children: new Set(),
+      parents: new Set(),
+      priority: 1,
+    };
+    this.groups.set(name, group);
+    return group;
+  }
+
+  addHost(name: string, group: string, variables: Iterable<readonly [string, Binding]>, source?: string): void {
+    const host = this.hosts.get(name) ?? { variables: new Map(), source };
+    this.hosts.set(name, host);
+    for (const [key, value] of variables) host.variables.set(key, value);
+    this.group(group).hosts.add(name);
+  }
+
+  addChild(parent: string, child: string, origin?: Origin): void {
+    if (child === 'all' || this.#reach([parent], 'parents').has(child)) {
+      throw new RunbookError('structure', `the group \`${child}\` would be inside itself`, { origin });
+    }
+    this.group(parent).children.add(child);
+    this.group(child).parents.add(parent);
+  }
+
+  setGroupVariable(name: string, key: string, value: SourceNode): void {
+    if (key !== 'ansible_group_priority') {
+      this.group(name).variables.set(key, value);
+      return;
+    }
+    const text = str(literalValue(value));
+    if (!/^[-+]?\d+$/.test(text)) {
+      throw new RunbookError('structure', 'ansible_group_priority must be a whole number', { origin: value.origin });
+    }
+    this.group(name).priority = Number(text);
+  }
+
+  /** Puts every group under `all`, and exactly the hosts that have no other group in `ungrouped`. */
+  reconcile(): void {
+    const grouped = new Set<string>();
+    for (const [name, { parents, hosts }] of this.groups) {
+      if (name === 'all' || name === 'ungrouped') continue;
+      if (parents.size === 0) this.addChild('all', name);
+      for (const host of hosts) grouped.add(host);
+    }
+    const ungrouped = this.group('ungrouped').hosts;
+    for (const host of this.hosts.keys()) {
+      if (grouped.has(host)) ungrouped.delete(host);
+      else ungrouped.add(host);
+    }
+  }
+
+  /** The group's own hosts, then those of its children, level by level. */
+  hostsIn(name: string): string[] {
+    return [...new Set([...this.#reach([name], 'children')].flatMap((group) => [...this.group(group).hosts]))];
+  }
+
+  /** Every group that holds the host, apart from `all`. The variables of a later one win. */
+  groupsOf(host: string): string[] {
+    const direct = [...this.groups].filter(([, group]) => group.hosts.has(host)).map(([name]) => name);
+    const depths = new Map<string, number>();
+    const depthOf = (name: string): number => {
+      const depth = depths.get(name) ?? 1 + Math.max(0, ...Array.from(this.group(name).parents, depthOf));
+      depths.set(name, depth);
+      return depth;
+    };
+    return [...this.#reach(direct, 'parents')]
+      .filter((name) => name !== 'all')
+      .sort((a, b) => depthOf(a) - depthOf(b) || this.group(a).priority - this.group(b).priority || compareText(a, b));
+  }
+
+  clone(): Graph {
+    const copy = new Graph();
+    for (const [name, host] of this.hosts) copy.hosts.set(name, { ...host, variables: new Map(host.variables) });
+    for (const [name, { variables, hosts, children, parents, priority }] of this.groups) {
+      const links = { hosts: new Set(hosts), children: new Set(children), parents: new Set(parents) };
+      copy.groups.set(name, { variables: new Map(variables), ...links, priority });
+    }
+    return copy;
+  }
+
+  /** Breadth first: a set's iterator also visits what is added on the way. */
+  #reach(start: readonly string[], link: 'parents' | 'children'): Set<string> {
+    const reached = new Set(start);
+    for (const name of reached) for (const next of this.group(name)[link]) reached.add(next);
+    return reached;
+  }
+}

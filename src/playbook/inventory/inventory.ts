@@ -1,0 +1,108 @@
+import { compareText } from '../../data/python.ts';
+import type { Graph, Layer, Warn } from './graph.ts';
+import { matchPattern } from './patterns.ts';
+import type { VariableFiles } from './variable-files.ts';
+
+const LOCAL_NAMES = new Set(['localhost', '127.0.0.1', '::1']);
+const IMPLICIT_VARIABLES = [
+  ['ansible_connection', 'local'],
+  ['ansible_python_interpreter', 'python3'],
+] as const;
+
+/** What every copy of an inventory shares. */
+interface Shared {
+  readonly sources: readonly string[];
+  /** The folders that may hold `group_vars` and `host_vars`. */
+  readonly directories: readonly string[];
+  readonly files: VariableFiles;
+}
+
+export class Inventory {
+  readonly #graph: Graph;
+  readonly #shared: Shared;
+  readonly #layers = new Map<string, readonly Layer[]>();
+  /** All the names of this machine mean one host: the listed one, or else the first that is asked for. */
+  #localhost: string | undefined;
+
+  constructor(graph: Graph, shared: Shared) {
+    this.#graph = graph;
+    this.#shared = shared;
+    this.#localhost = [...graph.hosts.keys()].find((name) => LOCAL_NAMES.has(name));
+  }
+
+  /** Absolute paths, and comma lists as they were given. */
+  get sources(): readonly string[] {
+    return this.#shared.sources;
+  }
+
+  match(pattern: string, warn?: Warn): string[] {
+    const localhost = (name: string): string | undefined => {
+      if (!LOCAL_NAMES.has(name)) return undefined;
+      this.#localhost ??= name;
+      return this.#localhost;
+    };
+    return matchPattern(pattern, { graph: this.#graph, localhost, warn });
+  }
+
+  /** True also for the implicit localhost. */
+  has(host: string): boolean {
+    return this.#graph.hosts.has(host) || LOCAL_NAMES.has(host);
+  }
+
+  /** Whether this is localhost, and no inventory lists it. It is then in no group, not even `all`. */
+  isImplicit(host: string): boolean {
+    return LOCAL_NAMES.has(host) && !this.#graph.hosts.has(host);
+  }
+
+  groups(): Map<string, string[]> {
+    return new Map(Array.from(this.#graph.groups.keys(), (name) => [name, this.#graph.hostsIn(name)]));
+  }
+
+  /** Sorted, and without `all`. */
+  groupNames(host: string): string[] {
+    return this.#graph.groupsOf(host).sort(compareText);
+  }
+
+  /** The file that first named the host, if a file did. */
+  sourceOf(host: string): string | undefined {
+    return this.#graph.hosts.get(host)?.source;
+  }
+
+  addHost(name: string, groups: readonly string[], variables: Layer): void {
+    if (!this.#graph.hosts.has(name)) this.#graph.addHost(name, 'all', []);
+    for (const group of groups) this.#graph.addHost(name, group, []);
+    for (const [key, value] of variables) this.#graph.hosts.get(name)?.variables.set(key, value);
+    this.#graph.reconcile();
+    this.#layers.clear();
+  }
+
+  /** A copy that `addHost` can change without touching this one. */
+  clone(): Inventory {
+    return new Inventory(this.#graph.clone(), this.#shared);
+  }
+
+  /** The host's variables, from the weakest layer to the strongest. */
+  layers(host: string, playbookDirectory: string): readonly Layer[] {
+    const key = `${host}\0${playbookDirectory}`;
+    const layers = this.#layers.get(key) ?? this.#collectLayers(host, playbookDirectory);
+    this.#layers.set(key, layers);
+    return layers;
+  }
+
+  #collectLayers(host: string, playbookDirectory: string): Layer[] {
+    const { directories, files } = this.#shared;
+    const groups = this.#graph.groupsOf(host);
+    const fromFiles = (folder: 'group_vars' | 'host_vars', names: readonly string[]): Layer[] =>
+      [...directories, playbookDirectory].flatMap((place) =>
+        names.flatMap((name) => files.layers(place, folder, name)),
+      );
+    const own = this.isImplicit(host) ? IMPLICIT_VARIABLES : this.#graph.hosts.get(host)?.variables;
+    return [
+      ...['all', ...groups].map((name) => this.#graph.group(name).variables),
+      ...fromFiles('group_vars', ['all']),
+      ...fromFiles('group_vars', groups),
+      new Map(own),
+      ...fromFiles('host_vars', [host]),
+    ].filter((layer) => layer.size > 0);
+  }
+}
