@@ -51,9 +51,7 @@ const range = (start: number, length: number): string =>
 function textOf(side: Value = null): string {
   if (side === null || typeof side === 'string') return side ?? '';
   const quiet = isDict(side) ? NOISE.reduce(without, side) : side;
-  return isDict(quiet) && quiet.size === 0
-    ? ''
-    : dumpYaml(quiet, { sortKeys: true, allowUnicode: true, flowStyle: false });
+  return isDict(quiet) && quiet.size === 0 ? '' : dumpYaml(quiet, { flowStyle: false, width: -1 });
 }
 
 /** Also drops the mappings that this leaves empty. */

@@ -1,9 +1,13 @@
 import { jsonReporter } from './json.ts';
-import { plainReporter } from './plain.ts';
+import { PlainReporter } from './plain.ts';
 import type { Format, Reporter, ReporterOptions } from './reporter.ts';
 
 export type { Format, Reporter, ReporterOptions };
 
 export async function createReporter(format: Format, options: ReporterOptions): Promise<Reporter> {
-  return format === 'json' ? jsonReporter(options) : plainReporter(options);
+  if (format === 'tree') {
+    const { TreeReporter } = await import('./tree/reporter.ts');
+    return new TreeReporter(options);
+  }
+  return format === 'json' ? jsonReporter(options) : new PlainReporter(options);
 }

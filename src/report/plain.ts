@@ -2,28 +2,16 @@
 import type { Problem } from '../data/errors.ts';
 import { str } from '../data/python.ts';
 import type { Value } from '../data/value.ts';
-import type { HostRecap, RunEvent, Status, TaskInfo } from '../engine/events.ts';
+import type { HostRecap, RunEvent, TaskInfo } from '../engine/events.ts';
 import { Batch } from './batch.ts';
 import { formatDiff } from './diff.ts';
 import { formatProblem } from './problem.ts';
 import type { Reporter, ReporterOptions } from './reporter.ts';
 import { failureOf, isCensored, isDisplayed, type Outcome, resultJson, shownResult } from './result.ts';
+import { RECAP_COUNTS, STATUS_STYLES, statusOfHost } from './status.ts';
 import { oneLine, type Paint, painter, type Style } from './text.ts';
 
-const STYLES: Readonly<Record<Status, Style>> = { ok: 'green', changed: 'yellow', skipped: 'cyan', failed: 'red' };
-const COUNTS: readonly (readonly [keyof HostRecap, Style])[] = [
-  ['ok', 'green'],
-  ['changed', 'yellow'],
-  ['unreachable', 'red'],
-  ['failed', 'red'],
-  ['skipped', 'cyan'],
-  ['rescued', 'green'],
-  ['ignored', 'magenta'],
-];
-
-export const plainReporter = (options: ReporterOptions): Reporter => new PlainReporter(options);
-
-class PlainReporter implements Reporter {
+export class PlainReporter implements Reporter {
   readonly #options: ReporterOptions;
   readonly #out: Batch;
   readonly #paint: Paint;
@@ -109,7 +97,7 @@ class PlainReporter implements Reporter {
       if (event.status === 'failed') {
         this.#out.line(formatProblem(failureOf(event), 'error', { ...this.#options, source: !isCensored(event) }));
       }
-      this.#say(STYLES[event.status], statusOf(event) + detailsOf(event, this.#options.verbosity));
+      this.#say(STATUS_STYLES[event.status], statusOf(event) + detailsOf(event, this.#options.verbosity));
     }
     if (event.type === 'result' && event.ignored) this.#say('cyan', '...ignoring');
   }
@@ -122,11 +110,11 @@ class PlainReporter implements Reporter {
   #recap(hosts: ReadonlyMap<string, Readonly<HostRecap>>): void {
     this.#banner('PLAY RECAP');
     for (const [host, recap] of [...hosts].sort(([a], [b]) => (a < b ? -1 : 1))) {
-      const counts = COUNTS.map(([name, style]) => {
+      const counts = RECAP_COUNTS.map(([name, style]) => {
         const text = `${name}=${String(recap[name]).padEnd(4)}`;
         return recap[name] > 0 ? this.#paint(style, text) : text;
       });
-      const style = recap.failed + recap.unreachable > 0 ? 'red' : recap.changed > 0 ? 'yellow' : 'green';
+      const style = STATUS_STYLES[statusOfHost(recap)];
       this.#out.line(`${this.#paint(style, oneLine(host).padEnd(26))} : ${counts.join(' ')}`);
     }
     this.#out.line('');

@@ -31,10 +31,10 @@ export function formatProblem(
 }
 
 /** The source line and a caret under it. A long line is cut down to the part around the caret. */
-export function excerpt({ line, lineText, column }: Origin, style: Style, paint: Paint): string[] {
+export function excerpt({ line, lineText, column }: Origin, style: Style, paint: Paint, window = WINDOW): string[] {
   if (lineText === '') return [];
-  const start = Math.max(0, Math.min(column - 1 - WINDOW / 2, lineText.length - WINDOW));
-  const end = start + WINDOW;
+  const start = Math.max(0, Math.min(column - 1 - Math.floor(window / 2), lineText.length - window));
+  const end = start + window;
   const shown = (from: number, to: number) => printable(lineText.slice(from, to)).replaceAll('\t', ' ');
   const before = (start > 0 ? '…' : '') + shown(start, column - 1);
   const after = shown(column - 1, end) + (end < lineText.length ? '…' : '');

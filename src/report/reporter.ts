@@ -5,6 +5,7 @@ export type Format = 'tree' | 'plain' | 'json';
 /** The part of `process.stdout` that reporters use. */
 export interface Output {
   write(text: string): unknown;
+  readonly isTTY?: boolean | undefined;
   readonly columns?: number | undefined;
   readonly rows?: number | undefined;
 }

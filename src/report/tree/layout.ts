@@ -1,0 +1,38 @@
+import type { Status } from '../../engine/events.ts';
+import { STATUS_STYLES } from '../status.ts';
+import type { Paint } from '../text.ts';
+
+const ICONS: Readonly<Record<Status, string>> = { ok: '✔', changed: '●', skipped: '○', failed: '✖' };
+
+export const icon = (status: Status, paint: Paint): string => paint(STATUS_STYLES[status], ICONS[status]);
+
+export const indent = (lines: readonly string[], levels = 1): string[] =>
+  lines.map((line) => line && '  '.repeat(levels) + line);
+
+export const clip = (text: string, width: number): string =>
+  text.length > width ? `${text.slice(0, Math.max(0, width - 1))}…` : text;
+
+/** Breaks only at spaces, so that a URL or a token can still be copied. */
+export function wrap(line: string, width: number): string[] {
+  if (line.length <= width) return [line];
+  const lines: string[] = [];
+  for (const word of line.split(/(?<=\S) (?=\S)/)) {
+    const last = lines.at(-1);
+    if (last !== undefined && last.length + word.length < width) lines[lines.length - 1] = `${last} ${word}`;
+    else lines.push(word);
+  }
+  return lines;
+}
+
+export function duration(milliseconds: number): string {
+  const seconds = Math.round(milliseconds / 1000);
+  if (seconds < 60) return `${(milliseconds / 1000).toFixed(1)}s`;
+  return `${Math.floor(seconds / 60)}m ${seconds % 60}s`;
+}
+
+export const BAR_WIDTH = 20;
+
+export function bar(fraction: number, paint: Paint): string {
+  const filled = Math.floor(BAR_WIDTH * Math.min(fraction, 1));
+  return paint('cyan', '━'.repeat(filled)) + paint('dim', '─'.repeat(BAR_WIDTH - filled));
+}
