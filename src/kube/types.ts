@@ -129,6 +129,10 @@ export interface Dial {
   readonly url: string;
   /** The agent, the TLS settings and the headers. */
   readonly options: RequestOptions;
+  /** How long the handshake may take. */
+  readonly timeoutMs: number;
+  /** The error to throw for an answer that refuses the handshake. */
+  refusal(statusCode: number, body: string): Error;
 }
 
 /** A refusal is an `ApiError`, and an aborted call throws the signal's reason. Selectors reach the server unchanged. */
@@ -164,7 +168,7 @@ export interface KubeClient {
   /** Any other path, such as `/version`. */
   request(request: RawRequest): Promise<Json>;
   /**
-   * Opens a stream to a subresource, such as `exec`, through `open`, which throws an `ApiError` if it is refused.
+   * Opens a stream to a subresource, such as `exec`, through `open`.
    * No stream can be a dry run, so a dry-run scope refuses it.
    */
   connect<Stream>(target: Target, open: (dial: Dial) => Promise<Stream>): Promise<Stream>;

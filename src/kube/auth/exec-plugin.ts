@@ -1,0 +1,79 @@
+// Credential plugins, such as `aws eks get-token`. client-node's runner would give them this process's environment.
+import { execFile } from 'node:child_process';
+import { readFile } from 'node:fs/promises';
+import { RunbookError, systemCodeOf } from '../../data/errors.ts';
+import { isJsonObject, type Json } from '../../data/plain.ts';
+import type { Cluster, ExecPlugin } from '../config/profile.ts';
+import type { Grant, GrantSource, Surroundings } from './identity.ts';
+
+/** Long enough to sign in with a browser. */
+const TIMEOUT_MINUTES = 5;
+
+async function clusterInfo(cluster: Cluster): Promise<Json> {
+  return {
+    server: cluster.server,
+    'tls-server-name': cluster.serverName,
+    'insecure-skip-tls-verify': cluster.insecure,
+    'certificate-authority-data': cluster.caFile ? await readFile(cluster.caFile, 'base64') : cluster.caData,
+    'proxy-url': cluster.proxyUrl,
+    config: cluster.execConfig,
+  };
+}
+
+function run(plugin: ExecPlugin, info: Json, { env, cwd, signal }: Surroundings): Promise<string> {
+  const variables = { ...env, ...plugin.env, KUBERNETES_EXEC_INFO: JSON.stringify(info) };
+  const options = { env: variables, cwd, signal, timeout: TIMEOUT_MINUTES * 60_000 };
+  return new Promise((resolve, reject) => {
+    const fail = (reason: string, hint?: string) =>
+      reject(new RunbookError('credentials', `the plugin \`${plugin.command}\` ${reason}`, { hint }));
+    const child = execFile(plugin.command, plugin.args, options, (error, stdout, stderr) => {
+      if (!error) resolve(stdout);
+      else if (systemCodeOf(error) === 'ENOENT') fail('was not found', plugin.installHint);
+      else if (error.killed) fail(`gave no answer in ${TIMEOUT_MINUTES} minutes: ${stderr.trim()}`);
+      else fail(`failed (${error.code ?? error.signal}): ${stderr.trim()}`);
+    });
+    child.stdin?.end();
+  });
+}
+
+function statusOf(output: string): Json | undefined {
+  try {
+    return JSON.parse(output).status;
+  } catch {
+    // The parser's message would quote the output, which may be a token.
+    return undefined;
+  }
+}
+
+function grantOf(output: string, command: string): Grant {
+  const status = statusOf(output);
+  const {
+    token,
+    clientCertificateData: cert,
+    clientKeyData: key,
+    expirationTimestamp,
+  } = isJsonObject(status) ? status : {};
+  const base64 = (pem: string) => Buffer.from(pem).toString('base64');
+  const hasCertificate = typeof cert === 'string' && typeof key === 'string' && cert !== '';
+  const user = {
+    ...(typeof token === 'string' && token && { token }),
+    ...(hasCertificate && { certData: base64(cert), keyData: base64(key), certFile: undefined, keyFile: undefined }),
+  };
+  if (Object.keys(user).length === 0) {
+    throw new RunbookError('credentials', `the plugin \`${command}\` printed no ExecCredential with a token or a key`);
+  }
+  return { user, expiresAt: Date.parse(String(expirationTimestamp)) || Number.POSITIVE_INFINITY };
+}
+
+export function execPlugin(plugin: ExecPlugin, cluster: Cluster, surroundings: Surroundings): GrantSource {
+  return async () => {
+    if (plugin.needsTerminal) {
+      throw new RunbookError('unsupported', `the plugin \`${plugin.command}\` has \`interactiveMode: Always\``, {
+        hint: 'plugins get no terminal: sign in with kubectl first, and set `interactiveMode: IfAvailable`',
+      });
+    }
+    const spec = { interactive: false, cluster: plugin.wantsCluster ? await clusterInfo(cluster) : undefined };
+    const info = { apiVersion: plugin.apiVersion, kind: 'ExecCredential', spec };
+    return grantOf(await run(plugin, info, surroundings), plugin.command);
+  };
+}

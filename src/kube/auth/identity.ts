@@ -1,0 +1,124 @@
+// Who a connection is: client-node turns the settings into TLS material and an Authorization header.
+import { readFile } from 'node:fs/promises';
+import type { RequestOptions } from 'node:https';
+import { messageOf, RunbookError } from '../../data/errors.ts';
+import type { Environment } from '../../data/files.ts';
+import type { Impersonation, User } from '../config/profile.ts';
+import type { Settings } from '../config/settings.ts';
+
+export interface Identity {
+  readonly headers: Readonly<Record<string, string | string[]>>;
+  readonly tls: Pick<RequestOptions, 'ca' | 'cert' | 'key'>;
+  readonly secrets: readonly string[];
+  /** In milliseconds since the epoch. */
+  readonly expiresAt: number;
+}
+
+/** Credentials that come from outside the kubeconfig, and run out. */
+export interface Grant {
+  readonly user: Pick<User, 'token' | 'certData' | 'keyData'>;
+  readonly expiresAt: number;
+  readonly otherSecrets?: readonly string[];
+}
+
+export type GrantSource = () => Promise<Grant>;
+
+export interface Surroundings {
+  readonly env: Environment;
+  readonly cwd: string;
+  /** Aborts when the connection closes. */
+  readonly signal: AbortSignal;
+}
+
+/** The kubelet replaces a pod's token long before it expires. */
+const TOKEN_FILE_LIFETIME_MS = 60_000;
+
+export const isRenewable = (user: User): boolean =>
+  Boolean(user.tokenFile || (!user.token && (user.exec || user.oidc)));
+
+export async function grantSource(settings: Settings, surroundings: Surroundings): Promise<GrantSource> {
+  const { token, tokenFile, exec, oidc } = settings.user;
+  if (tokenFile) {
+    return async () => ({
+      user: { token: (await readFile(tokenFile, 'utf8')).trim() },
+      expiresAt: Date.now() + TOKEN_FILE_LIFETIME_MS,
+    });
+  }
+  if (!token && exec) return (await import('./exec-plugin.ts')).execPlugin(exec, settings.cluster, surroundings);
+  if (!token && oidc) return (await import('./oidc.ts')).oidcProvider(oidc, settings, surroundings);
+  return async () => ({ user: {}, expiresAt: Number.POSITIVE_INFINITY });
+}
+
+/** Node sends a header's characters as bytes, and the server reads those as UTF-8. */
+function headerText(role: string, text: string): string {
+  if (/\p{Cc}/u.test(text)) throw new Error(`${role} holds a line break or another control character`);
+  return Buffer.from(text).toString('latin1');
+}
+
+function impersonationHeaders({ user, uid, groups, extra }: Impersonation = {}): Identity['headers'] {
+  const fields: [string, readonly string[]][] = [
+    ['User', user ? [user] : []],
+    ['Uid', uid ? [uid] : []],
+    ['Group', groups ?? []],
+    ...Object.entries(extra ?? {}).map(([key, values]): [string, readonly string[]] => [
+      `Extra-${encodeURIComponent(key)}`,
+      values,
+    ]),
+  ];
+  return Object.fromEntries(
+    fields
+      .filter(([, values]) => values.length > 0)
+      .map(([field, values]) => [
+        `Impersonate-${field}`,
+        values.map((value) => headerText('the impersonation', value)),
+      ]),
+  );
+}
+
+function proxySecrets({ proxy }: Settings): (string | undefined)[] {
+  return proxy ? [new URL(proxy.url).password, proxy.headers.proxy_basic_auth, proxy.headers.basic_auth] : [];
+}
+
+async function identityOf(settings: Settings, grant: Grant): Promise<Identity> {
+  const { server, caFile, caData, insecure } = settings.cluster;
+  const { token, username, password, certFile, certData, keyFile, keyData } = { ...settings.user, ...grant.user };
+  const { KubeConfig } = await import('@kubernetes/client-node/dist/config.js');
+  const config = new KubeConfig();
+  // The transport decides on verification. Without `skipTLSVerify`, client-node refuses every http server.
+  const cluster = { name: 'cluster', server, skipTLSVerify: true, ...(!insecure && { caFile, caData }) };
+  config.loadFromClusterAndUser(cluster, {
+    name: 'user',
+    token,
+    username,
+    password,
+    certFile,
+    certData,
+    keyFile,
+    keyData,
+  });
+  const options: RequestOptions & { headers: { Authorization?: string } } = { headers: {} };
+  await config.applyToHTTPSOptions(options);
+  const { ca, cert, key, auth } = options;
+  const authorization = options.headers.Authorization ?? (auth && `Basic ${Buffer.from(auth).toString('base64')}`);
+  const secrets = [token, password, auth, key?.toString(), ...(grant.otherSecrets ?? []), ...proxySecrets(settings)];
+  return {
+    headers: {
+      ...(authorization && { Authorization: headerText('the token', authorization) }),
+      ...impersonationHeaders(settings.user.impersonation),
+    },
+    tls: { ca, cert, key },
+    secrets: secrets.filter((secret): secret is string => Boolean(secret)),
+    expiresAt: grant.expiresAt,
+  };
+}
+
+export async function loadIdentity(settings: Settings, source: GrantSource, where: string): Promise<Identity> {
+  try {
+    return await identityOf(settings, await source());
+  } catch (error) {
+    throw new RunbookError('credentials', `no credentials for ${where}: ${messageOf(error)}`, {
+      hint: error instanceof RunbookError ? error.hint : undefined,
+      cause: error,
+    });
+  }
+}

@@ -1,0 +1,50 @@
+import type { Json } from '../data/plain.ts';
+import type { Discovery } from './discovery.ts';
+import type { Reply, Request, Transport } from './http/transport.ts';
+import { pathOf } from './paths.ts';
+import type { Connection } from './pool.ts';
+import type { Access, ClientScope, KubeObject } from './types.ts';
+
+/** A connection under one scope: what reading, writing and following have in common. */
+export class Channel {
+  readonly transport: Transport;
+  readonly discovery: Discovery;
+  readonly scope: ClientScope;
+
+  constructor({ transport, discovery }: Connection, scope: ClientScope) {
+    this.transport = transport;
+    this.discovery = discovery;
+    this.scope = scope;
+  }
+
+  /** Tells observers of a right that the run needs, and of what it is about to send. */
+  announce(access: Access, body?: Json): Access {
+    for (const observer of this.scope.observers ?? []) {
+      observer.onAccess?.(access);
+      if (body !== undefined) observer.onSend?.(body, access);
+    }
+    return access;
+  }
+
+  send(target: Access['target'], request: Omit<Request, 'path'>): Promise<Reply> {
+    return this.transport.send({ ...request, path: pathOf(target) }, this.scope);
+  }
+
+  /** Undefined on 404. */
+  async read(target: Access['target']): Promise<KubeObject | undefined> {
+    const reply = await this.send(target, { method: 'GET' });
+    return reply.code === 404 ? undefined : this.objectOf(reply);
+  }
+
+  objectOf(reply: Reply): KubeObject {
+    return this.transport.json(reply) as KubeObject;
+  }
+
+  /** Shows observers an object on its way to the caller. */
+  deliver(object: KubeObject, access: Access): KubeObject {
+    // A Status is the server's word on a request, and no object.
+    if (object.kind === 'Status' && access.target.resource.kind !== 'Status') return object;
+    for (const observer of this.scope.observers ?? []) observer.onObject?.(object, access);
+    return object;
+  }
+}

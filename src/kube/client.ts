@@ -1,0 +1,164 @@
+import { isJsonObject, type Json, type JsonObject } from '../data/plain.ts';
+import { Channel } from './channel.ts';
+import { proxyAddress } from './config/proxy.ts';
+import { follow } from './follow.ts';
+import { list } from './list.ts';
+import { pathOf } from './paths.ts';
+import type { Connection } from './pool.ts';
+import { joinScopes } from './scope.ts';
+import { unlessAborted } from './signals.ts';
+import type {
+  Access,
+  ClientScope,
+  Collection,
+  ConnectionDescription,
+  Dial,
+  KubeClient,
+  KubeObject,
+  PatchType,
+  Query,
+  RawRequest,
+  Target,
+  WriteOptions,
+} from './types.ts';
+import { create } from './writes/create.ts';
+import { jsonPatch } from './writes/json-patch.ts';
+import { writeQuery } from './writes/options.ts';
+import { evict, remove } from './writes/remove.ts';
+import { update } from './writes/update.ts';
+
+/** Writing one of these changes which kinds the server has. */
+const KIND_SOURCES = new Set(['apiextensions.k8s.io', 'apiregistration.k8s.io']);
+
+export class Client implements KubeClient {
+  readonly server: string;
+  readonly defaultNamespace: string | undefined;
+  readonly scope: ClientScope;
+  readonly #connection: Connection;
+  readonly #channel: Channel;
+
+  constructor(connection: Connection, scope: ClientScope) {
+    this.server = connection.settings.cluster.server;
+    this.defaultNamespace = connection.settings.namespace;
+    this.scope = scope;
+    this.#connection = connection;
+    this.#channel = new Channel(connection, scope);
+  }
+
+  get description(): ConnectionDescription {
+    const { context, cluster, user, proxy } = this.#connection.settings;
+    return {
+      context,
+      username: user.username,
+      caFile: cluster.caFile,
+      certFile: user.certFile,
+      verifiesCertificate: !cluster.insecure,
+      proxy: proxy && proxyAddress(proxy),
+    };
+  }
+
+  with(scope: ClientScope): KubeClient {
+    return new Client(this.#connection, joinScopes(this.scope, scope));
+  }
+
+  findResource(apiVersion: string, kind: string) {
+    return unlessAborted(this.#connection.discovery.find(apiVersion, kind), this.scope.signal);
+  }
+
+  allResources() {
+    return unlessAborted(this.#connection.discovery.all(), this.scope.signal);
+  }
+
+  async get(target: Target): Promise<KubeObject | undefined> {
+    const access = this.#channel.announce({ verb: 'get', target });
+    const object = await this.#channel.read(target);
+    return object && this.#channel.deliver(object, access);
+  }
+
+  list(query: Query) {
+    return list(this.#channel, query);
+  }
+
+  follow(query: Query, options?: { readonly pollSeconds?: number }) {
+    return follow(this.#channel, query, options?.pollSeconds);
+  }
+
+  async create(into: Collection | Target, object: KubeObject, options: WriteOptions = {}): Promise<KubeObject> {
+    if ('name' in into && into.subresource) return this.#post(into, object, options);
+    const body = await this.#prepare(object, 'create', into);
+    const access = this.#channel.announce({ verb: 'create', target: into }, body);
+    return this.#written(await create(this.#channel, into, body, options), access);
+  }
+
+  async replace(target: Target, object: KubeObject, options: WriteOptions = {}): Promise<KubeObject> {
+    const body = target.subresource ? object : await this.#prepare(object, 'replace', target);
+    const access = this.#channel.announce({ verb: 'update', target }, body);
+    return this.#written(await update(this.#channel, target, 'replace', body, options), access);
+  }
+
+  async patch(target: Target, type: PatchType, patch: Json, options: WriteOptions = {}): Promise<KubeObject> {
+    const isWholeObject = type === 'apply' && !target.subresource && isJsonObject(patch);
+    const body = isWholeObject ? await this.#prepare(patch as KubeObject, 'apply', target) : patch;
+    // The server asks for `create` as well when there is nothing to apply to.
+    if (isWholeObject) this.#channel.announce({ verb: 'create', target });
+    const access = this.#channel.announce({ verb: 'patch', target }, body);
+    const writing =
+      type === 'json'
+        ? jsonPatch(this.#channel, target, body, options)
+        : update(this.#channel, target, type, body, options);
+    return this.#written(await writing, access);
+  }
+
+  async delete(target: Target, options: WriteOptions & { readonly body?: JsonObject } = {}) {
+    const access = this.#channel.announce({ verb: 'delete', target });
+    const answer = await remove(this.#channel, target, options);
+    return answer && this.#written(answer, access);
+  }
+
+  async readText(target: Target, query?: RawRequest['query']): Promise<string> {
+    this.#channel.announce({ verb: 'get', target });
+    return this.#connection.transport.accept(await this.#channel.send(target, { method: 'GET', query })).text;
+  }
+
+  async request(request: RawRequest): Promise<Json> {
+    const { transport } = this.#connection;
+    const headers = Object.entries(request.headers ?? {}).map(([name, value]) => [name.toLowerCase(), value]);
+    const repeatable = request.method === 'PUT';
+    return transport.json(
+      await transport.send({ ...request, headers: Object.fromEntries(headers), repeatable }, this.scope),
+    );
+  }
+
+  async connect<Stream>(target: Target, open: (dial: Dial) => Promise<Stream>): Promise<Stream> {
+    // A WebSocket begins with a GET, and newer servers ask for `create` as well.
+    this.#channel.announce({ verb: 'get', target });
+    this.#channel.announce({ verb: 'create', target });
+    return this.#connection.transport.connect(pathOf(target), this.scope, open);
+  }
+
+  skipped(access: Access): void {
+    this.#channel.announce(access);
+  }
+
+  async #prepare(object: KubeObject, verb: 'create' | 'replace' | 'apply', into: Collection): Promise<KubeObject> {
+    let prepared = object;
+    for (const observer of this.scope.observers ?? []) {
+      if (observer.prepare) prepared = await observer.prepare(prepared, verb, into);
+    }
+    return prepared;
+  }
+
+  async #post(target: Target, body: KubeObject, options: WriteOptions): Promise<KubeObject> {
+    const channel = this.#channel;
+    const access = channel.announce({ verb: 'create', target }, body);
+    if (target.subresource === 'eviction') return evict(channel, target, body, options);
+    // A token is signed and not stored, so one that was lost on the way does no harm.
+    const request = { query: writeQuery(channel, options), body, repeatable: target.subresource === 'token' };
+    return channel.deliver(channel.objectOf(await channel.send(target, { method: 'POST', ...request })), access);
+  }
+
+  #written(object: KubeObject, access: Access): KubeObject {
+    if (KIND_SOURCES.has(access.target.resource.group)) this.#connection.discovery.forgetNamedGroups();
+    return this.#channel.deliver(object, access);
+  }
+}

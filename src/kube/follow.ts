@@ -1,0 +1,138 @@
+// Lists, then watches, for as long as the consumer wants changes.
+import type { IncomingMessage } from 'node:http';
+import { RunbookError } from '../data/errors.ts';
+import { isApiError } from './api-error.ts';
+import type { Channel } from './channel.ts';
+import { decodeBody } from './http/bodies.ts';
+import { connectionError } from './http/failures.ts';
+import { backoffMs } from './http/retry.ts';
+import { list } from './list.ts';
+import { onAbort } from './signals.ts';
+import type { Change, KubeObject, Query, WatchEvent } from './types.ts';
+
+type Notice = WatchEvent | { type: 'BOOKMARK'; object: KubeObject } | { type: 'ERROR'; object: { code?: number } };
+
+/** The server ends each watch after one to two times this long, so that watches do not all renew together. */
+const WATCH_SECONDS = 300;
+/** A watch that outlives its end by this much has lost its server. */
+const GRACE_SECONDS = 30;
+/** A watch that lasted this long was sound, and the next one need not wait. */
+const SOUND_WATCH_MS = 1000;
+const LONGEST_PAUSE_MS = 5000;
+/** A server that has just started refuses for a while what it will allow once it has read its roles and CRDs. */
+const REFUSALS_AFTER_OUTAGE = 8;
+
+const isOutage = (error: unknown): boolean =>
+  isApiError(error)
+    ? error.statusCode === 429 || error.statusCode >= 500
+    : error instanceof RunbookError && error.code === 'connection';
+
+async function* linesOf(response: IncomingMessage, where: string): AsyncGenerator<string> {
+  let unfinished = '';
+  try {
+    for await (const chunk of response.setEncoding('utf8') as AsyncIterable<string>) {
+      const lines = chunk.split('\n');
+      lines[0] = unfinished + lines[0];
+      unfinished = lines.pop() ?? '';
+      yield* lines.filter(Boolean);
+    }
+  } catch (error) {
+    throw connectionError(error, where);
+  }
+}
+
+class Follower {
+  readonly #channel: Channel;
+  readonly #query: Query;
+  /** Where the next watch starts. Empty when a list must come first. */
+  #version = '';
+  #hasListed = false;
+  #hasWatched = false;
+  #polls: boolean;
+  /** Rounds in a row that ended early. */
+  #setbacks = 0;
+  #excusedRefusals = 0;
+
+  constructor(channel: Channel, query: Query) {
+    this.#channel = channel;
+    this.#query = query;
+    this.#polls = !query.resource.verbs.includes('watch');
+  }
+
+  async *changes(pollSeconds: number): AsyncGenerator<Change> {
+    const { transport, scope } = this.#channel;
+    // A wait that is over at the first list would have needed to watch on another day.
+    if (!this.#polls) this.#channel.announce({ verb: 'watch', target: this.#query });
+    for (;;) {
+      const started = Date.now();
+      try {
+        if (this.#polls || !this.#version) yield await this.#list();
+        if (!this.#polls) yield* this.#watch();
+      } catch (error) {
+        scope.signal?.throwIfAborted();
+        this.#recover(error);
+      }
+      this.#setbacks = Date.now() - started < SOUND_WATCH_MS ? this.#setbacks + 1 : 0;
+      await transport.pause(this.#polls ? pollSeconds * 1000 : backoffMs(this.#setbacks, LONGEST_PAUSE_MS), scope);
+    }
+  }
+
+  async #list(): Promise<Change> {
+    const { items, resourceVersion } = await list(this.#channel, this.#query);
+    this.#version = resourceVersion;
+    this.#hasListed = true;
+    return { type: 'LISTED', objects: items };
+  }
+
+  async *#watch(): AsyncGenerator<WatchEvent> {
+    const { resource, namespace, labelSelector, fieldSelector } = this.#query;
+    const timeoutSeconds = Math.round(WATCH_SECONDS * (1 + Math.random()));
+    const from = { watch: true, resourceVersion: this.#version, allowWatchBookmarks: true, timeoutSeconds };
+    const query = { labelSelector, fieldSelector, ...from };
+    const reply = await this.#channel.send({ resource, namespace }, { method: 'GET', query, stream: true });
+    if ((reply.code === 403 || reply.code === 405) && !this.#hasWatched) {
+      this.#polls = true;
+      return;
+    }
+    const { response } = this.#channel.transport.accept(reply);
+    this.#hasWatched = true;
+    const watchdog = setTimeout(() => response.destroy(), (timeoutSeconds + GRACE_SECONDS) * 1000).unref();
+    const stopListening = onAbort(this.#channel.scope.signal, () => response.destroy());
+    try {
+      this.#channel.scope.signal?.throwIfAborted();
+      yield* this.#events(response);
+    } finally {
+      clearTimeout(watchdog);
+      stopListening();
+      response.destroy();
+    }
+  }
+
+  async *#events(response: IncomingMessage): AsyncGenerator<WatchEvent> {
+    const { transport } = this.#channel;
+    const access = { verb: 'watch', target: this.#query };
+    for await (const line of linesOf(response, transport.where)) {
+      const notice = decodeBody(line, transport.where) as Notice;
+      if (notice.type === 'ERROR') {
+        throw transport.refusal({ code: notice.object.code ?? 500, text: JSON.stringify(notice.object) });
+      }
+      this.#version = notice.object.metadata.resourceVersion ?? this.#version;
+      if (notice.type !== 'BOOKMARK') yield { type: notice.type, object: this.#channel.deliver(notice.object, access) };
+    }
+  }
+
+  /** Throws what no further round can mend. */
+  #recover(error: unknown): void {
+    if (!this.#hasListed) throw error;
+    const wasWatching = this.#version !== '';
+    // Only a lost connection leaves the version good. After a 410, or anything else, a list settles where things stand.
+    if (isApiError(error)) this.#version = '';
+    if (isOutage(error)) this.#excusedRefusals = REFUSALS_AFTER_OUTAGE;
+    else if (isApiError(error, 401, 403, 404) && this.#excusedRefusals > 0) this.#excusedRefusals -= 1;
+    else if (isApiError(error, 403) && wasWatching && !this.#polls) this.#hasWatched = false;
+    else if (!isApiError(error, 410)) throw error;
+  }
+}
+
+export const follow = (channel: Channel, query: Query, pollSeconds = 2): AsyncIterable<Change> =>
+  new Follower(channel, query).changes(pollSeconds);

@@ -1,0 +1,41 @@
+import type { Channel } from './channel.ts';
+import type { KubeObject, Query } from './types.ts';
+
+export interface Listing {
+  readonly items: KubeObject[];
+  readonly resourceVersion: string;
+}
+
+type Page = { items?: KubeObject[] | null; metadata?: { continue?: string; resourceVersion?: string } };
+
+const PAGE_SIZE = 500;
+
+/** After this many expired continuations, the list is read in one piece, which cannot expire. */
+const PAGED_ATTEMPTS = 2;
+
+/** Undefined if the snapshot that the pages come from expired on the way. */
+async function readPages(channel: Channel, query: Query, limit: number | undefined): Promise<Listing | undefined> {
+  const { resource, namespace, labelSelector, fieldSelector } = query;
+  const { apiVersion, kind } = resource;
+  const items: KubeObject[] = [];
+  for (let next: string | undefined; ; ) {
+    const parameters = { labelSelector, fieldSelector, limit, continue: next };
+    const reply = await channel.send({ resource, namespace }, { method: 'GET', query: parameters });
+    if (reply.code === 410 && next) return undefined;
+    if (reply.code === 404) channel.discovery.forget(resource);
+    const page = channel.transport.json(reply) as Page;
+    for (const item of page.items ?? []) items.push(Object.assign(item, { apiVersion, kind }));
+    next = page.metadata?.continue;
+    if (!next) return { items, resourceVersion: page.metadata?.resourceVersion ?? '' };
+  }
+}
+
+export async function list(channel: Channel, query: Query): Promise<Listing> {
+  const access = channel.announce({ verb: 'list', target: query });
+  let listing: Listing | undefined;
+  for (let attempt = 1; !listing; attempt += 1) {
+    listing = await readPages(channel, query, attempt <= PAGED_ATTEMPTS ? PAGE_SIZE : undefined);
+  }
+  for (const item of listing.items) channel.deliver(item, access);
+  return listing;
+}
