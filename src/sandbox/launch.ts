@@ -1,7 +1,8 @@
 // The owner's side of a sandbox. The work is in a supervisor process, which can clean up after an owner that was killed.
 import { fork } from 'node:child_process';
 import { RunbookError } from '../data/errors.ts';
-import type { Environment, Ready, Reply, Request } from './protocol.ts';
+import type { Environment } from '../data/files.ts';
+import type { Ready, Reply, Request } from './protocol.ts';
 
 export interface SandboxOptions {
   /** Where `RUNBOOK_SANDBOX_BIN`, `XDG_CACHE_HOME` and `PATH` are read. The default is `process.env`. */

@@ -1,6 +1,5 @@
 // What a sandbox's owner and its supervisor say to each other.
-
-export type Environment = Readonly<Record<string, string | undefined>>;
+import type { Environment } from '../data/files.ts';
 
 export type Request =
   /** The sandbox's folder is `prefix` and a random ending. */

@@ -1,0 +1,87 @@
+// Where the servers come from: the user's own folder, the cache, conda-forge, or the official downloads.
+import { accessSync, constants, existsSync } from 'node:fs';
+import { copyFile, mkdir, rename } from 'node:fs/promises';
+import { basename, delimiter, join, resolve } from 'node:path';
+import { RunbookError } from '../data/errors.ts';
+import type { Environment } from '../data/files.ts';
+import { cacheFolder } from './cache.ts';
+import { endedEarly, type Workspace } from './workspace.ts';
+
+const BINARIES = ['etcd', 'kube-apiserver', 'kube-controller-manager', 'kube-scheduler'] as const;
+export type Binary = (typeof BINARIES)[number];
+
+const KUBERNETES = '1.34';
+const INSTALLERS = ['micromamba', 'mamba', 'conda'];
+const OWN_BINARIES = `set RUNBOOK_SANDBOX_BIN to a folder with ${BINARIES.join(', ')}`;
+
+interface Context {
+  readonly env: Environment;
+  readonly workspace: Workspace;
+  readonly progress: (message: string) => void;
+}
+
+/** The folder that holds every binary. The first call on a machine fetches them. */
+export async function findBinaries(context: Context): Promise<string> {
+  const { env, workspace } = context;
+  if (process.platform === 'win32') {
+    throw new RunbookError('sandbox', 'the sandbox does not run on Windows', { hint: 'run runbook in WSL' });
+  }
+  if (env.RUNBOOK_SANDBOX_BIN) {
+    return complete(resolve(env.RUNBOOK_SANDBOX_BIN), 'correct RUNBOOK_SANDBOX_BIN, or unset it to have them fetched');
+  }
+  const cached = join(cacheFolder(env), `kubernetes-${KUBERNETES}-${process.platform}-${process.arch}`);
+  if (!existsSync(cached)) {
+    const staging = workspace.folder(`${cached}.partial-`);
+    const fetched = join(staging, 'bin');
+    await mkdir(fetched);
+    await fetchBinaries(fetched, staging, context);
+    // The cache appears whole or not at all. If another sandbox got there first, its copy is as good.
+    await rename(fetched, cached).catch((error) => {
+      if (!existsSync(cached)) throw error;
+    });
+    workspace.remove(staging);
+  }
+  return complete(cached, 'delete that folder to have them fetched again');
+}
+
+async function fetchBinaries(into: string, staging: string, { env, workspace, progress }: Context): Promise<void> {
+  const folders = env.PATH?.split(delimiter).filter(Boolean) ?? [];
+  const installer = INSTALLERS.flatMap((name) => folders.map((folder) => resolve(folder, name))).find(isExecutable);
+  if (!installer) {
+    const { download, officialRelease } = await import('./download.ts');
+    return download(officialRelease(process), into, progress);
+  }
+  const name = basename(installer);
+  progress(`Installing Kubernetes ${KUBERNETES} from conda-forge with ${name}. This happens once.`);
+  const prefix = join(staging, 'packages');
+  const args = ['create', '--yes', '--quiet', '--prefix', prefix, '--override-channels', '--channel', 'conda-forge'];
+  const program = workspace.run(installer, [...args, `kubernetes-server=${KUBERNETES}`, 'etcd'], {
+    cwd: staging,
+    env: { ...env, CONDA_REGISTER_ENVS: 'false' },
+  });
+  const started = performance.now();
+  const ticker = setInterval(
+    () => progress(`Still installing (${Math.round((performance.now() - started) / 1000)}s)`),
+    10_000,
+  );
+  const status = await program.ended;
+  clearInterval(ticker);
+  if (status !== 0) throw endedEarly(name, program, status, `try again, or ${OWN_BINARIES}`);
+  await Promise.all(BINARIES.map((binary) => copyFile(join(prefix, 'bin', binary), join(into, binary))));
+}
+
+function complete(folder: string, hint: string): string {
+  const missing = BINARIES.filter((binary) => !isExecutable(join(folder, binary)));
+  if (missing.length > 0)
+    throw new RunbookError('sandbox', `${folder} has no executable ${missing.join(', ')}`, { hint });
+  return folder;
+}
+
+function isExecutable(path: string): boolean {
+  try {
+    accessSync(path, constants.X_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
