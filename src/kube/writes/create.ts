@@ -3,7 +3,7 @@ import { RunbookError } from '../../data/errors.ts';
 import type { Channel } from '../channel.ts';
 import type { Collection, KubeObject, WriteOptions } from '../types.ts';
 import { showsWrite } from './holds.ts';
-import { peek, writeQuery } from './options.ts';
+import { peek, unlessMissing, writeQuery } from './options.ts';
 
 // The server's own recipe for a generated name.
 const NAME_LETTERS = 'bcdfghjklmnpqrstvwxz2456789';
@@ -38,7 +38,7 @@ export async function create(channel: Channel, into: Collection, object: KubeObj
     );
     // Admission comes before the check of the name, so a quota that the first attempt filled refuses the second.
     if (reply.inDoubt && name && (reply.code === 409 || reply.code === 403 || reply.code === 422)) {
-      const stored = await peek(channel, { resource, namespace, name });
+      const stored = await unlessMissing(peek(channel, { resource, namespace, name }));
       const isOurs = stored && (prefix ? stored.metadata.generateName === prefix : showsWrite(stored, body, undefined));
       if (isOurs) return stored;
     }

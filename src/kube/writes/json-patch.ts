@@ -33,7 +33,8 @@ export async function jsonPatch(
     if (!reply.inDoubt && attempt > 1)
       await channel.transport.pause(backoffMs(attempt, LONGEST_PAUSE_MS), channel.scope);
     const now = await peek(channel, target);
-    if (!now || now.metadata.resourceVersion === before.metadata.resourceVersion) return channel.objectOf(reply);
+    const isUntouched = now?.metadata.resourceVersion === before.metadata.resourceVersion;
+    if (!now || (isUntouched && reply.code === 422)) return channel.objectOf(reply);
     const outcome = reply.inDoubt ? patchOutcome(patch, before, now) : 'not-applied';
     if (outcome === 'applied') return now;
     if (outcome === 'unknown') {

@@ -10,10 +10,17 @@ export const writeQuery = (channel: Channel, options: WriteOptions): RawRequest[
   fieldValidation: channel.scope.strict ? 'Strict' : options.fieldValidation,
 });
 
-/** A read that only serves to make a write safe. It needs no right: without one, the write is not repeated. */
-export function peek(channel: Channel, target: Target): Promise<KubeObject | undefined> {
-  return channel.read(target).catch((error: unknown) => {
-    if (isApiError(error, 403, 405)) return undefined;
+/**
+ * A read that only serves to make a write safe. Undefined without the right to read, in which case the write is
+ * sent but not repeated. A missing object is a 404, as it would be for the write.
+ */
+export async function peek(channel: Channel, target: Target): Promise<KubeObject | undefined> {
+  const reply = await channel.send(target, { method: 'GET' });
+  return reply.code === 403 || reply.code === 405 ? undefined : channel.objectOf(reply);
+}
+
+export const unlessMissing = <T>(work: Promise<T>): Promise<T | undefined> =>
+  work.catch((error: unknown) => {
+    if (isApiError(error, 404)) return undefined;
     throw error;
   });
-}

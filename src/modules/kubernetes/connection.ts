@@ -1,4 +1,6 @@
 // From a task's options to a client that obeys the task: its signal, check mode, warnings and masking.
+import { delimiter, isAbsolute } from 'node:path';
+import { expandPath } from '../../data/files.ts';
 import { type Json, toJson } from '../../data/plain.ts';
 import { type Dict, isDict } from '../../data/value.ts';
 import type { ArgumentProblem, ModuleContext, TaskContext } from '../../engine/module.ts';
@@ -16,8 +18,17 @@ export const connections: ServiceKey<Connections> = {
   dispose: (service) => service.close(),
 };
 
+/** A relative path is searched for in `files/` too. */
+function locateKubeconfig(paths: string | undefined, context: TaskContext): string | undefined {
+  const locate = (path: string) => (path && !isAbsolute(path) && context.findFile('files', path)) || path;
+  return paths
+    ?.split(delimiter)
+    .map((path) => locate(expandPath(path, context.environment)))
+    .join(delimiter);
+}
+
 export async function clientFor(args: AuthArgs, context: TaskContext | ModuleContext): Promise<KubeClient> {
-  const kubeconfig = isDict(args.kubeconfig) ? toJson(args.kubeconfig) : args.kubeconfig;
+  const kubeconfig = isDict(args.kubeconfig) ? toJson(args.kubeconfig) : locateKubeconfig(args.kubeconfig, context);
   const client = await context
     .service(connections)
     .client({ ...args, kubeconfig }, context.environment, context.directory);

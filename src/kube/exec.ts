@@ -1,0 +1,160 @@
+// Runs a command in a container, over client-node's WebSocket streams.
+import type { ClientRequest } from 'node:http';
+import { PassThrough, type Readable, type Writable } from 'node:stream';
+import { text } from 'node:stream/consumers';
+import { setTimeout } from 'node:timers/promises';
+import type { V1Status } from '@kubernetes/client-node';
+import type { WebSocket } from 'ws';
+import { RunbookError } from '../data/errors.ts';
+import { onAbort } from './signals.ts';
+import type { Dial, KubeClient, KubeObject, Target } from './types.ts';
+
+export interface ExecOptions {
+  readonly namespace: string;
+  readonly pod: string;
+  /** By default, the pod's first. */
+  readonly container?: string | undefined;
+  /** The program and its arguments. No shell reads them. */
+  readonly command: readonly string[];
+  readonly stdin?: string | Uint8Array | AsyncIterable<Uint8Array> | undefined;
+  /** Reads the output as it comes. The result's `stdout` stays empty. */
+  readonly stdout?: ((output: Readable) => Promise<unknown>) | undefined;
+}
+
+export interface ExecResult {
+  readonly stdout: string;
+  readonly stderr: string;
+  readonly exitCode: number;
+}
+
+interface Streams {
+  readonly stdin: PassThrough;
+  readonly stdout: Writable;
+  readonly stderr: Writable;
+}
+
+interface Running {
+  readonly socket: WebSocket;
+  /** Undefined if the stream closed without one. */
+  readonly status: Promise<V1Status | undefined>;
+}
+
+const LARGEST_BACKLOG = 1024 * 1024;
+const BACKLOG_PAUSE_MS = 5;
+
+export async function podTarget(client: KubeClient, namespace: string | undefined, name: string): Promise<Target> {
+  const resource = await client.findResource('v1', 'Pod');
+  if (!resource) throw new RunbookError('api', `${client.server} has no pods`);
+  return { resource, namespace, name };
+}
+
+export function containerNames(pod: KubeObject | undefined): string[] {
+  const { containers = [] } = (pod?.spec ?? {}) as { containers?: { name: string }[] };
+  return containers.map(({ name }) => name);
+}
+
+async function start(dial: Dial, options: ExecOptions, streams: Streams, signal?: AbortSignal): Promise<Running> {
+  const [{ KubeConfig }, { Exec }, { WebSocketHandler }] = await Promise.all([
+    import('@kubernetes/client-node/dist/config.js'),
+    import('@kubernetes/client-node/dist/exec.js'),
+    import('@kubernetes/client-node/dist/web-socket-handler.js'),
+  ]);
+  return new Promise((resolve, reject) => {
+    let report: (status: V1Status | undefined) => void;
+    const status = new Promise<V1Status | undefined>((settle) => {
+      report = settle;
+    });
+    // client-node would drop the server's reason for a refusal, and gives no way to abort a handshake.
+    const finishRequest = (request: ClientRequest, socket: WebSocket) => {
+      const stopListening = onAbort(signal, () => socket.terminate());
+      socket.on('close', () => {
+        stopListening();
+        report(undefined);
+      });
+      socket.on('unexpected-response', (_, response) => {
+        text(response)
+          .then((body) => reject(dial.refusal(response.statusCode ?? 0, body)), reject)
+          .finally(() => socket.terminate());
+      });
+      request.end();
+      if (signal?.aborted) socket.terminate();
+    };
+    const config = new KubeConfig();
+    config.loadFromClusterAndUser({ name: 'cluster', server: dial.url, skipTLSVerify: false }, { name: 'user' });
+    config.applyToHTTPSOptions = async (settings) => {
+      Object.assign(settings, dial.options, { handshakeTimeout: dial.timeoutMs, finishRequest });
+    };
+    const handler = new WebSocketHandler(config, undefined, streams);
+    // The dial's URL already has the path, with its names escaped.
+    const connect: typeof handler.connect = (path, ...listeners) =>
+      handler.connect(path.replace(/^[^?]*/, ''), ...listeners);
+    const stdin = options.stdin === undefined ? null : streams.stdin;
+    new Exec(config, { connect })
+      .exec(
+        '',
+        '',
+        options.container ?? '',
+        [...options.command],
+        streams.stdout,
+        streams.stderr,
+        stdin,
+        false,
+        (ended) => report(ended),
+      )
+      .then(
+        (socket) => resolve({ socket, status }),
+        (event) => reject(event.error ?? event),
+      );
+  });
+}
+
+/** client-node sends whatever it is given at once, so a large input is paced here. */
+async function feed(input: NonNullable<ExecOptions['stdin']>, stdin: Writable, socket: WebSocket): Promise<void> {
+  for await (const chunk of typeof input === 'string' || input instanceof Uint8Array ? [input] : input) {
+    while (socket.bufferedAmount > LARGEST_BACKLOG && socket.readyState === socket.OPEN)
+      await setTimeout(BACKLOG_PAUSE_MS);
+    if (socket.readyState !== socket.OPEN) return;
+    stdin.write(chunk);
+  }
+  stdin.end();
+}
+
+function exitCodeOf(status: V1Status | undefined, { pod, command, stdin }: ExecOptions): number {
+  if (status?.status === 'Success') return 0;
+  const exit = status?.details?.causes?.find(({ reason }) => reason === 'ExitCode');
+  if (exit) return Number(exit.message);
+  if (status) throw new RunbookError('failed', `cannot run \`${command[0]}\` in pod ${pod}: ${status.message}`);
+  throw new RunbookError('connection', `the stream from pod ${pod} closed before \`${command[0]}\` had ended`, {
+    hint: stdin === undefined ? undefined : 'sending input to a command needs Kubernetes 1.30 or later',
+  });
+}
+
+/** A command that exits with an error is a result. One that cannot be started, or is cut off, throws. */
+export async function exec(client: KubeClient, options: ExecOptions): Promise<ExecResult> {
+  const { signal } = client.scope;
+  const pod = await podTarget(client, options.namespace, options.pod);
+  // Without the right to read the pod, the server still chooses if there is only one container.
+  const container = options.container ?? containerNames(await client.get(pod).catch(() => undefined))[0];
+  const streams = { stdin: new PassThrough(), stdout: new PassThrough(), stderr: new PassThrough() };
+  const { socket, status } = await client.connect({ ...pod, subresource: 'exec' }, (dial) =>
+    start(dial, { ...options, container }, streams, signal),
+  );
+  socket.on('message', () => streams.stdout.writableNeedDrain && socket.pause());
+  streams.stdout.on('drain', () => socket.resume());
+  try {
+    const [exitCode, stdout, stderr] = await Promise.all([
+      status.then((ended) => exitCodeOf(ended, options)),
+      options.stdout ? options.stdout(streams.stdout).then(() => '') : text(streams.stdout),
+      text(streams.stderr),
+      options.stdin === undefined ? undefined : feed(options.stdin, streams.stdin, socket),
+    ]);
+    return { stdout, stderr, exitCode };
+  } catch (error) {
+    signal?.throwIfAborted();
+    throw error;
+  } finally {
+    socket.terminate();
+    // A last message may still be on its way to them.
+    for (const stream of Object.values(streams)) stream.on('error', () => undefined).destroy();
+  }
+}

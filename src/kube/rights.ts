@@ -1,0 +1,132 @@
+// The least RBAC rights that a run's requests need.
+import { isJsonObject, type Json, type JsonObject } from '../data/plain.ts';
+import type { Access, KubeObject, Observer } from './types.ts';
+
+const RBAC = 'rbac.authorization.k8s.io';
+/** Stands for the whole cluster where a namespace would be. */
+const CLUSTER = '';
+const VERBS = ['get', 'list', 'watch', 'create', 'update', 'patch', 'delete', 'bind', 'escalate'];
+const WRITES = new Set(['create', 'update', 'patch']);
+
+interface Right {
+  readonly namespace: string;
+  readonly group: string;
+  readonly resource: string;
+  readonly verb: string;
+  /** Only for `bind`. Other names often differ from run to run. */
+  readonly name?: string;
+}
+
+const namespaceOf = ({ resource, namespace }: Access['target']): string =>
+  (resource.namespaced && namespace) || CLUSTER;
+
+const unique = <Item>(items: readonly Item[]): Item[] => [
+  ...new Map(items.map((item) => [JSON.stringify(item), item])).values(),
+];
+
+function groupedBy<Item>(items: readonly Item[], keyOf: (item: Item) => string): [Item, ...Item[]][] {
+  const groups = new Map<string, [Item, ...Item[]]>();
+  for (const item of items) {
+    const group = groups.get(keyOf(item));
+    if (group) group.push(item);
+    else groups.set(keyOf(item), [item]);
+  }
+  return [...groups].sort(([one], [other]) => (one < other ? -1 : 1)).map(([, group]) => group);
+}
+
+/** Resources of one group that need the same verbs share a rule. */
+function rulesOf(rights: readonly Right[]): JsonObject[] {
+  const needs = groupedBy(rights, ({ group, resource, name = '' }) => `${group} ${resource} ${name}`).map((same) => ({
+    ...same[0],
+    verbs: same.map(({ verb }) => verb).sort((one, other) => VERBS.indexOf(one) - VERBS.indexOf(other)),
+  }));
+  return groupedBy(needs, ({ group, verbs, name = '' }) => `${group} ${verbs} ${name}`).map((same) => ({
+    apiGroups: [same[0].group],
+    resources: same.map(({ resource }) => resource),
+    ...(same[0].name !== undefined && { resourceNames: [same[0].name] }),
+    verbs: same[0].verbs,
+  }));
+}
+
+/** The server lets nobody grant what they lack: a binding takes `bind` on its role, and an aggregation `escalate`. */
+function rightsToGrant(namespace: string, { roleRef, aggregationRule }: JsonObject): Right[] {
+  if (aggregationRule) return [{ namespace, group: RBAC, resource: 'clusterroles', verb: 'escalate' }];
+  if (!isJsonObject(roleRef)) return [];
+  const resource = roleRef.kind === 'Role' ? 'roles' : 'clusterroles';
+  return [{ namespace, group: RBAC, resource, verb: 'bind', name: String(roleRef.name) }];
+}
+
+/** A role or a binding, in each form that the run saw. */
+interface Grant {
+  readonly namespace: string;
+  readonly forms: JsonObject[];
+  isWritten: boolean;
+}
+
+/** Add it to a scope's observers, and ask for `manifests` at the end. */
+export class Rights implements Observer {
+  readonly #rights = new Map<string, Right>();
+  readonly #grants = new Map<string, Grant>();
+
+  onAccess({ verb, target }: Access): void {
+    const { group, plural } = target.resource;
+    const resource = target.subresource ? `${plural}/${target.subresource}` : plural;
+    const namespace = namespaceOf(target);
+    this.#rights.set(`${namespace} ${group} ${resource} ${verb}`, { namespace, group, resource, verb });
+    if (target.name !== undefined) this.#noteGrant({ verb, target }, target.name);
+  }
+
+  onSend(body: Json, access: Access): void {
+    if (!isJsonObject(body)) return;
+    const name = isJsonObject(body.metadata) ? body.metadata.name : undefined;
+    this.#noteGrant(access, access.target.name ?? String(name))?.forms.push(body);
+  }
+
+  onObject(object: KubeObject, access: Access): void {
+    this.#noteGrant(access, object.metadata?.name ?? '')?.forms.push(object);
+  }
+
+  /** A ClusterRole if any request went beyond a namespace, and a Role for each namespace, all with this name. */
+  manifests(name = 'runbook'): KubeObject[] {
+    const written = [...this.#grants.values()].filter(({ isWritten }) => isWritten);
+    const forms = written.flatMap(({ namespace, forms }) => forms.map((form) => ({ namespace, form })));
+    const rights = unique([
+      ...this.#rights.values(),
+      ...forms.flatMap(({ namespace, form }) => rightsToGrant(namespace, form)),
+    ]);
+    const everywhere = new Set(rights.map((right) => JSON.stringify(right)));
+    const isCovered = (right: Right) =>
+      right.namespace !== CLUSTER && everywhere.has(JSON.stringify({ ...right, namespace: CLUSTER }));
+    return [...new Set(rights.map(({ namespace }) => namespace))].sort().flatMap((namespace) => {
+      // Writing a role takes every right that is in it.
+      const passedOn = forms.flatMap((each) =>
+        each.namespace === namespace && !each.form.aggregationRule ? (each.form.rules ?? []) : [],
+      );
+      const own = rulesOf(rights.filter((right) => right.namespace === namespace && !isCovered(right)));
+      const rules = unique([...own, ...passedOn.filter(isJsonObject).map(inFieldOrder)]);
+      const identity =
+        namespace === CLUSTER
+          ? { kind: 'ClusterRole', metadata: { name } }
+          : { kind: 'Role', metadata: { name, namespace } };
+      return rules.length === 0 ? [] : [{ apiVersion: `${RBAC}/v1`, ...identity, rules }];
+    });
+  }
+
+  #noteGrant({ verb, target }: Access, name: string): Grant | undefined {
+    if (target.resource.group !== RBAC) return undefined;
+    const namespace = namespaceOf(target);
+    const key = `${namespace} ${target.resource.plural} ${name}`;
+    const grant = this.#grants.get(key) ?? { namespace, forms: [], isWritten: false };
+    grant.isWritten ||= WRITES.has(verb);
+    this.#grants.set(key, grant);
+    return grant;
+  }
+}
+
+const inFieldOrder = ({ apiGroups, resources, resourceNames, nonResourceURLs, verbs }: JsonObject): JsonObject => ({
+  apiGroups,
+  resources,
+  resourceNames,
+  nonResourceURLs,
+  verbs,
+});
