@@ -3,7 +3,8 @@ import { readJson } from './json-reader.ts';
 import { literalValue } from './node.ts';
 import { isJsonObject, type Json, toJson } from './plain.ts';
 import { repr, sortedEntries } from './python.ts';
-import { isDict, isList, type Key, PyObject, type Value, WholeFloat } from './value.ts';
+import { TextBuilder } from './text-builder.ts';
+import { type Dict, isDict, type Key, type List, PyObject, type Value, WholeFloat } from './value.ts';
 
 /** Python's `json.loads`. */
 export const loadJson = (text: string): Value => literalValue(readJson({ name: '<JSON text>', text }));
@@ -54,18 +55,30 @@ export function dumpJson(value: Value, options: JsonOptions = {}): string {
   const quote = (text: string): string => (ensureAscii ? escapeNonAscii(JSON.stringify(text)) : JSON.stringify(text));
   const keyText = (key: Key): string => quote(typeof key === 'string' ? key : literalText(key));
 
-  function write(item: Value, margin: string): string {
-    if (typeof item === 'string') return quote(item);
-    if (item === null || typeof item !== 'object' || item instanceof WholeFloat) return literalText(item);
-    if (item instanceof PyObject) return write(item.toJSON(), margin);
-    const inner = margin + (step ?? '');
-    const members = isList(item)
-      ? item.map((member) => write(member, inner))
-      : (sortKeys ? sortedEntries(item) : [...item]).map(([key, of]) => keyText(key) + colon + write(of, inner));
-    const body = members.length === 0 ? '' : inner + members.join(comma + inner) + margin;
-    return isDict(item) ? `{${body}}` : `[${body}]`;
+  const out = new TextBuilder();
+
+  function write(item: Value, margin: string): void {
+    if (typeof item === 'string') out.add(quote(item));
+    else if (item === null || typeof item !== 'object' || item instanceof WholeFloat) out.add(literalText(item));
+    else if (item instanceof PyObject) write(item.toJSON(), margin);
+    else writeCollection(item, margin);
   }
-  return write(value, step === null ? '' : '\n');
+
+  function writeCollection(collection: List | Dict, margin: string): void {
+    const inner = margin + (step ?? '');
+    const keyed = isDict(collection);
+    let isEmpty = true;
+    out.add(keyed ? '{' : '[');
+    for (const [key, item] of keyed && sortKeys ? sortedEntries(collection) : collection.entries()) {
+      out.add((isEmpty ? inner : comma + inner) + (keyed ? keyText(key) + colon : ''));
+      write(item, inner);
+      isEmpty = false;
+    }
+    out.add((isEmpty ? '' : margin) + (keyed ? '}' : ']'));
+  }
+
+  write(value, step === null ? '' : '\n');
+  return out.toString();
 }
 
 const WIDEST_INDENT = 1000;

@@ -99,7 +99,8 @@ export class NodeBuilder {
     for (const pair of parsed.items) {
       const [name, key] = keyOf(this.#node(pair.key, depth, origin), origin);
       const value = this.#node(pair.value, depth, key.origin);
-      if (name === '<<' && isScalar(pair.key) && pair.key.type === 'PLAIN') merged.push(...mergedDicts(value));
+      if (name === '<<' && isScalar(pair.key) && pair.key.type === 'PLAIN' && !pair.key.tag)
+        merged.push(...mergedDicts(value));
       else {
         if (entries.has(name)) this.#warnOfDuplicate(key);
         entries.set(name, { key, value });

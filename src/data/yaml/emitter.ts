@@ -1,4 +1,5 @@
 // Writing YAML text with libyaml's layout: its indentation, its folding, and its four scalar styles.
+import { TextBuilder } from '../text-builder.ts';
 
 export type ScalarStyle = '' | "'" | '"' | '|' | '>';
 
@@ -34,19 +35,23 @@ export interface Layout {
 }
 
 export class Emitter {
-  text = '';
   /** The column at which continued lines start; -1 outside any node. */
   indent = -1;
-  /** Whether the last scalar kept its trailing line breaks, so that the document needs an end marker. */
+  /** Whether the last block scalar kept its trailing line breaks, so that the document needs an end marker. */
   openEnded = false;
   /** Whether the line holds nothing yet but indentation and `-`, `?` or `:`. */
   inMargin = true;
   readonly layout: Layout;
+  readonly #text = new TextBuilder();
   #column = 0;
   #afterSpace = true;
 
   constructor(layout: Layout) {
     this.layout = layout;
+  }
+
+  get text(): string {
+    return this.#text.toString();
   }
 
   get isPastWidth(): boolean {
@@ -145,12 +150,12 @@ export class Emitter {
   }
 
   #put(text: string): void {
-    this.text += text;
+    this.#text.add(text);
     this.#column += text.length;
   }
 
   #break(text: string): void {
-    this.text += text;
+    this.#text.add(text);
     this.#column = 0;
     this.inMargin = true;
   }

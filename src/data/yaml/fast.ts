@@ -15,8 +15,8 @@ class Typed {
 }
 
 const OBJECT_KEY = '[object Object]';
-/** Explicit keys, keys that are empty or are lists, directives, document ends, and tabs near an indent. */
-const UNUSUAL = /^[ -]*(?:[?:](?:\s|$)|\t)|^%|^\.\.\.|^ +---|^--- *[^\s#]|^---\S/m;
+/** An explicit key, a tab near the indentation, a directive, an odd marker, or a blank line after a backslash. */
+const UNUSUAL = /^(?:[ -]*(?:\t|\?\s)|%|\.\.\.| +---\s*$|--- *[^\s#]|---\S)|\\\n[ \t]*\n/m;
 
 class NotOrdinary extends Error {}
 
@@ -36,7 +36,11 @@ export function loadOrdinary(text: string): Value[] | undefined {
     },
   };
   try {
-    return loadAll(text, null, options).map(toValue);
+    const documents = loadAll(text, null, options).map(toValue);
+    // js-yaml finds a document in text that has only comments, and indents a block scalar at the top differently.
+    return documents.some((value) => typeof value === 'string') || documents.every((value) => value === null)
+      ? undefined
+      : documents;
   } catch {
     return undefined;
   }
@@ -58,13 +62,17 @@ function toValue(loaded: unknown): Value {
   if (typeof loaded === 'string') return loaded;
   if (typeof loaded !== 'object' || loaded === null) return null;
   if (loaded instanceof Typed) return loaded.value;
-  if (Array.isArray(loaded)) return loaded.map(toValue);
+  if (Array.isArray(loaded)) {
+    // After an empty item, js-yaml takes an outer list's next item for one of this list.
+    if (loaded.includes(null)) throw new NotOrdinary();
+    return loaded.map(toValue);
+  }
   const dict = new Map<Key, Value>();
   const entries = Object.entries(loaded);
   // An object moves keys that look like indexes to the front.
   if (entries.length > 1 && /^\d+$/.test(entries[0]?.[0] ?? '')) throw new NotOrdinary();
   for (const [key, item] of entries) {
-    if (key === OBJECT_KEY || key === '<<') throw new NotOrdinary();
+    if (key === OBJECT_KEY || key === 'null' || key === '<<') throw new NotOrdinary();
     dict.set(key, toValue(item));
   }
   return dict;

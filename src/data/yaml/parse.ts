@@ -1,33 +1,76 @@
 // Text to the `yaml` package's syntax trees, with every scalar left as text.
-import { Composer, type CST, type Document, Parser } from 'yaml';
+import { Composer, CST, type Document, Parser, type YAMLError } from 'yaml';
 import { RunbookError } from '../errors.ts';
 import { LIMITS } from '../limits.ts';
 import { Origin, type Source } from '../origin.ts';
 import { LenientLexer } from './lexer.ts';
-import { syntaxError, tooDeep } from './problems.ts';
+import { locatedError, syntaxError, tooDeep } from './problems.ts';
 
 export const UNPRINTABLE = /[^\t\n\r\x20-\x7e\x85\xa0-\ud7ff\ue000-\ufffd\u{10000}-\u{10ffff}]/u;
 
 export function* parseDocuments(source: Source): Generator<Document.Parsed> {
   refuseUnprintable(source);
-  const composer = new Composer({ schema: 'failsafe', uniqueKeys: false, strict: false, resolveKnownTags: false });
+  const composer = new Composer({
+    schema: 'failsafe',
+    uniqueKeys: false,
+    strict: false,
+    resolveKnownTags: false,
+    keepSourceTokens: true,
+  });
   for (const document of composer.compose(tokensOf(source))) {
-    const [error] = document.errors;
+    const error = firstFault(document);
     if (error) throw syntaxError(error, source);
     yield document;
   }
-  const [error] = composer.streamInfo().errors;
+  const error = firstFault(composer.streamInfo());
   if (error) throw syntaxError(error, source);
 }
 
+/** A line that starts with `%` would otherwise be dropped with a warning. */
+const firstFault = ({ errors, warnings }: Pick<Document, 'errors' | 'warnings'>): YAMLError | undefined =>
+  errors[0] ?? warnings.find(({ code }) => code === 'BAD_DIRECTIVE');
+
 function* tokensOf(source: Source): Generator<CST.Token> {
   const parser = new Parser();
+  let previous = '';
   for (const lexeme of new LenientLexer().lex(source.text)) {
+    if (previous !== CST.SCALAR) {
+      if (lexeme[0] === '"' || lexeme[0] === "'") checkQuoted(lexeme, new Origin(source, parser.offset));
+      if (lexeme === CST.FLOW_END) checkBrackets(parser, source);
+      // For PyYAML the dash in `[-f, -]` is text.
+      if (lexeme === '-' && isOpenBracket(parser.stack.at(-1))) yield* parser.next(CST.SCALAR);
+    }
     yield* parser.next(lexeme);
+    previous = lexeme;
     // Besides collections, the stack holds the document and the scalar being read.
     if (parser.stack.length > LIMITS.yamlDepth + 2) throw tooDeep(new Origin(source, parser.offset));
   }
+  checkBrackets(parser, source);
   yield* parser.end();
+}
+
+const isOpenBracket = (token: CST.Token | undefined): token is CST.FlowCollection =>
+  token?.type === 'flow-collection' && token.end.length === 0;
+
+/** What is left open is reported where it opens. The composer would point at the end of the file. */
+function checkBrackets(parser: Parser, source: Source): void {
+  const open = parser.stack.findLast(isOpenBracket);
+  if (open) throw locatedError(new Origin(source, open.offset), [`this \`${open.start.source}\` is never closed`]);
+}
+
+const TEXT_FOLLOWS = /[ \t]*[^\s:,\]}#]/y;
+
+function checkQuoted(lexeme: string, origin: Origin): void {
+  const quote = lexeme.charAt(0);
+  const isClosed = lexeme
+    .slice(1)
+    .replace(quote === '"' ? /\\./gs : /''/g, '')
+    .endsWith(quote);
+  TEXT_FOLLOWS.lastIndex = origin.offset + lexeme.length;
+  if (isClosed && !TEXT_FOLLOWS.test(origin.source.text)) return;
+  if (!isClosed || lexeme.includes('\n')) throw locatedError(origin, [`this ${quote} is never closed`]);
+  const hint = 'put the whole value in the other kind of quotes; inside brackets, add a comma';
+  throw locatedError(new Origin(origin.source, TEXT_FOLLOWS.lastIndex - 1), ['text follows a closing quote', hint]);
 }
 
 function refuseUnprintable(source: Source): void {

@@ -4,6 +4,7 @@ import { messageOf, RunbookError } from '../errors.ts';
 import { DictNode, type Entry, ListNode, type Scalar, ScalarNode, type ScalarTag, type SourceNode } from '../node.ts';
 import type { Origin } from '../origin.ts';
 import type { Key } from '../value.ts';
+import { scalarText } from './scalar-text.ts';
 import { SCALAR_READERS, typeOfPlain } from './scalars.ts';
 
 type Reader = (text: string) => Scalar | undefined;
@@ -26,7 +27,9 @@ const MARKS: Readonly<Record<string, ScalarTag>> = {
   '!vault-encrypted': 'vault',
 };
 
-export function scalarNode({ source: text, type, tag }: YamlScalar.Parsed, origin: Origin): ScalarNode {
+export function scalarNode(parsed: YamlScalar.Parsed, origin: Origin): ScalarNode {
+  const { type, tag } = parsed;
+  const text = scalarText(parsed, origin.source.text);
   if (tag === undefined) return new ScalarNode(type === 'PLAIN' ? convert(readPlain, text, origin) : text, origin);
   const name = shortName(tag);
   const read = READERS.get(name === '!unsafe' && type === 'PLAIN' ? '!' : name);

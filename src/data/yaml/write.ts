@@ -57,7 +57,6 @@ class Writer {
   #node(value: Value, position: Position): void {
     const out = this.#out;
     const outer = out.indent;
-    out.openEnded = false;
     if (!isCollection(value) || this.#isFlow(value)) {
       out.indent = Math.max(outer, 0) + out.layout.step;
       if (isCollection(value)) this.#flow(value);
