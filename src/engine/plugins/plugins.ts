@@ -1,0 +1,140 @@
+import { join, resolve } from 'node:path';
+import { messageOf } from '../../data/errors.ts';
+import { chain } from '../../data/maybe.ts';
+import { isTruthy } from '../../data/python.ts';
+import type { Filter, Test } from '../../template/contracts.ts';
+import { FILTERS } from '../../template/filters/index.ts';
+import { TESTS } from '../../template/tests/index.ts';
+import type { Lookup, Module } from '../module.ts';
+import type { Surroundings } from '../services.ts';
+import { importExtensions, importLookup, importModule } from './javascript.ts';
+import { type PluginFile, pluginFilesIn } from './plugin-files.ts';
+import { PythonExtensions } from './python/extensions.ts';
+import { PythonProcess } from './python/process.ts';
+
+type PluginKind = 'filter' | 'test' | 'lookup' | 'module';
+type Kind = PluginKind | 'action';
+
+export type PluginPaths = { readonly [Name in `${PluginKind}s`]?: readonly string[] };
+
+/** Each kind's folder in a role, and in a collection. */
+const FOLDERS: readonly (readonly [Kind, string, string])[] = [
+  ['filter', 'filter_plugins', 'plugins/filter'],
+  ['test', 'test_plugins', 'plugins/test'],
+  ['lookup', 'lookup_plugins', 'plugins/lookup'],
+  ['action', 'action_plugins', 'plugins/action'],
+  ['module', 'library', 'plugins/modules'],
+];
+
+const shortened = (name: string): string => name.replace(/^ansible\.legacy\./, '');
+
+/** The plugins of roles, collections and playbooks. Of two with one name, the first that was loaded wins. */
+export class Plugins {
+  readonly #cwd: string;
+  readonly #process: PythonProcess;
+  readonly #python: Readonly<Record<'filter' | 'test', PythonExtensions>>;
+  readonly #extensions = { filter: new Map<string, Filter>(), test: new Map<string, Filter>() };
+  readonly #lookups = new Map<string, Lookup>();
+  readonly #modules = new Map<string, Module>();
+  readonly #excuses = new Map<`${PluginKind} ${string}`, string>();
+  readonly #loads = new Map<string, Promise<void>>();
+  #latestLoad: Promise<unknown> = Promise.resolve();
+
+  constructor(surroundings: Surroundings) {
+    this.#cwd = surroundings.cwd;
+    this.#process = new PythonProcess(surroundings);
+    this.#python = {
+      filter: new PythonExtensions('filter', this.#process, FILTERS),
+      test: new PythonExtensions('test', this.#process, TESTS),
+    };
+  }
+
+  /** Reads the folder of a role or a playbook; or, given its name, of a collection. */
+  async load(folder: string, collection?: string): Promise<void> {
+    await Promise.all(
+      FOLDERS.map(([kind, inRole, inCollection]) =>
+        this.#loadOnce(kind, join(folder, collection ? inCollection : inRole), collection),
+      ),
+    );
+  }
+
+  /** Reads folders that hold plugins of one kind, as ansible.cfg lists them. */
+  async loadPaths(paths: PluginPaths): Promise<void> {
+    const kinds = ['filter', 'test', 'lookup', 'module'] as const;
+    await Promise.all(kinds.flatMap((kind) => paths[`${kind}s`]?.map((folder) => this.#loadOnce(kind, folder)) ?? []));
+  }
+
+  findFilter(name: string): Filter | undefined {
+    return this.#findExtension('filter', shortened(name));
+  }
+
+  findTest(name: string): Test | undefined {
+    const found = this.#findExtension('test', shortened(name));
+    return found && { ...found, run: (input, call) => chain(found.run(input, call), isTruthy) };
+  }
+
+  findLookup(name: string): Lookup | undefined {
+    return this.#lookups.get(shortened(name));
+  }
+
+  findModule(name: string): Module | undefined {
+    return this.#modules.get(shortened(name));
+  }
+
+  /** Why a plugin that exists cannot be used. Undefined if no file has that name. */
+  explainMissing(kind: PluginKind, name: string): string | undefined {
+    return this.#excuses.get(`${kind} ${shortened(name)}`);
+  }
+
+  dispose(): Promise<void> {
+    return this.#process.stop();
+  }
+
+  /** JavaScript comes first, so that a role can keep its Python for Ansible. */
+  #findExtension(kind: 'filter' | 'test', name: string): Filter | undefined {
+    return this.#extensions[kind].get(name) ?? this.#python[kind].find(name);
+  }
+
+  /** Folders are read one at a time, so that precedence follows the order of the calls. */
+  #loadOnce(kind: Kind, folder: string, collection?: string): Promise<void> {
+    const path = resolve(this.#cwd, folder);
+    const key = `${kind} ${collection} ${path}`;
+    let load = this.#loads.get(key);
+    if (!load) {
+      load = this.#latestLoad.then(async () => {
+        for (const file of pluginFilesIn(path)) await this.#add(kind, file, collection);
+      });
+      this.#loads.set(key, load);
+      this.#latestLoad = load.catch(() => undefined);
+    }
+    return load;
+  }
+
+  async #add(kind: Kind, file: PluginFile, collection: string | undefined): Promise<void> {
+    const prefix = collection ? `${collection}.` : '';
+    if (kind !== 'filter' && kind !== 'test') return this.#addNamed(kind, file, prefix + file.name);
+    if (file.language === 'Python') return this.#python[kind].add(file.path, collection);
+    if (file.language !== 'JavaScript') return;
+    for (const [name, extension] of await importExtensions(file.path, file.name)) {
+      if (!this.#extensions[kind].has(prefix + name)) this.#extensions[kind].set(prefix + name, extension);
+    }
+  }
+
+  /** These are named after their files, so one that cannot run need fail only the tasks that use it. */
+  async #addNamed(kind: 'lookup' | 'module' | 'action', { path, language }: PluginFile, name: string): Promise<void> {
+    const user = kind === 'lookup' ? kind : 'module';
+    const excuse = (text: string) => this.#excuses.set(`${user} ${name}`, text);
+    if (language !== 'JavaScript' || kind === 'action') {
+      const what = `${language === 'Python' ? 'a Python' : 'a standalone'} ${kind === 'action' ? 'action plugin' : kind}`;
+      if (!this.explainMissing(user, name))
+        excuse(`${path} is ${what}, which runbook does not run; write it as a JavaScript ${user}`);
+      return;
+    }
+    try {
+      if (kind === 'lookup' && !this.#lookups.has(name)) this.#lookups.set(name, await importLookup(path, name));
+      if (kind === 'module' && !this.#modules.has(name)) this.#modules.set(name, await importModule(path, name));
+    } catch (error) {
+      excuse(messageOf(error));
+    }
+  }
+}

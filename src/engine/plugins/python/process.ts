@@ -1,0 +1,120 @@
+// The one Python child. It answers one line of JSON with another, on a descriptor of its own, so plugins may print.
+import { type ChildProcess, spawn } from 'node:child_process';
+import type { Socket } from 'node:net';
+import { createInterface } from 'node:readline';
+import { messageOf, RunbookError, systemCodeOf } from '../../../data/errors.ts';
+import type { Surroundings } from '../../services.ts';
+import { PROGRAM } from './program.ts';
+import type { Wire } from './wire.ts';
+
+/** With neither a result nor an error, no file has the name. */
+type Reply = { readonly warnings: readonly string[] } & ({ result: Wire } | { error: string } | { unknown: true });
+
+/** Calls wait in one line, so a filter that never returns would hold up every run. */
+const USUAL_TIMEOUT_SECONDS = 120;
+const LAST_WORDS_LENGTH = 1000;
+
+class Child {
+  readonly #process: ChildProcess;
+  readonly #channel: Socket;
+  #onReply: (line: string) => void = () => {};
+  /** Resolves to a sentence's end that says what became of the child. */
+  readonly ended: Promise<string>;
+  isAlive = true;
+
+  constructor({ env, cwd }: Surroundings) {
+    const command = env.RUNBOOK_PYTHON || 'python3';
+    this.#process = spawn(command, ['-B', '-'], { env, cwd, stdio: ['pipe', 'ignore', 'pipe', 'pipe'] });
+    const [input, , errors, channel] = this.#process.stdio as unknown as [Socket, null, Socket, Socket];
+    this.#channel = channel;
+    let lastWords = '';
+    errors.setEncoding('utf8').on('data', (text) => {
+      lastWords = (lastWords + text).slice(-LAST_WORDS_LENGTH);
+    });
+    const lines = createInterface({ input: channel }).on('line', (line) => this.#onReply(line));
+    // A broken pipe means that the child has gone, which `ended` reports.
+    for (const stream of [input, errors, channel, lines]) stream.on('error', () => {});
+    for (const handle of [input, errors, channel, this.#process]) handle.unref();
+    input.end(PROGRAM);
+
+    this.ended = new Promise<string>((resolve) => {
+      this.#process.on('error', (error) => {
+        const reason = systemCodeOf(error) === 'ENOENT' ? 'was not found' : `cannot be started (${messageOf(error)})`;
+        resolve(`needs Python 3, but \`${command}\` ${reason}; install it, or name it in RUNBOOK_PYTHON`);
+      });
+      // Not `close`, which a process that a plugin left behind could put off for ever.
+      this.#process.on('exit', (status, signal) => {
+        setImmediate(() =>
+          resolve(`ended Python (${signal ?? `exit status ${status}`})${lastWords && `: ${lastWords.trim()}`}`),
+        );
+      });
+    }).finally(() => {
+      this.isAlive = false;
+      for (const stream of [errors, channel]) stream.destroy();
+    });
+    void this.ended.then((fate) => this.#onEnd(fate));
+  }
+
+  #onEnd: (fate: string) => void = () => {};
+
+  /** Rejects with the child's fate if it ends first. */
+  exchange(line: string): Promise<string> {
+    return new Promise((resolve, reject) => {
+      this.#onReply = resolve;
+      this.#onEnd = reject;
+      this.#channel.write(`${line}\n`);
+    });
+  }
+
+  async kill(): Promise<void> {
+    this.#process.ref();
+    if (this.#process.pid !== undefined) this.#process.kill('SIGKILL');
+    await this.ended;
+  }
+}
+
+export class PythonProcess {
+  readonly #surroundings: Surroundings;
+  #child: Child | undefined;
+  #latestCall: Promise<unknown> = Promise.resolve();
+  #isStopped = false;
+
+  constructor(surroundings: Surroundings) {
+    this.#surroundings = surroundings;
+  }
+
+  /** Calls go one at a time, so that a crash fails only the one that caused it. `subject` names the caller in errors. */
+  ask(request: object, subject: string): Promise<Reply> {
+    const reply = this.#latestCall.then(() => this.#exchange(JSON.stringify(request), subject));
+    this.#latestCall = reply.catch(() => undefined);
+    return reply;
+  }
+
+  async stop(): Promise<void> {
+    this.#isStopped = true;
+    await this.#child?.kill();
+  }
+
+  async #exchange(line: string, subject: string): Promise<Reply> {
+    if (this.#isStopped) throw new RunbookError('failed', `${subject} was called after the run had ended`);
+    const child = this.#child?.isAlive ? this.#child : new Child(this.#surroundings);
+    this.#child = child;
+    const seconds = Number(this.#surroundings.env.RUNBOOK_PYTHON_TIMEOUT) || USUAL_TIMEOUT_SECONDS;
+    let isLate = false;
+    // This timer is also what keeps Node alive, for as long as a call is waiting and no longer.
+    const timer = setTimeout(() => {
+      isLate = true;
+      void child.kill();
+    }, seconds * 1000);
+    try {
+      return JSON.parse(await child.exchange(line));
+    } catch (fate) {
+      if (!isLate) throw new RunbookError('failed', `${subject} ${messageOf(fate)}`);
+      throw new RunbookError('timeout', `${subject} did not return within ${seconds} seconds`, {
+        hint: 'RUNBOOK_PYTHON_TIMEOUT sets the limit',
+      });
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+}
