@@ -1,0 +1,58 @@
+// From a task's arguments to whole objects, each with its kind, its version and what the options add.
+import { RunbookError } from '../../../data/errors.ts';
+import { isJsonObject, type Json, type JsonObject, toJson } from '../../../data/plain.ts';
+import { isTruthy } from '../../../data/python.ts';
+import type { TaskContext } from '../../../engine/module.ts';
+import type { KubeObject, ObjectMeta } from '../../../kube/types.ts';
+import { textAt } from '../../../resources/status.ts';
+import { noteSecrets } from '../connection.ts';
+import { readDocuments, type SourceArgs } from './sources.ts';
+
+export interface DefinitionArgs extends SourceArgs {
+  readonly api_version: string;
+  readonly kind?: string | undefined;
+  readonly name?: string | undefined;
+  readonly namespace?: string | undefined;
+  readonly generate_name?: string | undefined;
+}
+
+/** The definition wins over the options. An object whose kind is given nowhere has an empty one. */
+export async function loadDefinitions(args: DefinitionArgs, context: TaskContext): Promise<KubeObject[]> {
+  const read = await readDocuments(args, context);
+  // A template that renders nothing arrives as no definition at all.
+  if (!read) return args.kind || args.name || args.generate_name ? [complete({}, args)] : [];
+  const documents = read.filter(isTruthy).flatMap((document) => unlisted(toJson(document), args));
+  const definitions = documents.filter(isWellFormed).map((document) => complete(document, args));
+  for (const each of definitions)
+    noteSecrets(/^secrets?$/.test(each.kind) ? { ...each, kind: 'Secret' } : each, context);
+  if (definitions.length === documents.length) return definitions;
+  const position = documents.findIndex((document) => !isWellFormed(document)) + 1;
+  const message = `Failed to load resource definition: object ${position}, and its \`metadata\`, must be a mapping`;
+  throw new RunbookError('argument', message);
+}
+
+const isWellFormed = (document: Json): document is JsonObject =>
+  isJsonObject(document) && isJsonObject(document.metadata ?? {});
+
+/** A `ConfigMapList` stands for its items, and lends them its kind and version. An `AllowList` may be an object. */
+function unlisted(document: Json, args: DefinitionArgs): Json[] {
+  if (!isJsonObject(document)) return [document];
+  const kind = textAt(document, 'kind') ?? args.kind ?? '';
+  if (kind !== 'List' && !(kind.endsWith('List') && 'items' in document)) return [document];
+  const lent = { kind: kind.slice(0, -'List'.length), apiVersion: document.apiVersion };
+  return [document.items ?? []]
+    .flat()
+    .flatMap((item) => (isJsonObject(item) ? unlisted({ ...lent, ...item }, args) : [item]));
+}
+
+function complete(document: JsonObject, args: DefinitionArgs): KubeObject {
+  const metadata: ObjectMeta = isJsonObject(document.metadata) ? { ...document.metadata } : {};
+  const options = { name: args.name, namespace: args.namespace, generateName: args.generate_name };
+  for (const [key, option] of Object.entries(options)) {
+    // YAML reads a name such as `2024` as a number.
+    const text = metadata[key] ?? (option || undefined);
+    if (text !== undefined) metadata[key] = String(text);
+  }
+  const apiVersion = textAt(document, 'apiVersion') ?? args.api_version;
+  return { ...document, apiVersion, kind: textAt(document, 'kind') ?? args.kind ?? '', metadata };
+}

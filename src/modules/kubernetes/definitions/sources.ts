@@ -1,0 +1,61 @@
+// Where a task's documents come from: its own arguments, a file, a URL or templates.
+import { messageOf, RunbookError } from '../../../data/errors.ts';
+import { decodeSource } from '../../../data/files.ts';
+import { isTruthy } from '../../../data/python.ts';
+import { isList, type Value } from '../../../data/value.ts';
+import { loadYamlDocuments } from '../../../data/yaml/read.ts';
+import type { TaskContext } from '../../../engine/module.ts';
+import { requireFile } from '../../builtin/files/paths.ts';
+import { openTemplate, syntaxOf } from '../../builtin/template-file.ts';
+import type { Args as K8sArgs } from '../../generated/k8s.ts';
+
+export type SourceArgs = Pick<K8sArgs, 'resource_definition' | 'src' | 'template'>;
+type Template = Exclude<K8sArgs['template'], undefined | readonly unknown[]>;
+
+const DOWNLOAD_MS = 60_000;
+
+/** Undefined if the task names no source, and so describes its object by options alone. */
+export async function readDocuments(args: SourceArgs, context: TaskContext): Promise<Value[] | undefined> {
+  const { resource_definition: inline = null, src, template } = args;
+  if (isTruthy(inline)) {
+    const parts = isList(inline) ? inline : [inline];
+    return parts.flatMap((part) => (typeof part === 'string' ? parse(part, '<definition>') : [part]));
+  }
+  if (src && /^https?:\/\//i.test(src)) return parse(await download(src, context), '<downloaded src>');
+  if (src) return parseFile(requireFile('files', src, context), context);
+  if (!template) return undefined;
+  const rendered: Value[][] = [];
+  for (const each of [template].flat()) rendered.push(await render(each, context));
+  return rendered.flat();
+}
+
+function parse(text: string, name: string): Value[] {
+  try {
+    return loadYamlDocuments(text, name);
+  } catch (error) {
+    if (!(error instanceof RunbookError) || !/\bsecrets?\b/i.test(text)) throw error;
+    // Values that could not be read cannot be masked, so the faulty line is not quoted.
+    throw new RunbookError(error.code, `${error.origin ?? name}: ${error.message}`, { hint: error.hint });
+  }
+}
+
+function parseFile(path: string, context: TaskContext): Value[] {
+  return parse(decodeSource(path, context.readFile(path)).text, path);
+}
+
+async function download(url: string, context: TaskContext): Promise<string> {
+  try {
+    const response = await fetch(url, { signal: AbortSignal.any([context.signal, AbortSignal.timeout(DOWNLOAD_MS)]) });
+    if (!response.ok) throw new Error(`HTTP ${response.status} ${response.statusText}`);
+    return await response.text();
+  } catch (cause) {
+    context.signal.throwIfAborted();
+    throw new RunbookError('connection', `Could not download ${url}: ${messageOf(cause)}`, { cause });
+  }
+}
+
+async function render(template: Template, context: TaskContext): Promise<Value[]> {
+  const options = typeof template === 'string' ? { path: template } : template;
+  const file = openTemplate(options.path, context, { syntax: syntaxOf(options) });
+  return parse(await file.renderText(), `<${file.path}, rendered>`);
+}

@@ -1,0 +1,28 @@
+import type { Lookup, Module } from '../../engine/module.ts';
+import { k8sEvent } from '../operator/k8s-event.ts';
+import { k8sStatus } from '../operator/k8s-status.ts';
+import { k8s } from './k8s.ts';
+import { k8sClusterInfo } from './k8s-cluster-info.ts';
+import { k8sDrain } from './k8s-drain.ts';
+import { k8sInfo } from './k8s-info.ts';
+import { k8sJsonPatch } from './k8s-json-patch.ts';
+import { k8sRollback } from './k8s-rollback.ts';
+import { k8sScale } from './k8s-scale.ts';
+import { k8sService } from './k8s-service.ts';
+import { k8sTaint } from './k8s-taint.ts';
+
+export const kubernetesModules: readonly Module[] = [
+  k8s,
+  k8sInfo,
+  k8sScale,
+  k8sJsonPatch,
+  k8sRollback,
+  k8sService,
+  k8sTaint,
+  k8sDrain,
+  k8sClusterInfo,
+  k8sStatus,
+  k8sEvent,
+];
+
+export const kubernetesLookups: readonly Lookup[] = [];

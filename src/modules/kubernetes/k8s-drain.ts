@@ -1,0 +1,152 @@
+import { RunbookError } from '../../data/errors.ts';
+import { defineModule, type ModuleContext, type ModuleResult } from '../../engine/module.ts';
+import { isApiError } from '../../kube/api-error.ts';
+import type { KubeObject } from '../../kube/types.ts';
+import { WaitTimeoutError, withDetails } from '../../resources/errors.ts';
+import type { Filter, ServedKind } from '../../resources/registry.ts';
+import { labelOf, objectsAt, textAt, valueAt } from '../../resources/status.ts';
+import { fieldEquals, joinSelectors } from '../../resources/waiting/selection.ts';
+import { type Args, schema } from '../generated/k8s_drain.ts';
+import { type Cluster, connect, requireKind } from './cluster.ts';
+import { checkSelectors } from './connection.ts';
+import { K8S_GROUPS } from './names.ts';
+import { doing, refusal, reportingFailure } from './objects/failure.ts';
+import { requireLive } from './objects/reader.ts';
+import { needsRights, type Subject, subjectOf } from './objects/subject.ts';
+import { waitOptions } from './objects/wait.ts';
+
+type Options = Partial<NonNullable<Args['delete_options']>>;
+
+/** A sort of pod that a drain does not simply evict. */
+interface Exception {
+  readonly description: string;
+  /** The option without which it stops the drain. */
+  readonly option?: 'force' | 'ignore_daemonsets' | 'delete_emptydir_data';
+  readonly stays?: boolean;
+  applies(pod: KubeObject): boolean;
+}
+
+const isRunning = (pod: KubeObject): boolean => !['Succeeded', 'Failed'].includes(textAt(pod, 'status.phase') ?? '');
+
+/** The first that applies to a pod decides. */
+const EXCEPTIONS: readonly Exception[] = [
+  {
+    description: 'mirror Pods',
+    stays: true,
+    applies: ({ metadata }) => metadata.annotations?.['kubernetes.io/config.mirror'] !== undefined,
+  },
+  {
+    description: 'DaemonSet-managed Pods',
+    option: 'ignore_daemonsets',
+    stays: true,
+    applies: (pod) => isRunning(pod) && (pod.metadata.ownerReferences ?? []).some(({ kind }) => kind === 'DaemonSet'),
+  },
+  {
+    description: 'Pods with local storage',
+    option: 'delete_emptydir_data',
+    applies: (pod) => isRunning(pod) && objectsAt(pod, 'spec.volumes').some(({ emptyDir }) => emptyDir),
+  },
+  {
+    description: 'Pods not managed by a controller',
+    option: 'force',
+    applies: (pod) => isRunning(pod) && !pod.metadata.ownerReferences?.length,
+  },
+];
+
+export const k8sDrain = defineModule({
+  names: ['kubernetes.core.k8s_drain'],
+  schema,
+  groups: K8S_GROUPS,
+  check: ({ pod_selectors }) =>
+    checkSelectors({ label_selectors: pod_selectors }).map((problem) => ({
+      ...problem,
+      path: problem.path.with(0, 'pod_selectors'),
+    })),
+  run: (args, context) => reportingFailure(manageNode(args, context)),
+});
+
+async function manageNode(args: Args, context: ModuleContext): Promise<ModuleResult> {
+  const cluster = await connect(args, context);
+  const node = subjectOf(cluster, await requireKind(cluster, 'v1', 'Node'), args);
+  const unschedulable = args.state !== 'uncordon';
+  const changed = Boolean(valueAt(await requireLive(node), 'spec.unschedulable')) !== unschedulable;
+  needsRights(node, 'patch');
+  if (changed) await mark(node, unschedulable);
+  const result = `node ${args.name} ${changed ? '' : 'already '}marked ${unschedulable ? 'un' : ''}schedulable.`;
+  const count = args.state === 'drain' ? await drain(node, args, changed) : 0;
+  return count > 0 ? { changed: true, result: `${result} ${count} Pod(s) deleted from node.` } : { changed, result };
+}
+
+const mark = ({ object }: Subject, unschedulable: boolean): Promise<KubeObject> =>
+  doing('patch node', object.patch('merge', { spec: { unschedulable } }));
+
+/** Gives the number of pods that were told to go. */
+async function drain(node: Subject, args: Args, wasCordonedNow: boolean): Promise<number> {
+  const { cluster } = node;
+  const options: Options = args.delete_options ?? {};
+  const kind = await requireKind(cluster, 'v1', 'Pod');
+  const labelSelector = joinSelectors(...(args.pod_selectors ?? []));
+  const filter = { fieldSelector: fieldEquals('spec.nodeName', args.name), labelSelector };
+  let pods: KubeObject[];
+  try {
+    pods = choosePods(await doing('list pods', kind.list(filter)), options, cluster.context);
+  } catch (error) {
+    if (wasCordonedNow) await mark(node, false);
+    throw error;
+  }
+  for (const pod of pods) await evict(subjectOf(cluster, kind, pod.metadata), pod, options);
+  if (pods.length > 0) await awaitDeparture(cluster, kind, filter, pods, options);
+  return pods.length;
+}
+
+function choosePods(pods: readonly KubeObject[], options: Options, context: ModuleContext): KubeObject[] {
+  const exceptionFor = (pod: KubeObject) => EXCEPTIONS.find(({ applies }) => applies(pod));
+  const found = EXCEPTIONS.map((exception) => {
+    const members = pods.filter((pod) => exceptionFor(pod) === exception);
+    return { ...exception, names: members.map(({ metadata }) => `${metadata.namespace}/${metadata.name}`).join(', ') };
+  }).filter(({ names }) => names);
+  const refusals = found
+    .filter(({ option }) => option && !options[option])
+    .map(({ description, option, names }) => `cannot delete ${description} without \`${option}\`: ${names}`);
+  if (refusals.length > 0) throw new RunbookError('failed', withDetails('Pod deletion errors', refusals));
+  for (const { stays, description, names } of found)
+    context.warn(`${stays ? 'Ignoring' : 'Deleting'} ${description}: ${names}`);
+  return pods.filter((pod) => !exceptionFor(pod)?.stays);
+}
+
+async function evict({ object }: Subject, pod: KubeObject, options: Options): Promise<void> {
+  const { name, namespace } = pod.metadata;
+  const deleteOptions = { gracePeriodSeconds: options.terminate_grace_period };
+  const eviction = { apiVersion: 'policy/v1', kind: 'Eviction', metadata: { name, namespace }, deleteOptions };
+  try {
+    if (options.disable_eviction) await object.delete({ body: deleteOptions });
+    else await object.create(eviction, { subresource: 'eviction' });
+  } catch (error) {
+    if (!isApiError(error, 404)) throw isApiError(error) ? refusal(`delete ${labelOf(pod)}`, error) : error;
+  }
+}
+
+/** As in Ansible, running out of time is only a warning. */
+async function awaitDeparture(
+  cluster: Cluster,
+  kind: ServedKind,
+  filter: Filter,
+  pods: KubeObject[],
+  options: Options,
+) {
+  const { wait_timeout, wait_sleep = 5 } = options;
+  if (wait_timeout === undefined) return;
+  const evicted = new Set(pods.map(({ metadata }) => metadata.uid));
+  const isPending = ({ metadata }: KubeObject) => evicted.has(metadata.uid);
+  const timing = waitOptions(cluster, {
+    wait: true,
+    wait_sleep,
+    wait_timeout: wait_timeout || Number.POSITIVE_INFINITY,
+  });
+  try {
+    await kind.waitUntil(filter, { ...timing, goal: 'to be gone', isPending, until: (left) => !left.some(isPending) });
+  } catch (error) {
+    if (!(error instanceof WaitTimeoutError)) throw error;
+    cluster.context.warn(error.message);
+  }
+}

@@ -1,0 +1,97 @@
+import { RunbookError } from '../../data/errors.ts';
+import type { Json, JsonObject } from '../../data/plain.ts';
+import { defineModule, type ModuleContext, type ModuleResult } from '../../engine/module.ts';
+import { type StructuredSelector, selectorText } from '../../kube/selectors.ts';
+import type { KubeObject, PatchType } from '../../kube/types.ts';
+import { sameJson } from '../../resources/apply/equality.ts';
+import { mergeJson } from '../../resources/apply/merge.ts';
+import { isStale, labelOf, valueAt } from '../../resources/status.ts';
+import { type Args, schema } from '../generated/k8s_rollback.ts';
+import { type Cluster, connect, requireKind } from './cluster.ts';
+import { checkSelectors } from './connection.ts';
+import { K8S_GROUPS, namesOf } from './names.ts';
+import { doing, RETRIEVE, reportingFailure } from './objects/failure.ts';
+import { filterOf, findObjects } from './objects/find.ts';
+import { needsRights, type Subject, subjectOf } from './objects/subject.ts';
+
+interface Revision {
+  readonly number: number;
+  readonly template: JsonObject;
+  readonly patch: Json;
+}
+
+/** Where a kind's controller keeps its revisions, and how one is restored. */
+interface History {
+  readonly kind: string;
+  readonly patchType: PatchType;
+  revisionOf(record: KubeObject): Revision;
+}
+
+const HISTORIES: Readonly<Record<string, History>> = {
+  'apps/v1 Deployment': {
+    kind: 'ReplicaSet',
+    patchType: 'json',
+    revisionOf({ metadata, spec }) {
+      const template = mergeJson(valueAt(spec, 'template'), { metadata: { labels: { 'pod-template-hash': null } } });
+      const number = Number(metadata.annotations?.['deployment.kubernetes.io/revision'] ?? 0);
+      return { number, template, patch: [{ op: 'replace', path: '/spec/template', value: template }] };
+    },
+  },
+  'apps/v1 DaemonSet': {
+    kind: 'ControllerRevision',
+    patchType: 'strategic-merge',
+    revisionOf: ({ revision, data = {} }) => ({
+      number: Number(revision),
+      template: mergeJson(valueAt(data, 'spec.template'), { $patch: null }),
+      patch: data,
+    }),
+  },
+};
+
+export const k8sRollback = defineModule({
+  names: namesOf('k8s_rollback'),
+  schema,
+  groups: K8S_GROUPS,
+  supportsCheckMode: true,
+  check: checkSelectors,
+  run: (args, context) => reportingFailure(rollBackAll(args, context)),
+});
+
+async function rollBackAll(args: Args, context: ModuleContext): Promise<ModuleResult> {
+  const cluster = await connect(args, context);
+  const kind = await requireKind(cluster, args.api_version, args.kind);
+  const history = HISTORIES[`${kind.api.apiVersion} ${kind.api.kind}`];
+  if (!history)
+    throw new RunbookError('argument', `A ${kind.api.kind} cannot be rolled back; Deployments and DaemonSets can.`);
+  const results: ModuleResult[] = [];
+  for (const live of await doing(RETRIEVE, findObjects(kind, filterOf(args)))) {
+    results.push(await rollBack(subjectOf(cluster, kind, live.metadata), live, history));
+  }
+  return { changed: results.some(({ changed }) => changed), rollback_info: results };
+}
+
+async function rollBack(subject: Subject, live: KubeObject, history: History): Promise<ModuleResult> {
+  const previous = await previousRevision(subject.cluster, live, history);
+  if (!previous) {
+    needsRights(subject, 'patch');
+    subject.cluster.context.warn(`${labelOf(live)} has no earlier revision to go back to.`);
+    return { changed: false };
+  }
+  const resources = await doing(
+    'roll back',
+    subject.object.patch(history.patchType, previous.patch, { current: live }),
+  );
+  return { changed: true, method: 'patch', body: previous.patch, resources };
+}
+
+async function previousRevision(cluster: Cluster, live: KubeObject, history: History): Promise<Revision | undefined> {
+  const records = await requireKind(cluster, 'apps/v1', history.kind);
+  const labelSelector = selectorText(valueAt(live, 'spec.selector') as StructuredSelector);
+  const newestFirst = (await doing(RETRIEVE, records.list({ namespace: live.metadata.namespace, labelSelector })))
+    .filter(({ metadata }) => metadata.ownerReferences?.some(({ uid }) => uid === live.metadata.uid))
+    .map(history.revisionOf)
+    .sort((a, b) => b.number - a.number);
+  // Straight after an edit, the controller may not have recorded the current template yet.
+  const earlier = isStale(live) ? newestFirst : newestFirst.slice(1);
+  return earlier.find(({ template }) => !sameJson(template, valueAt(live, 'spec.template')));
+}

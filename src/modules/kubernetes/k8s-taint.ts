@@ -1,0 +1,64 @@
+import { isJsonObject, type Json, type JsonObject } from '../../data/plain.ts';
+import { defineModule, type ModuleContext, type ModuleResult } from '../../engine/module.ts';
+import { objectsAt } from '../../resources/status.ts';
+import { type Args, schema } from '../generated/k8s_taint.ts';
+import { connect, requireKind } from './cluster.ts';
+import { retryingConflicts } from './objects/conflicts.ts';
+import { doing, reportingFailure } from './objects/failure.ts';
+import { requireLive } from './objects/reader.ts';
+import { needsRights, subjectOf } from './objects/subject.ts';
+
+type Taint = Args['taints'][number];
+
+/** Mappings whose keys are data, and keep their spelling. */
+const FREE_MAPPINGS = new Set(['labels', 'annotations', 'capacity', 'allocatable', 'fieldsV1']);
+
+export const k8sTaint = defineModule({
+  names: ['kubernetes.core.k8s_taint'],
+  schema,
+  supportsCheckMode: true,
+  run: (args, context) => reportingFailure(taintNode(args, context)),
+});
+
+async function taintNode(args: Args, context: ModuleContext): Promise<ModuleResult> {
+  const cluster = await connect(args, context);
+  const subject = subjectOf(cluster, await requireKind(cluster, 'v1', 'Node'), args);
+  needsRights(subject, 'patch');
+  return retryingConflicts(context.signal, async () => {
+    const node = await requireLive(subject);
+    const held = objectsAt(node, 'spec.taints');
+    const taints = wantedTaints(held, args);
+    const changed = taints.length !== held.length || taints.some((taint) => !held.includes(taint));
+    // The list is written whole, and controllers write to it too.
+    const patch = { metadata: { resourceVersion: node.metadata.resourceVersion }, spec: { taints } };
+    const after = changed ? await doing('patch node', subject.object.patch('merge', patch)) : node;
+    return { changed, result: args.state === 'absent' ? {} : snakeCased(after) };
+  });
+}
+
+const identifies = ({ key, effect }: Taint, held: JsonObject): boolean =>
+  key === held.key && (effect === undefined || effect === held.effect);
+
+/** A taint that needs no edit is the very object that was held. */
+function wantedTaints(held: readonly JsonObject[], { state, taints, replace }: Args): JsonObject[] {
+  const others = held.filter((each) => !taints.some((taint) => identifies(taint, each)));
+  if (state === 'absent') return others;
+  const given = taints.flatMap((taint): JsonObject[] => {
+    const { key, value, effect, timeAdded } = taint;
+    const matches = held.filter((each) => identifies(taint, each));
+    if (matches.length === 0) return [{ key, value, effect, timeAdded }];
+    return matches.map((each) => ((each.value ?? '') === (value ?? '') ? each : { ...each, value }));
+  });
+  return replace ? given : [...others, ...given];
+}
+
+/** Ansible returns the Node as its Python client spells it. */
+function snakeCased(value: Json | undefined): Json {
+  if (Array.isArray(value)) return value.map(snakeCased);
+  if (!isJsonObject(value)) return value ?? null;
+  const members = Object.entries(value).map(([key, member]) => [
+    key.replace(/(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])/g, '_').toLowerCase(),
+    FREE_MAPPINGS.has(key) ? member : snakeCased(member),
+  ]);
+  return Object.fromEntries(members);
+}

@@ -1,0 +1,50 @@
+import type { ApiResource, KubeObject } from '../../../kube/types.ts';
+import { objectsAt, textAt, valueAt } from '../../../resources/status.ts';
+
+const VERBS = ['create', 'delete', 'get', 'list', 'patch', 'update', 'watch'];
+
+/** The kinds that a run's CustomResourceDefinitions define, whether or not the server serves them yet. */
+export class CustomKinds {
+  readonly #byDefinition = new Map<string | undefined, ApiResource[]>();
+
+  /** Any other object is passed over. */
+  learn(object: KubeObject): void {
+    if (isDefinition(object)) this.#byDefinition.set(object.metadata.name, kindsDefinedBy(object));
+  }
+
+  forget(object: KubeObject): void {
+    if (isDefinition(object)) this.#byDefinition.delete(object.metadata.name);
+  }
+
+  find(apiVersion: string, kind: string): ApiResource | undefined {
+    const word = kind.toLowerCase();
+    const hasVersion = (api: ApiResource) =>
+      api.apiVersion === apiVersion || (apiVersion === 'v1' && api.version === 'v1');
+    const hasName = (api: ApiResource) =>
+      [api.kind.toLowerCase(), api.plural, api.singular, ...api.shortNames].includes(word);
+    return [...this.#byDefinition.values()].flat().find((api) => hasVersion(api) && hasName(api));
+  }
+}
+
+const isDefinition = ({ apiVersion, kind }: KubeObject): boolean =>
+  kind === 'CustomResourceDefinition' && apiVersion === 'apiextensions.k8s.io/v1';
+
+function kindsDefinedBy({ spec }: KubeObject): ApiResource[] {
+  const text = (path: string) => textAt(spec, path) ?? '';
+  const texts = (path: string) => [valueAt(spec, path) ?? []].flat().map(String);
+  return objectsAt(spec, 'versions')
+    .filter(({ served }) => served)
+    .map(({ name, subresources }) => ({
+      apiVersion: `${text('group')}/${name}`,
+      group: text('group'),
+      version: String(name),
+      kind: text('names.kind'),
+      plural: text('names.plural'),
+      singular: text('names.singular'),
+      shortNames: texts('names.shortNames'),
+      categories: texts('names.categories'),
+      namespaced: text('scope') === 'Namespaced',
+      verbs: VERBS,
+      subresources: Object.keys(subresources ?? {}),
+    }));
+}

@@ -1,0 +1,38 @@
+import { isApiError } from '../../../kube/api-error.ts';
+import type { KubeObject } from '../../../kube/types.ts';
+import type { Filter, ServedKind } from '../../../resources/registry.ts';
+import { joinSelectors } from '../../../resources/waiting/selection.ts';
+
+export interface FindArgs {
+  readonly name?: string | undefined;
+  readonly namespace?: string | undefined;
+  readonly label_selectors?: readonly string[] | undefined;
+  readonly field_selectors?: readonly string[] | undefined;
+}
+
+/** As in Ansible, a name makes selectors count for nothing, and an empty option is no option. */
+export function filterOf({ name, namespace, label_selectors = [], field_selectors = [] }: FindArgs): Filter {
+  if (name) return { name, namespace: namespace || undefined };
+  const [labelSelector, fieldSelector] = [joinSelectors(...label_selectors), joinSelectors(...field_selectors)];
+  return { namespace: namespace || undefined, labelSelector, fieldSelector };
+}
+
+/** Without a namespace, a name finds no namespaced object. */
+export const canMatch = ({ api }: ServedKind, { name, namespace }: Filter): boolean =>
+  !name || !api.namespaced || namespace !== undefined;
+
+/** One object is read by its name, which takes fewer rights than a list does. */
+export async function findObjects(kind: ServedKind, filter: Filter): Promise<KubeObject[]> {
+  if (!canMatch(kind, filter)) return [];
+  if (filter.name) {
+    const object = await kind.object(filter.name, filter.namespace).read();
+    return object ? [object] : [];
+  }
+  try {
+    return await kind.list(filter);
+  } catch (error) {
+    // The kind's definition has been deleted since it was discovered.
+    if (isApiError(error, 404)) return [];
+    throw error;
+  }
+}

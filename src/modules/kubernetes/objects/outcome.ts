@@ -1,0 +1,46 @@
+// What is registered of a write: `changed`, `result` and `diff` all come from the object before and after it.
+import type { JsonObject, Loose } from '../../../data/plain.ts';
+import type { ModuleResult } from '../../../engine/module.ts';
+import type { KubeObject } from '../../../kube/types.ts';
+import { diffObjects, hasChanged } from '../../../resources/apply/diff.ts';
+import { sameJson } from '../../../resources/apply/equality.ts';
+import { hideFields } from '../../../resources/apply/hidden-fields.ts';
+import { ObjectFailure } from './failure.ts';
+import { type Subject, subjectOf } from './subject.ts';
+import { awaitReady, type WaitArgs } from './wait.ts';
+
+export type OutcomeArgs = WaitArgs & { readonly hidden_fields?: readonly string[] };
+
+export interface Written {
+  /** Undefined if the object was created, which has no diff. */
+  readonly before: JsonObject | undefined;
+  readonly after: KubeObject;
+  readonly method?: string;
+  /** Leaves what happens during the wait out of `changed` and `diff`. */
+  readonly ignoresWait?: boolean;
+}
+
+/** Waits if the task asks for it, and then compares. A timeout fails, and keeps the outcome. */
+export async function settle({ cluster, kind }: Subject, written: Written, args: OutcomeArgs): Promise<ModuleResult> {
+  const { before, after, method } = written;
+  const { checkMode, diffMode } = cluster.context;
+  const waits = args.wait && !checkMode;
+  const waited = waits ? await awaitReady(subjectOf(cluster, kind, after.metadata), after, args) : undefined;
+  const last = waited ? (waited.object ?? {}) : after;
+  const compared = written.ignoresWait ? after : last;
+  const outcome = {
+    changed: !before || hasChanged(before, compared),
+    result: hideFields(last, args.hidden_fields),
+    method,
+    duration: waited?.duration,
+    diff: before && diffMode ? visibleDiff(before, compared, args.hidden_fields) : undefined,
+  };
+  if (waited?.timeout) throw new ObjectFailure(waited.timeout, outcome);
+  return outcome;
+}
+
+function visibleDiff(before: JsonObject, after: JsonObject, hidden: readonly string[] = []): Loose {
+  if (sameJson(before, after)) return {};
+  // A diff holds only some of a list's items, so an index is right only in the whole object.
+  return { before: {}, after: {}, ...diffObjects(hideFields(before, hidden), hideFields(after, hidden)) };
+}

@@ -1,0 +1,148 @@
+// Check mode's client. The server answers whatever it can; the preview stands in where a namespace or a kind is imagined.
+import { randomUUID } from 'node:crypto';
+import { isJsonObject, type Json, type JsonObject } from '../../../data/plain.ts';
+import { isApiError } from '../../../kube/api-error.ts';
+import { pathOf } from '../../../kube/paths.ts';
+import type {
+  ClientScope,
+  Collection,
+  KubeClient,
+  KubeObject,
+  PatchType,
+  Query,
+  Target,
+  WriteOptions,
+} from '../../../kube/types.ts';
+import { applyJsonPatch } from '../../../resources/apply/json-patch.ts';
+import { foldStringData, mergeJson, predictPatch } from '../../../resources/apply/merge.ts';
+import { objectsAt } from '../../../resources/status.ts';
+import type { Preview } from './memory.ts';
+
+/** Every cluster has this namespace, so an object bound for an imagined one is tried out here. */
+const STAND_IN = 'default';
+
+export class PreviewClient implements KubeClient {
+  readonly server: string;
+  readonly defaultNamespace: string | undefined;
+  readonly scope: ClientScope;
+  readonly description: KubeClient['description'];
+  readonly #real: KubeClient;
+  readonly #preview: Preview;
+
+  constructor(real: KubeClient, preview: Preview) {
+    this.server = real.server;
+    this.defaultNamespace = real.defaultNamespace;
+    this.scope = real.scope;
+    this.description = real.description;
+    this.#real = real;
+    this.#preview = preview;
+  }
+
+  with: KubeClient['with'] = (scope) => new PreviewClient(this.#real.with(scope), this.#preview);
+  allResources: KubeClient['allResources'] = () => this.#real.allResources();
+  follow: KubeClient['follow'] = (query, options) => this.#real.follow(query, options);
+  readText: KubeClient['readText'] = (target, query) => this.#real.readText(target, query);
+  request: KubeClient['request'] = (request) => this.#real.request(request);
+  connect: KubeClient['connect'] = (target, open) => this.#real.connect(target, open);
+  skipped: KubeClient['skipped'] = (access) => this.#real.skipped(access);
+
+  findResource: KubeClient['findResource'] = async (apiVersion, kind) =>
+    (await this.#real.findResource(apiVersion, kind)) ?? this.#preview.kinds.find(apiVersion, kind);
+
+  async get(target: Target): Promise<KubeObject | undefined> {
+    return (await this.#real.get(target)) ?? this.#preview.held(target);
+  }
+
+  async list(query: Query): Promise<{ items: KubeObject[]; resourceVersion: string }> {
+    const { resource } = query;
+    const real = this.#preview.imagines(resource) ? { items: [], resourceVersion: '' } : await this.#real.list(query);
+    const isHeld = ({ metadata }: KubeObject) => this.#preview.isImagined({ resource, namespace: metadata.namespace });
+    return { ...real, items: [...real.items, ...this.#preview.created(query).filter(isHeld)] };
+  }
+
+  async create(into: Collection | Target, object: KubeObject, options?: WriteOptions): Promise<KubeObject> {
+    const created = await this.#write(into, object, options, () => this.#real.create(into, object, options));
+    return 'subresource' in into && into.subresource ? created : this.#preview.remember(created);
+  }
+
+  async replace(target: Target, object: KubeObject, options?: WriteOptions): Promise<KubeObject> {
+    const held = this.#preview.held(target);
+    if (!held) return this.#noted(await this.#real.replace(target, object, options));
+    return this.#preview.remember(await this.#imagine(target, object, options, held.metadata.uid));
+  }
+
+  async patch(target: Target, type: PatchType, patch: Json, options?: WriteOptions): Promise<KubeObject> {
+    const held = this.#preview.held(target);
+    if (held) return this.#preview.remember(patched(held, type, patch));
+    const send = () => this.#real.patch(target, type, patch, options);
+    if (type !== 'apply') return this.#noted(await send());
+    const applied = await this.#write(target, patch as KubeObject, options, send);
+    // A dry run gives no resource version to what it creates.
+    return applied.metadata.resourceVersion ? applied : this.#preview.remember(applied);
+  }
+
+  delete: KubeClient['delete'] = async (target, options) => {
+    const held = this.#preview.held(target);
+    this.#preview.hasWrites = true;
+    this.#preview.forget(target);
+    return held ?? this.#real.delete(target, options);
+  };
+
+  #noted(object: KubeObject): KubeObject {
+    this.#preview.hasWrites = true;
+    this.#preview.kinds.learn(object);
+    return object;
+  }
+
+  /** Sends a write that may create the object, and imagines its outcome if the server lacks the place for it. */
+  async #write(
+    into: Collection,
+    object: KubeObject,
+    options: WriteOptions | undefined,
+    send: () => Promise<KubeObject>,
+  ) {
+    try {
+      return this.#noted(await send());
+    } catch (error) {
+      if (!isApiError(error, 404) || !this.#preview.isImagined(into)) throw error;
+      return this.#imagine(into, object, options);
+    }
+  }
+
+  async #imagine(into: Collection, object: KubeObject, options: WriteOptions | undefined, uid: string = randomUUID()) {
+    const tried = this.#preview.imagines(into.resource) ? undefined : await this.#tryOut(into, object, options);
+    const made = tried ?? (foldStringData(mergeJson({}, object)) as KubeObject);
+    const name = made.metadata.name ?? `${made.metadata.generateName}${uid.slice(0, 5)}`;
+    const namespace = into.resource.namespaced ? into.namespace : undefined;
+    return { ...made, metadata: { ...made.metadata, name, namespace, uid } };
+  }
+
+  /** Gets the server's defaults and its verdict on the content. What it says of the stand-in namespace does not count. */
+  async #tryOut({ resource }: Collection, object: KubeObject, options?: WriteOptions): Promise<KubeObject | undefined> {
+    const path = pathOf({ resource, namespace: STAND_IN });
+    const body = { ...object, metadata: { ...object.metadata, namespace: STAND_IN } };
+    const query = {
+      dryRun: 'All',
+      fieldValidation: options?.fieldValidation ?? (this.scope.strict ? 'Strict' : 'Warn'),
+    };
+    try {
+      // A bare request, since the real run will need no rights in that namespace.
+      return (await this.#real.request({ method: 'POST', path, query, body })) as KubeObject;
+    } catch (error) {
+      if (!isApiError(error) || (isApiError(error, 400, 422) && !blamesNamespace(error.status))) throw error;
+      return undefined;
+    }
+  }
+}
+
+const blamesNamespace = (status: JsonObject | undefined): boolean =>
+  objectsAt(status, 'details.causes').some(({ field }) => String(field).endsWith('.namespace'));
+
+function patched(held: KubeObject, type: PatchType, patch: Json): KubeObject {
+  if (Array.isArray(patch)) return applyJsonPatch(held, patch.filter(isJsonObject)) as KubeObject;
+  return predictPatch(
+    held,
+    isJsonObject(patch) ? patch : {},
+    type === 'merge' ? type : 'strategic-merge',
+  ) as KubeObject;
+}

@@ -1,0 +1,52 @@
+import { isJsonObject, type Json, type JsonObject } from '../../data/plain.ts';
+import { keysOfBoth, memberOf, sameJson } from './equality.ts';
+import { mergeJson } from './merge.ts';
+import { byIdentity, type Layout, layoutOf } from './merge-keys.ts';
+
+export interface Difference<Side = JsonObject> {
+  readonly before: Side;
+  readonly after: Side;
+}
+
+const WITHOUT_COUNTERS = { metadata: { generation: null, resourceVersion: null } };
+
+/** Some servers advance an object's counters on a write that alters nothing. That is no change. */
+export const hasChanged = (before: JsonObject, after: JsonObject): boolean =>
+  before !== after && !sameJson(mergeJson(before, WITHOUT_COUNTERS), mergeJson(after, WITHOUT_COUNTERS));
+
+/** The fields that differ, as they were and as they are. Undefined if there are none. */
+export const diffObjects = (before: JsonObject, after: JsonObject): Difference | undefined =>
+  sameJson(before, after) ? undefined : diffMappings(before, after, layoutOf(after));
+
+function diffMappings(before: JsonObject, after: JsonObject, layout: Layout | undefined): Difference {
+  const differing = keysOfBoth(before, after)
+    .filter((key) => !sameJson(memberOf(before, key), memberOf(after, key)))
+    .map((key) => ({ key, ...diffValues(memberOf(before, key), memberOf(after, key), layout?.fields?.get(key)) }));
+  const side = (name: keyof Difference): JsonObject =>
+    Object.fromEntries(differing.filter((each) => each[name] !== undefined).map((each) => [each.key, each[name]]));
+  return { before: side('before'), after: side('after') };
+}
+
+function diffValues(before: Json | undefined, after: Json | undefined, layout?: Layout): Difference<Json | undefined> {
+  if (isJsonObject(before) && isJsonObject(after)) return diffMappings(before, after, layout);
+  if (!layout?.mergeKey || !Array.isArray(before) || !Array.isArray(after)) return { before, after };
+  const items = diffItems(before, after, layout.mergeKey, layout);
+  const onlyReordered = items.before.length === 0 && items.after.length === 0;
+  return onlyReordered ? { before, after } : items;
+}
+
+/** Items that came or went, then what differs in the others, each with its key. */
+function diffItems(before: Json[], after: Json[], mergeKey: string, layout: Layout): Difference<Json[]> {
+  const [old, current] = [byIdentity(before, mergeKey), byIdentity(after, mergeKey)];
+  const onlyIn = (one: Map<string, Json>, other: Map<string, Json>): Json[] =>
+    [...one].filter(([identity]) => !other.has(identity)).map(([, item]) => item);
+  const items = { before: onlyIn(old, current), after: onlyIn(current, old) };
+  for (const [identity, was] of old) {
+    const now = current.get(identity);
+    if (!isJsonObject(was) || !isJsonObject(now) || sameJson(was, now)) continue;
+    const edit = diffMappings(was, now, layout);
+    items.before.push({ ...edit.before, [mergeKey]: was[mergeKey] });
+    items.after.push({ ...edit.after, [mergeKey]: now[mergeKey] });
+  }
+  return items;
+}

@@ -1,0 +1,50 @@
+// What a patch would make of an object, worked out without the server.
+import { isJsonObject, type Json, type JsonObject } from '../../data/plain.ts';
+import { keysOfBoth, memberOf, sameJson } from './equality.ts';
+import { byIdentity, type Layout, layoutOf } from './merge-keys.ts';
+
+export type MergeType = 'merge' | 'strategic-merge';
+
+/** RFC 7386: mappings merge, null removes, and anything else replaces. A layout makes its lists merge by key. */
+export function mergeJson(target: Json | undefined, patch: JsonObject, layout?: Layout): JsonObject {
+  const base = isJsonObject(target) ? target : {};
+  const members: [string, Json | undefined][] = [];
+  for (const key of keysOfBoth(base, patch)) {
+    const [held, given] = [memberOf(base, key), memberOf(patch, key)];
+    if (given === undefined) members.push([key, held]);
+    else if (given !== null) members.push([key, mergeValue(held, given, layout?.fields?.get(key))]);
+  }
+  return Object.fromEntries(members);
+}
+
+function mergeValue(held: Json | undefined, given: Json, layout: Layout | undefined): Json {
+  if (isJsonObject(given)) return mergeJson(held, given, layout);
+  if (!layout?.mergeKey || !Array.isArray(held) || !Array.isArray(given)) return given;
+  const [heldItems, givenItems] = [byIdentity(held, layout.mergeKey), byIdentity(given, layout.mergeKey)];
+  const merged = Array.from(givenItems, ([identity, item]) => mergeValue(heldItems.get(identity), item, layout));
+  // Items that the patch names take the patch's order, and the others keep their places.
+  const inPlace = Array.from(heldItems, ([identity, item]) => (givenItems.has(identity) && merged.shift()) || item);
+  return [...inPlace, ...merged];
+}
+
+/** A Secret as the server stores it: `stringData` encoded into `data`. */
+export function foldStringData<Held extends JsonObject>(object: Held): Held {
+  const { stringData } = object;
+  if (object.apiVersion !== 'v1' || object.kind !== 'Secret' || !isJsonObject(stringData)) return object;
+  const texts = Object.entries(stringData).filter((entry): entry is [string, string] => typeof entry[1] === 'string');
+  if (texts.length < Object.keys(stringData).length) return object;
+  const encoded = Object.fromEntries(texts.map(([key, text]) => [key, Buffer.from(text).toString('base64')]));
+  return { ...object, stringData: undefined, data: texts.length > 0 ? mergeJson(object.data, encoded) : object.data };
+}
+
+/** The server's defaults and admission are not foreseen. */
+export function predictPatch(live: JsonObject, patch: JsonObject, type: MergeType): JsonObject {
+  return foldStringData(mergeJson(live, patch, type === 'strategic-merge' ? layoutOf(live) : undefined));
+}
+
+/** True only if sending the patch would leave the object as it is. */
+export function alreadyHolds(live: JsonObject, patch: JsonObject, type: MergeType): boolean {
+  // The URL decides the namespace, and cluster-scoped kinds ignore it.
+  const metadata = isJsonObject(patch.metadata) ? { ...patch.metadata, namespace: undefined } : patch.metadata;
+  return sameJson(predictPatch(live, { ...patch, metadata }, type), live);
+}
