@@ -1,0 +1,86 @@
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { ModuleContext, ModuleResult } from '../../../engine/module.ts';
+import { type Args, schema } from '../../generated/unarchive.ts';
+import { defineSystemModule, Failure } from '../failure.ts';
+import { describeFile } from '../files/attributes.ts';
+import { decrypted } from '../files/content.ts';
+import { modeProblems } from '../files/mode.ts';
+import { locate, requireFile, statOf } from '../files/paths.ts';
+import { temporaryRoot, withTemporaryFolder } from '../files/temporary.ts';
+import { saveBody } from '../http/download.ts';
+import { withResponse } from '../http/fetch.ts';
+import { Extraction } from './extraction.ts';
+import { type Archive, openArchive } from './read.ts';
+import { Selection } from './selection.ts';
+
+const DOWNLOAD = { timeout: 10, use_proxy: true, use_netrc: true, decompress: true, http_agent: 'ansible-httpget' };
+
+export const unarchive = defineSystemModule({
+  names: ['ansible.builtin.unarchive'],
+  schema,
+  supportsCheckMode: true,
+  check: ({ mode }) => modeProblems(mode),
+  run(args, context) {
+    const { creates, dest } = args;
+    if (creates && statOf(locate(creates, context))) return { skipped: true, msg: `skipped, since ${creates} exists` };
+    if (!statOf(locate(dest, context))?.isDirectory()) throw new Failure(`dest '${dest}' must be an existing dir`);
+    return withTemporaryFolder(temporaryRoot(context.environment), async (scratch) => {
+      const archive = await openArchive(await fetchSource(args, scratch, context), args.src, scratch, context);
+      return unpack(archive, args, context);
+    });
+  },
+});
+
+async function fetchSource(args: Args, scratch: string, context: ModuleContext): Promise<string> {
+  const { src, validate_certs } = args;
+  if (!(args.remote_src ?? args.copy === false)) {
+    const path = requireFile('files', src, context);
+    const content = args.decrypt ? await decrypted(path, context) : { path };
+    if (!Buffer.isBuffer(content)) return path;
+    await writeFile(join(scratch, 'decrypted'), content);
+    return join(scratch, 'decrypted');
+  }
+  if (statOf(locate(src, context))) return locate(src, context);
+  if (!src.includes('://')) throw new Failure(`Source '${src}' does not exist`);
+  return withResponse({ url: src }, { ...DOWNLOAD, validate_certs }, context, async (response) => {
+    if (!response.ok) throw new Failure(`Failure downloading ${src}, ${response.msg}`);
+    return (await saveBody(response, scratch)).path;
+  });
+}
+
+/** The archive is read twice: once to decide what differs, and once to write that. */
+async function unpack(archive: Archive, args: Args, context: ModuleContext): Promise<ModuleResult> {
+  const root = locate(args.dest, context);
+  const selection = new Selection(args, archive);
+  const extraction = new Extraction(root, selection, args, context);
+  const files: string[] = [];
+  const stale = new Set<string>();
+  await archive.forEach(async (member) => {
+    context.signal.throwIfAborted();
+    const place = selection.has(member) && selection.placeOf(member.name);
+    if (!place) return;
+    files.push(member.kind === 'directory' ? `${place}/` : place);
+    // Of two members with one name, the later counts. A hard link follows its file when that is replaced.
+    const followsStale = member.kind === 'hard' && stale.has(selection.placeOf(member.target));
+    if (followsStale || (await extraction.differs(member))) stale.add(place);
+    else stale.delete(place);
+  });
+  if (selection.missing.length > 0) throw new Failure(`Not found in archive: ${selection.missing.join(', ')}`);
+  if (stale.size > 0 && !context.checkMode) {
+    await archive.forEach(async (member) => {
+      context.signal.throwIfAborted();
+      if (selection.has(member) && stale.has(selection.placeOf(member.name))) await extraction.write(member);
+    });
+    extraction.finish();
+  }
+  return {
+    handler: archive.handler,
+    dest: args.dest,
+    src: args.src,
+    changed: stale.size > 0,
+    diff: context.diffMode ? { prepared: Array.from(stale, (place) => `+${place}\n`).join('') } : undefined,
+    files: args.list_files ? files : undefined,
+    ...describeFile(root),
+  };
+}

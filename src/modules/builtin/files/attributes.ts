@@ -1,0 +1,92 @@
+// The `mode`, `owner` and `group` options, and the keys that describe a file in a result.
+import { chmodSync, lchownSync, lstatSync, mkdirSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { systemCodeOf } from '../../../data/errors.ts';
+import type { LooseObject } from '../../../data/plain.ts';
+import type { ModuleContext } from '../../../engine/module.ts';
+import { Failure } from '../failure.ts';
+import { systemAccounts } from './accounts.ts';
+import { applyMode, type Mode, modeText, PERMISSION_BITS } from './mode.ts';
+import { lstatOf, stateOf, statOf } from './paths.ts';
+
+export interface AttributeArgs {
+  readonly mode?: Mode;
+  readonly owner?: string;
+  readonly group?: string;
+}
+
+/** What is undefined stays as it is. */
+export interface Attributes {
+  readonly mode?: Mode | undefined;
+  readonly uid?: number | undefined;
+  readonly gid?: number | undefined;
+}
+
+/** The attributes that differ, for a diff. */
+export interface Change {
+  readonly before: LooseObject;
+  readonly after: LooseObject;
+}
+
+/** Stands, in check mode, for an account that an earlier task would have made. */
+const FUTURE_ACCOUNT = -1;
+
+export function wantedAttributes({ mode, owner, group }: AttributeArgs, context: ModuleContext): Attributes {
+  const { users, groups } = systemAccounts();
+  const unknown = (message: string): number => {
+    if (!context.checkMode) throw new Failure(message);
+    context.warn(message);
+    return FUTURE_ACCOUNT;
+  };
+  return {
+    mode,
+    uid: owner ? (users.idOf(owner) ?? unknown(`chown failed: failed to look up user ${owner}`)) : undefined,
+    gid: group ? (groups.idOf(group) ?? unknown(`chgrp failed: failed to look up group ${group}`)) : undefined,
+  };
+}
+
+/** Acts on a link itself, which has an owner but no mode. Undefined if nothing differs. */
+export function setAttributes(path: string, wanted: Attributes, dryRun: boolean): Change | undefined {
+  const stats = lstatSync(path);
+  const isLink = stats.isSymbolicLink();
+  const current = stats.mode & PERMISSION_BITS;
+  const { uid = stats.uid, gid = stats.gid } = wanted;
+  const mode = wanted.mode === undefined || isLink ? current : applyMode(wanted.mode, current, stats.isDirectory());
+  const differences = [
+    { key: 'owner', before: stats.uid, after: uid },
+    { key: 'group', before: stats.gid, after: gid },
+    { key: 'mode', before: modeText(current), after: modeText(mode) },
+  ].filter(({ before, after }) => before !== after);
+  if (differences.length === 0) return undefined;
+  if (!dryRun) {
+    if (uid !== stats.uid || gid !== stats.gid) lchownSync(path, uid, gid);
+    // The mode comes second, because a change of owner clears setuid.
+    if (!isLink && wanted.mode !== undefined) chmodSync(path, mode);
+  }
+  const side = (name: keyof Change) => Object.fromEntries(differences.map((each) => [each.key, each[name]]));
+  return { before: side('before'), after: side('after') };
+}
+
+/** Creates a folder and its missing parents, each with the attributes. False if it was there. */
+export function makeFolders(path: string, wanted: Attributes, dryRun: boolean): boolean {
+  if (statOf(path)?.isDirectory()) return false;
+  if (dryRun) return true;
+  if (!lstatOf(dirname(path))) makeFolders(dirname(path), wanted, false);
+  try {
+    mkdirSync(path);
+  } catch (error) {
+    if (systemCodeOf(error) !== 'EEXIST' || !statOf(path)?.isDirectory()) throw error;
+  }
+  setAttributes(path, wanted, false);
+  return true;
+}
+
+/** Nothing, if there is no such file. */
+export function describeFile(path: string): LooseObject {
+  const stats = statOf(path) && lstatOf(path);
+  if (!stats) return {};
+  const { uid, gid, mode, size } = stats;
+  const { users, groups } = systemAccounts();
+  const [owner, group] = [users.nameOf(uid) ?? String(uid), groups.nameOf(gid) ?? String(gid)];
+  return { uid, gid, owner, group, mode: modeText(mode), state: stateOf(stats), size };
+}

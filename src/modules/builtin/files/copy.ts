@@ -1,0 +1,107 @@
+import { readdir, readlink } from 'node:fs/promises';
+import { basename, resolve } from 'node:path';
+import { dumpJson } from '../../../data/json.ts';
+import { str } from '../../../data/python.ts';
+import { isDict, isList } from '../../../data/value.ts';
+import type { ModuleContext, ModuleResult } from '../../../engine/module.ts';
+import { textToBytes } from '../../../template/python/bytes.ts';
+import { type Args, schema } from '../../generated/copy.ts';
+import { defineSystemModule, Failure } from '../failure.ts';
+import { describeFile, makeFolders, setAttributes, wantedAttributes } from './attributes.ts';
+import { decrypted } from './content.ts';
+import { replaceWithLink } from './links.ts';
+import { modeProblems, PERMISSION_BITS } from './mode.ts';
+import { beneath, locate, lstatOf, realPath, requireFile, statOf } from './paths.ts';
+import { checkPlaceArgs, placeFile } from './place.ts';
+
+export const copy = defineSystemModule({
+  names: ['ansible.builtin.copy'],
+  schema,
+  supportsCheckMode: true,
+  check: (args) => [...checkPlaceArgs(args), ...modeProblems(args.directory_mode, 'directory_mode')],
+  run(args, context) {
+    const { src, content = '' } = args;
+    if (!args.dest) throw new Failure('dest is required');
+    if (src === undefined) {
+      const text = isDict(content) || isList(content) ? dumpJson(content) : str(content);
+      return placeFile(textToBytes(text), undefined, args, context);
+    }
+    const path = args.remote_src ? locate(src, context) : requireFile('files', src, context);
+    const stats = statOf(path);
+    if (!stats) throw new Failure(`Source ${src} not found`);
+    return stats.isDirectory() ? copyTree(path, src, args, context) : copyFile(path, args, context);
+  },
+});
+
+async function copyFile(path: string, args: Args, context: ModuleContext): Promise<ModuleResult> {
+  if (!statOf(path)?.isFile()) throw new Failure(`Source ${path} is not a regular file`);
+  const content = args.decrypt && !args.remote_src ? await decrypted(path, context) : { path };
+  return placeFile(content, path, args, context);
+}
+
+async function copyTree(path: string, src: string, args: Args, context: ModuleContext): Promise<ModuleResult> {
+  const target = src.endsWith('/') ? args.dest : beneath(args.dest, basename(path));
+  // The whole tree is listed first, so that a copy into the source does not copy itself.
+  const entries = await listTree(path, target, args.local_follow ?? !args.remote_src, []);
+  const results: ModuleResult[] = [];
+  for (const entry of entries) {
+    context.signal.throwIfAborted();
+    results.push(await copyEntry(entry, args, context));
+  }
+  const changed = results.some((result) => result.changed);
+  if (args.remote_src) {
+    const dest = locate(args.dest, context);
+    const adjusted =
+      statOf(dest) &&
+      setAttributes(realPath(dest), { mode: args.mode === 'preserve' ? undefined : args.mode }, context.checkMode);
+    return {
+      dest: args.dest,
+      src,
+      md5sum: null,
+      checksum: null,
+      changed: changed || !!adjusted,
+      ...describeFile(dest),
+    };
+  }
+  const files = results.filter((result) => 'dest' in result);
+  if (files.length === 1) return { ...files[0], changed };
+  const diff = context.diffMode ? files.flatMap((result) => result.diff ?? []) : undefined;
+  return { dest: beneath(args.dest, ''), src: src.endsWith('/') ? beneath(path, '') : path, changed, diff };
+}
+
+interface Entry {
+  readonly kind: 'folder' | 'file' | 'link';
+  readonly from: string;
+  readonly to: string;
+}
+
+async function listTree(from: string, to: string, follow: boolean, above: readonly string[]): Promise<Entry[]> {
+  const stats = statOf(from);
+  const real = realPath(from);
+  const isLink = above.length > 0 && lstatOf(from)?.isSymbolicLink();
+  // A link that leads nowhere, or round in a circle, stays a link.
+  if (isLink && (!follow || !stats || above.includes(real))) return [{ kind: 'link', from, to }];
+  if (!stats?.isDirectory()) return [{ kind: 'file', from, to }];
+  const entries: Entry[][] = [[{ kind: 'folder', from, to }]];
+  for (const name of (await readdir(from)).sort()) {
+    entries.push(await listTree(resolve(from, name), beneath(to, name), follow, [...above, real]));
+  }
+  return entries.flat();
+}
+
+/** With `remote_src`, what is in a folder keeps its permissions. */
+async function copyEntry({ kind, from, to }: Entry, args: Args, context: ModuleContext): Promise<ModuleResult> {
+  const path = locate(to, context);
+  if (kind === 'file')
+    return copyFile(from, { ...args, dest: to, mode: args.remote_src ? 'preserve' : args.mode }, context);
+  if (kind === 'folder') {
+    const own = args.remote_src ? (statOf(from)?.mode ?? 0) & PERMISSION_BITS : undefined;
+    const wanted = { ...wantedAttributes(args, context), mode: args.directory_mode ?? own };
+    return { changed: makeFolders(path, wanted, context.checkMode) };
+  }
+  const target = await readlink(from);
+  const existing = lstatOf(path);
+  const changed = !existing || (args.force && (!existing.isSymbolicLink() || (await readlink(path)) !== target));
+  if (changed && !context.checkMode) replaceWithLink(path, target, 'link');
+  return { changed };
+}

@@ -1,0 +1,197 @@
+import { closeSync, openSync, readdirSync, readlinkSync, rmdirSync, statSync, utimesSync } from 'node:fs';
+import { readdir, rm } from 'node:fs/promises';
+import { basename, dirname } from 'node:path';
+import { DateTime } from '../../../data/datetime.ts';
+import { float } from '../../../data/value.ts';
+import type { ModuleContext, ModuleResult } from '../../../engine/module.ts';
+import { type Args, schema } from '../../generated/file.ts';
+import { defineSystemModule, Failure } from '../failure.ts';
+import {
+  type Attributes,
+  type Change,
+  describeFile,
+  makeFolders,
+  setAttributes,
+  wantedAttributes,
+} from './attributes.ts';
+import { replaceWithLink } from './links.ts';
+import { modeProblems } from './mode.ts';
+import { beneath, type FileState, locate, lstatOf, realPath, stateOf, statOf } from './paths.ts';
+
+type State = NonNullable<Args['state']>;
+
+/** The file that a task is about. */
+interface Subject {
+  /** As the task wrote it. */
+  readonly name: string;
+  readonly path: string;
+  readonly current: FileState;
+  readonly args: Args;
+  readonly dryRun: boolean;
+  readonly context: ModuleContext;
+}
+
+export const file = defineSystemModule({
+  names: ['ansible.builtin.file'],
+  schema,
+  supportsCheckMode: true,
+  check: ({ mode }) => modeProblems(mode),
+  async run(args, context) {
+    const subject = subjectOf(args, context);
+    const { name, path, current } = subject;
+    const state = args.state ?? (current === 'absent' ? (args.recurse ? 'directory' : 'file') : current);
+    if (args.recurse && state !== 'directory') refuse(subject, "recurse option requires state to be 'directory'");
+    const isLink = state === 'link' || state === 'hard';
+    if (args.src && !isLink) refuse(subject, "src option requires state to be 'link' or 'hard'");
+    const changes = (await converge(subject, state)).filter((change) => change !== undefined);
+    const side = (which: keyof Change) => Object.assign({ path: name }, ...changes.map((change) => change[which]));
+    const identity = isLink || state === 'touch' ? { dest: name } : { path: name };
+    return {
+      ...identity,
+      src: isLink ? (args.src ?? (current === 'link' ? readlinkSync(path) : null)) : undefined,
+      changed: changes.length > 0,
+      diff: context.diffMode ? { before: side('before'), after: side('after') } : undefined,
+      ...(state === 'absent' && { state }),
+      ...describeFile(path),
+    } satisfies ModuleResult;
+  },
+});
+
+function subjectOf(args: Args, context: ModuleContext): Subject {
+  const { state, src, follow } = args;
+  const intoFolder = state === 'hard' && src && statOf(locate(args.path, context))?.isDirectory();
+  let name = intoFolder ? beneath(args.path, basename(src)) : args.path;
+  const followed = follow && (state === 'file' || state === 'directory');
+  if (followed && lstatOf(locate(name, context))?.isSymbolicLink()) name = realPath(locate(name, context));
+  const path = locate(name, context);
+  return { name, path, current: stateOf(lstatOf(path)), args, dryRun: context.checkMode, context };
+}
+
+function refuse({ name, path }: Subject, message: string): never {
+  throw new Failure(message, { path: name, state: 'absent', ...describeFile(path) });
+}
+
+async function converge(subject: Subject, state: State): Promise<(Change | undefined)[]> {
+  const { path, current, args, dryRun, context } = subject;
+  const transition = { before: { state: current }, after: { state } };
+  if (state === 'absent') {
+    if (current !== 'absent' && !dryRun) await rm(path, { recursive: true, force: true });
+    return [current === 'absent' ? undefined : transition];
+  }
+  if (!path) refuse(subject, 'path is empty');
+  const wanted = wantedAttributes(args, context);
+  const times = wantedTimes(args, state);
+  const adjust = (target: string) => [setAttributes(target, wanted, dryRun), setTimes(target, times, dryRun)];
+  const made = make(subject, state, wanted);
+  const changes = [made === true ? transition : made || undefined];
+  const target = args.follow ? realPath(path) : path;
+  if (lstatOf(target)) changes.push(...adjust(target));
+  if (args.recurse && current !== 'absent') {
+    for await (const inner of descendants(path, args.follow, new Set())) {
+      context.signal.throwIfAborted();
+      if (adjust(inner).some(Boolean) && !changes.includes(CHANGED_INSIDE)) changes.push(CHANGED_INSIDE);
+    }
+  }
+  return changes;
+}
+
+const CHANGED_INSIDE: Change = { before: {}, after: {} };
+
+/** Makes the file the kind of thing that it is to be. True, or the change, if it was not. */
+function make(subject: Subject, state: Exclude<State, 'absent'>, wanted: Attributes): boolean | Change {
+  const { name, path, current, dryRun } = subject;
+  switch (state) {
+    case 'file':
+      return (
+        current !== 'file' && current !== 'hard' && refuse(subject, `file (${name}) is ${current}, cannot continue`)
+      );
+    case 'touch':
+      if (current === 'absent' && !dryRun) closeSync(openSync(path, 'a'));
+      return current === 'absent';
+    case 'directory':
+      if (current !== 'absent' && current !== 'directory') refuse(subject, `${name} already exists as a ${current}`);
+      return makeFolders(path, wanted, dryRun);
+    case 'link':
+      return makeSymbolicLink(subject);
+    case 'hard':
+      return makeHardLink(subject);
+  }
+}
+
+function makeSymbolicLink(subject: Subject): boolean | Change {
+  const { name, path, current, dryRun } = subject;
+  const { src, force } = subject.args;
+  if (src === undefined) return current !== 'link' && refuse(subject, 'src is required for creating new symlinks');
+  if (!force && !statOf(beneath(dirname(path), src))) {
+    refuse(subject, `src file does not exist, use 'force=yes' if you really want to create the link: ${src}`);
+  }
+  if (!force && current !== 'absent' && current !== 'link') {
+    refuse(subject, `refusing to convert from ${current} to symlink for ${name}`);
+  }
+  if (current === 'directory') {
+    if (readdirSync(path).length > 0) refuse(subject, `the directory ${name} is not empty, refusing to convert it`);
+    if (!dryRun) rmdirSync(path);
+  }
+  const old = current === 'link' ? readlinkSync(path) : undefined;
+  if (old === src) return false;
+  if (!dryRun) replaceWithLink(path, src, 'link');
+  return old === undefined || { before: { src: old }, after: { src } };
+}
+
+function makeHardLink(subject: Subject): boolean {
+  const { path, current, args, dryRun, context } = subject;
+  if (args.src === undefined)
+    return current !== 'hard' && refuse(subject, 'src is required for creating new hardlinks');
+  const source = locate(args.src, context);
+  const { ino, dev } = statOf(source) ?? refuse(subject, 'src does not exist');
+  const existing = lstatOf(path);
+  if (existing?.ino === ino && existing.dev === dev) return false;
+  if (!args.force && current !== 'absent' && current !== 'link') {
+    refuse(subject, `Cannot link, ${current === 'hard' ? 'different hard link' : current} exists at destination`);
+  }
+  if (!dryRun) replaceWithLink(path, args.follow ? realPath(source) : source, 'hard');
+  return true;
+}
+
+async function* descendants(folder: string, follow: boolean, seen: Set<string>): AsyncGenerator<string> {
+  const real = realPath(folder);
+  if (seen.has(real)) return;
+  seen.add(real);
+  for (const entry of await readdir(folder, { withFileTypes: true })) {
+    const path = beneath(folder, entry.name);
+    yield path;
+    const target = follow && entry.isSymbolicLink() ? statOf(path) : undefined;
+    if (target) yield realPath(path);
+    if ((target ?? entry).isDirectory()) yield* descendants(path, follow, seen);
+  }
+}
+
+/** In seconds since 1970. What is undefined stays as it is. */
+interface Times {
+  readonly atime: number | undefined;
+  readonly mtime: number | undefined;
+}
+
+function wantedTimes(args: Args, state: State): Times {
+  const read = (format: string, text = state === 'touch' ? 'now' : 'preserve') => {
+    if (text === 'preserve') return undefined;
+    return text === 'now' ? Date.now() / 1000 : DateTime.strptime(text, format).timestamp();
+  };
+  return {
+    atime: read(args.access_time_format, args.access_time),
+    mtime: read(args.modification_time_format, args.modification_time),
+  };
+}
+
+function setTimes(path: string, wanted: Times, dryRun: boolean): Change | undefined {
+  if ((wanted.atime ?? wanted.mtime) === undefined || !statOf(path)) return undefined;
+  const stats = statSync(path);
+  const old = { atime: stats.atimeMs / 1000, mtime: stats.mtimeMs / 1000 };
+  const { atime = old.atime, mtime = old.mtime } = wanted;
+  if (atime === old.atime && mtime === old.mtime) return undefined;
+  if (!dryRun) utimesSync(path, atime, mtime);
+  return {
+    before: { atime: float(old.atime), mtime: float(old.mtime) },
+    after: { atime: float(atime), mtime: float(mtime) },
+  };
+}

@@ -1,0 +1,123 @@
+import type { Dirent, Stats } from 'node:fs';
+import { readdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { LooseObject } from '../../../data/plain.ts';
+import type { ModuleContext } from '../../../engine/module.ts';
+import { compilePattern } from '../../../template/python/regex.ts';
+import { type Args, schema } from '../../generated/find.ts';
+import { defineSystemModule, Failure, reasonOf } from '../failure.ts';
+import { systemAccounts } from './accounts.ts';
+import { chunksOf, digest, readWhole } from './content.ts';
+import { encodingNamed } from './encoding.ts';
+import { applyMode, modeProblems, PERMISSION_BITS } from './mode.ts';
+import { isAllowed, locate, lstatOf, realPath, statOf } from './paths.ts';
+import { statFields } from './stat-fields.ts';
+import { wildcard } from './wildcards.ts';
+
+const KIND_TESTS = { file: 'isFile', directory: 'isDirectory', link: 'isSymbolicLink' } as const;
+const SECONDS = { s: 1, m: 60, h: 3600, d: 86_400, w: 604_800 };
+const BYTES = { b: 1, k: 2 ** 10, m: 2 ** 20, g: 2 ** 30, t: 2 ** 40 };
+
+/** What a search has come across, besides its matches. */
+interface Tally {
+  examined: number;
+  readonly skipped: Map<string, string>;
+}
+
+export const find = defineSystemModule({
+  names: ['ansible.builtin.find'],
+  schema,
+  supportsCheckMode: true,
+  check: ({ mode }) => modeProblems(mode),
+  async run(args, context) {
+    const [hasName, hasStats, hasContent] = [nameTest(args), statsTest(args), contentTest(args)];
+    const accounts = systemAccounts();
+    const tally: Tally = { examined: 0, skipped: new Map() };
+    const files: LooseObject[] = [];
+    for await (const { folder, name } of walk(args, tally, context)) {
+      const path = locate(join(folder, name), context);
+      const stats = hasName(name) ? lstatOf(path) : undefined;
+      if (!stats || !hasStats(stats) || !(await hasContent(path))) continue;
+      const checksum =
+        args.get_checksum && stats.isFile() ? await digest({ path }, args.checksum_algorithm) : undefined;
+      files.push({ path: join(folder, name), ...statFields(stats, accounts), checksum });
+      if (files.length === args.limit) break;
+    }
+    for (const [path, reason] of tally.skipped) context.warn(`Skipped '${path}': ${reason}`);
+    const ending = files.length === args.limit ? 'Limit of matches reached' : 'All paths examined';
+    return {
+      files,
+      changed: false,
+      msg: tally.skipped.size > 0 ? 'Not all paths examined, check warnings for details' : ending,
+      matched: files.length,
+      examined: tally.examined,
+      skipped_paths: tally.skipped,
+    };
+  },
+});
+
+/** In each folder: its files, its folders, and then what is in those. */
+async function* walk(args: Args, tally: Tally, context: ModuleContext) {
+  async function* visit(folder: string, above: readonly string[]): AsyncGenerator<{ folder: string; name: string }> {
+    context.signal.throwIfAborted();
+    const path = locate(folder, context);
+    const real = realPath(path);
+    if (above.includes(real)) return;
+    const entries = await readdir(path, { withFileTypes: true }).catch((error): Dirent[] => {
+      tally.skipped.set(folder, statOf(path)?.isDirectory() ? reasonOf(error) : `'${folder}' is not a directory`);
+      return [];
+    });
+    tally.examined += entries.length;
+    entries.sort((a, b) => Number(a.isDirectory()) - Number(b.isDirectory()) || (a.name < b.name ? -1 : 1));
+    for (const { name } of entries) yield { folder, name };
+    if (!args.recurse || above.length + 1 === args.depth) return;
+    for (const entry of entries) {
+      const target = args.follow && entry.isSymbolicLink() ? statOf(join(real, entry.name)) : entry;
+      if (target?.isDirectory()) yield* visit(join(folder, entry.name), [...above, real]);
+    }
+  }
+  for (const folder of args.paths) yield* visit(folder, []);
+}
+
+function nameTest({ patterns, excludes, use_regex, hidden }: Args): (name: string) => boolean {
+  const compile = (pattern: string) => (use_regex ? compilePattern(pattern, { anchor: 'start' }) : wildcard(pattern));
+  const [wanted, unwanted] = [patterns.map(compile), excludes.map(compile)];
+  return (name) =>
+    (hidden || !name.startsWith('.')) &&
+    (wanted.length === 0 || wanted.some((regex) => regex.test(name))) &&
+    !unwanted.some((regex) => regex.test(name));
+}
+
+function statsTest(args: Args): (stats: Stats) => boolean {
+  const [hasAge, hasSize] = [boundTest('age', args.age, SECONDS), boundTest('size', args.size, BYTES)];
+  const mode = args.mode === undefined ? undefined : applyMode(args.mode, 0, false);
+  const now = Date.now();
+  return (stats) =>
+    (args.file_type === 'any' || stats[KIND_TESTS[args.file_type]]()) &&
+    hasAge(Math.max(0, now - stats[`${args.age_stamp}Ms`]) / 1000) &&
+    (!stats.isFile() || hasSize(stats.size)) &&
+    (mode === undefined || (args.exact_mode ? (stats.mode & PERMISSION_BITS) === mode : (stats.mode & mode) !== 0));
+}
+
+/** `2d` means at least that much, and `-2d` at most. */
+function boundTest(option: string, text: string | undefined, units: Readonly<Record<string, number>>) {
+  if (text === undefined) return () => true;
+  const [, count, unit] = /^(-?\d+)([a-z]?)$/.exec(text.toLowerCase()) ?? [];
+  const bound = Number(count) * (unit ? (units[unit] ?? Number.NaN) : 1);
+  if (Number.isNaN(bound)) {
+    const expected = `a whole number, and perhaps one of ${Object.keys(units).join(', ')}`;
+    throw new Failure(`failed to process ${option}: expected ${expected}`, { [option]: text });
+  }
+  return (amount: number) => (bound >= 0 ? amount >= bound : amount <= -bound);
+}
+
+function contentTest({ contains, read_whole_file, encoding, file_type }: Args): (path: string) => Promise<boolean> {
+  if (contains === undefined || file_type !== 'file') return async () => true;
+  const regex = compilePattern(contains, { anchor: read_whole_file ? undefined : 'start' });
+  const { decode } = encodingNamed(encoding);
+  return async (path) => {
+    if (!isAllowed(path, 'read')) return false;
+    const text = decode(await readWhole(chunksOf({ path }), path)).replace(/^\ufeff|\r(?=\n)/g, '');
+    return (read_whole_file ? [text] : text.split(/(?<=\n)/)).some((part) => regex.test(part));
+  };
+}

@@ -1,0 +1,82 @@
+import { lstatSync, readlinkSync, statSync } from 'node:fs';
+import type { LooseObject } from '../../../data/plain.ts';
+import type { TaskContext } from '../../../engine/module.ts';
+import { schema } from '../../generated/stat.ts';
+import { defineSystemModule } from '../failure.ts';
+import { findProgram, runProcess } from '../process/run.ts';
+import { systemAccounts } from './accounts.ts';
+import { digest } from './content.ts';
+import { isAllowed, locate, realPath } from './paths.ts';
+import { statFields } from './stat-fields.ts';
+
+const FLAG_NAMES: Readonly<Record<string, string>> = {
+  A: 'noatime',
+  a: 'append',
+  c: 'compressed',
+  C: 'nocow',
+  d: 'nodump',
+  D: 'dirsync',
+  e: 'extents',
+  E: 'encrypted',
+  h: 'blocksize',
+  i: 'immutable',
+  I: 'indexed',
+  j: 'journalled',
+  N: 'inline',
+  s: 'zero',
+  S: 'synchronous',
+  t: 'notail',
+  T: 'blockroot',
+  u: 'undelete',
+  X: 'compressedraw',
+  Z: 'compresseddirty',
+};
+
+export const stat = defineSystemModule({
+  names: ['ansible.builtin.stat'],
+  schema,
+  supportsCheckMode: true,
+  async run(args, context) {
+    const path = locate(args.path, context);
+    const stats = args.follow ? statSync(path, { throwIfNoEntry: false }) : lstatSync(path, { throwIfNoEntry: false });
+    if (!stats) return { changed: false, stat: { exists: false } };
+    const readable = isAllowed(path, 'read');
+    const [checksum, mime, flags] = await Promise.all([
+      args.get_checksum && stats.isFile() && readable ? digest({ path }, args.checksum_algorithm) : undefined,
+      args.get_mime ? mimeOf(path, context) : undefined,
+      args.get_attributes ? flagsOf(path, context) : undefined,
+    ]);
+    const found = {
+      exists: true,
+      path: args.path,
+      ...statFields(stats, systemAccounts()),
+      block_size: stats.blksize,
+      device_type: stats.rdev,
+      readable,
+      writeable: isAllowed(path, 'write'),
+      executable: isAllowed(path, 'execute'),
+      ...(stats.isSymbolicLink() && { lnk_source: realPath(path), lnk_target: readlinkSync(path) }),
+      checksum,
+    };
+    return { changed: false, stat: { ...found, ...mime, ...flags } };
+  },
+});
+
+/** What a program prints; nothing if it is missing or fails. */
+async function ask(name: string, args: readonly string[], context: TaskContext): Promise<string> {
+  const program = findProgram(name, context);
+  const answer = program ? await runProcess([program, ...args], context, { env: context.environment }) : undefined;
+  return answer?.rc === 0 ? answer.stdout : '';
+}
+
+async function mimeOf(path: string, context: TaskContext): Promise<LooseObject> {
+  const answer = await ask('file', ['--brief', '--mime-type', '--mime-encoding', path], context);
+  const [, mimetype = 'unknown', charset = 'unknown'] = /^(\S+); charset=(\S+)/.exec(answer) ?? [];
+  return { mimetype, charset };
+}
+
+async function flagsOf(path: string, context: TaskContext): Promise<LooseObject> {
+  const [, version = null, column = ''] = /^\s*(\d+)\s+(\S+)/.exec(await ask('lsattr', ['-vd', path], context)) ?? [];
+  const flags = column.replaceAll('-', '');
+  return { version, attributes: [...flags].flatMap((flag) => FLAG_NAMES[flag] ?? []), attr_flags: flags };
+}

@@ -1,0 +1,17 @@
+import { schema } from '../../generated/template.ts';
+import { defineSystemModule } from '../failure.ts';
+import { openTemplate, syntaxOf } from '../template-file.ts';
+import { encodingNamed } from './encoding.ts';
+import { checkPlaceArgs, placeFile } from './place.ts';
+
+export const template = defineSystemModule({
+  names: ['ansible.builtin.template'],
+  schema,
+  supportsCheckMode: true,
+  check: checkPlaceArgs,
+  async run(args, context) {
+    const encoding = encodingNamed(args.output_encoding);
+    const file = openTemplate(args.src, context, { syntax: syntaxOf(args), destination: args.dest });
+    return placeFile(encoding.encode(await file.renderText()), file.path, args, context);
+  },
+});

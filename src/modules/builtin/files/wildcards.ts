@@ -1,0 +1,41 @@
+// Python's `fnmatch` and `glob`, in which only `*`, `?` and `[...]` are special.
+import { readdirSync } from 'node:fs';
+import { isAbsolute } from 'node:path';
+import { beneath, isAllowed, lstatOf, statOf } from './paths.ts';
+
+const TOKEN = /\*+|\?|\[(!?)(\]?[^\]]*)(?<!\[|\[!)\]|[^\w]/gu;
+
+const codeOf = (character: string): number => character.codePointAt(0) ?? 0;
+const literal = (character: string): string => `\\u{${codeOf(character).toString(16)}}`;
+
+/** A range that runs backwards matches nothing. */
+const setMembers = (members: string): string =>
+  members.replace(/(.)-(.)|./gsu, (whole, low?: string, high?: string) => {
+    if (low === undefined || high === undefined) return literal(whole);
+    return codeOf(low) <= codeOf(high) ? `${literal(low)}-${literal(high)}` : '';
+  });
+
+export function wildcard(pattern: string): RegExp {
+  const source = pattern.replace(TOKEN, (token, negated?: string, members?: string) => {
+    if (members !== undefined) return `[${negated ? '^' : ''}${setMembers(members)}]`;
+    if (token === '?') return '.';
+    return token.startsWith('*') ? '.*' : literal(token);
+  });
+  return new RegExp(`^${source}$`, 'su');
+}
+
+/** The paths that match, in order. `folder` is where a relative pattern starts, and is no pattern itself. */
+export function glob(pattern: string, folder: string): string[] {
+  const step = (found: string[], part: string) => found.flatMap((path) => matchesIn(path, part));
+  return pattern.split('/').reduce(step, [isAbsolute(pattern) ? '/' : folder]);
+}
+
+function matchesIn(folder: string, part: string): string[] {
+  if (!/[*?[]/.test(part)) return [beneath(folder, part)].filter((path) => lstatOf(path));
+  if (!statOf(folder)?.isDirectory() || !isAllowed(folder, 'read')) return [];
+  const regex = wildcard(part);
+  return readdirSync(folder)
+    .filter((name) => regex.test(name) && (part.startsWith('.') || !name.startsWith('.')))
+    .sort()
+    .map((name) => beneath(folder, name));
+}

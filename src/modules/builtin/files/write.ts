@@ -1,0 +1,111 @@
+// The one way in which a file's content is replaced: whole, or not at all.
+import { chmodSync, constants, lchownSync, type Stats } from 'node:fs';
+import { copyFile, rename, rm, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { DateTime } from '../../../data/datetime.ts';
+import { systemCodeOf } from '../../../data/errors.ts';
+import { splitWords } from '../../../data/words.ts';
+import type { ArgumentProblem, TaskContext } from '../../../engine/module.ts';
+import { Failure, isSystemError, reasonOf } from '../failure.ts';
+import { runProcess } from '../process/run.ts';
+import { type Attributes, setAttributes } from './attributes.ts';
+import { type Chunks, type Content, chunksOf } from './content.ts';
+import { applyMode, type Mode, modeProblems, PERMISSION_BITS } from './mode.ts';
+import { locate, lstatOf, statOf } from './paths.ts';
+import { siblingOf, temporaryRoot, withTemporaryFolder } from './temporary.ts';
+
+export interface WriteOptions {
+  readonly backup?: boolean;
+  readonly validate?: string;
+  readonly unsafe_writes?: boolean;
+}
+
+export function checkWriteOptions({ mode, validate }: { mode?: Mode | undefined } & WriteOptions): ArgumentProblem[] {
+  const problems = modeProblems(mode);
+  if (!validate || validate.includes('%s')) return problems;
+  return [...problems, { code: 'argument', path: ['validate'], message: `validate must contain %s: ${validate}` }];
+}
+
+/** Keeps the mode and owner of an existing file, unless others are wanted. Gives the name of the backup, if any. */
+export async function replaceFile(
+  name: string,
+  content: Content,
+  wanted: Attributes,
+  options: WriteOptions,
+  context: TaskContext,
+): Promise<string | undefined> {
+  const path = locate(name, context);
+  const old = statOf(path);
+  if (!name || (old && !old.isFile())) throw new Failure(`Destination '${name}' is not a regular file`);
+  if (options.validate) await validate(options.validate, content, context);
+  const backup = options.backup && old ? await backUp(name, old, context) : undefined;
+  try {
+    await writeAtomically(path, chunksOf(content), wanted, old);
+  } catch (error) {
+    if (!isSystemError(error)) throw error;
+    if (!options.unsafe_writes) throw new Failure(`Could not write ${name}: ${reasonOf(error)}`);
+    await writeFile(path, chunksOf(content));
+    setAttributes(path, wanted, false);
+  }
+  return backup;
+}
+
+/** `old` describes the file whose mode and owner are to be kept. */
+export async function writeAtomically(
+  path: string,
+  chunks: Chunks,
+  wanted: Attributes,
+  old: Stats | undefined,
+): Promise<void> {
+  const draft = siblingOf(path);
+  const mode = finalMode(wanted.mode, old);
+  try {
+    // Nobody else can open the draft until it has the permissions that it is to keep.
+    await writeFile(draft, chunks, { flag: 'wx', mode: mode === undefined ? 0o666 : 0o600 });
+    if (old) inheritOwner(draft, old);
+    setAttributes(draft, { ...wanted, mode }, false);
+    await rename(draft, path);
+  } catch (error) {
+    if (lstatOf(draft)) await rm(draft);
+    throw error;
+  }
+}
+
+/** Undefined leaves it to the umask. */
+function finalMode(wanted: Mode | undefined, old: Stats | undefined): number | undefined {
+  if (wanted === undefined) return old && old.mode & PERMISSION_BITS;
+  return applyMode(wanted, old?.mode ?? 0o666 & ~process.umask(), false);
+}
+
+function inheritOwner(path: string, { uid, gid }: Stats): void {
+  try {
+    lchownSync(path, uid, gid);
+  } catch (error) {
+    // Only root can give a file away.
+    if (systemCodeOf(error) !== 'EPERM') throw error;
+  }
+}
+
+async function backUp(name: string, old: Stats, context: TaskContext): Promise<string> {
+  const stamp = DateTime.now().strftime('%Y-%m-%d@%H:%M:%S');
+  // Ansible's name has the id of a process that lasts one task. Ours lasts longer, so it counts on from there.
+  for (let id = process.pid; ; id += 1) {
+    const backup = `${name}.${id}.${stamp}~`;
+    const path = locate(backup, context);
+    if (lstatOf(path)) continue;
+    await copyFile(locate(name, context), path, constants.COPYFILE_EXCL);
+    inheritOwner(path, old);
+    chmodSync(path, old.mode & PERMISSION_BITS);
+    return backup;
+  }
+}
+
+function validate(command: string, content: Content, context: TaskContext): Promise<void> {
+  return withTemporaryFolder(temporaryRoot(context.environment), async (folder) => {
+    const candidate = join(folder, 'candidate');
+    await writeFile(candidate, chunksOf(content));
+    const argv = splitWords(command).map((word) => word.replace(/%[s%]/g, (mark) => (mark === '%s' ? candidate : '%')));
+    const { rc, stdout, stderr } = await runProcess(argv, context, { realPipes: true });
+    if (rc !== 0) throw new Failure('failed to validate', { exit_status: rc, stdout, stderr });
+  });
+}

@@ -1,0 +1,21 @@
+import { RunbookError } from '../../../data/errors.ts';
+import { mapInOrder } from '../../../data/maybe.ts';
+import type { TaskContext } from '../../../engine/module.ts';
+import { runProcess } from '../process/run.ts';
+import { defineLookup, splitLines, textsOf } from './define.ts';
+
+async function outputOf(script: string, context: TaskContext): Promise<string> {
+  const { rc, stdout, stderr } = await runProcess(['/bin/sh', '-c', script], context, { realPipes: true });
+  const said = stderr.trim();
+  if (rc !== 0) throw new RunbookError('failed', `\`${script}\` returned ${rc}${said && `: ${said}`}`);
+  if (said) context.warn(said);
+  return stdout;
+}
+
+export const pipe = defineLookup(['ansible.builtin.pipe'], {}, (terms, _, context) =>
+  mapInOrder(textsOf(terms), async (script) => (await outputOf(script, context)).trimEnd()),
+);
+
+export const lines = defineLookup(['ansible.builtin.lines'], {}, async (terms, _, context) =>
+  (await mapInOrder(textsOf(terms), (script) => outputOf(script, context))).flatMap(splitLines),
+);

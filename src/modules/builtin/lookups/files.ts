@@ -1,0 +1,105 @@
+import { basename, dirname, join, resolve } from 'node:path';
+import { isFile } from '../../../data/files.ts';
+import { mapInOrder } from '../../../data/maybe.ts';
+import { str } from '../../../data/python.ts';
+import { isDict, isList, type List, type Value } from '../../../data/value.ts';
+import type { TaskContext } from '../../../engine/module.ts';
+import type { Keywords } from '../../../template/contracts.ts';
+import { Undefined } from '../../../template/markers.ts';
+import { asText, bindArguments, param } from '../../../template/python/arguments.ts';
+import { bytesToText } from '../../../template/python/bytes.ts';
+import { refuse } from '../../../template/python/errors.ts';
+import { beneath, requireFile } from '../files/paths.ts';
+import { glob } from '../files/wildcards.ts';
+import { openTemplate, syntaxOf } from '../template-file.ts';
+import { defineLookup, option, rawLookup, textsOf } from './define.ts';
+
+/** Bytes that are not text survive, so that `b64encode` gives the file as it is. */
+const contentOf = (name: string, context: TaskContext): string =>
+  bytesToText(context.readFile(requireFile('files', name, context)));
+
+export const file = defineLookup(
+  ['ansible.builtin.file'],
+  { lstrip: option.flag(false), rstrip: option.flag(true) },
+  (terms, { lstrip, rstrip }, context) =>
+    textsOf(terms).map((name) => {
+      const text = contentOf(name, context);
+      const trimmed = lstrip ? text.trimStart() : text;
+      return rstrip ? trimmed.trimEnd() : trimmed;
+    }),
+);
+
+export const unvault = defineLookup(['ansible.builtin.unvault'], {}, (terms, _, context) =>
+  textsOf(terms).map((name) => contentOf(name, context)),
+);
+
+export const template = defineLookup(
+  ['ansible.builtin.template'],
+  {
+    template_vars: param.optional(param.dict()),
+    convert_data: option.flag(true),
+    jinja2_native: option.flag(true),
+    variable_start_string: option.text,
+    variable_end_string: option.text,
+    comment_start_string: option.text,
+    comment_end_string: option.text,
+    trim_blocks: option.flag(true),
+  },
+  (terms, options, context) => {
+    const settings = { syntax: syntaxOf(options), variables: options.template_vars, convertData: options.convert_data };
+    return mapInOrder(textsOf(terms), (name) => {
+      const found = openTemplate(name, context, settings);
+      return options.jinja2_native ? found.render() : found.renderText();
+    });
+  },
+);
+
+/** Only the last part of a term is a wildcard, and the first folder that has a match gives them all. */
+export const fileglob = defineLookup(['ansible.builtin.fileglob'], {}, (terms, _, context) =>
+  textsOf(terms).flatMap((term) => {
+    const folders = term.includes('/')
+      ? [context.findFile('files', dirname(term)) ?? []].flat()
+      : context.searchPath.flatMap((folder) => [join(folder, 'files'), folder]);
+    return folders.map((folder) => glob(basename(term), folder).filter(isFile)).find((found) => found.length > 0) ?? [];
+  }),
+);
+
+/** Under `with_first_found`, `loopAction` is the task's module. */
+type LoopContext = TaskContext & { readonly loopAction?: string | undefined };
+
+const SEARCH_OPTIONS = { files: param.value([]), paths: param.value([]), skip: option.flag(false) };
+
+export const firstFound = rawLookup(['ansible.builtin.first_found'], (terms, options, context: LoopContext) => {
+  const searches = (terms.length > 0 ? leavesOf(terms) : [new Map()]).map((term) => searchOf(term, options));
+  const subfolder = subfolderFor(context.loopAction);
+  for (const name of searches.flatMap(({ names }) => names)) {
+    const path = context.findFile(subfolder, name);
+    if (path) return [resolve(path)];
+  }
+  if (searches.some(({ skip }) => skip) || bindArguments(SEARCH_OPTIONS, [], options).skip) return [];
+  const names = searches.flatMap((search) => search.names).join(', ');
+  return refuse('No file was found when using first_found.', `looked for ${names || 'nothing'}; skip=true allows that`);
+});
+
+/** `with_first_found` looks where its task's module would. */
+const subfolderFor = (action = ''): string => `${['template', 'var'].find((word) => action.includes(word)) ?? 'file'}s`;
+
+/** A name that cannot be worked out is passed over. */
+const leavesOf = (terms: List): Value[] =>
+  terms.flatMap((term) => (isList(term) ? leavesOf(term) : term instanceof Undefined ? [] : term));
+
+function searchOf(term: Value, options: Keywords): { names: string[]; skip: boolean } {
+  const own: [string, Value][] = isDict(term)
+    ? Array.from(term, ([key, value]) => [str(key), value])
+    : [['files', term]];
+  const { files, paths, skip } = bindArguments(SEARCH_OPTIONS, [], new Map([...options, ...own]));
+  const split = (value: Value, separator: RegExp) =>
+    leavesOf([value])
+      .flatMap((each) => asText(each, 'a name').split(separator))
+      .filter(Boolean);
+  const [names, folders] = [split(files, /[,;]/), split(paths, /[,:;]/)];
+  return {
+    names: folders.length > 0 ? folders.flatMap((folder) => names.map((name) => beneath(folder, name))) : names,
+    skip,
+  };
+}

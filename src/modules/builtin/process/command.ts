@@ -1,0 +1,95 @@
+import { DateTime } from '../../../data/datetime.ts';
+import { expandPath } from '../../../data/files.ts';
+import { quoteWord, splitWords } from '../../../data/words.ts';
+import type { ModuleContext, ModuleResult } from '../../../engine/module.ts';
+import { type Args as CommandArgs, schema as commandSchema } from '../../generated/command.ts';
+import { schema as shellSchema } from '../../generated/shell.ts';
+import { defineSystemModule, Failure, isSystemError, reasonOf } from '../failure.ts';
+import { locate, statOf } from '../files/paths.ts';
+import { glob } from '../files/wildcards.ts';
+import { runProcess } from './run.ts';
+
+type Args = Omit<CommandArgs, 'expand_argument_vars'>;
+
+export const command = defineSystemModule({
+  names: ['ansible.builtin.command'],
+  schema: commandSchema,
+  freeForm: 'cmd',
+  supportsCheckMode: true,
+  async run(args, context) {
+    if (args.executable) context.warn('`executable` has no effect on `command`: use `shell` to choose a shell');
+    const words = args.argv ?? splitWords(args.cmd ?? '');
+    if (words.length === 0) throw new Failure('no command given', { rc: 256 });
+    const env = await context.childEnvironment();
+    const argv = args.expand_argument_vars ? words.map((word) => expandPath(word, env)) : words;
+    return execute(argv, words, args, context);
+  },
+});
+
+export const shell = defineSystemModule({
+  names: ['ansible.builtin.shell'],
+  schema: shellSchema,
+  freeForm: 'cmd',
+  supportsCheckMode: true,
+  run(args, context) {
+    const script = args.argv?.map((word) => quoteWord(word)).join(' ') ?? args.cmd;
+    if (!script?.trim()) throw new Failure('no command given', { rc: 256 });
+    return execute([args.executable, '-c', script], args.argv ?? script, args, context);
+  },
+});
+
+async function execute(
+  argv: readonly string[],
+  cmd: string | readonly string[],
+  args: Args,
+  context: ModuleContext,
+): Promise<ModuleResult> {
+  const idle = { changed: false, stdout: '', stderr: '', rc: 0, cmd, start: null, end: null, delta: null };
+  const cwd = args.chdir ? locate(args.chdir, context) : context.directory;
+  if (!statOf(cwd)?.isDirectory()) {
+    throw new Failure(`Unable to change directory before execution: ${args.chdir} is not a folder`, {
+      ...idle,
+      rc: null,
+    });
+  }
+  const excuse = reasonNotToRun(args, cwd, context.checkMode ? 'Would' : 'Did');
+  if (excuse) return { ...idle, ...excuse };
+  if (context.checkMode) {
+    const outcome = args.creates === undefined && args.removes === undefined ? { skipped: true } : { changed: true };
+    return { ...idle, ...outcome, msg: 'Command would have run if not in check mode' };
+  }
+  const start = DateTime.now();
+  const input = args.stdin ? args.stdin + (args.stdin_add_newline ? '\n' : '') : undefined;
+  const { rc, stdout, stderr } = await runProcess(argv, context, { cwd, input, realPipes: true }).catch((error) => {
+    if (!isSystemError(error)) throw error;
+    const fields = { rc: -error.errno, stdout: '', stderr: '', cmd: argv.map((word) => quoteWord(word)).join(' ') };
+    throw new Failure(`Error executing command: ${reasonOf(error)}: '${argv[0]}'`, fields);
+  });
+  const end = DateTime.now();
+  return {
+    changed: true,
+    stdout: args.strip_empty_ends ? withoutFinalNewlines(stdout) : stdout,
+    stderr: args.strip_empty_ends ? withoutFinalNewlines(stderr) : stderr,
+    rc,
+    cmd,
+    start: start.toString(),
+    end: end.toString(),
+    delta: end.since(start).toString(),
+    ...(rc === 0 ? { msg: '' } : { failed: true, msg: 'non-zero return code' }),
+  };
+}
+
+function reasonNotToRun({ creates, removes }: Args, cwd: string, verb: string) {
+  const because = (path: string, fact: string) => ({
+    msg: `${verb} not run command since '${path}' ${fact}`,
+    stdout: `skipped, since ${path} ${fact}`,
+  });
+  if (creates && glob(creates, cwd).length > 0) return because(creates, 'exists');
+  return removes && glob(removes, cwd).length === 0 ? because(removes, 'does not exist') : undefined;
+}
+
+function withoutFinalNewlines(text: string): string {
+  let end = text.length;
+  while (text[end - 1] === '\n' || text[end - 1] === '\r') end -= 1;
+  return text.slice(0, end);
+}
