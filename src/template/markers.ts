@@ -1,6 +1,7 @@
 // Values that exist only while a template is evaluated.
 import { RunbookError } from '../data/errors.ts';
 import type { MaybePromise } from '../data/maybe.ts';
+import type { Origin } from '../data/origin.ts';
 import { type Key, PyObject, type Value } from '../data/value.ts';
 
 /** Stands where a value could not be had. It travels through lookups of members and filters, and fails when used. */
@@ -8,14 +9,18 @@ export class Undefined extends PyObject {
   readonly typeName = 'UndefinedMarker';
   /** For example `'port' is undefined`. */
   readonly reason: string;
+  /** Most undefined values never fail, so their place and hint are worked out on demand. */
+  locate: (() => Origin) | undefined;
+  readonly #suggest: (() => string | undefined) | undefined;
 
-  constructor(reason: string) {
+  constructor(reason: string, suggest?: () => string | undefined) {
     super();
     this.reason = reason;
+    this.#suggest = suggest;
   }
 
   fail(): never {
-    throw new RunbookError('undefined', this.reason);
+    throw new RunbookError('undefined', this.reason, { origin: this.locate?.(), hint: this.#suggest?.() });
   }
 
   override toString(): string {
@@ -28,6 +33,20 @@ export class Undefined extends PyObject {
 
   override compareTo(): number {
     return this.fail();
+  }
+}
+
+/** An error that waits until its value is used, so that a bad member or an unused argument spoils nothing else. */
+export class Deferred extends Undefined {
+  readonly error: RunbookError;
+
+  constructor(error: RunbookError) {
+    super(error.message);
+    this.error = error;
+  }
+
+  override fail(): never {
+    throw this.error;
   }
 }
 
@@ -59,3 +78,25 @@ export abstract class LazyDict extends PyObject {
     return this.keys().length > 0;
   }
 }
+
+/** What an inline `if` without `else` gives when it is false. It is undefined, but prints as nothing and is false. */
+export class Blank extends Undefined {
+  constructor() {
+    super('the inline if-expression evaluated to false and no else section was defined');
+  }
+
+  override toString(): string {
+    return '';
+  }
+
+  override isTruthy(): boolean {
+    return false;
+  }
+}
+
+/** Whether using the value in any way is an error. */
+export const isMissing = (value: unknown): value is Undefined =>
+  value instanceof Undefined && !(value instanceof Blank);
+
+/** Throws if the value is missing. */
+export const present = (value: Value): Value => (isMissing(value) ? value.fail() : value);

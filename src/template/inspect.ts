@@ -1,0 +1,39 @@
+// What can be said of a template without rendering it.
+import { Origin } from '../data/origin.ts';
+import { type ExtensionKind, findBuiltin } from './builtins.ts';
+import { compile, type Template } from './compile.ts';
+import { readCondition } from './conditions.ts';
+import type { Syntax } from './contracts.ts';
+import { dialectOf } from './syntax/dialect.ts';
+import { SyntaxFault } from './syntax/fault.ts';
+import type { Use } from './syntax/survey.ts';
+
+export { builtinNames } from './builtins.ts';
+export type { Use };
+
+export interface Inspection {
+  readonly error?: { readonly message: string; readonly offset: number; readonly hint?: string | undefined };
+  readonly uses: readonly Use[];
+}
+
+/** Knows qualified names too, such as `ansible.builtin.default`. */
+export const hasBuiltin = (kind: ExtensionKind, name: string): boolean => findBuiltin(kind, name) !== undefined;
+
+/** `shift` is the offset at which the compiled text starts. */
+function report(template: Template | SyntaxFault, shift = 0): Inspection {
+  if (!(template instanceof SyntaxFault)) {
+    return { uses: template.uses.map((use) => ({ ...use, offset: use.offset + shift })) };
+  }
+  const { message, offset, hint } = template;
+  return { error: { message, offset: offset + shift, hint }, uses: [] };
+}
+
+/** A string of a playbook or, if a syntax is given (`{}` will do), the text of a template file. */
+export const inspectTemplate = (text: string, syntax?: Partial<Syntax>): Inspection =>
+  report(compile(text, { form: syntax ? 'file' : 'inline', dialect: dialectOf(syntax) }));
+
+export function inspectCondition(text: string): Inspection {
+  if (text.trim() === '') return { uses: [] };
+  const { job } = readCondition(text, new Origin({ name: '<condition>', text }), 'condition');
+  return report(job.template, text.length - text.trimStart().length);
+}

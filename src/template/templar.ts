@@ -1,0 +1,122 @@
+import { chain, type MaybePromise } from '../data/maybe.ts';
+import { ScalarNode, type SourceNode } from '../data/node.ts';
+import { Origin, type Source } from '../data/origin.ts';
+import { isTruthy } from '../data/python.ts';
+import type { Value } from '../data/value.ts';
+import { type Condition, evaluateCondition, readCondition, untrusted } from './conditions.ts';
+import { type FileOptions, type Templar, type TemplateHost, Trusted, type Variables } from './contracts.ts';
+import { Evaluation, jobOf, readVariable, Session, type Setting } from './evaluation.ts';
+import { renderNode } from './nodes.ts';
+import { finish } from './provisional.ts';
+import { dialectOf, hasMarkup } from './syntax/dialect.ts';
+
+/** Whether an author's string would be rendered. */
+export const isTemplate = (text: string): boolean => hasMarkup(text);
+
+export const createTemplar = (host: TemplateHost): Templar => new HostTemplar(host, undefined);
+
+const conditions = {
+  condition: new WeakMap<ScalarNode, Condition>(),
+  expression: new WeakMap<ScalarNode, Condition>(),
+};
+
+const templarFor = (caller: Evaluation): Templar => new HostTemplar(caller.host, caller);
+
+class HostTemplar implements Templar {
+  readonly host: TemplateHost;
+  /** Set in the templar that a filter or a lookup gets, so that recursion through it is seen. */
+  readonly #caller: Evaluation | undefined;
+
+  constructor(host: TemplateHost, caller: Evaluation | undefined) {
+    this.host = host;
+    this.#caller = caller;
+  }
+
+  #setting(session = this.#caller?.setting.session ?? new Session()): Setting {
+    return { host: this.host, session, caller: this.#caller, templarFor };
+  }
+
+  render(node: SourceNode): MaybePromise<Value> {
+    return renderNode(this.#setting(), node);
+  }
+
+  renderTracked(node: SourceNode): MaybePromise<Trusted | Value> {
+    const session = new Session();
+    return chain(renderNode(this.#setting(session), node), (value) => (session.readData ? value : new Trusted(value)));
+  }
+
+  isTrue(condition: SourceNode): MaybePromise<boolean> {
+    const isBlank = (value: Value) => value === null || (typeof value === 'string' && value.trim() === '');
+    // An empty condition holds, as it did before 2.19.
+    if (condition instanceof ScalarNode && isBlank(condition.value)) return true;
+    return chain(this.#evaluate(condition, 'condition'), isTruthy);
+  }
+
+  evaluate(expression: SourceNode): MaybePromise<Value> {
+    return this.#evaluate(expression, 'expression');
+  }
+
+  #evaluate(node: SourceNode, form: keyof typeof conditions): MaybePromise<Value> {
+    if (!(node instanceof ScalarNode) || typeof node.value !== 'string') return this.render(node);
+    if (node.tag) throw untrusted(node.origin);
+    let condition = conditions[form].get(node);
+    if (!condition) {
+      condition = readCondition(node.value, node.origin, form);
+      conditions[form].set(node, condition);
+    }
+    return evaluateCondition(this.#setting(), condition);
+  }
+
+  renderFile(file: Source, options: FileOptions): MaybePromise<Value> {
+    if (this.host.native || options.convertData !== false) return this.#renderFile(file, options, false);
+    return chain(this.renderFileText(file, options), (text) => {
+      this.#caller?.keepAsText(text);
+      return text;
+    });
+  }
+
+  renderFileText(file: Source, options: FileOptions): MaybePromise<string> {
+    return chain(this.#renderFile(file, options, true), String);
+  }
+
+  #renderFile(file: Source, { syntax, searchPath }: FileOptions, asText: boolean): MaybePromise<Value> {
+    const dialect = dialectOf(syntax);
+    if (!hasMarkup(file.text, dialect)) return file.text;
+    const job = jobOf(file.text, new Origin(file), { form: 'file', dialect });
+    return new Evaluation(this.#setting(), { ...job, searchPath, asText }).run(true);
+  }
+
+  variable(name: string): MaybePromise<Value | undefined> {
+    return chain(this.lazyVariable(name), (value) => (value === undefined ? undefined : finish(value)));
+  }
+
+  lazyVariable(name: string): MaybePromise<Value | undefined> {
+    return readVariable(this.#setting(), name);
+  }
+
+  with(variables: Variables): Templar {
+    const { host } = this;
+    const layered: Variables = {
+      get(name) {
+        const binding = variables.get(name);
+        return binding === undefined ? host.variables.get(name) : binding;
+      },
+      keys: () => new Set([...host.variables.keys(), ...variables.keys()]),
+    };
+    return new HostTemplar(withVariables(host, layered), this.#caller);
+  }
+}
+
+/** A host may be an instance of a class, so it cannot be copied by spreading. */
+const withVariables = (host: TemplateHost, variables: Variables): TemplateHost => ({
+  variables,
+  native: host.native,
+  directory: host.directory,
+  environment: host.environment,
+  findFilter: (name) => host.findFilter(name),
+  findTest: (name) => host.findTest(name),
+  lookup: (...args) => host.lookup(...args),
+  decrypt: (...args) => host.decrypt(...args),
+  addSecret: (secret) => host.addSecret(secret),
+  warn: (...args) => host.warn(...args),
+});
