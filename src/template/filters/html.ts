@@ -1,0 +1,111 @@
+import { isIP } from 'node:net';
+import { str } from '../../data/python.ts';
+import type { Value } from '../../data/value.ts';
+import type { Filter, Templar } from '../contracts.ts';
+import { Undefined } from '../markers.ts';
+import { asDict, type Bound, param } from '../python/arguments.ts';
+import { refuse } from '../python/errors.ts';
+import { define, type FilterTable } from './define.ts';
+
+const ESCAPES: Readonly<Record<string, string>> = {
+  '&': '&amp;',
+  '<': '&lt;',
+  '>': '&gt;',
+  '"': '&#34;',
+  "'": '&#39;',
+};
+const ENTITIES = new Map(Object.entries({ amp: '&', lt: '<', gt: '>', quot: '"', apos: "'", nbsp: '\xa0' }));
+
+const escapeHtml = (text: string): string => text.replace(/[&<>"']/g, (each) => ESCAPES[each] ?? each);
+
+function unescapeHtml(text: string): string {
+  return text.replace(/&(?:#(\d+|x[\da-f]+)|(\w+));/gi, (whole, number: string | undefined, name: string) => {
+    if (number === undefined) return ENTITIES.get(name) ?? whole;
+    const code = Number(`0${number}`);
+    return String.fromCodePoint(code > 0 && code <= 0x10ffff ? code : 0xfffd);
+  });
+}
+
+const LINK = {
+  trim_url_limit: param.optional(param.integer()),
+  nofollow: param.flag(false),
+  target: param.optional(param.text()),
+  rel: param.optional(param.text()),
+  extra_schemes: param.optional(param.list()),
+};
+
+const EMAIL = /^(?:mailto:)?((?!www\.)[^:@][^:]*@\w[\w.-]*\.\w+)$/;
+const WEB_ADDRESS = /^(https?:\/\/)?(\[[^\]]+\]|[\p{L}\p{N}_%.-]+)(?::\d{1,5})?(?:[/?#].*)?$/iu;
+
+function isWebAddress(text: string): boolean {
+  const [, scheme, host = ''] = WEB_ADDRESS.exec(text) ?? [];
+  if (scheme && isIP(host.replace(/[[\]]/g, ''))) return true;
+  if (scheme || /^www\./i.test(host)) return /(^|\.)([a-z]{2,63}|xn--[\w%]+)$/i.test(host);
+  return /^([^.]{2,63}\.)+(com|net|int|edu|gov|org|info|mil)$/i.test(host);
+}
+
+function link(
+  text: string,
+  { trim_url_limit: limit, nofollow, target, rel = '', extra_schemes = [] }: Bound<typeof LINK>,
+) {
+  const relations = new Set([...(rel.match(/\S+/g) ?? []), 'noopener', ...(nofollow ? ['nofollow'] : [])]);
+  const extras = ` rel="${escapeHtml([...relations].sort().join(' '))}"${target ? ` target="${escapeHtml(target)}"` : ''}`;
+  if (isWebAddress(text)) {
+    const label = limit !== undefined && text.length > limit ? `${text.slice(0, limit)}...` : text;
+    return `<a href="${/^https?:\/\//.test(text) ? '' : 'https://'}${text}"${extras}>${label}</a>`;
+  }
+  const address = EMAIL.exec(text)?.[1];
+  if (address) return `<a href="mailto:${address}">${address}</a>`;
+  const hasExtraScheme = extra_schemes.some((scheme) => text !== scheme && text.startsWith(str(scheme)));
+  return hasExtraScheme ? `<a href="${text}"${extras}>${text}</a>` : text;
+}
+
+/** Punctuation around a word is not part of its address, unless it closes a bracket that the address opened. */
+function linkWord(word: string, options: Bound<typeof LINK>): string {
+  const [, before = '', core = '', after = ''] = /^((?:\(|&lt;)*)(.*?)((?:[).,]|&gt;)*)$/.exec(word) ?? [];
+  const unclosed = core.split('(').length - core.split(')').length;
+  const closers = unclosed > 0 ? (new RegExp(`^(?:[^)]*\\)){1,${unclosed}}`).exec(after)?.[0] ?? '') : '';
+  return before + link(core + closers, options) + after.slice(closers.length);
+}
+
+// Jinja marks escaped text with a subclass of `str`. Ours stays a plain string that every operator and module takes,
+// so the mark is kept beside it, and lasts until the next filter or test that asks for it.
+const latestEscaped = new WeakMap<Templar, string>();
+
+export function wasJustEscaped(value: Value, templar: Templar): boolean {
+  const latest = latestEscaped.get(templar);
+  latestEscaped.delete(templar);
+  return value === latest;
+}
+
+const escaper = ({ force }: { force: boolean }): Filter =>
+  define(str, {}, (text, _, { templar }) => {
+    const escaped = !force && wasJustEscaped(text, templar) ? text : escapeHtml(text);
+    latestEscaped.set(templar, escaped);
+    return escaped;
+  });
+
+export const HTML_FILTERS: FilterTable = {
+  escape: escaper({ force: false }),
+  e: escaper({ force: false }),
+  forceescape: escaper({ force: true }),
+  safe: define(str, {}, (text) => text),
+  striptags: define(str, {}, (text) =>
+    unescapeHtml(
+      text
+        .replace(/<!--.*?-->/gs, '')
+        .replace(/<[^>]*>/g, '')
+        .replace(/\s+/g, ' ')
+        .trim(),
+    ),
+  ),
+  urlize: define(str, LINK, (text, options) => escapeHtml(text).replace(/\S+/g, (word) => linkWord(word, options))),
+  xmlattr: define(asDict, { autospace: param.flag(true) }, (attributes, { autospace }) => {
+    const given = [...attributes].filter(([, value]) => value !== null && !(value instanceof Undefined));
+    const text = given.map(([name, value]) => {
+      if (/[\s/>=]/.test(str(name))) refuse(`'${name}' cannot be the name of an attribute`);
+      return ` ${escapeHtml(str(name))}="${escapeHtml(str(value))}"`;
+    });
+    return text.join('').slice(autospace ? 0 : 1);
+  }),
+};
