@@ -6,6 +6,7 @@ import { setTimeout } from 'node:timers/promises';
 import type { V1Status } from '@kubernetes/client-node';
 import type { WebSocket } from 'ws';
 import { RunbookError } from '../data/errors.ts';
+import { isJsonObject } from '../data/plain.ts';
 import { onAbort } from './signals.ts';
 import type { Dial, KubeClient, KubeObject, Target } from './types.ts';
 
@@ -48,9 +49,9 @@ export async function podTarget(client: KubeClient, namespace: string | undefine
   return { resource, namespace, name };
 }
 
-export function containerNames(pod: KubeObject | undefined): string[] {
-  const { containers = [] } = (pod?.spec ?? {}) as { containers?: { name: string }[] };
-  return containers.map(({ name }) => name);
+export function containerNames(pod: KubeObject | undefined, field = 'containers'): string[] {
+  const containers = isJsonObject(pod?.spec) ? pod.spec[field] : undefined;
+  return Array.isArray(containers) ? containers.filter(isJsonObject).map(({ name }) => String(name)) : [];
 }
 
 async function start(dial: Dial, options: ExecOptions, streams: Streams, signal?: AbortSignal): Promise<Running> {

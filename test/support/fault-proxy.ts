@@ -207,7 +207,7 @@ export class FaultProxy {
     recorded.fault = fault;
     if (fault) return void (await (typeof fault === 'string' ? FAULTS[fault] : fault)(response, forward));
     const answer = await forward();
-    response.writeHead(answer.statusCode ?? 502, answer.headers).flushHeaders();
+    response.writeHead(answer.statusCode ?? 502, answer.headers).write('', 'latin1');
     pipeline(answer, response, () => undefined);
   }
 

@@ -1,0 +1,28 @@
+import { RunbookError } from '../../../data/errors.ts';
+import { splitWords } from '../../../data/words.ts';
+import { defineModule } from '../../../engine/module.ts';
+import { exec } from '../../../kube/exec.ts';
+import { schema } from '../../generated/k8s_exec.ts';
+import { clientFor } from '../connection.ts';
+import { K8S_GROUPS, namesOf } from '../names.ts';
+
+/** Check mode skips it, since nobody can tell what a command would do. */
+export const k8sExec = defineModule({
+  names: namesOf('k8s_exec'),
+  schema,
+  groups: K8S_GROUPS,
+  async run(args, context) {
+    const { namespace, pod } = args;
+    const command = splitWords(args.command);
+    if (command.length === 0) throw new RunbookError('argument', '`command` is empty');
+    const client = await clientFor(args, context);
+    const { stdout, stderr, exitCode } = await exec(client, {
+      namespace,
+      pod,
+      container: args.container || undefined,
+      command,
+    });
+    const result = { changed: true, stdout, stderr, rc: exitCode, return_code: exitCode };
+    return exitCode === 0 ? result : { ...result, failed: true, msg: 'non-zero return code' };
+  },
+});
