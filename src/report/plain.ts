@@ -7,7 +7,7 @@ import { Batch } from './batch.ts';
 import { formatDiff } from './diff.ts';
 import { formatProblem } from './problem.ts';
 import type { Reporter, ReporterOptions } from './reporter.ts';
-import { failureOf, isCensored, isDisplayed, type Outcome, resultJson, shownResult } from './result.ts';
+import { failureOf, isDisplayed, isQuotable, labelOf, type Outcome, resultJson, shownResult } from './result.ts';
 import { RECAP_COUNTS, STATUS_STYLES, statusOfHost } from './status.ts';
 import { oneLine, type Paint, painter, type Style } from './text.ts';
 
@@ -95,7 +95,7 @@ export class PlainReporter implements Reporter {
       const diff = event.status === 'changed' && event.diff ? formatDiff(event.diff, this.#paint) : [];
       if (diff.length > 0) this.#out.line(`${diff.join('\n')}\n`);
       if (event.status === 'failed') {
-        this.#out.line(formatProblem(failureOf(event), 'error', { ...this.#options, source: !isCensored(event) }));
+        this.#out.line(formatProblem(failureOf(event), 'error', { ...this.#options, source: isQuotable(event) }));
       }
       this.#say(STATUS_STYLES[event.status], statusOf(event) + detailsOf(event, this.#options.verbosity));
     }
@@ -128,14 +128,13 @@ function statusOf(event: Outcome): string {
   const { status, host, delegate } = event;
   const delegated = delegate !== undefined && delegate !== host && status !== 'skipped';
   const who = `[${oneLine(delegated ? `${host} -> ${delegate}` : host)}]`;
-  const label = event.type === 'item' ? event.label : undefined;
+  const label = event.type === 'item' ? labelOf(event) : undefined;
   if (status === 'failed') return label === undefined ? `fatal: ${who}: FAILED!` : `failed: ${who} ${itemOf(label)}`;
   if (status === 'skipped') return `skipping: ${who}${label === undefined ? '' : `${itemSuffix(label)} `}`;
   return `${status}: ${who}${itemSuffix(label)}`;
 }
 
 function detailsOf(event: Outcome, verbosity: number): string {
-  const asked = event.show && !isCensored(event);
-  if (!asked && verbosity === 0 && event.status !== 'failed') return '';
-  return ` => ${resultJson(shownResult(event, verbosity), asked || verbosity >= 3)}`;
+  if (!event.show && verbosity === 0 && event.status !== 'failed') return '';
+  return ` => ${resultJson(shownResult(event, verbosity), event.show || verbosity >= 3)}`;
 }

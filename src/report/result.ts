@@ -46,5 +46,8 @@ export function failureOf({ task, result, problem }: Outcome): Problem {
   return { code: problem?.code ?? 'failed', message, origin, hint: problem?.hint };
 }
 
-/** Under `no_log`, even the task's source line may hold the secret. */
-export const isCensored = ({ result }: Outcome): boolean => result.has('censored');
+/** Only a problem's source line has been masked, so the task's own is never quoted. */
+export const isQuotable = ({ problem }: Outcome): boolean => problem?.origin !== undefined;
+
+export const labelOf = (event: ItemEvent): string =>
+  event.label === null && event.result.has('censored') ? '(censored due to no_log)' : str(event.label);

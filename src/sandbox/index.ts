@@ -1,6 +1,6 @@
 // The public `runbook/sandbox` entry.
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { resolve } from 'node:path';
 import { launch, type SandboxOptions } from './launch.ts';
 
 export type { SandboxOptions };
@@ -18,6 +18,6 @@ export interface Sandbox extends AsyncDisposable {
 }
 
 export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbox> {
-  const { kubeconfig, server, stop, restartApiServer } = await launch(join(tmpdir(), 'runbook-sandbox-'), options);
+  const { kubeconfig, server, stop, restartApiServer } = await launch(resolve(tmpdir(), 'runbook-sandbox-'), options);
   return { kubeconfig, server, stop, restartApiServer, [Symbol.asyncDispose]: stop };
 }

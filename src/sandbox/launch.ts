@@ -52,7 +52,11 @@ class Supervisor {
       if (reply.type === 'progress' || this.#waiting.length === 0) onProgress?.(reply.message);
     });
     this.#exited = new Promise((resolve) => {
-      this.#child.on('exit', () => resolve());
+      this.#child.on('exit', (status) => {
+        if (status)
+          this.#failure = new RunbookError('sandbox', `the sandbox's supervisor exited with status ${status}`);
+        resolve();
+      });
       this.#child.on('error', (cause) => {
         this.#failure = new RunbookError('sandbox', `the sandbox cannot start: ${cause.message}`, { cause });
         resolve();

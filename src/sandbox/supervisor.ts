@@ -48,5 +48,7 @@ process.on('message', (request: Request) => {
   queue = queue.then(() => handle(request)).catch(end);
 });
 process.on('disconnect', endWithOwner);
+// The owner may have gone while this module was loading.
+if (!process.connected) void end();
 process.on('uncaughtException', end);
 for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(signal, () => end());

@@ -32,12 +32,17 @@ test.each([
     0,
     'ok: [h1] => (item=1) => {\n    "item": 1\n}\n',
   ],
-  ['a censored message', [result(debug, 'ok', { censored: 'hidden' }, { show: true })], 0, 'ok: [h1]\n'],
   [
     'a delegated item',
     [item(task, 'changed', { a: 'b' }, {}, { delegate: 'localhost' }), result(task, 'changed', {}, { looped: true })],
     0,
     "changed: [h1 -> localhost] => (item={'a': 'b'})\n",
+  ],
+  [
+    'a censored item',
+    [item(task, 'ok', null, { censored: 'hidden' })],
+    0,
+    'ok: [h1] => (item=(censored due to no_log))\n',
   ],
   ['a null item', [item(task, 'ok', null)], 0, 'ok: [h1] => (item=None)\n'],
   [

@@ -1,7 +1,7 @@
 // Scripts stand in for the servers and the installer here, since the real ones do not fail or hang on request.
 import { mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { BINARIES, eventually, isRunning, startOwner, useFolder, writeScript } from './owner.ts';
+import { BINARIES, isRunning, retrying, startOwner, useFolder, writeScript } from './owner.ts';
 
 const folder = useFolder();
 const path = (...names) => join(folder.path, ...names);
@@ -17,7 +17,7 @@ beforeEach(() => {
 });
 
 const expectNothingLeft = (name = 'tmp') =>
-  eventually(() => {
+  retrying(() => {
     expect(lines('pids').map(Number).filter(isRunning)).toEqual([]);
     expect(folder.entries(name)).toEqual([]);
   });
@@ -29,7 +29,7 @@ test.each([
   ['kill -9 of both', (...pids) => pids.reverse().map((pid) => process.kill(pid, 'SIGKILL'))],
 ])('leaves nothing after %s', async (_name, kill) => {
   const { child } = startOwner('await startSandbox(); process.stdin.resume()', env);
-  await eventually(() => expect(lines('pids')).toHaveLength(4));
+  await retrying(() => expect(lines('pids')).toHaveLength(4));
   expect(folder.entries('tmp')).toHaveLength(1);
   kill(child.pid, Number(lines('pids')[1]));
   child.stdin.end();
@@ -43,11 +43,17 @@ test('has cleaned up by the time that a cancelled start rejects', async () => {
     await startSandbox({ signal: stop.signal })`,
     env,
   );
-  await eventually(() => expect(lines('pids')).toHaveLength(4));
+  await retrying(() => expect(lines('pids')).toHaveLength(4));
   owner.child.stdin.end();
   expect(await failure(owner)).toMatchObject({ name: 'AbortError' });
   expect(folder.entries('tmp')).toEqual([]);
   await expectNothingLeft();
+});
+
+test('can be cancelled before the supervisor has loaded', async () => {
+  const owner = startOwner('await startSandbox({ signal: AbortSignal.timeout(1) })', env);
+  expect(await failure(owner)).toMatchObject({ name: 'TimeoutError' });
+  expect(folder.entries('tmp')).toEqual([]);
 });
 
 test.each(['etcd', 'kube-apiserver'])('says why %s stopped', async (binary) => {
@@ -97,7 +103,7 @@ describe('installing', () => {
   test('leaves nothing when the owner is killed meanwhile', async () => {
     writeScript(path('tools', 'micromamba'), hang());
     const { child } = install();
-    await eventually(() => expect(lines('pids')).toHaveLength(2));
+    await retrying(() => expect(lines('pids')).toHaveLength(2));
     child.kill('SIGKILL');
     await expectNothingLeft('cache/runbook');
   });

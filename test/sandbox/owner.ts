@@ -35,7 +35,7 @@ export function startOwner(body, env) {
   return startNode(['--input-type=module', '--eval', script], env);
 }
 
-export async function eventually(check) {
+export async function retrying(check) {
   for (let tries = 1200; ; tries -= 1) {
     try {
       return await check();

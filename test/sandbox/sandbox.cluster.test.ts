@@ -8,7 +8,7 @@ import { startSandbox } from '../../dist/sandbox.js';
 import { Connections } from '../../src/kube/connections.ts';
 import { probe } from '../../src/sandbox/admin.ts';
 import { cacheFolder } from '../../src/sandbox/cache.ts';
-import { eventually, startNode, startOwner, useFolder } from './owner.ts';
+import { retrying, startNode, startOwner, useFolder } from './owner.ts';
 
 const adminOf = (kubeconfig) => JSON.parse(readFileSync(join(dirname(kubeconfig), 'admin.json'), 'utf8'));
 
@@ -26,7 +26,7 @@ describe('a sandbox', () => {
       },
     );
   const expectPod = (name, fields) =>
-    eventually(async () => expect(await client.get(target(name))).toMatchObject(fields));
+    retrying(async () => expect(await client.get(target(name))).toMatchObject(fields));
 
   beforeAll(async () => {
     sandbox = await startSandbox();
@@ -56,7 +56,7 @@ describe('a sandbox', () => {
     });
     await expectPod('stuck', { status: { phase: 'Pending' } });
     await client.delete(target('web'));
-    await eventually(async () => expect(await client.get(target('web'))).toBeUndefined());
+    await retrying(async () => expect(await client.get(target('web'))).toBeUndefined());
   });
 
   test('keeps its data and its node through a restart of the API server', async () => {
@@ -93,7 +93,7 @@ describe('from outside', () => {
   test('a script that forgets `stop` still ends, and takes its sandbox along', async () => {
     const { stdout } = await startOwner('console.log((await startSandbox()).kubeconfig)', { TMPDIR: folder.path }).done;
     expect(stdout).toContain(folder.path);
-    await eventually(() => expect(folder.entries()).toEqual([]));
+    await retrying(() => expect(folder.entries()).toEqual([]));
   });
 
   test('`up` keeps one sandbox, in place of a dead one, until `down`', async () => {

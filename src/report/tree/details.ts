@@ -4,7 +4,7 @@ import { type Dict, isDict, isList, type Value } from '../../data/value.ts';
 import { dumpYaml } from '../../data/yaml/write.ts';
 import { formatDiff } from '../diff.ts';
 import { excerpt } from '../problem.ts';
-import { failureOf, isCensored, type Outcome, shownResult } from '../result.ts';
+import { failureOf, isQuotable, type Outcome, shownResult } from '../result.ts';
 import { linesOf, type Paint, placeOf } from '../text.ts';
 import { indent, wrap } from './layout.ts';
 
@@ -21,11 +21,13 @@ const MOST_EVIDENCE_LINES = 10;
 
 export function detailsOf(event: Outcome, page: Page): string[] {
   const diff = event.status === 'changed' && event.diff ? formatDiff(event.diff, page.paint) : [];
+  // Reading a result has it masked, which takes time.
+  if (page.verbosity === 0 && !event.show && event.status !== 'failed') return diff;
   const result = shownResult(event, page.verbosity);
   if (event.status === 'failed') {
     return [...causeOf(event, page), ...(page.verbosity > 0 ? dimmed(result, page) : evidenceOf(result, page))];
   }
-  if (event.show && !isCensored(event) && event.status !== 'skipped') {
+  if (event.show && event.status !== 'skipped') {
     return [...diff, ...textOf(result.has('msg') ? (result.get('msg') ?? null) : result, page.width)];
   }
   return page.verbosity > 0 ? [...diff, ...dimmed(result, page)] : diff;
@@ -36,7 +38,7 @@ export function placeLines(event: Outcome, { paint, cwd, width }: Page): string[
   const { origin = event.task.origin, hint } = failureOf(event);
   return [
     `${paint('dim', 'at')} ${placeOf(origin, cwd)}`,
-    ...(isCensored(event) ? [] : excerpt(origin, 'red', paint, width - 12)),
+    ...(isQuotable(event) ? excerpt(origin, 'red', paint, width - 12) : []),
     ...(hint ? textOf(`hint: ${hint}`, width).map((line) => paint('cyan', line)) : []),
   ];
 }

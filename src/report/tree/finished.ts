@@ -1,9 +1,8 @@
 // A finished task: one line, and below it whatever deserves more.
 import { basename } from 'node:path';
-import { str } from '../../data/python.ts';
 import type { Status } from '../../engine/events.ts';
 import type { ReporterOptions } from '../reporter.ts';
-import { isDisplayed, type Outcome } from '../result.ts';
+import { isDisplayed, labelOf, type Outcome } from '../result.ts';
 import { STATUS_STYLES } from '../status.ts';
 import { oneLine, type Paint } from '../text.ts';
 import { detailsOf, type Page, placeLines } from './details.ts';
@@ -67,7 +66,7 @@ function listing(outcomes: readonly Outcome[], page: Page, nameHosts: boolean): 
   const room = { ...MOST_LISTED };
   const lines = outcomes.flatMap((event) => {
     const details = event.type === 'result' && event.silent ? [] : detailsOf(event, page);
-    const label = labelOf(event, nameHosts);
+    const label = titleOf(event, nameHosts);
     if (label === undefined) return details;
     if (page.verbosity === 0 && (details.length === 0 || event.status === 'failed')) {
       const left = room[event.status];
@@ -84,11 +83,11 @@ function listing(outcomes: readonly Outcome[], page: Page, nameHosts: boolean): 
   ];
 }
 
-function labelOf(event: Outcome, nameHosts: boolean): string | undefined {
+function titleOf(event: Outcome, nameHosts: boolean): string | undefined {
   const { host, delegate = host } = event;
   const parts = [
     ...(nameHosts ? [delegate === host ? host : `${host} → ${delegate}`] : []),
-    ...(event.type === 'item' ? [str(event.label)] : []),
+    ...(event.type === 'item' ? [labelOf(event)] : []),
   ];
   return parts.length > 0 ? oneLine(parts.join(': ')) : undefined;
 }

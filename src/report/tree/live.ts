@@ -1,6 +1,6 @@
 // The running task as a listr2 tree, with a subtask for each host that is still at work.
 import { Listr, type ListrRenderer, Spinner } from 'listr2';
-import { str } from '../../data/python.ts';
+import { labelOf } from '../result.ts';
 import { linesOf, oneLine, type Paint } from '../text.ts';
 import { BAR_WIDTH, bar, clip, duration, indent, wrap } from './layout.ts';
 import type { HostRun, TaskRun } from './task-run.ts';
@@ -87,7 +87,7 @@ export class LiveTree {
     if (!last) return lines;
     const failed = items.filter(({ status }) => status === 'failed').length;
     const [count, failures] = [` ${items.length}/${last.total} `, failed > 0 ? `${failed} failed ` : ''];
-    const label = clip(oneLine(str(last.label)), width - BAR_WIDTH - count.length - failures.length);
+    const label = clip(oneLine(labelOf(last)), width - BAR_WIDTH - count.length - failures.length);
     const progress = bar(items.length / last.total, this.#paint);
     return [`${progress}${count}${this.#paint('red', failures)}${this.#paint('dim', label)}`, ...lines];
   }
