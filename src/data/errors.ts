@@ -76,3 +76,6 @@ export function didYouMean(word: string, candidates: Iterable<string>): string |
   const near = distance(word.toLowerCase(), nearest.toLowerCase()) <= Math.max(2, word.length / 4);
   return near ? `did you mean \`${nearest}\`?` : undefined;
 }
+
+export const problemError = (problem: Problem): RunbookError =>
+  problem instanceof RunbookError ? problem : new RunbookError(problem.code, problem.message, problem);

@@ -4,6 +4,8 @@ export const LIMITS = {
   fileBytes: 32 * 1024 * 1024,
   /** Collections inside collections, in YAML and JSON. */
   yamlDepth: 200,
+  /** Words, marks and gaps in one YAML document that is read with its places. Each costs some 200 bytes. */
+  yamlTokens: 1_500_000,
   /** The values that the aliases of one YAML text stand for, added up. Long text counts as several values. */
   aliasExpansion: 1_000_000,
   /** Includes and roles inside one another. */

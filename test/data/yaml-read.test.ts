@@ -142,6 +142,10 @@ describe('limits', () => {
     for (const reader of READERS) expect(errorOf(() => reader(text)).code).toBe('limit');
   });
 
+  test('a document with too many tokens', () => {
+    expect(errorOf(() => readAll(`a: 1${'\n'.repeat(LIMITS.yamlTokens)}`)).code).toBe('limit');
+  });
+
   test('what is within them loads', () => {
     for (const reader of READERS) {
       expect(repr(reader(nested(LIMITS.yamlDepth)))).toBe(nested(LIMITS.yamlDepth + 1, "'x'"));

@@ -3,7 +3,7 @@ import { fileURLToPath } from 'node:url';
 import { readSource } from '../../src/data/files.ts';
 import { isNode, literalValue } from '../../src/data/node.ts';
 import { toJson } from '../../src/data/plain.ts';
-import { loadInventory } from '../../src/playbook/inventory/load.ts';
+import { loadInventory } from '../../src/playbook/inventory/index.ts';
 import { errorOf, folderWith } from '../data/support.ts';
 
 const FLEET = fileURLToPath(new URL('fixtures/fleet', import.meta.url));
@@ -11,7 +11,7 @@ const FLEET = fileURLToPath(new URL('fixtures/fleet', import.meta.url));
 const expected = JSON.parse(readSource(join(FLEET, 'expected.json')).text);
 
 function load(cwd, sources, options = {}) {
-  const warn = (message) => {
+  const warn = ({ message }) => {
     throw new Error(`unexpected warning: ${message}`);
   };
   return loadInventory(sources, { cwd, env: {}, readFile: readSource, warn, ...options });
@@ -84,6 +84,7 @@ test.each([
   ['hosts', 'all:\n  hosts:\n    a:'],
   ['hosts', '{"all": {"hosts": {"a": null}}}'],
   ['hosts', 'a note="b: c"'],
+  ['HOSTS.YML', 'all:\n  hosts:\n    a:'],
   ['hosts.yml', '[web]\na'],
 ])('the format of %s is told from %j', (name, text) => expect(loadFile(name, text).match('all')).toEqual(['a']));
 
@@ -128,7 +129,7 @@ test.each([
 
 test('what is passed over gets a warning', () => {
   const warnings = [];
-  const warn = (message) => warnings.push(message);
+  const warn = ({ message, hint }) => warnings.push(`${message}; ${hint}`);
   load(folderWith({ 'i.yml': 'all:\n  host:\n    a:' }), ['i.yml', 'missing'], { warn }).match('web', warn);
   expect(warnings).toEqual(
     [/did you mean `hosts`/, /missing does not exist/, /`web` matches no/].map((text) => expect.stringMatching(text)),

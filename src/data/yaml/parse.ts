@@ -4,7 +4,7 @@ import { RunbookError } from '../errors.ts';
 import { LIMITS } from '../limits.ts';
 import { Origin, type Source } from '../origin.ts';
 import { LenientLexer } from './lexer.ts';
-import { locatedError, syntaxError, tooDeep } from './problems.ts';
+import { locatedError, syntaxError, tooDeep, tooLong } from './problems.ts';
 
 export const UNPRINTABLE = /[^\t\n\r\x20-\x7e\x85\xa0-\ud7ff\ue000-\ufffd\u{10000}-\u{10ffff}]/u;
 
@@ -33,6 +33,7 @@ const firstFault = ({ errors, warnings }: Pick<Document, 'errors' | 'warnings'>)
 function* tokensOf(source: Source): Generator<CST.Token> {
   const parser = new Parser();
   let previous = '';
+  let count = 0;
   for (const lexeme of new LenientLexer().lex(source.text)) {
     if (previous !== CST.SCALAR) {
       if (lexeme[0] === '"' || lexeme[0] === "'") checkQuoted(lexeme, new Origin(source, parser.offset));
@@ -42,6 +43,8 @@ function* tokensOf(source: Source): Generator<CST.Token> {
     }
     yield* parser.next(lexeme);
     previous = lexeme;
+    count = lexeme === '---' && parser.stack.length <= 1 ? 0 : count + 1;
+    if (count > LIMITS.yamlTokens) throw tooLong(new Origin(source, parser.offset));
     // Besides collections, the stack holds the document and the scalar being read.
     if (parser.stack.length > LIMITS.yamlDepth + 2) throw tooDeep(new Origin(source, parser.offset));
   }

@@ -58,3 +58,9 @@ export const unquotedTemplate = (origin: Origin): RunbookError => locatedError(o
 
 export const tooDeep = (origin: Origin): RunbookError =>
   new RunbookError('limit', `the YAML is nested deeper than the limit of ${LIMITS.yamlDepth}`, { origin });
+
+export const tooLong = (origin: Origin): RunbookError =>
+  new RunbookError('limit', `the YAML document has more than the limit of ${LIMITS.yamlTokens} words and marks`, {
+    origin,
+    hint: 'split it into several files',
+  });

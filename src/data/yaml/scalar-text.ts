@@ -5,7 +5,9 @@ import { CST, type Scalar } from 'yaml';
 export function scalarText({ source, srcToken: token, range }: Scalar.Parsed, input: string): string {
   if (token?.type === 'block-scalar') {
     // The token leaves out blank lines at its end, even those that are longer than the indentation.
-    const [blanks = ''] = /^(?: *\n)*(?: +$)?/.exec(input.slice(range[1])) ?? [];
+    const rest = input.slice(range[1]);
+    const next = rest.search(/[^ \n]/);
+    const blanks = next < 0 ? rest : rest.slice(0, rest.lastIndexOf('\n', next) + 1);
     return blockScalarText({ ...token, source: token.source + blanks });
   }
   if (token?.type !== 'double-quoted-scalar' || !token.source.includes('\\\n')) return source;
@@ -14,8 +16,8 @@ export function scalarText({ source, srcToken: token, range }: Scalar.Parsed, in
 
 /** After an escaped line break, each blank line is a line break of the text. */
 const keepBlankLines = (quoted: string): string =>
-  quoted.replace(/\\(?:\n((?:[ \t]*\n)+)|.)/gs, (whole, blanks?: string) =>
-    blanks ? `${blanks.replace(/[ \t]*\n/g, '\\n')}\\\n` : whole,
+  quoted.replace(/\\(?:\n([ \t\n]*\n)|.)/gs, (whole, blanks?: string) =>
+    blanks ? `${blanks.replace(/[ \t]/g, '').replaceAll('\n', '\\n')}\\\n` : whole,
   );
 
 function blockScalarText({ props, source, indent: parentIndent }: CST.BlockScalar): string {

@@ -54,7 +54,8 @@ function matchName(name: string, { graph, localhost, warn }: PatternContext): st
   if (hosts.length > 0) return hosts;
   const local = localhost(name);
   if (local !== undefined) return [local];
-  if (groups.length === 0) warn?.(`the host pattern \`${name}\` matches no host or group`);
+  if (groups.length === 0)
+    warn?.({ code: 'not-found', message: `the host pattern \`${name}\` matches no host or group` });
   return [];
 }
 

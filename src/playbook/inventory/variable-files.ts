@@ -34,7 +34,7 @@ export class VariableFiles {
   }
 
   #read(path: string): Layer {
-    const root = readYaml(this.#readFile(path), ({ message, origin }) => this.#warn(message, origin));
+    const root = readYaml(this.#readFile(path), this.#warn);
     return new Map(variablesOf(root, 'a file of variables'));
   }
 }

@@ -10,7 +10,7 @@ import { membersOf, variablesOf } from './mapping.ts';
 const SECTIONS = ['hosts', 'vars', 'children'];
 
 export function readYamlInventory(source: Source, graph: Graph, warn: Warn): void {
-  const root = readYaml(source, ({ message, origin }) => warn(message, origin));
+  const root = readYaml(source, warn);
   const plugin = root instanceof DictNode ? root.get('plugin') : undefined;
   if (plugin instanceof ScalarNode && plugin.value) {
     throw new RunbookError('unsupported', `the inventory plugin \`${plugin.value}\` is not supported`, {
@@ -26,7 +26,8 @@ function readGroup(group: string, body: SourceNode, graph: Graph, warn: Warn): v
   for (const [section, content, keyOrigin] of membersOf(body, `the group \`${group}\``)) {
     if (!SECTIONS.includes(section)) {
       const hint = didYouMean(section, SECTIONS) ?? 'a group has only `hosts`, `vars` and `children`';
-      warn(`\`${section}\` in the group \`${group}\` is ignored; ${hint}`, keyOrigin);
+      const message = `\`${section}\` in the group \`${group}\` is ignored`;
+      warn({ code: 'structure', message, origin: keyOrigin, hint });
       continue;
     }
     for (const [name, value, origin] of membersOf(nameAsMapping(content), `\`${section}\` of the group \`${group}\``)) {

@@ -13,7 +13,9 @@ import { readScriptInventory } from './script.ts';
 import { VariableFiles } from './variable-files.ts';
 import { readYamlInventory } from './yaml.ts';
 
-export interface InventoryOptions {
+export type { Inventory };
+
+interface InventoryOptions {
   readonly cwd: string;
   readonly env: Environment;
   /** Decrypts the file if it is a vault. */
@@ -52,13 +54,14 @@ function readHostList(list: string, graph: Graph): void {
 function readPath(path: string, graph: Graph, options: InventoryOptions): void {
   if (isDirectory(path)) {
     for (const name of listDirectory(path)) if (!IGNORED.test(name)) readPath(join(path, name), graph, options);
-  } else if (!existsSync(path)) options.warn(`the inventory ${path} does not exist, and is ignored`);
-  else if (isProgram(path)) readScriptInventory(path, graph, options.env, options.cwd);
+  } else if (!existsSync(path)) {
+    options.warn({ code: 'not-found', message: `the inventory ${path} does not exist, and is ignored` });
+  } else if (isProgram(path)) readScriptInventory(path, graph, options.env, options.cwd);
   else if (extname(path) === '.toml') {
     throw new RunbookError('unsupported', `${path}: TOML inventories are not supported`, { hint: 'use YAML or INI' });
   } else {
     const source = options.readFile(path);
-    if (isYaml(source, extname(path))) readYamlInventory(source, graph, options.warn);
+    if (isYaml(source, extname(path).toLowerCase())) readYamlInventory(source, graph, options.warn);
     else readIniInventory(source, graph);
   }
 }
