@@ -130,7 +130,9 @@ test.each([
 test('what is passed over gets a warning', () => {
   const warnings = [];
   const warn = ({ message, hint }) => warnings.push(`${message}; ${hint}`);
-  load(folderWith({ 'i.yml': 'all:\n  host:\n    a:' }), ['i.yml', 'missing'], { warn }).match('web', warn);
+  load(folderWith({ 'i.yml': 'all:\n  host:\n    a:' }), ['i.yml', 'missing'], { warn }).match('web', (message) =>
+    warn({ message }),
+  );
   expect(warnings).toEqual(
     [/did you mean `hosts`/, /missing does not exist/, /`web` matches no/].map((text) => expect.stringMatching(text)),
   );

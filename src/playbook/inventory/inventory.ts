@@ -1,5 +1,5 @@
 import { compareText } from '../../data/python.ts';
-import type { Graph, Layer, Warn } from './graph.ts';
+import type { Graph, Layer } from './graph.ts';
 import { matchPattern } from './patterns.ts';
 import type { VariableFiles } from './variable-files.ts';
 
@@ -35,7 +35,7 @@ export class Inventory {
     return this.#shared.sources;
   }
 
-  match(pattern: string, warn?: Warn): string[] {
+  match(pattern: string, warn?: (message: string) => void): string[] {
     const localhost = (name: string): string | undefined => {
       if (!LOCAL_NAMES.has(name)) return undefined;
       this.#localhost ??= name;

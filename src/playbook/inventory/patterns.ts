@@ -1,13 +1,13 @@
 // Host patterns, such as `web:db:&staging:!web[0]`.
 import { isIPv6 } from 'node:net';
 import { RunbookError } from '../../data/errors.ts';
-import type { Graph, Warn } from './graph.ts';
+import type { Graph } from './graph.ts';
 
 export interface PatternContext {
   readonly graph: Graph;
   /** The host that a name such as `localhost` stands for when the inventory does not list it. */
   readonly localhost: (name: string) => string | undefined;
-  readonly warn: Warn | undefined;
+  readonly warn: ((message: string) => void) | undefined;
 }
 
 /** Wherever they are written, plain terms come first, then intersections, then exclusions. */
@@ -54,8 +54,7 @@ function matchName(name: string, { graph, localhost, warn }: PatternContext): st
   if (hosts.length > 0) return hosts;
   const local = localhost(name);
   if (local !== undefined) return [local];
-  if (groups.length === 0)
-    warn?.({ code: 'not-found', message: `the host pattern \`${name}\` matches no host or group` });
+  if (groups.length === 0) warn?.(`the host pattern \`${name}\` matches no host or group`);
   return [];
 }
 
