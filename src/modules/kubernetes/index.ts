@@ -10,6 +10,7 @@ import { k8sRollback } from './k8s-rollback.ts';
 import { k8sScale } from './k8s-scale.ts';
 import { k8sService } from './k8s-service.ts';
 import { k8sTaint } from './k8s-taint.ts';
+import { k8sLookup } from './lookup.ts';
 
 export const kubernetesModules: readonly Module[] = [
   k8s,
@@ -25,4 +26,4 @@ export const kubernetesModules: readonly Module[] = [
   k8sEvent,
 ];
 
-export const kubernetesLookups: readonly Lookup[] = [];
+export const kubernetesLookups: readonly Lookup[] = [k8sLookup];

@@ -62,7 +62,7 @@ export const k8sDrain = defineModule({
       ...problem,
       path: problem.path.with(0, 'pod_selectors'),
     })),
-  run: (args, context) => reportingFailure(manageNode(args, context)),
+  run: reportingFailure(manageNode),
 });
 
 async function manageNode(args: Args, context: ModuleContext): Promise<ModuleResult> {

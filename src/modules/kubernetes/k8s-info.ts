@@ -19,7 +19,7 @@ export const k8sInfo = defineModule({
   groups: K8S_GROUPS,
   supportsCheckMode: true,
   check: checkSelectors,
-  run: (args, context) => reportingFailure(doing(RETRIEVE, gather(args, context))),
+  run: reportingFailure((args: Args, context) => doing(RETRIEVE, gather(args, context))),
 });
 
 async function gather(args: Args, context: ModuleContext): Promise<ModuleResult> {

@@ -14,8 +14,7 @@ export const k8sJsonPatch = defineModule({
   schema,
   groups: K8S_GROUPS,
   supportsCheckMode: true,
-  run: (args, context) =>
-    reportingFailure(patchObject(args, context), ({ statusCode }) => ({ status: statusCode, error: statusCode })),
+  run: reportingFailure(patchObject, ({ statusCode }) => ({ status: statusCode, error: statusCode })),
 });
 
 async function patchObject(args: Args, context: ModuleContext): Promise<ModuleResult> {

@@ -54,7 +54,7 @@ export const k8sRollback = defineModule({
   groups: K8S_GROUPS,
   supportsCheckMode: true,
   check: checkSelectors,
-  run: (args, context) => reportingFailure(rollBackAll(args, context)),
+  run: reportingFailure(rollBackAll),
 });
 
 async function rollBackAll(args: Args, context: ModuleContext): Promise<ModuleResult> {

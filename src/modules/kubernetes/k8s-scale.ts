@@ -22,7 +22,7 @@ export const k8sScale = defineModule({
   groups: K8S_GROUPS,
   supportsCheckMode: true,
   check: checkSelectors,
-  run: (args, context) => reportingFailure(scaleAll(args, context)),
+  run: reportingFailure(scaleAll),
 });
 
 async function scaleAll(args: Args, context: ModuleContext): Promise<ModuleResult> {

@@ -17,7 +17,7 @@ export const k8sService = defineModule({
   schema,
   groups: K8S_GROUPS,
   supportsCheckMode: true,
-  run: (args, context) => reportingFailure(manageService(args, context)),
+  run: reportingFailure(manageService),
 });
 
 async function manageService(args: Args, context: ModuleContext): Promise<ModuleResult> {

@@ -17,7 +17,7 @@ export const k8sTaint = defineModule({
   names: ['kubernetes.core.k8s_taint'],
   schema,
   supportsCheckMode: true,
-  run: (args, context) => reportingFailure(taintNode(args, context)),
+  run: reportingFailure(taintNode),
 });
 
 async function taintNode(args: Args, context: ModuleContext): Promise<ModuleResult> {

@@ -11,7 +11,7 @@ import { checkSelectors } from './connection.ts';
 import { loadDefinitions } from './definitions/load.ts';
 import { K8S_GROUPS, namesOf } from './names.ts';
 import { ensureAbsent } from './objects/absent.ts';
-import { describeFailure, doing, RETRIEVE, reportingFailure } from './objects/failure.ts';
+import { describeFailure, doing, failureOn, RETRIEVE, reportingFailure } from './objects/failure.ts';
 import { ensurePresent } from './objects/present.ts';
 import { ReadAhead } from './objects/reader.ts';
 import { needsRights, subjectOf } from './objects/subject.ts';
@@ -23,7 +23,7 @@ export const k8s = defineModule({
   groups: K8S_GROUPS,
   supportsCheckMode: true,
   check: checkSelectors,
-  run: (args, context) => reportingFailure(manageAll(args, context)),
+  run: reportingFailure(manageAll),
 });
 
 async function manageAll(args: Args, context: ModuleContext): Promise<ModuleResult> {
@@ -41,8 +41,10 @@ async function manageAll(args: Args, context: ModuleContext): Promise<ModuleResu
     try {
       results.push(await manage(cluster, definition, args, readAhead));
     } catch (error) {
-      if (!args.continue_on_error || !(error instanceof RunbookError) || context.signal.aborted) throw error;
-      results.push({ changed: false, result: {}, error: describeFailure(error) });
+      if (!(error instanceof RunbookError) || context.signal.aborted) throw error;
+      const failure = failureOn(labelOf(definition), error);
+      if (!args.continue_on_error) throw failure;
+      results.push({ changed: false, result: {}, error: describeFailure(failure) });
     }
   }
   const [only] = results;

@@ -11,7 +11,7 @@ import { needsRights, subjectOf } from '../kubernetes/objects/subject.ts';
 export const k8sEvent = defineModule({
   names: ['operator_sdk.util.k8s_event'],
   schema,
-  run: (args, context) => reportingFailure(record(args, context)),
+  run: reportingFailure(record),
 });
 
 async function record(args: Args, context: ModuleContext): Promise<ModuleResult> {

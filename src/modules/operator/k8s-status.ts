@@ -24,10 +24,9 @@ export const k8sStatus = defineModule({
   names: ['operator_sdk.util.k8s_status'],
   schema,
   check,
-  run: (args, context) =>
-    reportingFailure(writeStatus(args, context), ({ statusCode, phrase, status }) => ({
-      error: { status: statusCode, reason: phrase, body: JSON.stringify(status ?? {}) },
-    })),
+  run: reportingFailure(writeStatus, ({ statusCode, phrase, status }) => ({
+    error: { status: statusCode, reason: phrase, body: JSON.stringify(status ?? {}) },
+  })),
 });
 
 function check({ conditions = [], status }: Partial<Args>): ArgumentProblem[] {

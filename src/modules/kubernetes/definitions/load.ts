@@ -19,8 +19,9 @@ export interface DefinitionArgs extends SourceArgs {
 /** The definition wins over the options. An object whose kind is given nowhere has an empty one. */
 export async function loadDefinitions(args: DefinitionArgs, context: TaskContext): Promise<KubeObject[]> {
   const read = await readDocuments(args, context);
-  // A template that renders nothing arrives as no definition at all.
-  if (!read) return args.kind || args.name || args.generate_name ? [complete({}, args)] : [];
+  // A template that renders nothing leaves an empty definition. Only options that name an object can stand in for it.
+  if (!read)
+    return args.resource_definition === undefined || args.name || args.generate_name ? [complete({}, args)] : [];
   const documents = read.filter(isTruthy).flatMap((document) => unlisted(toJson(document), args));
   const definitions = documents.filter(isWellFormed).map((document) => complete(document, args));
   for (const each of definitions)

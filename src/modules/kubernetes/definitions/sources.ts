@@ -1,18 +1,28 @@
 // Where a task's documents come from: its own arguments, a file, a URL or templates.
-import { messageOf, RunbookError } from '../../../data/errors.ts';
+import { RunbookError } from '../../../data/errors.ts';
 import { decodeSource } from '../../../data/files.ts';
 import { isTruthy } from '../../../data/python.ts';
 import { isList, type Value } from '../../../data/value.ts';
 import { loadYamlDocuments } from '../../../data/yaml/read.ts';
 import type { TaskContext } from '../../../engine/module.ts';
+import { readWhole } from '../../builtin/files/content.ts';
 import { requireFile } from '../../builtin/files/paths.ts';
+import { withResponse } from '../../builtin/http/fetch.ts';
+import type { HttpSettings } from '../../builtin/http/types.ts';
 import { openTemplate, syntaxOf } from '../../builtin/template-file.ts';
 import type { Args as K8sArgs } from '../../generated/k8s.ts';
 
 export type SourceArgs = Pick<K8sArgs, 'resource_definition' | 'src' | 'template'>;
 type Template = Exclude<K8sArgs['template'], undefined | readonly unknown[]>;
 
-const DOWNLOAD_MS = 60_000;
+const DOWNLOAD: HttpSettings = {
+  timeout: 10,
+  validate_certs: true,
+  use_proxy: true,
+  use_netrc: true,
+  decompress: true,
+  http_agent: 'runbook',
+};
 
 /** Undefined if the task names no source, and so describes its object by options alone. */
 export async function readDocuments(args: SourceArgs, context: TaskContext): Promise<Value[] | undefined> {
@@ -43,15 +53,11 @@ function parseFile(path: string, context: TaskContext): Value[] {
   return parse(decodeSource(path, context.readFile(path)).text, path);
 }
 
-async function download(url: string, context: TaskContext): Promise<string> {
-  try {
-    const response = await fetch(url, { signal: AbortSignal.any([context.signal, AbortSignal.timeout(DOWNLOAD_MS)]) });
-    if (!response.ok) throw new Error(`HTTP ${response.status} ${response.statusText}`);
-    return await response.text();
-  } catch (cause) {
-    context.signal.throwIfAborted();
-    throw new RunbookError('connection', `Could not download ${url}: ${messageOf(cause)}`, { cause });
-  }
+function download(url: string, context: TaskContext): Promise<string> {
+  return withResponse({ url }, DOWNLOAD, context, async ({ ok, msg, body }) => {
+    if (!ok) throw new RunbookError('connection', `Could not download ${url}: ${msg}`);
+    return decodeSource(url, await readWhole(body, url)).text;
+  });
 }
 
 async function render(template: Template, context: TaskContext): Promise<Value[]> {

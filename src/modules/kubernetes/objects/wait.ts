@@ -2,7 +2,7 @@
 import type { KubeObject } from '../../../kube/types.ts';
 import { isReadyForAnsible, type WantedCondition } from '../../../resources/ansible-readiness.ts';
 import { WaitTimeoutError } from '../../../resources/errors.ts';
-import type { ObjectWait } from '../../../resources/resource.ts';
+import type { ObjectWait } from '../../../resources/handle.ts';
 import type { WaitOptions } from '../../../resources/waiting/wait.ts';
 import type { Args } from '../../generated/k8s.ts';
 import type { Cluster } from '../cluster.ts';
