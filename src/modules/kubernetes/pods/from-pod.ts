@@ -1,5 +1,4 @@
 // What a container sends is not trusted: nothing is written outside the destination.
-import { randomUUID } from 'node:crypto';
 import { createWriteStream } from 'node:fs';
 import { mkdir, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -7,6 +6,7 @@ import type { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { ReadEntry, Unpack } from 'tar';
 import { isDirectory } from '../../../data/files.ts';
+import { siblingOf } from '../../builtin/files/temporary.ts';
 import { asOperand, type Container, ownName } from './container.ts';
 
 export interface Copied {
@@ -37,7 +37,7 @@ export async function unpackInto(folder: string, archive: Readable): Promise<Cop
 }
 
 async function copyFile(container: Container, source: string, destination: string): Promise<Copied> {
-  const draft = `${destination}.${randomUUID()}`;
+  const draft = siblingOf(destination);
   try {
     await container.run(['cat', source], { stdout: (output) => pipeline(output, createWriteStream(draft)) });
     await rename(draft, destination);

@@ -1,0 +1,123 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { connect, createServer as createTcpServer } from 'node:net';
+import { pipeline } from 'node:stream';
+import { variablesOf } from '../../src/kube/config/options.ts';
+import { chooseProxy } from '../../src/kube/config/proxy.ts';
+import { connectionError } from '../../src/kube/http/failures.ts';
+import { networkSetback } from '../../src/kube/http/retry.ts';
+import { listen, useEchoServer } from './echo-server.ts';
+
+const echo = useEchoServer();
+const through = (cluster) => echo.ask({ kubeconfig: echo.config({ token: 't' }, cluster) });
+
+test('tls-server-name is sent and verified', async () => {
+  expect(await through({ 'tls-server-name': 'api.test' })).toMatchObject({ servername: 'api.test' });
+  await expect(through({ 'tls-server-name': 'other.test' })).rejects.toMatchObject({
+    hint: expect.stringContaining('tls-server-name'),
+  });
+});
+
+test('a server that is not trusted fails at once, unless verification is off', async () => {
+  await expect(through({ 'certificate-authority': 'alice.crt' })).rejects.toMatchObject({
+    message: expect.stringContaining(`cannot reach ${echo.url} (context \`echo\`)`),
+    hint: expect.stringContaining('certificate authority'),
+  });
+  expect(echo.handshakes).toBe(1);
+  expect(await through({ 'certificate-authority': 'alice.crt', 'insecure-skip-tls-verify': true })).toMatchObject({
+    url: '/echo',
+  });
+});
+
+test('a closed port is explained', async () => {
+  const server = createTcpServer();
+  const port = await listen(server);
+  await once(server.close(), 'close');
+  await expect(through({ server: `https://127.0.0.1:${port}` })).rejects.toMatchObject({
+    code: 'connection',
+    hint: expect.stringContaining('nothing listens there'),
+  });
+});
+
+test.each(['ENOTFOUND', 'ECONNREFUSED'])('%s is retried only for a server that has answered before', (code) => {
+  expect([networkSetback({ code }, false), networkSetback({ code }, true)?.mayHaveApplied]).toEqual([undefined, false]);
+  expect(connectionError({ code, message: '' }, 'there')).toMatchObject({
+    message: `cannot reach there: ${code}`,
+    hint: expect.any(String),
+  });
+});
+
+describe('proxies', () => {
+  // Both proxies lead to the echo server, whatever they are asked for.
+  const splice = (socket) =>
+    pipeline(socket, connect(Number(new URL(echo.url).port), '127.0.0.1'), socket, () => undefined);
+  const tunnels = [];
+  const proxy = createServer().on('connect', ({ url, headers }, socket) => {
+    tunnels.push({ url, ...headers });
+    if (!headers['proxy-authorization']) return socket.end('HTTP/1.1 407 Who Are You\r\n\r\n');
+    socket.write('HTTP/1.1 200 OK\r\n\r\n');
+    splice(socket);
+  });
+  const socks = createTcpServer(async (socket) => {
+    for (const answer of [
+      [5, 0],
+      [5, 0, 0, 1, 0, 0, 0, 0, 0, 0],
+    ]) {
+      tunnels.push((await once(socket, 'data')).toString());
+      socket.write(Buffer.from(answer));
+    }
+    splice(socket);
+  });
+  let [proxyPort, socksPort] = [0, 0];
+  beforeAll(async () => {
+    [proxyPort, socksPort] = [await listen(proxy), await listen(socks)];
+  });
+  beforeEach(() => void tunnels.splice(0));
+  afterAll(() => void [proxy.close(), socks.close()]);
+
+  test("one tunnel carries every request, with the task's headers", async () => {
+    const connections = echo.connections();
+    const proxy_headers = { proxy_basic_auth: 'ann:pass', user_agent: 'agent' };
+    const credentials = { kubeconfig: echo.config({ token: 't' }), proxy: `127.0.0.1:${proxyPort}`, proxy_headers };
+    for (const _ of [1, 2])
+      expect(await echo.ask(credentials, connections)).toMatchObject({ authorization: 'Bearer t' });
+    expect(tunnels).toMatchObject([{ 'proxy-authorization': `Basic ${btoa('ann:pass')}`, 'user-agent': 'agent' }]);
+  });
+
+  test('HTTPS_PROXY is used, and the certificate is still verified', async () => {
+    const connections = echo.connections({ env: { HTTPS_PROXY: `http://ann:hunter2@127.0.0.1:${proxyPort}` } });
+    const ask = (server) => echo.ask({ kubeconfig: echo.config({}, { server }) }, connections);
+    expect(await ask('https://api.test')).toMatchObject({ host: 'api.test' });
+    await expect(ask('https://other.test')).rejects.toThrow(/through http:\/\/127.*altnames/);
+    expect(tunnels).toMatchObject([{ url: 'api.test:443' }, { url: 'other.test:443' }]);
+  });
+
+  test("a refusal is the proxy's, not the server's", async () => {
+    await expect(through({ 'proxy-url': `http://127.0.0.1:${proxyPort}` })).rejects.toThrow('the proxy answered 407');
+  });
+
+  test('a SOCKS proxy resolves the name', async () => {
+    expect(await through({ server: 'https://api.test', 'proxy-url': `socks5://127.0.0.1:${socksPort}` })).toMatchObject(
+      { url: '/echo' },
+    );
+    expect(tunnels[1]).toContain('api.test');
+  });
+
+  test.each([
+    ['https://api.test', '', true],
+    ['http://api.test', '', false],
+    ['https://localhost:6443', '', false],
+    ['https://api.test', '*', false],
+    ['https://api.test', 'other, TEST', false],
+    ['https://api.test', '.api.test', true],
+    ['https://a.api.test', '*.api.test', false],
+    ['https://myapi.test', 'api.test', true],
+    ['https://api.test:6443', 'api.test:443', true],
+    ['https://10.96.0.1', '10.96.0.0/12', false],
+    ['https://10.0.0.1', '10.96.0.0/12,0.1,x/y', true],
+    ['https://[fd00::1]', 'fd00::/8', false],
+  ])('%s with NO_PROXY=%s is proxied: %s', (server, NO_PROXY, expected) => {
+    const chosen = chooseProxy(new URL(server), {}, undefined, variablesOf({ https_proxy: 'proxy.test', NO_PROXY }));
+    expect(chosen !== undefined).toBe(expected);
+  });
+});
