@@ -1,7 +1,7 @@
 // Filters that choose a value, or say what it is.
 import { isTruthy, str, typeName } from '../../data/python.ts';
 import { numberOf } from '../../data/value.ts';
-import { Undefined } from '../markers.ts';
+import { isMissing, Undefined } from '../markers.ts';
 import { param } from '../python/arguments.ts';
 import { refuse } from '../python/errors.ts';
 import { isTuple } from '../python/tuple.ts';
@@ -26,7 +26,7 @@ export const DEFAULT_FILTERS: FilterTable = {
   ),
   ternary: lenient(
     define(asIs, { true_val: param.value(), false_val: param.value(), none_val: param.value(null) }, (value, args) => {
-      if (value instanceof Undefined) return value;
+      if (isMissing(value)) return value;
       if (value === null && args.none_val !== null) return args.none_val;
       return isTruthy(value) ? args.true_val : args.false_val;
     }),

@@ -3,14 +3,14 @@ import { chain, type MaybePromise, mapInOrder } from '../../data/maybe.ts';
 import { repr, str } from '../../data/python.ts';
 import { type Dict, isDict, isList, type Key, type List, type Value } from '../../data/value.ts';
 import type { Filter } from '../contracts.ts';
-import { LazyDict } from '../markers.ts';
+import { LazyDict, Undefined } from '../markers.ts';
 import { asDict, asList, param } from '../python/arguments.ts';
 import { refuse } from '../python/errors.ts';
 import { asKey } from '../python/hashing.ts';
 import { iterate } from '../python/iterate.ts';
 import { compilePattern } from '../python/regex.ts';
 import { tuple } from '../python/tuple.ts';
-import { asIs, define, type FilterTable, lazy } from './define.ts';
+import { asIs, define, type FilterTable, lazy, lenient } from './define.ts';
 
 const NAMES = { key_name: param.value('key'), value_name: param.value('value') };
 
@@ -71,7 +71,11 @@ const keyFilter = (keep: boolean): Filter =>
   );
 
 export const DICT_FILTERS: FilterTable = {
-  items: lazy(define(asIs, {}, (input) => mapEntries(input, (key, value) => tuple([key, value])))),
+  items: lenient(
+    define(asIs, {}, (input) =>
+      input instanceof Undefined ? [] : mapEntries(input, (key, value) => tuple([key, value])),
+    ),
+  ),
   dict2items: lazy(
     define(asIs, NAMES, (input, { key_name, value_name }) =>
       mapEntries(input, (key, value) => new Map<Key, Value>().set(asKey(key_name), key).set(asKey(value_name), value)),

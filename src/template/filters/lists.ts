@@ -1,8 +1,8 @@
 import { chain } from '../../data/maybe.ts';
 import { str, typeName } from '../../data/python.ts';
-import { isDict, isList, type List, type Value } from '../../data/value.ts';
+import { float, isDict, isFloat, isList, type List, numberOf, type Value } from '../../data/value.ts';
 import type { Filter } from '../contracts.ts';
-import { Undefined } from '../markers.ts';
+import { present, Undefined } from '../markers.ts';
 import { add } from '../operators.ts';
 import { param } from '../python/arguments.ts';
 import { refuse } from '../python/errors.ts';
@@ -30,7 +30,7 @@ const isNullWord = (item: Value): boolean => item === null || item === 'None' ||
 
 export function flatten(items: List, levels: number, skipNulls: boolean): List {
   return items.flatMap((item) => {
-    if (item instanceof Undefined) item.fail();
+    present(item);
     if (skipNulls && isNullWord(item)) return [];
     return isList(item) && levels >= 1 ? flatten(item, levels - 1, skipNulls) : [item];
   });
@@ -60,7 +60,19 @@ function sum(terms: List, start: Value): Value {
   if (typeof start === 'string') refuse('strings cannot be summed', 'use the `join` filter');
   // Adding lists two at a time would copy the total again for each.
   if (isList(start) && terms.every(isList)) return [...start, ...terms.flat()];
-  return terms.reduce((total, term) => add(total, term), start);
+  const total = terms.reduce((left, term) => add(left, term), start);
+  return isFloat(total) ? float(compensatedSum([start, ...terms].map((term) => Number(numberOf(term))))) : total;
+}
+
+/** Neumaier's method, which Python uses so that ten times 0.1 is 1.0. */
+function compensatedSum(terms: readonly number[]): number {
+  let [total, lost] = [0, 0];
+  for (const term of terms) {
+    const next = total + term;
+    lost += Math.abs(total) >= Math.abs(term) ? total - next + term : term - next + total;
+    total = next;
+  }
+  return Number.isFinite(lost) ? total + lost : total;
 }
 
 export const LIST_FILTERS: FilterTable = {

@@ -1,5 +1,6 @@
 import { equals } from '../../data/python.ts';
 import { type Dict, isDict, isList, type Key, type List, type Value } from '../../data/value.ts';
+import { present } from '../markers.ts';
 import { asDict, asList, asText, type Bound, param } from '../python/arguments.ts';
 import { asKey, memberTest } from '../python/hashing.ts';
 import { asIs, define, type FilterTable } from './define.ts';
@@ -30,9 +31,9 @@ type MergeOptions = Bound<typeof MERGE>;
 
 function merge(base: Dict, over: Dict, options: MergeOptions): Dict {
   // Ansible does not double the lists of two equal dicts, and roles rely on that to stay idempotent.
-  if (options.list_merge !== 'replace' && equals(base, over)) return over;
+  if (equals(base, over)) return over;
   const merged = new Map(base);
-  for (const [key, value] of over) merged.set(key, mergeMember(base.get(key), value, options));
+  for (const [key, value] of over) merged.set(key, mergeMember(base.get(key), present(value), options));
   return merged;
 }
 

@@ -62,7 +62,7 @@ export const ORDERING_FILTERS: FilterTable = {
     iterate,
     { reverse: param.flag(false), case_sensitive: param.flag(false), attribute: param.value(null) },
     (items, { reverse, case_sensitive, attribute }) => {
-      const attributes = typeof attribute === 'string' ? attribute.split(',') : [attribute];
+      const attributes: List = typeof attribute === 'string' ? attribute.split(',') : [attribute];
       const columns = mapInOrder(attributes, (each) => keysOf(items, each, case_sensitive));
       return chain(columns, (keys) => sortBy(items, keys, reverse));
     },

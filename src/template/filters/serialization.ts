@@ -1,14 +1,24 @@
 // JSON and YAML, in and out.
 import { dumpJson, type JsonOptions, loadJson } from '../../data/json.ts';
 import { isTruthy } from '../../data/python.ts';
-import type { Value } from '../../data/value.ts';
+import { isDict, isList, type Value } from '../../data/value.ts';
 import { loadYamlDocuments } from '../../data/yaml/read.ts';
 import { dumpYaml } from '../../data/yaml/write.ts';
 import type { Filter } from '../contracts.ts';
-import { asInteger, asText, type Parameter, param } from '../python/arguments.ts';
+import { OMIT } from '../markers.ts';
+import { isProvisional } from '../provisional.ts';
+import { asInteger, asText, type Parameter, param, type Reader } from '../python/arguments.ts';
 import { refuse } from '../python/errors.ts';
 import { iterate } from '../python/iterate.ts';
 import { asIs, define, type FilterTable } from './define.ts';
+
+const holdsOmit = (value: Value): boolean =>
+  value === OMIT || ((isList(value) || isDict(value)) && isProvisional(value) && [...value.values()].some(holdsOmit));
+
+const asData: Reader<Value> = (value) =>
+  holdsOmit(value)
+    ? refuse('`omit` cannot be written out', 'store the value with set_fact first, which drops it')
+    : value;
 
 const jsonIndent =
   (usual: number | null): Parameter<JsonOptions['indent']> =>
@@ -23,7 +33,7 @@ const separators: Parameter<JsonOptions['separators']> = param.optional((value) 
 
 const toJson = ({ nice }: { nice: boolean }): Filter =>
   define(
-    asIs,
+    asData,
     {
       indent: jsonIndent(nice ? 4 : null),
       sort_keys: param.flag(nice),
@@ -44,7 +54,7 @@ const toJson = ({ nice }: { nice: boolean }): Filter =>
 
 const toYaml = ({ nice }: { nice: boolean }): Filter =>
   define(
-    asIs,
+    asData,
     {
       indent: param.optional(param.integer()),
       width: param.optional(param.number()),
@@ -77,7 +87,7 @@ function onlyDocument(text: string): Value {
 export const SERIALIZATION_FILTERS: FilterTable = {
   to_json: toJson({ nice: false }),
   to_nice_json: toJson({ nice: true }),
-  tojson: define(asIs, { indent: jsonIndent(null) }, (value, { indent }) =>
+  tojson: define(asData, { indent: jsonIndent(null) }, (value, { indent }) =>
     dumpJson(value, { indent, sortKeys: true }).replace(/[<>&']/g, (each) => `\\u00${each.charCodeAt(0).toString(16)}`),
   ),
   from_json: define(asText, {}, loadJson),

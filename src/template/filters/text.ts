@@ -1,5 +1,5 @@
 import { isPending } from '../../data/maybe.ts';
-import { str } from '../../data/python.ts';
+import { repr, str } from '../../data/python.ts';
 import type { Value } from '../../data/value.ts';
 import { quoteWord } from '../../data/words.ts';
 import { attributeOf } from '../methods/index.ts';
@@ -39,6 +39,8 @@ function indent(text: string, margin: string, { first, blank }: { first: boolean
 
 export const TEXT_FILTERS: FilterTable = {
   string: define(str, {}, (text) => text),
+  // Ansible 2.19 and later neither sort nor wrap a collection here.
+  pprint: define(repr, {}, (text) => text),
   upper: define(str, {}, (text) => text.toUpperCase()),
   lower: define(str, {}, (text) => text.toLowerCase()),
   capitalize: define(str, {}, capitalize),

@@ -12,6 +12,8 @@ export const TIME_FILTERS: FilterTable = {
     const seconds =
       second === null ? Date.now() / 1000 : (floatOf(second) ?? wrongType('`second`', 'a number', second));
     const instant = DateTime.fromTimestamp(Math.floor(seconds), true).replace({ offset: 0 });
-    return (utc ? instant : instant.astimezone()).strftime(format);
+    if (!utc) return instant.astimezone().strftime(format);
+    // The C library, which formats these, calls the zone GMT.
+    return instant.strftime(format.replace(/%./g, (directive) => (directive === '%Z' ? 'GMT' : directive)));
   }),
 };

@@ -1,11 +1,8 @@
-// Filters that fit text to a width.
-import { compare, compareText, repr, typeName } from '../../data/python.ts';
-import { isDict, isList, type Key, type Value } from '../../data/value.ts';
+// Python's `textwrap`.
 import { asText, param } from '../python/arguments.ts';
 import { refuse } from '../python/errors.ts';
-import { isTuple } from '../python/tuple.ts';
 import { joinText } from '../text.ts';
-import { asIs, define, type FilterTable } from './define.ts';
+import { define, type FilterTable } from './define.ts';
 import { linesOf } from './text.ts';
 
 const AT_SPACES = /(?<=[\t-\r ])(?![\t-\r ])|(?<![\t-\r ])(?=[\t-\r ])/u;
@@ -48,28 +45,6 @@ function wrap(text: string, width: number, breaks: Breaks): string[] {
   return lines;
 }
 
-const PRETTY_WIDTH = 80;
-
-const byKey = ([left]: [Key, Value], [right]: [Key, Value]): number =>
-  compare(left, right) ?? compareText(typeName(left), typeName(right));
-
-/** Python's `pprint`. `column` is where the value starts, and `trailing` is what must fit after it. */
-function pretty(value: Value, column: number, trailing: number): string {
-  if (!isDict(value) && !isList(value)) return repr(value);
-  const members = isDict(value)
-    ? [...value].sort(byKey).map(([key, item]) => ({ label: `${repr(key)}: `, item }))
-    : value.map((item) => ({ label: '', item }));
-  const [open, close] = isDict(value) ? '{}' : isTuple(value) ? ['(', members.length === 1 ? ',)' : ')'] : '[]';
-  const flat =
-    open + members.map(({ label, item }) => label + pretty(item, Number.NEGATIVE_INFINITY, 0)).join(', ') + close;
-  if (column + flat.length + trailing <= PRETTY_WIDTH) return flat;
-  const lines = members.map(
-    ({ label, item }, at) =>
-      label + pretty(item, column + 1 + label.length, at === members.length - 1 ? trailing + 1 : 1),
-  );
-  return open + lines.join(`,\n${' '.repeat(column + 1)}`) + close;
-}
-
 export const WRAPPING_FILTERS: FilterTable = {
   wordwrap: define(
     asText,
@@ -85,5 +60,4 @@ export const WRAPPING_FILTERS: FilterTable = {
       return joinText(paragraphs, wrapstring);
     },
   ),
-  pprint: define(asIs, {}, (value) => pretty(value, 0, 0)),
 };

@@ -1,6 +1,8 @@
 // Python's `format(value, spec)`, which both `%` and `str.format` come down to.
 import { str, typeName } from '../../data/python.ts';
 import { floatText, isFloat, numberOf, type Value } from '../../data/value.ts';
+import { present } from '../markers.ts';
+import { checkTextLength } from '../text.ts';
 import { fixed, general, scientific } from './decimal.ts';
 import { refuse } from './errors.ts';
 
@@ -19,7 +21,6 @@ export interface Spec {
 
 const SPEC = /^(?:(.)?([<>=^]))?([-+ ])?(#)?(0)?(\d+)?([,_])?(?:\.(\d+))?([bcdeEfFgGnosxX%])?$/su;
 const BASES: Readonly<Record<string, number>> = { '': 10, d: 10, n: 10, b: 2, o: 8, x: 16, X: 16 };
-const LARGEST_FIELD = 1_000_000;
 
 export function formatValue(value: Value, text: string): string {
   if (text === '') return str(value);
@@ -38,7 +39,7 @@ export function formatValue(value: Value, text: string): string {
 }
 
 export function formatWithSpec(value: Value, spec: Spec): string {
-  if (Math.max(spec.width, spec.precision ?? 0, spec.digits ?? 0) > LARGEST_FIELD) refuse('the field is too wide');
+  checkTextLength(Math.max(spec.width, spec.precision ?? 0, spec.digits ?? 0));
   const number = numberOf(value);
   if (typeof value === 'string' && /^s?$/.test(spec.type) && !spec.sign && !spec.grouping && spec.align !== '=') {
     return pad('', spec.precision === undefined ? value : [...value].slice(0, spec.precision).join(''), spec, '<');
@@ -51,8 +52,7 @@ export function formatWithSpec(value: Value, spec: Spec): string {
   if (number !== undefined && (/[efg%]/i.test(spec.type) || (isFloat(value) && /^n?$/.test(spec.type)))) {
     return formatFloat(Number(number), spec);
   }
-  str(value); // An undefined value reports itself.
-  return refuse(`that format does not suit a value of type ${typeName(value)}`);
+  return refuse(`that format does not suit a value of type ${typeName(present(value))}`);
 }
 
 function formatInteger(value: bigint, spec: Spec): string {

@@ -1,5 +1,6 @@
 // Python's `re` module.
 import { messageOf } from '../../data/errors.ts';
+import { checkTextLength } from '../text.ts';
 import { refuse } from './errors.ts';
 import { PatternTranslator } from './regex-syntax.ts';
 
@@ -50,6 +51,7 @@ export function substitute(regex: RegExp, template: string, text: string, count 
     result += text.slice(end, match.index) + expandTemplate(template, match);
     end = match.index + match[0].length;
     made += 1;
+    checkTextLength(result.length);
   }
   return { text: result + text.slice(end), count: made };
 }

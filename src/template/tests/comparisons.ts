@@ -1,7 +1,7 @@
 // Tests that stand for operators, so that `select` and its like can use them.
 import type { Value } from '../../data/value.ts';
 import type { Test } from '../contracts.ts';
-import { asIs, define, lazy, type TestTable } from '../filters/define.ts';
+import { asIs, define, lazy, lenient, type TestTable } from '../filters/define.ts';
 import { COMPARISONS, contains, operate } from '../operators.ts';
 import { param } from '../python/arguments.ts';
 import { memberTest } from '../python/hashing.ts';
@@ -42,7 +42,7 @@ export const COMPARISON_TESTS: TestTable = {
   greaterthan: gt,
   '>=': ge,
   ge,
-  sameas: lazy(against((value, other) => value === other)),
+  sameas: lenient(against((value, other) => value === other)),
   in: lazy(define(asIs, { seq: param.value() }, (value, { seq }) => contains(seq, value))),
   contains: lazy(against(contains)),
   subset,

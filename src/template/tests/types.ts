@@ -10,7 +10,8 @@ import { Callable } from '../objects.ts';
 import { param } from '../python/arguments.ts';
 import { isIterable, iterate } from '../python/iterate.ts';
 
-const is = (holds: (value: Value) => boolean): Test => lazy(define(asIs, {}, holds));
+/** As in Ansible 2.18, an undefined value is of no type, where 2.19 fails. */
+const is = (holds: (value: Value) => boolean): Test => lenient(define(asIs, {}, holds));
 
 const truth = (wanted: boolean): Test =>
   lazy(
@@ -20,11 +21,11 @@ const truth = (wanted: boolean): Test =>
     }),
   );
 
-const nan = is((value) => Number.isNaN(value));
+const nan = define(asIs, {}, Number.isNaN);
 
 export const TYPE_TESTS: TestTable = {
-  defined: lenient(is((value) => !(value instanceof Undefined))),
-  undefined: lenient(is((value) => value instanceof Undefined)),
+  defined: is((value) => !(value instanceof Undefined)),
+  undefined: is((value) => value instanceof Undefined),
   none: is((value) => value === null),
   true: is((value) => value === true),
   false: is((value) => value === false),
@@ -34,7 +35,7 @@ export const TYPE_TESTS: TestTable = {
   number: is((value) => numberOf(value) !== undefined),
   string: is((value) => typeof value === 'string'),
   mapping: is((value) => isDict(value) || value instanceof LazyDict),
-  iterable: is(isIterable),
+  iterable: lazy(define(asIs, {}, isIterable)),
   sequence: is(isIterable),
   callable: is((value) => value instanceof Callable),
   escaped: define(asIs, {}, (value, _, { templar }) => wasJustEscaped(value, templar)),

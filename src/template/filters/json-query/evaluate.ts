@@ -87,7 +87,9 @@ export function evaluate(query: Query, value: Value): Value {
           )
         : null;
     }
-    default:
+    case 'Subexpression':
+    case 'IndexExpression':
+    case 'Pipe':
       return evaluate(query.children[1], left);
   }
 }
