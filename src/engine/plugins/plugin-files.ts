@@ -1,6 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { join, parse } from 'node:path';
-import { isDirectory, isFile, readBytes, unreadable } from '../../data/files.ts';
+import { messageOf, RunbookError } from '../../data/errors.ts';
+import { isDirectory, isFile, readBytes } from '../../data/files.ts';
 
 export interface PluginFile {
   readonly path: string;
@@ -21,7 +22,7 @@ function entriesOf(folder: string): string[] {
   try {
     return isDirectory(folder) ? readdirSync(folder).sort() : [];
   } catch (cause) {
-    throw unreadable(folder, cause);
+    throw new RunbookError('not-found', `cannot read the plugins in ${folder}: ${messageOf(cause)}`, { cause });
   }
 }
 

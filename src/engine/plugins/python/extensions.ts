@@ -11,10 +11,16 @@ const BUILT_IN_COLLECTIONS = ['community.general', 'community.kubernetes', 'kube
 
 /** Quoted words, and the names of functions and keyword arguments, from which tables are built too. */
 const CANDIDATES = /(?<=["'])\w+(?=["'])|(?<=\bdef )\w+|\b\w+(?==\w)/g;
-/** Words that are given a bare name as their value, as in `'stripnone': self.stripnone,`. */
-const TABLE_KEYS = /\b\w+(?=(?:["']\s*:|["']\]\s*=|=)\s*(?:lambda\b|[\w.]+\s*(?:[,})]|$)))/gm;
+/** Keys, as in `'name': ...`, `table['name'] = ...` and `dict(name=self.name)`. */
+const KEYS = /\b\w+(?=["']\s*:|["']\]\s*=|=self\.)|\b(\w+)(?==\1\b)/g;
 /** The body of the method that returns the table. */
 const TABLE_METHOD = /^([ \t]+)def (?:filters|tests)\b.*(?:\r?\n(?:\1[ \t].*|[ \t]*(?=\r?\n)))*/m;
+
+/** The names that a file very likely registers: keys in its table's method, and keys that name one of its functions. */
+function registeredNames(source: string): string[] {
+  const functions = source.match(KEYS)?.filter((key) => source.includes(`def ${key}(`)) ?? [];
+  return [...functions, ...(TABLE_METHOD.exec(source)?.[0].match(KEYS) ?? [])];
+}
 
 interface Plugin {
   readonly path: string;
@@ -24,11 +30,11 @@ interface Plugin {
 export class PythonExtensions {
   readonly #kind: 'filter' | 'test';
   readonly #process: PythonProcess;
-  readonly #builtIn: ReadonlyMap<string, unknown>;
+  readonly #builtIn: ReadonlyMap<string, Filter>;
   /** For each full name, the files that may define it. */
   readonly #candidates = new Map<string, readonly Plugin[]>();
 
-  constructor(kind: 'filter' | 'test', process: PythonProcess, builtIn: ReadonlyMap<string, unknown>) {
+  constructor(kind: 'filter' | 'test', process: PythonProcess, builtIn: ReadonlyMap<string, Filter>) {
     this.#kind = kind;
     this.#process = process;
     this.#builtIn = builtIn;
@@ -36,8 +42,8 @@ export class PythonExtensions {
 
   add(path: string, collection: string | undefined): void {
     const source = readBytes(path).toString();
-    // A stray 'default' in a file must not take that filter's place: only an entry in the table does.
-    const overrides: readonly string[] = collection ? [] : (TABLE_METHOD.exec(source)?.[0].match(TABLE_KEYS) ?? []);
+    // A stray 'default' in a file must not take that filter's place.
+    const overrides = collection ? [] : registeredNames(source);
     const mayClash = collection === undefined || BUILT_IN_COLLECTIONS.includes(collection);
     for (const word of new Set(source.match(CANDIDATES))) {
       if (mayClash && this.#builtIn.has(word) && !overrides.includes(word)) continue;
@@ -50,7 +56,8 @@ export class PythonExtensions {
     return this.#candidates.has(name) ? { run: (input, call) => this.#call(name, input, call) } : undefined;
   }
 
-  async #call(name: string, input: Value, { args, keywords, templar }: Call): Promise<Value> {
+  async #call(name: string, input: Value, call: Call): Promise<Value> {
+    const { args, keywords, templar } = call;
     const plugins = this.#candidates.get(name) ?? [];
     const subject = `the Python ${this.#kind} \`${name}\``;
     const request = {
@@ -64,6 +71,8 @@ export class PythonExtensions {
     for (const warning of reply.warnings) templar.host.warn(warning);
     if ('result' in reply) return decode(reply.result);
     if ('error' in reply) throw new RunbookError('template', `${subject} failed: ${reply.error}`);
+    const builtIn = this.#builtIn.get(name);
+    if (builtIn) return builtIn.run(input, call);
     throw new RunbookError('unsupported', `no ${this.#kind} is named \`${name}\``);
   }
 }
