@@ -1,0 +1,92 @@
+// The options that name a chart and its values.
+import { mkdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { readBytes } from '../../../data/files.ts';
+import { loadJson, stringifyJson } from '../../../data/json.ts';
+import { toJson } from '../../../data/plain.ts';
+import { isDict, isInt, type Value } from '../../../data/value.ts';
+import { splitWords } from '../../../data/words.ts';
+import { bytesToText } from '../../../template/python/bytes.ts';
+import { locate } from '../../builtin/files/paths.ts';
+import type { Args } from '../../generated/helm_template.ts';
+import { type Assignment, assign, parseAssignments, typed } from './assignments.ts';
+import { flags, type Helm, notePassword } from './program.ts';
+
+type ChartArgs = Pick<
+  Args,
+  'chart_repo_url' | 'chart_version' | 'plain_http' | 'release_values' | 'values_files' | 'set_values'
+> & {
+  readonly chart_ref?: string;
+};
+
+/** Helm applies its flags by kind, whatever order they were written in. */
+const SET_ORDER = ['json', 'raw', 'string', 'file'];
+
+/** From here up, Go prints a float with an exponent. */
+const FIRST_EXPONENT = 1e6;
+
+/** The flags that say where the chart comes from. */
+export function sourceFlags(args: ChartArgs, insecure: boolean, helm: Helm): string[] {
+  for (const url of [args.chart_ref, args.chart_repo_url, ...args.values_files]) notePassword(url, helm.context);
+  return flags({
+    repo: args.chart_repo_url,
+    version: args.chart_version,
+    'plain-http': args.plain_http,
+    'insecure-skip-tls-verify': insecure,
+  });
+}
+
+/** All of a task's values as one, with the flags that give them to helm through a file. */
+export async function valuesOf(args: ChartArgs, helm: Helm): Promise<{ values: Value; valueFlags: string[] }> {
+  const merged = mergeValues(await readValuesFiles(args.values_files, helm), args.release_values ?? new Map());
+  const sets = SET_ORDER.flatMap((type) => args.set_values.filter((each) => each.value_type === type));
+  const all = sets.flatMap((each) => assignmentsOf(each, helm)).reduce(assign, merged);
+  // JSON leaves no doubt about `y` or `1e3`. Helm reads it as YAML, which cannot hold these characters bare.
+  const text = stringifyJson(toJson(all)).replace(
+    /[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+  const valueFlags = text === '{}' ? [] : [valuesFlag(await helm.privateFile('values.json', text))];
+  return { values: loadJson(text), valueFlags };
+}
+
+/** Helm reads this flag as a row of CSV. */
+const valuesFlag = (path: string): string => `--values=${/[",]/.test(path) ? `"${path.replaceAll('"', '""')}"` : path}`;
+
+export function mergeValues(base: Value, top: Value): Value {
+  if (!isDict(base) || !isDict(top)) return top;
+  return new Map([
+    ...base,
+    ...Array.from(top, ([key, value]) => [key, mergeValues(base.get(key) ?? null, value)] as const),
+  ]);
+}
+
+/** Helm's YAML is not Ansible's, and it can fetch URLs. So helm reads the files, for a chart that prints its values. */
+async function readValuesFiles(files: readonly string[], helm: Helm): Promise<Value> {
+  if (files.length === 0) return new Map();
+  await mkdir(join(helm.scratch, 'echo/templates'), { recursive: true });
+  await helm.privateFile('echo/Chart.yaml', 'apiVersion: v2\nname: echo\nversion: 1.0.0\n');
+  await helm.privateFile('echo/templates/values.yaml', 'values: {{ toJson .Values | b64enc }}\n');
+  const { stdout } = await helm.run(['template', ...files.map(valuesFlag), join(helm.scratch, 'echo')]);
+  return loadJson(Buffer.from(/^values: (.*)/m.exec(stdout)?.[1] ?? '', 'base64').toString());
+}
+
+function assignmentsOf({ value, value_type }: ChartArgs['set_values'][number], { context }: Helm): Assignment[] {
+  const converters = {
+    raw: typed,
+    string: (word: string) => word,
+    file: (path: string) => bytesToText(readBytes(locate(path, context))),
+    json: undefined,
+  };
+  // Ansible passes raw text through a shell's word splitting, so playbooks put quotes in it.
+  const text = value_type === 'raw' ? splitWords(value).join(' ') : value;
+  const assignments = parseAssignments(text, converters[value_type]);
+  for (const { path, value: number } of value_type === 'raw' ? assignments : []) {
+    if (isInt(number) && Math.abs(Number(number)) >= FIRST_EXPONENT) {
+      context.warn(
+        `set_values: the chart gets \`${path.join('.')}\` as a float, which it may print like 1e+06; \`value_type: string\` avoids that`,
+      );
+    }
+  }
+  return assignments;
+}

@@ -1,0 +1,42 @@
+import { RunbookError } from '../../../data/errors.ts';
+import { toJson } from '../../../data/plain.ts';
+import { type Dict, isDict, isList, type Value } from '../../../data/value.ts';
+import { loadYamlDocuments } from '../../../data/yaml/read.ts';
+import type { TaskContext } from '../../../engine/module.ts';
+import { escapePattern } from '../../../template/python/regex.ts';
+import { noteSecrets } from '../connection.ts';
+import type { Helm } from './program.ts';
+
+// States are always named, because Helm 3 and Helm 4 list different ones by default.
+export const LIVE_STATES = ['deployed', 'failed'];
+export const ALL_STATES = [...LIVE_STATES, 'pending', 'superseded', 'uninstalled', 'uninstalling'];
+
+/** The row with that name in what `helm list` or `helm repo list` gives. */
+export const rowNamed = (rows: Value, name: string): Dict | undefined =>
+  (isList(rows) ? rows : []).filter(isDict).find((row) => row.get('name') === name);
+
+/** The release's row in `helm list`, with its values. */
+export async function findRelease(
+  helm: Helm,
+  name: string,
+  states: readonly string[],
+  allValues = false,
+): Promise<Dict | undefined> {
+  const filter = `--filter=^${escapePattern(name)}$`;
+  const row = rowNamed(await helm.json(['list', filter, ...states.map((state) => `--${state}`)]), name);
+  if (!row) return undefined;
+  const values = (await helm.json(['get', 'values', ...(allValues ? ['--all'] : [])], name)) ?? new Map();
+  return new Map(row).set('release_values', values).set('values', values);
+}
+
+/** Masks the values of the Secrets among some manifests. */
+export function noteSecretsIn(manifests: string, context: TaskContext): void {
+  for (const document of manifests.split(/^---$/m).filter((text) => /\bkind"?: *["']?Secret/.test(text))) {
+    try {
+      for (const object of loadYamlDocuments(document)) noteSecrets(toJson(object), context);
+    } catch (error) {
+      if (!(error instanceof RunbookError)) throw error;
+      context.warn('a rendered Secret could not be read, so its values are not masked');
+    }
+  }
+}
