@@ -50,7 +50,7 @@ describe('filters and tests', () => {
     const { filter } = await pluginsWith({ 'filter_plugins/own.mjs': `export const f = ${source};` });
     await expect((async () => filter('f', 0))()).rejects.toMatchObject({
       code: 'template',
-      message: expect.stringContaining(`own.mjs failed: ${reason}`),
+      message: expect.stringContaining(`own.mjs: ${reason}`),
     });
   });
 
@@ -70,7 +70,7 @@ describe('lookups and modules', () => {
     });
     const run = (name) => plugins.findLookup(name).run(['a'], new Map([['end', '!']]), { directory: '/' });
     expect(run('plain')).toEqual(['/a!']);
-    expect(() => run('typed')).toThrow('the lookup typed failed: it must return an array');
+    expect(() => run('typed')).toThrow('typed.mjs: it must return an array');
   });
 
   test("a module's schema is compiled", async () => {

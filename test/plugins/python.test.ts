@@ -124,10 +124,7 @@ describe('the Python process', () => {
 
 describe('errors', () => {
   test.each([
-    [
-      "from ansible.errors import AnsibleFilterError\ndef f(x): raise AnsibleFilterError('no good')",
-      /`f` failed: no good$/,
-    ],
+    ["from ansible.errors import AnsibleFilterError\ndef f(x): raise AnsibleFilterError('no good')", /^no good$/],
     ['\ndef f(x): return 1 / x', /ZeroDivisionError: division by zero \(.*own\.py:2\)/],
     ['def f(): pass', /TypeError: .*takes 0 positional arguments/],
     ['import sys\ndef f(x): sys.exit(3)', /SystemExit: 3/],

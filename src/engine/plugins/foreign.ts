@@ -9,9 +9,7 @@ import { asKey } from '../../template/python/hashing.ts';
 /** A plugin's exception is its failure, and not a bug of ours. */
 export const guard = <T>(subject: string, code: ErrorCode, step: () => MaybePromise<T>): MaybePromise<T> =>
   attempt(step, (cause) => {
-    throw cause instanceof RunbookError
-      ? cause
-      : new RunbookError(code, `${subject} failed: ${messageOf(cause)}`, { cause });
+    throw cause instanceof RunbookError ? cause : new RunbookError(code, `${subject}: ${messageOf(cause)}`, { cause });
   });
 
 export function fromForeign(thing: unknown, depth = 0): Value {

@@ -28,11 +28,11 @@ async function importFile(path: string): Promise<Exports> {
 const plainArguments = (input: Value, { args, keywords }: Call): unknown[] =>
   [input, ...args, ...(keywords.size > 0 ? [keywords] : [])].map((value) => toJson(value));
 
-function extensionOf(subject: string, exported: unknown): Extension<Value> | undefined {
+function extensionOf(path: string, exported: unknown): Extension<Value> | undefined {
   const checked =
     (run: (input: Value, call: Call) => unknown): Extension<Value>['run'] =>
     (input, call) =>
-      guard(subject, 'template', () => chain(run(input, call), fromForeign));
+      guard(path, 'template', () => chain(run(input, call), fromForeign));
   if (typeof exported === 'function')
     return { run: checked((input, call) => exported(...plainArguments(input, call))) };
   return hasRun(exported) ? { ...exported, run: checked((input, call) => exported.run(input, call)) } : undefined;
@@ -44,7 +44,7 @@ export async function importExtensions(path: string, fileName: string): Promise<
   const exported = { ...named, ...(isObject(main) && !hasRun(main) ? main : { [fileName]: main }) };
   const extensions = new Map<string, Extension<Value>>();
   for (const [name, each] of Object.entries(exported)) {
-    const extension = extensionOf(`\`${name}\` in ${path}`, each);
+    const extension = extensionOf(path, each);
     if (extension) extensions.set(name, extension);
   }
   return extensions;
@@ -66,7 +66,7 @@ export async function importLookup(path: string, name: string): Promise<Lookup> 
   return {
     names: [name],
     run: (...args) =>
-      guard(`the lookup ${name}`, 'failed', () =>
+      guard(path, 'failed', () =>
         chain(run(...args), (result) => {
           const results = fromForeign(result);
           if (!isList(results)) throw new Error('it must return an array');

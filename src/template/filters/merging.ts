@@ -29,28 +29,38 @@ const MERGE = {
 
 type MergeOptions = Bound<typeof MERGE>;
 
-function merge(base: Dict, over: Dict, options: MergeOptions): Dict {
+/** Later dicts win. Members are gathered by key first, so that merging many dicts copies none of them twice. */
+function mergeAll(dicts: readonly Dict[], options: MergeOptions): Dict {
   // Ansible does not double the lists of two equal dicts, and roles rely on that to stay idempotent.
-  if (equals(base, over)) return over;
-  const merged = new Map(base);
-  for (const [key, value] of over) merged.set(key, mergeMember(base.get(key), present(value), options));
-  return merged;
+  const last = dicts.at(-1) ?? new Map();
+  const differing = dicts.slice(0, dicts.findLastIndex((dict) => !equals(dict, last)) + 1);
+  const members = new Map<Key, Value[]>();
+  for (const dict of [...differing, last]) {
+    for (const [key, value] of dict) gather(members, key, present(value));
+  }
+  return new Map(Array.from(members, ([key, values]) => [key, mergeMembers(values, options)]));
 }
 
-function mergeMember(base: Value | undefined, over: Value, options: MergeOptions): Value {
-  if (options.recursive && isDict(base) && isDict(over)) return merge(base, over, options);
-  return isList(base) && isList(over) ? LIST_MERGES[options.list_merge](base, over) : over;
+function mergeMembers(values: List, options: MergeOptions): Value {
+  if (options.recursive && values.length > 1 && values.every(isDict)) return mergeAll(values, options);
+  return values.reduceRight((over, base) => {
+    if (options.recursive && isDict(base) && isDict(over)) return mergeAll([base, over], options);
+    return isList(base) && isList(over) ? LIST_MERGES[options.list_merge](base, over) : over;
+  });
 }
 
-const mergeAll = (dicts: readonly Dict[], options: MergeOptions): Dict =>
-  dicts.reduceRight((over, base) => merge(base, over, options));
+function gather<T>(groups: Map<Key, T[]>, key: Key, item: T): void {
+  const group = groups.get(key) ?? [];
+  groups.set(key, group);
+  group.push(item);
+}
 
 function mergeLists(lists: readonly List[], index: string, options: MergeOptions): List {
   const groups = new Map<Key, Dict[]>();
   for (const item of lists.flat()) {
     const dict = asDict(item, 'each item');
     const member = dict.get(index);
-    if (member !== undefined) groups.set(asKey(member), [...(groups.get(asKey(member)) ?? []), dict]);
+    if (member !== undefined) gather(groups, asKey(member), dict);
   }
   return sortBy([...groups.values()], [[...groups.keys()]]).map((dicts) => mergeAll(dicts, options));
 }

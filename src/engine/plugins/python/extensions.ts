@@ -59,7 +59,6 @@ export class PythonExtensions {
   async #call(name: string, input: Value, call: Call): Promise<Value> {
     const { args, keywords, templar } = call;
     const plugins = this.#candidates.get(name) ?? [];
-    const subject = `the Python ${this.#kind} \`${name}\``;
     const request = {
       kind: this.#kind,
       name: name.slice(name.lastIndexOf('.') + 1),
@@ -67,10 +66,10 @@ export class PythonExtensions {
       args: encode([input, ...args]),
       keywords: encode(keywords),
     };
-    const reply = await this.#process.ask(request, `${subject} (${plugins[0]?.path})`);
+    const reply = await this.#process.ask(request, `\`${name}\` (${plugins[0]?.path})`);
     for (const warning of reply.warnings) templar.host.warn(warning);
     if ('result' in reply) return decode(reply.result);
-    if ('error' in reply) throw new RunbookError('template', `${subject} failed: ${reply.error}`);
+    if ('error' in reply) throw new RunbookError('template', reply.error);
     const builtIn = this.#builtIn.get(name);
     if (builtIn) return builtIn.run(input, call);
     throw new RunbookError('unsupported', `no ${this.#kind} is named \`${name}\``);
