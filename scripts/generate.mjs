@@ -1,6 +1,7 @@
 // Turns each schema into a TypeScript file with its argument type and its precompiled ajv validator.
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import Ajv from 'ajv';
 import standaloneCode from 'ajv/dist/standalone/index.js';
 import { readSchemas, root } from './schemas.mjs';
@@ -55,7 +56,7 @@ export const schema: CompiledSchema<Args> = { definition: ${compact}, validate }
 `;
 }
 
-const only = process.argv.slice(2);
+const only = process.argv[1] === fileURLToPath(import.meta.url) ? process.argv.slice(2) : [];
 for (const schema of readSchemas('modules', only)) {
   const path = join(root, 'src/modules/generated', `${schema.name}.ts`);
   const source = moduleSource(schema);

@@ -2,7 +2,7 @@
 import type { Problem } from '../data/errors.ts';
 import type { MaybePromise } from '../data/maybe.ts';
 import type { Loose, LooseObject } from '../data/plain.ts';
-import type { Dict, List } from '../data/value.ts';
+import type { Dict, List, Value } from '../data/value.ts';
 import type { Binding, Keywords, Templar } from '../template/contracts.ts';
 import type { CompiledSchema } from './schema.ts';
 import type { Environment, ServiceKey } from './services.ts';
@@ -21,8 +21,11 @@ export interface Module<Args = unknown> {
   readonly runsOnce?: boolean;
   /** True if it acts on the machine that runs the play whatever the host is, and so needs no connection. */
   readonly runsOnController?: boolean;
-  /** What a schema cannot say. Preflight passes the literal arguments alone, and the task passes them all. */
-  check?(args: Partial<Args>): readonly ArgumentProblem[];
+  /**
+   * What a schema cannot say. At the task it gets all arguments. In preflight it gets the literal ones, and the
+   * names of those that are templates; within a dict, a member that is a template is `OMIT`.
+   */
+  check?(args: Partial<Args>, templated: ReadonlySet<string>): readonly ArgumentProblem[];
   /** To fail, return `failed: true` with a `msg`, or throw a `RunbookError`. */
   run(args: Args, context: ModuleContext): MaybePromise<ModuleResult>;
 }
@@ -74,6 +77,8 @@ export interface ModuleContext extends TaskContext {
   readonly verbosity: number;
   /** Says what the task is doing or waiting for just now. */
   progress(message: string): void;
+  /** Says what failed and how, with no value that could be secret. `no_log` shows this in place of the message. */
+  summarize(failure: string): void;
   /** Asks the person at the terminal. Undefined if there is none. */
   prompt(question: string, options: { readonly echo: boolean }): Promise<string | undefined>;
   /** Asks the engine for something that happens if the task succeeds. */
@@ -82,7 +87,7 @@ export interface ModuleContext extends TaskContext {
 
 export type Effect =
   | { readonly type: 'set-facts'; readonly variables: Dict }
-  | { readonly type: 'gather-facts'; readonly facts: Dict }
+  | { readonly type: 'gather-facts'; readonly facts: ReadonlyMap<string, () => Value> }
   | { readonly type: 'include-vars'; readonly variables: ReadonlyMap<string, Binding> }
   | { readonly type: 'add-host'; readonly name: string; readonly groups: readonly string[]; readonly variables: Dict }
   /** Output shows the result even without `-v`. */

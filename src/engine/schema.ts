@@ -30,6 +30,8 @@ export interface OptionSchema {
   readonly 'x-path'?: boolean;
   /** A credential: it is masked in all output. */
   readonly 'x-secret'?: boolean;
+  /** Null reaches the module, where any other option that is null counts as not given. */
+  readonly 'x-nullable'?: boolean;
   /** The module gets the `SourceNode` as written, and evaluates it itself. */
   readonly 'x-unrendered'?: boolean;
 }

@@ -13,6 +13,8 @@ export class Trusted {
   }
 }
 
+export const plainOf = (value: Trusted | Value): Value => (value instanceof Trusted ? value.value : value);
+
 /** What a variable's name stands for. A node is rendered when it is read; a bare value is data for ever. */
 export type Binding = SourceNode | Trusted | Value;
 
@@ -50,6 +52,11 @@ export interface TemplateHost {
   readonly variables: Variables;
   /** False gives the text-valued results of `jinja2_native = False`. */
   readonly native: boolean;
+  /**
+   * With text-valued results, what `to_json` and `string` gave stays text when a later task reads it back.
+   * The templates remember it here, so this is one set for a whole run.
+   */
+  readonly keptAsText?: Set<string> | undefined;
   /** Relative paths start here. */
   readonly directory: string;
   readonly environment: Readonly<Record<string, string | undefined>>;

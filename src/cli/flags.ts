@@ -1,0 +1,59 @@
+// A command declares its flags once, for parsing and for `--help`.
+import { type ParseArgsConfig, parseArgs } from 'node:util';
+import { didYouMean, messageOf, RunbookError } from '../data/errors.ts';
+
+type ParserOption = NonNullable<ParseArgsConfig['options']>[string];
+
+export type Flag = ParserOption & {
+  /** Left out of `--help` without one, as another spelling is. */
+  readonly help?: string;
+  /** What the value is called in `--help`. */
+  readonly value?: string;
+};
+
+export type Flags = Readonly<Record<string, Flag>>;
+
+export type Values<Options extends Flags> = ReturnType<
+  typeof parseArgs<{ args: string[]; options: Options; allowPositionals: true }>
+>['values'];
+
+/** `refused` has the flags that the command's model has and runbook lacks, each with what to do instead. */
+export function parseFlags<const Options extends Flags>(
+  command: string,
+  args: string[],
+  options: Options,
+  refused: ReadonlyMap<string, string> = new Map(),
+): { values: Values<Options>; positionals: string[] } {
+  const help = `see \`runbook ${command} --help\``;
+  const { tokens } = parseArgs({ args, options, strict: false, tokens: true });
+  for (const token of tokens) {
+    if (token.kind !== 'option' || Object.hasOwn(options, token.name)) continue;
+    const known = Object.keys(options).map((name) => `--${name}`);
+    const hint = refused.get(token.rawName) ?? didYouMean(token.rawName, known) ?? help;
+    throw new RunbookError('usage', `runbook ${command} does not have the option ${token.rawName}`, { hint });
+  }
+  try {
+    return parseArgs({ args, options, allowPositionals: true });
+  } catch (cause) {
+    throw new RunbookError('usage', messageOf(cause), { hint: help, cause });
+  }
+}
+
+export function describeFlags(flags: Flags): string {
+  const rows = Object.entries(flags).flatMap(([name, { short, value, help }]) =>
+    help ? [{ usage: `${short ? `-${short}, ` : '    '}--${name}${value ? ` ${value}` : ''}`, help }] : [],
+  );
+  const width = Math.max(...rows.map(({ usage }) => usage.length));
+  return rows.map(({ usage, help }) => `  ${usage.padEnd(width)}  ${help}\n`).join('');
+}
+
+export function oneOf<const Choice extends string>(flag: string, value: string, choices: readonly Choice[]): Choice {
+  const choice = choices.find((candidate) => candidate === value);
+  if (choice) return choice;
+  throw new RunbookError('usage', `${flag} must be one of ${choices.join(', ')}, not \`${value}\``);
+}
+
+export function positiveInteger(flag: string, value: string): number {
+  if (/^[1-9]\d*$/.test(value)) return Number(value);
+  throw new RunbookError('usage', `${flag} must be a whole number above 0, not \`${value}\``);
+}

@@ -1,0 +1,58 @@
+// Picks the command. Each is loaded only when it is asked for, so that `--version` costs next to nothing.
+import { readFileSync } from 'node:fs';
+
+interface Command {
+  run(argv: string[]): Promise<number>;
+}
+
+const COMMANDS = new Map<string, () => Promise<Command>>([
+  ['play', () => import('./play.ts')],
+  ['sandbox', () => import('./sandbox.ts')],
+]);
+
+const HELP = `Usage: runbook COMMAND [options]
+
+Runs Ansible playbooks for Kubernetes, unchanged, in one process.
+
+  play      Run playbooks
+  sandbox   Keep a throwaway control plane between runs
+
+  runbook play site.yml --sandbox
+
+See \`runbook COMMAND --help\` for the options, and \`runbook --version\`.
+`;
+
+function version(): string {
+  const manifest: { version: string } = JSON.parse(readFileSync(new URL('../package.json', import.meta.url), 'utf8'));
+  return manifest.version;
+}
+
+async function main([name, ...argv]: string[]): Promise<number> {
+  if (name === '--version' || name === 'version') process.stdout.write(`runbook ${version()}\n`);
+  else if (name === '--help' || name === '-h' || name === 'help') process.stdout.write(HELP);
+  else if (name === undefined) {
+    process.stderr.write(HELP);
+    return 2;
+  } else {
+    try {
+      const command = COMMANDS.get(name);
+      if (command) return await (await command()).run(argv);
+      throw (await import('./failure.ts')).unknownCommand(name, COMMANDS.keys());
+    } catch (error) {
+      return (await import('./failure.ts')).reportFailure(error);
+    }
+  }
+  return 0;
+}
+
+// A reader that has gone, as `head` does, must not stop a deployment halfway.
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on('error', (error: NodeJS.ErrnoException) => {
+    if (error.code !== 'EPIPE') throw error;
+  });
+}
+
+const status = await main(process.argv.slice(2));
+// An `async` task may still be going; it must not hold the command open. Pipes are drained first.
+await Promise.all([process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write('', done))));
+process.exit(status);

@@ -1,0 +1,77 @@
+import { readSource } from '../data/files.ts';
+import type { RunOptions } from '../engine/run.ts';
+import { describeFlags, type Flags, parseFlags, positiveInteger } from './flags.ts';
+import { CLUSTER_FLAGS, PROJECT_FLAGS } from './project-flags.ts';
+
+const FLAGS = {
+  ...CLUSTER_FLAGS,
+  check: { type: 'boolean', short: 'C', help: 'Change nothing; say what would change' },
+  diff: { type: 'boolean', short: 'D', help: 'Show what changes' },
+  strict: { type: 'boolean', help: 'Fail a task whose manifest has an unknown field' },
+  ...PROJECT_FLAGS,
+  limit: { type: 'string', short: 'l', value: 'PATTERN', help: 'Only these hosts' },
+  tags: { type: 'string', short: 't', multiple: true, value: 'TAGS', help: 'Only tasks with one of these tags' },
+  'skip-tags': { type: 'string', multiple: true, value: 'TAGS', help: 'No tasks with one of these tags' },
+  'start-at-task': { type: 'string', value: 'NAME', help: 'Start at the task of this name' },
+  forks: { type: 'string', short: 'f', value: 'N', help: 'How many hosts run side by side (5)' },
+  connection: { type: 'string', short: 'c', value: 'local', help: 'Run every host on this machine' },
+  'force-handlers': { type: 'boolean', help: 'Run notified handlers even after a failure' },
+  'syntax-check': { type: 'boolean', help: 'Check the playbooks, and run nothing' },
+  'list-tasks': { type: 'boolean', help: 'List the tasks, and run nothing' },
+  'list-tags': { type: 'boolean', help: 'List the tags, and run nothing' },
+  'list-hosts': { type: 'boolean', help: 'List the hosts, and run nothing' },
+  output: { type: 'string', short: 'o', value: 'FORMAT', help: 'tree (on a terminal), plain or json' },
+  verbose: { type: 'boolean', short: 'v', multiple: true, help: 'Show results; repeat it for more' },
+  'show-secrets': { type: 'boolean', help: 'Do not mask secrets in the output' },
+  'rbac-out': { type: 'string', value: 'FILE', help: 'Write the least roles that the run needs' },
+  help: { type: 'boolean', short: 'h', help: 'Show this' },
+} as const satisfies Flags;
+
+const refuse = (flags: string, reason: string): [string, string][] => flags.split(' ').map((flag) => [flag, reason]);
+
+const REFUSED = new Map([
+  ...refuse(
+    '-b --become --become-user --become-method -K --ask-become-pass --become-password-file',
+    'runbook cannot become another user: start it as that user',
+  ),
+  ...refuse(
+    '-u --user -k --ask-pass -T --timeout --private-key --key-file --ssh-common-args --ssh-extra-args',
+    'runbook makes no SSH connections',
+  ),
+  ...refuse('--step', 'use --start-at-task, or --check to preview'),
+  ...refuse('--flush-cache', 'runbook keeps no facts between runs'),
+]);
+
+export const PLAY_HELP = `Usage: runbook play [options] PLAYBOOK...
+
+Checks the playbooks, then runs them.
+
+${describeFlags(FLAGS)}
+Exit status: 0 done, 1 error, 2 a task failed, 4 a playbook has faults, 130 cancelled.
+`;
+
+export const parsePlayFlags = (argv: string[]) => parseFlags('play', argv, FLAGS, REFUSED);
+export type PlayFlags = ReturnType<typeof parsePlayFlags>['values'];
+
+const commaList = (values: readonly string[] | undefined): string[] | undefined =>
+  values?.flatMap((value) => value.split(',')).map((value) => value.trim());
+
+/** `@file` stands for the hosts that it lists. */
+const limitOf = (pattern: string | undefined): string | undefined =>
+  pattern?.replace(/(?<=^|,)@([^,]+)/g, (_, path: string) => readSource(path).text.trim().split(/\s+/).join(','));
+
+export function runOptionsOf(flags: PlayFlags): RunOptions {
+  return {
+    checkMode: flags.check,
+    diffMode: flags.diff,
+    verbosity: flags.verbose?.length,
+    tags: commaList(flags.tags),
+    skipTags: commaList(flags['skip-tags']),
+    limit: limitOf(flags.limit),
+    forks: flags.forks === undefined ? undefined : positiveInteger('--forks', flags.forks),
+    connection: flags.connection,
+    startAtTask: flags['start-at-task'],
+    forceHandlers: flags['force-handlers'],
+    showSecrets: flags['show-secrets'],
+  };
+}

@@ -1,0 +1,65 @@
+// The flags that say where a project's inventory, variables and vault passwords are, and which cluster is meant.
+import { resolve } from 'node:path';
+import { RunbookError } from '../data/errors.ts';
+import { openProject, type Project } from '../engine/project.ts';
+import { configuredVaultSecrets, splitVaultId, vaultSecretOf } from '../library/vault-secrets.ts';
+import { LIBRARY } from '../modules/index.ts';
+import type { Config } from '../playbook/config.ts';
+import { readVaultPassword, type VaultSecret } from '../playbook/vault.ts';
+import type { Flags, Values } from './flags.ts';
+import { ask } from './terminal.ts';
+
+export const PROJECT_FLAGS = {
+  'extra-vars': {
+    type: 'string',
+    short: 'e',
+    multiple: true,
+    value: 'VARS',
+    help: 'Variables: name=value, YAML, JSON or @file',
+  },
+  inventory: { type: 'string', short: 'i', multiple: true, value: 'PATH', help: 'An inventory, or hosts with commas' },
+  'inventory-file': { type: 'string', multiple: true },
+  'module-path': { type: 'string', short: 'M', multiple: true, value: 'DIR', help: 'A folder of JavaScript modules' },
+  'vault-password-file': { type: 'string', multiple: true, value: 'F', help: 'A file or script with the password' },
+  'vault-pass-file': { type: 'string', multiple: true },
+  'vault-id': { type: 'string', multiple: true, value: 'ID@SOURCE', help: 'The same with a label; or ID@prompt' },
+  'ask-vault-password': { type: 'boolean', short: 'J', help: 'Ask for the vault password' },
+  'ask-vault-pass': { type: 'boolean' },
+} as const satisfies Flags;
+
+export const CLUSTER_FLAGS = {
+  kubeconfig: { type: 'string', value: 'PATH', help: 'The kubeconfig, in place of KUBECONFIG' },
+  context: { type: 'string', value: 'NAME', help: "The kubeconfig's context" },
+  sandbox: { type: 'boolean', help: 'Use a throwaway control plane, and no other' },
+} as const satisfies Flags;
+
+export async function openProjectFor(flags: Values<typeof PROJECT_FLAGS>, config: Config): Promise<Project> {
+  const [cwd, { env }] = [process.cwd(), process];
+  const inventories = [...(flags.inventory ?? []), ...(flags['inventory-file'] ?? [])];
+  const modulePath = (flags['module-path'] ?? []).flatMap((paths) => paths.split(':')).map((path) => resolve(path));
+  return openProject({
+    cwd,
+    env,
+    config: { ...config, libraryPath: [...modulePath, ...config.libraryPath] },
+    library: LIBRARY,
+    inventorySources: inventories.length > 0 ? inventories : undefined,
+    vaultSecrets: [...(await vaultSecretsFor(flags)), ...configuredVaultSecrets(config, env)],
+  });
+}
+
+async function vaultSecretsFor(flags: Values<typeof PROJECT_FLAGS>): Promise<VaultSecret[]> {
+  const files = [...(flags['vault-password-file'] ?? []), ...(flags['vault-pass-file'] ?? [])];
+  const secrets: VaultSecret[] = files.map((path) => ({ password: readVaultPassword(path, process.env) }));
+  const asks = flags['ask-vault-password'] || flags['ask-vault-pass'];
+  for (const identity of [...(flags['vault-id'] ?? []), ...(asks ? ['prompt'] : [])]) {
+    const { id, source } = splitVaultId(identity);
+    if (source !== 'prompt') secrets.push(vaultSecretOf(identity, process.env));
+    else secrets.push({ id, password: (await ask(`Vault password${id ? ` (${id})` : ''}: `, false)).trim() });
+  }
+  return secrets;
+}
+
+export function checkClusterFlags({ sandbox, kubeconfig, context }: Values<typeof CLUSTER_FLAGS>): void {
+  if (!sandbox || (kubeconfig === undefined && context === undefined)) return;
+  throw new RunbookError('usage', '--sandbox reaches no other cluster, so it excludes --kubeconfig and --context');
+}

@@ -1,0 +1,36 @@
+import { createInterface } from 'node:readline/promises';
+import { Writable } from 'node:stream';
+
+export function wantsColor(
+  stream: NodeJS.WriteStream,
+  config: { noColor?: boolean; forceColor?: boolean } = {},
+): boolean {
+  const { NO_COLOR, FORCE_COLOR, TERM } = process.env;
+  if (NO_COLOR || config.noColor) return false;
+  return Boolean(config.forceColor || (FORCE_COLOR && FORCE_COLOR !== '0') || (stream.isTTY && TERM !== 'dumb'));
+}
+
+export async function ask(question: string, echo: boolean, signal?: AbortSignal): Promise<string> {
+  const { stdin, stderr } = process;
+  const output = echo ? stderr : new Writable({ write: (_chunk, _encoding, done) => done() });
+  const terminal = createInterface({ input: stdin, output, terminal: stdin.isTTY });
+  // While it asks, readline has the keyboard, and Ctrl-C is no signal.
+  terminal.on('SIGINT', () => process.kill(process.pid, 'SIGINT'));
+  const closed = new Promise<string>((resolve) => terminal.on('close', () => resolve('')));
+  if (!echo) stderr.write(question);
+  try {
+    return await Promise.race([terminal.question(question, signal ? { signal } : {}), closed]);
+  } finally {
+    terminal.close();
+    if (!echo) stderr.write('\n');
+  }
+}
+
+/** The first Ctrl-C or SIGTERM cancels the work. A second one does not wait for it. */
+export function cancelOnSignal(): AbortSignal {
+  const controller = new AbortController();
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
+    process.on(signal, () => (controller.signal.aborted ? process.exit(130) : controller.abort()));
+  }
+  return controller.signal;
+}

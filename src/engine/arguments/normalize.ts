@@ -1,0 +1,88 @@
+// Turns arguments as written into what a schema describes: aliases resolved, defaults filled in, types converted.
+import { type Environment, expandPath } from '../../data/files.ts';
+import { toValue } from '../../data/plain.ts';
+import { str } from '../../data/python.ts';
+import { type Dict, isDict, isList, PyObject, type Value } from '../../data/value.ts';
+import { OMIT } from '../../template/markers.ts';
+import type { OptionSchema } from '../schema.ts';
+import { choiceFor, convert, HAS_TYPE } from './coerce.ts';
+
+export type Path = readonly (string | number)[];
+
+export interface Normalizing {
+  readonly env: Environment;
+  /** In preflight `OMIT` stands for a template. Its option is left out, and noted here. */
+  readonly templated: Path[];
+  addSecret(secret: string): void;
+}
+
+interface OptionTable {
+  /** From each name and alias to the name. */
+  readonly names: ReadonlyMap<string, string>;
+  readonly defaults: readonly (readonly [string, Value])[];
+}
+
+const tables = new WeakMap<OptionSchema, OptionTable>();
+
+export function optionsOf(schema: OptionSchema): OptionTable {
+  const known = tables.get(schema);
+  if (known) return known;
+  const options = Object.entries(schema.properties ?? {});
+  const table: OptionTable = {
+    names: new Map(
+      options.flatMap(([name, option]) => [name, ...(option['x-aliases'] ?? [])].map((key) => [key, name])),
+    ),
+    defaults: options.flatMap(([name, option]) =>
+      option.default === undefined ? [] : [[name, toValue(option.default)]],
+    ),
+  };
+  tables.set(schema, table);
+  return table;
+}
+
+/** The options that were given, without defaults. */
+export function normalizeOptions(
+  given: Dict,
+  schema: OptionSchema,
+  path: Path,
+  state: Normalizing,
+): Map<string, unknown> {
+  const { names } = optionsOf(schema);
+  const options = new Map<string, unknown>();
+  for (const [key, value] of given) {
+    const written = str(key);
+    const name = names.get(written);
+    const option = name === undefined ? undefined : schema.properties?.[name];
+    if (name === undefined || !option) options.set(written, value);
+    else if (value === OMIT) state.templated.push([...path, name]);
+    // As in Ansible, an alias beats the name.
+    else if ((value !== null || option['x-nullable']) && (written !== name || !options.has(name))) {
+      options.set(name, normalize(value, option, [...path, name], state));
+    }
+  }
+  return options;
+}
+
+export function withDefaults(options: ReadonlyMap<string, unknown>, schema: OptionSchema, state: Normalizing) {
+  const complete: Record<string, unknown> = Object.fromEntries(options);
+  for (const [name, value] of optionsOf(schema).defaults) {
+    if (!options.has(name)) complete[name] = normalize(value, schema.properties?.[name] ?? {}, [name], state);
+  }
+  return complete;
+}
+
+function normalize(given: Value, schema: OptionSchema, path: Path, state: Normalizing): unknown {
+  if (schema['x-secret'] && typeof given !== 'object' && typeof given !== 'boolean') state.addSecret(str(given));
+  const types = typeof schema.type === 'string' ? [schema.type] : (schema.type ?? []);
+  const type = types.find((candidate) => HAS_TYPE[candidate](given)) ?? types[0];
+  if (type === undefined) return given;
+  const value = (type === 'string' ? choiceFor(given, schema.enum ?? []) : undefined) ?? convert(given, type);
+  // To ajv any class instance is an object, so one that is no dict must not reach it as it is.
+  if (value === undefined) return given instanceof PyObject ? given.toJSON() : given;
+  if (typeof value === 'string') return schema['x-path'] ? expandPath(value, state.env) : value;
+  const { items } = schema;
+  if (isList(value) && items) return value.map((item, index) => normalize(item, items, [...path, index], state));
+  if (isDict(value) && schema.properties)
+    return withDefaults(normalizeOptions(value, schema, path, state), schema, state);
+  return value;
+}

@@ -1,0 +1,97 @@
+// Finds modules, lookups, filters and tests by any of their names, among ours and a project's plugins.
+import { didYouMean, type Problem, problemError } from '../data/errors.ts';
+import type { Origin } from '../data/origin.ts';
+import { splitQualified } from '../playbook/role-paths.ts';
+import type { Extension } from '../template/contracts.ts';
+import { builtinNames, hasBuiltin } from '../template/inspect.ts';
+import type { Lookup, Module } from './module.ts';
+import type { Plugins } from './plugins/index.ts';
+
+export type Kind = 'module' | 'lookup' | 'filter' | 'test';
+
+export interface Library {
+  readonly modules: readonly Module[];
+  readonly lookups: readonly Lookup[];
+}
+
+/** Gives an installed collection's folder. */
+export type CollectionFinder = (name: string) => string | undefined;
+
+const lastPart = (name: string): string => name.slice(name.lastIndexOf('.') + 1);
+const withoutLegacy = (name: string): string => name.replace(/^ansible\.legacy\./, '');
+
+const byName = <Entry extends { names: readonly string[] }>(entries: readonly Entry[]): Map<string, Entry> =>
+  new Map(
+    entries.flatMap((entry) => entry.names.flatMap((name) => [name, lastPart(name)]).map((name) => [name, entry])),
+  );
+
+export class Catalog {
+  readonly plugins: Plugins;
+  readonly #modules: ReadonlyMap<string, Module>;
+  readonly #lookups: ReadonlyMap<string, Lookup>;
+
+  constructor({ modules, lookups }: Library, plugins: Plugins) {
+    this.#modules = byName(modules);
+    this.#lookups = byName(lookups);
+    this.plugins = plugins;
+  }
+
+  /** Among those loaded so far. */
+  module(written: string, collections: readonly string[]): Module | undefined {
+    const name = withoutLegacy(written);
+    if (name.includes('.')) return this.#modules.get(name) ?? this.plugins.findModule(name);
+    for (const collection of collections) {
+      const module = this.module(`${collection}.${name}`, []);
+      if (module) return module;
+    }
+    return this.plugins.findModule(name) ?? this.#modules.get(name);
+  }
+
+  lookup(written: string): Lookup | undefined {
+    const name = withoutLegacy(written);
+    return this.plugins.findLookup(name) ?? this.#lookups.get(name);
+  }
+
+  has(kind: Kind, name: string, collections: readonly string[] = []): boolean {
+    if (kind === 'module') return this.module(name, collections) !== undefined;
+    if (kind === 'lookup') return this.lookup(name) !== undefined;
+    const plugin = kind === 'filter' ? this.plugins.findFilter(name) : this.plugins.findTest(name);
+    return plugin !== undefined || hasBuiltin(kind, name);
+  }
+
+  /** A collection's plugins are read only once a name in it is wanted that we do not have ourselves. */
+  async loadCollectionsFor(name: string, collections: readonly string[], find: CollectionFinder): Promise<void> {
+    const qualified = splitQualified(name);
+    for (const collection of qualified ? [qualified.collection] : collections) {
+      const path = find(collection);
+      if (path) await this.plugins.load(path, collection);
+    }
+  }
+
+  /** A filter or test of a plugin. That of a collection is loaded by its first call. */
+  extension<Result>(
+    kind: 'filter' | 'test',
+    name: string,
+    get: (name: string) => Extension<Result> | undefined,
+    find: CollectionFinder,
+  ): Extension<Result> | undefined {
+    const loaded = get(name);
+    const qualified = name.includes('.') && !hasBuiltin(kind, name) ? splitQualified(name) : undefined;
+    if (loaded || !qualified || !find(qualified.collection)) return loaded;
+    return {
+      run: async (input, call) => {
+        await this.loadCollectionsFor(name, [], find);
+        const extension = get(name);
+        if (extension) return extension.run(input, call);
+        throw problemError(this.missing(kind, name));
+      },
+    };
+  }
+
+  missing(kind: Kind, name: string, origin?: Origin): Problem {
+    const known =
+      kind === 'module' ? this.#modules.keys() : kind === 'lookup' ? this.#lookups.keys() : builtinNames(kind);
+    const hint = this.plugins.explainMissing(kind, name) ?? didYouMean(name, known);
+    return { code: 'unsupported', message: `runbook does not have the ${kind} \`${name}\``, origin, hint };
+  }
+}

@@ -1,0 +1,124 @@
+// Calls the loader from within a run, and makes what it loaded known to the play.
+import { type Problem, RunbookError } from '../../data/errors.ts';
+import { LIMITS } from '../../data/limits.ts';
+import { isPending } from '../../data/maybe.ts';
+import type { SourceNode } from '../../data/node.ts';
+import { repr } from '../../data/python.ts';
+import type { Dict, Value } from '../../data/value.ts';
+import { findTaskFile, loadTaskFile } from '../../playbook/includes.ts';
+import { NOTHING_INHERITED } from '../../playbook/keywords.ts';
+import type { LoadContext } from '../../playbook/load-context.ts';
+import { loadRoleByOptions } from '../../playbook/roles.ts';
+import type { Include, Step } from '../../playbook/tree.ts';
+import type { Variables } from '../../template/contracts.ts';
+import { layered } from '../variables/layers.ts';
+import { type Place, templarAt } from '../variables/place.ts';
+import { enter, type Scope } from '../variables/scope.ts';
+import type { PlayState } from './state.ts';
+import { walk } from './walk.ts';
+
+/** Every fault of one load. They end the run, as a fault in the playbook itself does. */
+export class LoadError extends RunbookError {
+  readonly problems: readonly Problem[];
+
+  constructor(problems: readonly [Problem, ...Problem[]]) {
+    super(problems[0].code, problems[0].message, problems[0]);
+    this.problems = problems;
+  }
+}
+
+export function loadContextAt(place: Place, problems: Problem[]): LoadContext {
+  const { run, scope, directory } = place;
+  const { files, config, cwd } = run.project;
+  const render = (node: SourceNode, context: LoadContext): Value => {
+    const vars = layered(...context.variables, scope.vars);
+    const value = templarAt({
+      ...place,
+      host: undefined,
+      directory: context.directory,
+      scope: { ...scope, vars },
+    }).render(node);
+    if (!isPending(value)) return value;
+    value.catch(() => undefined);
+    throw new RunbookError(
+      'unsupported',
+      'this value is needed while loading, so it cannot wait for a lookup or plugin',
+      {
+        origin: node.origin,
+        hint: 'use `include_tasks` or `include_role`, which are loaded when they are reached',
+      },
+    );
+  };
+  const { collections, trail } = scope;
+  return {
+    files,
+    config,
+    cwd,
+    directory,
+    role: scope.frame?.role,
+    collections,
+    trail,
+    variables: [],
+    problems,
+    render,
+  };
+}
+
+export interface Included {
+  /** A file's path or a role's name. */
+  readonly target: string;
+  readonly steps: readonly Step[];
+  readonly problems: readonly Problem[];
+}
+
+/** Throws if the file or role is not there. Faults inside it are returned. */
+export function loadIncluded(include: Include, name: string, values: Dict, place: Place, play: PlayState): Included {
+  if (place.scope.trail.length >= LIMITS.includeDepth) {
+    throw new RunbookError('limit', `includes are nested more than ${LIMITS.includeDepth} deep`, include);
+  }
+  const problems: Problem[] = [];
+  const context = loadContextAt(place, problems);
+  const target = include.of === 'tasks' ? findTaskFile(name, include.target, context) : name;
+  const key = [target, repr(values), context.role?.path, ...context.collections].join('\n');
+  let steps = play.loaded.get(key) ?? [];
+  if (play.loaded.has(key)) return { target, steps, problems };
+
+  // Includes may recur, where imports may not.
+  const inner = { ...context, trail: include.of === 'tasks' ? [...context.trail, target] : [] };
+  try {
+    const request = { values, inherited: NOTHING_INHERITED, isPublic: false };
+    steps =
+      include.of === 'tasks' ? loadTaskFile(target, inner) : [loadRoleByOptions(name, include.target, request, inner)];
+  } catch (error) {
+    if (!(error instanceof RunbookError) || error.code === 'not-found') throw error;
+    problems.push(error);
+  }
+  if (problems.length === 0) play.loaded.set(key, steps);
+  place.run.reportFileWarnings();
+  return { target, steps, problems };
+}
+
+/** What an include's tasks inherit: its surroundings, its variables and what it applies, but not its own keywords. */
+export function scopeInside(include: Include, target: string, outer: Scope, item?: Variables): Scope {
+  const { vars, collections } = include.inherited;
+  const parameters = layered(item, vars, outer.parameters);
+  const scope = { ...enter(outer, { ...NOTHING_INHERITED, collections }), parameters, trail: [...outer.trail, target] };
+  return include.apply ? enter(scope, include.apply) : scope;
+}
+
+/** Loads the plugins and handlers of every role among the steps, and shows the public ones' variables. */
+export async function adoptRoles(steps: readonly Step[], scope: Scope, play: PlayState): Promise<void> {
+  for (const visit of walk(steps, scope)) {
+    const { step } = visit;
+    if (step.kind !== 'role') continue;
+    await play.run.project.catalog.plugins.load(step.role.path);
+    if (step.isPublic && !isDependency(visit.scope, scope)) play.publish(step);
+    await play.handlers.add(step.role.handlers, visit.scope, play);
+  }
+}
+
+/** A dependency's variables are shown through the role that depends on it, or not at all. */
+function isDependency({ frame }: Scope, outer: Scope): boolean {
+  const parent = frame?.parent === outer.frame ? undefined : frame?.parent;
+  return parent?.role.dependencies.some(({ role }) => role === frame?.role) ?? false;
+}

@@ -1,0 +1,76 @@
+// One play: its hosts, batch by batch, through its sections and handlers.
+import type { Play } from '../../playbook/tree.ts';
+import type { Binding, Templar } from '../../template/contracts.ts';
+import type { Host, Run } from '../run.ts';
+import { flagOf, titleOf } from '../variables/keywords.ts';
+import { templarAt } from '../variables/place.ts';
+import { adoptRoles } from './loading.ts';
+import { askPrompts } from './prompts.ts';
+import { batchesOf, patternOf, selectHosts } from './selection.ts';
+import { PlayState } from './state.ts';
+import { flushHandlers, runSteps } from './steps.ts';
+import { readVarsFiles } from './vars-files.ts';
+
+/** A play with its plugins, variables and handlers in place, and no hosts yet. */
+export async function preparePlay(
+  run: Run,
+  definition: Play,
+  answers?: ReadonlyMap<string, Binding>,
+): Promise<PlayState> {
+  const play = new PlayState(run, definition, answers);
+  await run.project.catalog.plugins.load(definition.directory);
+  await readVarsFiles(play, undefined);
+  await adoptRoles(definition.sections.flat(), play.scope, play);
+  await play.handlers.add(definition.handlers, play.scope, play);
+  return play;
+}
+
+export async function nameOf(play: PlayState, templar: Templar): Promise<string> {
+  const { name } = play.definition;
+  return name ? titleOf(name, templar, play.run) : patternOf(play, templar);
+}
+
+/** False if a whole batch failed, which ends the run. */
+export async function runPlay(run: Run, definition: Play): Promise<boolean> {
+  const answers = await askPrompts(new PlayState(run, definition));
+  const first = await preparePlay(run, definition, answers);
+  const templar = templarAt(first.place());
+  first.hosts = await selectHosts(first, templar);
+  const name = await nameOf(first, templar);
+  const batches = await batchesOf(first, templar);
+  if (batches.length === 0) {
+    run.emit({ type: 'play', name });
+    run.emit({ type: 'no-hosts', reason: 'none-matched' });
+  }
+  for (const [index, batch] of batches.entries()) {
+    const play = index === 0 ? first : await preparePlay(run, definition, answers);
+    play.name = name;
+    play.hosts = first.hosts;
+    play.batch = batch.filter((host) => !host.failed);
+    run.emit({ type: 'play', name });
+    await runBatch(play, templar);
+    if (play.batch.length > 0 && play.batch.every((host) => host.failed)) return false;
+    if (play.isOver || run.ended) break;
+  }
+  return true;
+}
+
+async function runBatch(play: PlayState, templar: Templar): Promise<void> {
+  const { run, definition, scope, batch } = play;
+  const { config } = run.project;
+  if (definition.varsFiles.length > 0) for (const host of batch) await readVarsFiles(play, host);
+  const forcesHandlers =
+    (await flagOf(definition.forceHandlers, templar)) ?? run.options.forceHandlers ?? config.forceHandlers;
+
+  await runSteps([definition.factsTask], await hostsWithoutFacts(play, templar), scope, play);
+  for (const section of definition.sections) {
+    await runSteps(section, batch, scope, play);
+    await flushHandlers(batch, { ...scope, cleaningUp: forcesHandlers }, play);
+  }
+}
+
+async function hostsWithoutFacts({ run, definition, batch }: PlayState, templar: Templar): Promise<readonly Host[]> {
+  const { gathering } = run.project.config;
+  const isWanted = (await flagOf(definition.gatherFacts, templar)) ?? gathering !== 'explicit';
+  return batch.filter((host) => isWanted && !(gathering === 'smart' && host.facts.has('module_setup')));
+}

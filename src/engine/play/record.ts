@@ -1,0 +1,104 @@
+// Takes a task's outcome into the run: the recap, registered results, facts and notifications.
+import { problemError } from '../../data/errors.ts';
+import { literalValue } from '../../data/node.ts';
+import { toValue } from '../../data/plain.ts';
+import { str } from '../../data/python.ts';
+import { type Dict, isList } from '../../data/value.ts';
+import type { Leaf } from '../../playbook/tree.ts';
+import { OMIT } from '../../template/markers.ts';
+import type { Host } from '../run.ts';
+import { applyEffects } from '../task/effects.ts';
+import type { Performance } from '../task/on-host.ts';
+import { has, statusOf } from '../task/outcome.ts';
+import type { Turn } from '../task/turn.ts';
+import { amountOf, flagOf } from '../variables/keywords.ts';
+import { templarAt } from '../variables/place.ts';
+import { framesOf, type Scope } from '../variables/scope.ts';
+import type { PlayState } from './state.ts';
+
+/** `sharers` get the variables: the host itself or, under `run_once`, all. True if the host has failed. */
+export async function record(
+  leaf: Leaf,
+  { turn, outcome, parts, looped }: Performance,
+  sharers: readonly Host[],
+  play: PlayState,
+  { silent = false } = {},
+): Promise<boolean> {
+  const { host, place } = turn;
+  const { run, scope } = place;
+  const { result } = outcome;
+  const status = statusOf(result);
+  const ignored = status === 'failed' && turn.ignoresErrors;
+  const described = turn.describe(looped ? { ...outcome, result: withoutItems(result) } : outcome);
+  run.emit({ type: 'result', ...described, ignored, looped, silent: silent && status === 'ok' });
+
+  if (leaf.register !== undefined) {
+    for (const sharer of sharers) {
+      sharer.assigned.set(leaf.register, result);
+      sharer.registered.set(leaf.register, result);
+    }
+  }
+  if (status === 'skipped') {
+    host.count('skipped');
+    return false;
+  }
+  for (const frame of framesOf(scope)) frame.ran.add(host);
+  if (status === 'failed' && !ignored) {
+    countFailure(leaf, result, host, scope);
+    return true;
+  }
+  if (ignored) host.count('ignored');
+  if (ignored || !silent) host.count('ok');
+  if (has(result, 'changed')) host.count('changed');
+  if (ignored) return false;
+  for (const part of parts) applyEffects(part.outcome, await receivers(part.turn, sharers), run);
+  if (status === 'changed' && scope.settings.has('notify')) await notify(turn, play);
+  return false;
+}
+
+const withoutItems = (result: Dict): Dict => new Map([...result].filter(([key]) => key !== 'results'));
+
+export function countFailure({ name, action }: Leaf, result: Dict, host: Host, scope: Scope): void {
+  host.count(scope.rescued ? 'rescued' : 'failed');
+  if (!scope.rescued) return;
+  host.assigned.set('ansible_failed_task', toValue({ name: name ? literalValue(name) : '', action: action.value }));
+  host.assigned.set('ansible_failed_result', result);
+}
+
+async function receivers({ place, delegate }: Turn, sharers: readonly Host[]): Promise<readonly Host[]> {
+  const keyword = place.scope.settings.get('delegate_facts');
+  const toDelegate = keyword && delegate !== undefined && (await flagOf(keyword, templarAt(place)));
+  return toDelegate ? [place.run.host(delegate)] : sharers;
+}
+
+async function notify({ place, host }: Turn, { handlers }: PlayState): Promise<void> {
+  const { run, scope } = place;
+  const node = scope.settings.get('notify');
+  const topics = node ? await templarAt(place).render(node) : [];
+  for (const topic of (isList(topics) ? topics : [topics]).filter((item) => item !== OMIT && item !== null).map(str)) {
+    if (handlers.matching(topic).length > 0) handlers.notify(host, topic);
+    else if (run.project.config.errorOnMissingHandler) throw problemError(handlers.missing(topic, node?.origin));
+    else run.warn(handlers.missing(topic, node?.origin));
+  }
+}
+
+/** Widens a failure to other hosts, as `any_errors_fatal` and `max_fail_percentage` ask. */
+export async function spreadFailure(
+  failed: readonly Host[],
+  hosts: readonly Host[],
+  scope: Scope,
+  play: PlayState,
+): Promise<readonly Host[]> {
+  if (failed.length === 0) return failed;
+  const { run, batch, definition } = play;
+  const templar = templarAt(play.place(scope, failed[0]));
+  const isFatal = (await flagOf(scope.settings.get('any_errors_fatal'), templar)) ?? run.project.config.anyErrorsFatal;
+  if (scope.rescued) return isFatal ? hosts : failed;
+  for (const host of failed) host.failed = true;
+  const tolerated = await amountOf(definition.maxFailPercentage, templar);
+  const share = (100 * batch.filter((host) => host.failed).length) / batch.length;
+  if (!isFatal && (tolerated === undefined || share <= tolerated)) return failed;
+  for (const host of batch) host.failed = true;
+  if (!isFatal) run.emit({ type: 'no-hosts', reason: 'none-left' });
+  return hosts;
+}

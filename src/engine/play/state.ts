@@ -1,0 +1,58 @@
+// What one play knows while it runs on one batch of hosts.
+import type { Play, Role, RoleCall, Step } from '../../playbook/tree.ts';
+import type { Binding, Variables } from '../../template/contracts.ts';
+import type { Host, Run } from '../run.ts';
+import { layered, NO_VARIABLES } from '../variables/layers.ts';
+import type { Place } from '../variables/place.ts';
+import { enter, exportsOf, type Scope, TOP } from '../variables/scope.ts';
+import { Handlers } from './handlers.ts';
+
+export class PlayState {
+  readonly run: Run;
+  readonly definition: Play;
+  readonly scope: Scope;
+  /** The play's own, and the answers to its prompts. */
+  readonly vars: Variables;
+  readonly handlers = new Handlers();
+  /** The roles named in the play itself, and those included as public so far. */
+  readonly roles: Role[] = [];
+  /** For each identity of a role call, the hosts on which it has run. */
+  readonly completedRoles = new Map<string, Set<Host>>();
+  /** Hosts that met `meta: end_host`, `end_batch` or `end_play`. */
+  readonly ended = new Set<Host>();
+  /** Hosts for which a name in `vars_files` could not be worked out yet. */
+  readonly awaitingVarsFiles = new Set<Host | undefined>();
+  readonly varsFiles = new Map<Host | undefined, Variables>();
+  /** Steps and role calls that includes have loaded, so that a loop loads each once. */
+  readonly loaded = new Map<string, readonly Step[]>();
+  publicRoleVars = NO_VARIABLES;
+  publicRoleDefaults = NO_VARIABLES;
+  name = '';
+  hosts: readonly Host[] = [];
+  batch: readonly Host[] = [];
+  /** Later batches do not start. */
+  isOver = false;
+
+  constructor(run: Run, definition: Play, answers: ReadonlyMap<string, Binding> = new Map()) {
+    this.run = run;
+    this.definition = definition;
+    this.scope = enter(TOP, definition.inherited);
+    this.vars = layered(answers, definition.vars);
+  }
+
+  varsFilesOf(host: Host | undefined): Variables | undefined {
+    return this.varsFiles.get(host) ?? this.varsFiles.get(undefined);
+  }
+
+  place(scope = this.scope, host?: Host, origin = this.definition.origin): Place {
+    return { run: this.run, directory: this.definition.directory, scope, play: this, host, origin };
+  }
+
+  /** Shows a role's variables to the rest of the play. */
+  publish({ role, isPublic }: RoleCall): void {
+    if (!isPublic || this.roles.includes(role)) return;
+    this.roles.push(role);
+    this.publicRoleVars = layered(...exportsOf(role, 'vars'), this.publicRoleVars);
+    this.publicRoleDefaults = layered(...exportsOf(role, 'defaults'), this.publicRoleDefaults);
+  }
+}

@@ -1,0 +1,117 @@
+// Walks a play's tree with the hosts that are still in it. Each function returns the hosts that failed.
+import { str } from '../../data/python.ts';
+import type { Block, RoleCall, Step, Task } from '../../playbook/tree.ts';
+import type { Host } from '../run.ts';
+import { runAttempts } from '../task/attempts.ts';
+import { type Body, performOnHost } from '../task/on-host.ts';
+import { Turn } from '../task/turn.ts';
+import { amountOf, flagOf } from '../variables/keywords.ts';
+import { templarAt } from '../variables/place.ts';
+import { enter, enterRole, framesOf, type Scope } from '../variables/scope.ts';
+import { announce, fanOut } from './fan-out.ts';
+import type { Handler } from './handlers.ts';
+import { runInclude } from './includes.ts';
+import { runMeta } from './meta.ts';
+import { record, spreadFailure } from './record.ts';
+import { hasName, isSelected } from './selection.ts';
+import type { PlayState } from './state.ts';
+import { readVarsFiles } from './vars-files.ts';
+import { type Runnable, stepsOfRole } from './walk.ts';
+
+type Hosts = readonly Host[];
+
+export async function runSteps(steps: readonly Step[], hosts: Hosts, scope: Scope, play: PlayState): Promise<Hosts> {
+  const failed = new Set<Host>();
+  const frames = framesOf(scope).slice(0, 1);
+  const isIn = (host: Host): boolean =>
+    !failed.has(host) &&
+    (scope.cleaningUp || !host.failed) &&
+    !play.ended.has(host) &&
+    !frames.some(({ ended }) => ended.has(host));
+  for (const step of steps) {
+    const active = hosts.filter(isIn);
+    if (active.length === 0 || play.run.ended) break;
+    for (const host of await runStep(step, active, scope, play)) failed.add(host);
+  }
+  return hosts.filter((host) => failed.has(host));
+}
+
+async function runStep(step: Step, hosts: Hosts, outer: Scope, play: PlayState): Promise<Hosts> {
+  if (step.kind === 'block') return runBlock(step, hosts, outer, play);
+  if (step.kind === 'role') return runRole(step, hosts, outer, play);
+  const scope = enter(outer, step.inherited);
+  if (!isWanted(step, scope, play)) return [];
+  await play.run.breathe();
+  for (const host of hosts) if (play.awaitingVarsFiles.has(host)) await readVarsFiles(play, host);
+  if (step.kind === 'meta') return runMeta(step, hosts, scope, play);
+  if (step.kind === 'include') return runInclude(step, hosts, { outer, scope }, play);
+  return runTask(step, hosts, scope, play);
+}
+
+function isWanted(step: Runnable, scope: Scope, { run, definition }: PlayState): boolean {
+  if (scope.handler) return true;
+  if (run.startAt !== undefined && step !== definition.factsTask) {
+    if (!hasName(step, scope, run.startAt)) return false;
+    run.startAt = undefined;
+  }
+  return isSelected(scope.tags, run);
+}
+
+async function runBlock(block: Block, hosts: Hosts, outer: Scope, play: PlayState): Promise<Hosts> {
+  const scope = enter(outer, block.inherited);
+  const catches = block.rescue.length > 0;
+  const broken = await runSteps(block.steps, hosts, catches ? { ...scope, rescued: true } : scope, play);
+  const failed = catches ? await runSteps(block.rescue, broken, scope, play) : broken;
+  if (block.always.length === 0) return failed;
+  return [...failed, ...(await runSteps(block.always, hosts, { ...scope, cleaningUp: true }, play))];
+}
+
+async function runRole(call: RoleCall, candidates: Hosts, outer: Scope, play: PlayState): Promise<Hosts> {
+  const { role, identity } = call;
+  const completed = (identity !== undefined && play.completedRoles.get(identity)) || new Set<Host>();
+  const hosts = candidates.filter((host) => !completed.has(host));
+  const scope = enterRole(outer, call);
+  const failed = await runSteps([...role.dependencies, ...stepsOfRole(call)], hosts, scope, play);
+  for (const host of scope.frame?.ran ?? []) if (!failed.includes(host)) completed.add(host);
+  if (identity !== undefined) play.completedRoles.set(identity, completed);
+  return failed;
+}
+
+async function runTask(task: Task, hosts: Hosts, scope: Scope, play: PlayState): Promise<Hosts> {
+  const { run } = play;
+  const templar = templarAt(play.place(scope, hosts[0], task.origin));
+  const info = await announce(task, scope, templar, run);
+  const isShared =
+    hosts.length > 1 &&
+    ((await flagOf(scope.settings.get('run_once'), templar)) ||
+      run.project.catalog.module(str(task.action.value), scope.collections)?.runsOnce === true);
+  const throttle = hosts.length > 1 ? await amountOf(scope.settings.get('throttle'), templar) : undefined;
+  const body: Body = (turn, itsTemplar) => runAttempts(task, turn, itsTemplar);
+  const failed: Host[] = [];
+  await fanOut(
+    isShared ? hosts.slice(0, 1) : hosts,
+    Math.min(run.forks, throttle || run.forks),
+    run,
+    (host, emit) => performOnHost(task, new Turn(play.place(scope, host, task.origin), host, info, emit), body, true),
+    async (performance) => {
+      const sharers = isShared ? hosts : [performance.turn.host];
+      if (await record(task, performance, sharers, play)) failed.push(...sharers);
+    },
+  );
+  return spreadFailure(failed, hosts, scope, play);
+}
+
+/** Runs the notified handlers in the order of their definition. One handler can notify a later one. */
+export async function flushHandlers(hosts: Hosts, { rescued, cleaningUp }: Scope, play: PlayState): Promise<Hosts> {
+  const due = new Map<Handler, Set<Host>>();
+  const failed: Host[] = [];
+  for (const handler of play.handlers.all) {
+    for (const host of hosts) {
+      for (const notified of play.handlers.take(host))
+        due.set(notified, (due.get(notified) ?? new Set<Host>()).add(host));
+    }
+    const waiting = hosts.filter((host) => due.get(handler)?.has(host) && (cleaningUp || !failed.includes(host)));
+    failed.push(...(await runSteps([handler.step], waiting, { ...handler.scope, rescued, cleaningUp }, play)));
+  }
+  return failed;
+}

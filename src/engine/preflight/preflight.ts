@@ -1,0 +1,174 @@
+// Goes through playbooks without running them, following the includes whose names are written out.
+import { basename } from 'node:path';
+import { type Problem, RunbookError } from '../../data/errors.ts';
+import { literalValue, type SourceNode } from '../../data/node.ts';
+import { str } from '../../data/python.ts';
+import { isDict } from '../../data/value.ts';
+import { withoutKeys } from '../../playbook/keywords.ts';
+import { isLiteral } from '../../playbook/load-context.ts';
+import { oneOrMany } from '../../playbook/shapes.ts';
+import type { Include, Play, Playbook, Step, Task } from '../../playbook/tree.ts';
+import { findVarsFile, missingVarsFile } from '../../playbook/vars-files.ts';
+import type { Module } from '../module.ts';
+import { adoptRoles, loadIncluded, scopeInside } from '../play/loading.ts';
+import { preparePlay } from '../play/play.ts';
+import { hasName, isSelected, selectHosts } from '../play/selection.ts';
+import type { PlayState } from '../play/state.ts';
+import { isRunnable, type Runnable, walk } from '../play/walk.ts';
+import type { Run } from '../run.ts';
+import { refusalAt } from '../task/connection.ts';
+import { type Place, templarAt } from '../variables/place.ts';
+import { enter, type Scope } from '../variables/scope.ts';
+import { isForgiven, isReached } from './certainty.ts';
+import { type Finding, Findings } from './findings.ts';
+import { checkStep } from './steps.ts';
+import { templatesIn } from './templates.ts';
+
+export interface PreflightOptions {
+  /** Looks at tasks that tags or `--start-at-task` leave out, too. */
+  readonly thorough?: boolean | undefined;
+  /** Further checks of each step. Their findings never stop a run. */
+  readonly inspect?:
+    | ((step: Runnable, module: Module | undefined, place: Place) => Promise<readonly Problem[]>)
+    | undefined;
+}
+
+export async function preflight(
+  run: Run,
+  playbooks: readonly Playbook[],
+  loadProblems: readonly Problem[],
+  options: PreflightOptions,
+): Promise<Finding[]> {
+  const survey = new Survey(run, options);
+  for (const problem of loadProblems) survey.findings.add(problem, true, 'load');
+  for (const play of playbooks.flatMap(({ plays }) => plays)) await survey.play(play);
+  return survey.findings.all;
+}
+
+class Survey {
+  readonly findings = new Findings();
+  readonly #run: Run;
+  readonly #options: PreflightOptions;
+  /** The tasks passed so far. What they mention, they may create or set. */
+  readonly #earlier: Task[] = [];
+  #startAt: string | undefined;
+  /** Of the play at hand. */
+  #mayHaveEnded = false;
+  #hasUnknownHandlers = false;
+  #notifications: SourceNode[] = [];
+  readonly #followed = new Set<string>();
+
+  constructor(run: Run, options: PreflightOptions) {
+    this.#run = run;
+    this.#options = options;
+    this.#startAt = run.startAt;
+  }
+
+  async play(definition: Play): Promise<void> {
+    this.#mayHaveEnded = this.#hasUnknownHandlers = false;
+    this.#notifications = [];
+    this.#followed.clear();
+    const play = await preparePlay(this.#run, definition).catch((error: unknown) => this.#note(error));
+    if (!play) return;
+    // Hosts that a pattern cannot name yet may be added by an earlier play.
+    play.hosts = (await selectHosts(play, templarAt(play.place()), { quiet: true }).catch(leaveForTheRun)) ?? [];
+    play.batch = play.hosts;
+    const hasHosts = play.hosts.length > 0;
+    this.#checkVarsFiles(definition, hasHosts);
+    await this.#steps(definition.sections.flat(), play.scope, hasHosts, play);
+    for (const { step, scope } of play.handlers.all) await this.#step(step, scope, false, play);
+    if (this.#hasUnknownHandlers) return;
+    for (const topic of this.#notifications.filter(isLiteral)) {
+      const name = str(topic.value);
+      if (play.handlers.matching(name).length === 0)
+        this.findings.add(play.handlers.missing(name, topic.origin), false);
+    }
+  }
+
+  #note(error: unknown): undefined {
+    if (!(error instanceof RunbookError)) throw error;
+    this.findings.add(error, true, 'load');
+    return undefined;
+  }
+
+  #wasMentioned(word: string): boolean {
+    return this.#earlier.some(({ args }) => args.some((node) => str(literalValue(node)).includes(word)));
+  }
+
+  #checkVarsFiles({ varsFiles, directory }: Play, hasHosts: boolean): void {
+    for (const alternatives of varsFiles) {
+      const names = alternatives.filter(isLiteral).map(({ value }) => str(value));
+      if (names.length < alternatives.length || findVarsFile(names, directory) !== undefined) continue;
+      if (names.some((name) => this.#wasMentioned(basename(name)))) continue;
+      this.findings.add(missingVarsFile(names, directory, alternatives[0]?.origin), hasHosts, 'load');
+    }
+  }
+
+  async #steps(steps: readonly Step[], scope: Scope, isCertain: boolean, play: PlayState): Promise<void> {
+    for (const visit of walk(steps, scope)) {
+      if (isRunnable(visit)) await this.#step(visit.step, visit.scope, isCertain && !visit.isRecovery, play);
+    }
+  }
+
+  async #step(step: Runnable, outer: Scope, isCertain: boolean, play: PlayState): Promise<void> {
+    const scope = enter(outer, step.inherited);
+    if (this.#startAt !== undefined && hasName(step, scope, this.#startAt)) this.#startAt = undefined;
+    const isWanted = scope.handler || (this.#startAt === undefined && isSelected(scope.tags, this.#run));
+    if (!isWanted && !this.#options.thorough) return;
+    const runs = isCertain && isWanted && !this.#mayHaveEnded && isReached(step, scope);
+    const isFatal = runs && !isForgiven(step, scope);
+    const place = play.place(scope, undefined, step.origin);
+
+    const { module, problems } = await checkStep(step, place);
+    for (const { problem, isReached } of problems) this.findings.add(problem, isFatal && isReached);
+    for (const problem of (await this.#options.inspect?.(step, module, place)) ?? []) this.findings.add(problem, false);
+    this.#notifications.push(...oneOrMany(scope.settings.get('notify')));
+    if (step.kind === 'meta') this.#mayHaveEnded ||= step.directive.startsWith('end_');
+    if (step.kind === 'include') await this.#follow(step, outer, place, runs, play);
+    if (step.kind !== 'task') return;
+    if (module && !module.runsOnController) await this.#checkConnections(place, isFatal, play);
+    this.#earlier.push(step);
+  }
+
+  async #checkConnections(place: Place, isFatal: boolean, { hosts }: PlayState): Promise<void> {
+    const delegate = place.scope.settings.get('delegate_to');
+    if (delegate && !isLiteral(delegate)) return;
+    for (const host of hosts) {
+      const at = { ...place, host };
+      const refusal = await refusalAt(at, templarAt(at), delegate && str(delegate.value)).catch(leaveForTheRun);
+      if (!refusal || this.#wasMentioned('ansible_connection') || this.#wasMentioned('ansible_become')) continue;
+      // Once a host is enough: every later task on it would say the same.
+      if (!this.#followed.has(`${refusal.message} ${isFatal}`)) this.findings.add(refusal, isFatal);
+      this.#followed.add(`${refusal.message} ${isFatal}`);
+    }
+  }
+
+  async #follow(include: Include, outer: Scope, place: Place, runs: boolean, play: PlayState): Promise<void> {
+    const written = withoutKeys(include.options, (key) => ['apply', 'file', 'name', 'role'].includes(key));
+    const options = literalValue(written);
+    if (!isLiteral(include.target) || !templatesIn(written).next().done || !isDict(options)) {
+      this.#hasUnknownHandlers = true;
+      return;
+    }
+    const name = str(include.target.value);
+    try {
+      const { target, steps, problems } = loadIncluded(include, name, options, place, play);
+      for (const problem of problems) this.findings.add(problem, runs);
+      const key = `${target} ${str(options)} ${runs} ${outer.rescued}`;
+      if (this.#followed.has(key)) return;
+      this.#followed.add(key);
+      const inner = scopeInside(include, target, outer);
+      await adoptRoles(steps, inner, play);
+      await this.#steps(steps, inner, runs, play);
+    } catch (error) {
+      if (!(error instanceof RunbookError)) throw error;
+      if (!this.#wasMentioned(basename(name))) this.findings.add(error, runs && !outer.rescued);
+    }
+  }
+}
+
+/** What cannot be worked out before the run is left for the run. */
+function leaveForTheRun(error: unknown): undefined {
+  if (error instanceof RunbookError) return undefined;
+  throw error;
+}

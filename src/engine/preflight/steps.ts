@@ -1,0 +1,109 @@
+// What is wrong with one step, as far as can be seen without running it.
+import { type Problem, RunbookError } from '../../data/errors.ts';
+import { DictNode, type SourceNode } from '../../data/node.ts';
+import { parseBoolean, repr, str } from '../../data/python.ts';
+import { isLiteral } from '../../playbook/load-context.ts';
+import { isNull, oneOrMany } from '../../playbook/shapes.ts';
+import type { Loop, Setting, Task } from '../../playbook/tree.ts';
+import { isUnrendered } from '../arguments/render.ts';
+import { writtenArguments } from '../arguments/written.ts';
+import type { Module } from '../module.ts';
+import type { Runnable } from '../play/walk.ts';
+import { findModule } from '../task/invoke.ts';
+import { collectionFinder, type Place } from '../variables/place.ts';
+import { checkWrittenArguments } from './arguments.ts';
+import { inspectText, type TemplateFinding, templatesIn } from './templates.ts';
+
+const FLAGS: readonly Setting[] = ['become', 'check_mode', 'diff', 'ignore_errors', 'no_log', 'run_once'];
+
+export interface StepReport {
+  readonly module: Module | undefined;
+  readonly problems: readonly TemplateFinding[];
+}
+
+class StepCheck {
+  readonly problems: TemplateFinding[] = [];
+  readonly place: Place;
+
+  constructor(place: Place) {
+    this.place = place;
+  }
+
+  add(problem: Problem): void {
+    this.problems.push({ problem, isReached: true });
+  }
+
+  async templates(nodes: Iterable<SourceNode | undefined>, isReached = true): Promise<void> {
+    for (const node of nodes) for (const text of templatesIn(node)) await this.#inspect(text, 'template', isReached);
+  }
+
+  /** Only the first of a list is sure to be evaluated. */
+  async conditions(nodes: readonly SourceNode[]): Promise<void> {
+    for (const [index, node] of nodes.entries()) await this.#inspect(node, 'condition', index === 0);
+  }
+
+  async #inspect(node: SourceNode, form: 'template' | 'condition', isReached: boolean): Promise<void> {
+    for (const finding of await inspectText(node, form, this.place)) {
+      this.problems.push({ ...finding, isReached: isReached && finding.isReached });
+    }
+  }
+}
+
+export async function checkStep(step: Runnable, place: Place): Promise<StepReport> {
+  const { scope } = place;
+  const check = new StepCheck(place);
+  await check.conditions(scope.when);
+  await check.templates([...step.inherited.vars.values(), step.name, ...scope.settings.values()], false);
+  for (const node of FLAGS.map((flag) => scope.settings.get(flag))) {
+    if (!node || !isLiteral(node) || parseBoolean(node.value) !== undefined) continue;
+    check.add({ code: 'structure', message: `${repr(node.value)} is not true or false`, origin: node.origin });
+  }
+  if (step.loop) await checkLoop(step.loop, check);
+  if (step.kind === 'include') await check.templates([step.target]);
+  const module = step.kind === 'task' ? await checkTask(step, check) : undefined;
+  return { module, problems: check.problems };
+}
+
+async function checkLoop({ source, lookup }: Loop, check: StepCheck): Promise<void> {
+  await check.templates([source]);
+  if (!lookup) {
+    if (!(source instanceof DictNode) && (!isLiteral(source) || isNull(source))) return;
+    const hint = source instanceof DictNode ? 'use `with_dict`' : `for a variable, write "{{ ${str(source.value)} }}"`;
+    return check.add({ code: 'argument', message: '`loop` needs a list', origin: source.origin, hint });
+  }
+  const { catalog } = check.place.run.project;
+  const name = str(lookup.value);
+  if (!catalog.has('lookup', name)) await catalog.loadCollectionsFor(name, [], collectionFinder(check.place));
+  if (!catalog.has('lookup', name)) check.add(catalog.missing('lookup', name, lookup.origin));
+}
+
+async function checkTask(task: Task, check: StepCheck): Promise<Module | undefined> {
+  const { place } = check;
+  const { catalog } = place.run.project;
+  for (const conditions of [task.changedWhen, task.failedWhen, task.until]) await check.conditions(conditions);
+  await check.templates([task.action, task.retries, ...place.scope.environment]);
+  if (!isLiteral(task.action)) return undefined;
+  const name = str(task.action.value);
+  const module = await findModule(name, place);
+  if (!module) {
+    check.add(catalog.missing('module', name, task.action.origin));
+    return undefined;
+  }
+  try {
+    const written = writtenArguments(task, module, place.scope, catalog);
+    for (const layer of written) await checkTemplatesOf(layer, module, check);
+    for (const problem of checkWrittenArguments(task, module, written, place)) check.add(problem);
+  } catch (error) {
+    if (!(error instanceof RunbookError)) throw error;
+    check.add(error);
+  }
+  return module;
+}
+
+async function checkTemplatesOf(layer: SourceNode, module: Module, check: StepCheck): Promise<void> {
+  if (!(layer instanceof DictNode)) return check.templates([layer]);
+  for (const [key, { value }] of layer.entries) {
+    if (isUnrendered(key, module)) await check.conditions(oneOrMany(value));
+    else await check.templates([value]);
+  }
+}

@@ -1,0 +1,80 @@
+import { resolve } from 'node:path';
+import { type Problem, RunbookError } from '../data/errors.ts';
+import type { Environment } from '../data/files.ts';
+import type { Config } from '../playbook/config.ts';
+import { type Inventory, loadInventory } from '../playbook/inventory/index.ts';
+import { ProjectFiles } from '../playbook/project-files.ts';
+import { Vault, type VaultSecret } from '../playbook/vault.ts';
+import { Catalog, type Library } from './catalog.ts';
+import { Secrets } from './masking/secrets.ts';
+import { Plugins } from './plugins/index.ts';
+
+/** What is read once and shared by all runs: settings, files, the inventory and plugins. */
+export interface Project {
+  readonly cwd: string;
+  readonly env: Environment;
+  readonly config: Config;
+  readonly files: ProjectFiles;
+  readonly inventory: Inventory;
+  readonly catalog: Catalog;
+  /** What came out of vaults. */
+  readonly secrets: Secrets;
+  /** Noticed while reading files. The next run to look takes and reports them. */
+  readonly warnings: Problem[];
+  /** Reads the inventory's sources again. */
+  readInventory(): Inventory;
+  close(): Promise<void>;
+}
+
+export interface ProjectOptions {
+  readonly cwd: string;
+  readonly env: Environment;
+  readonly config: Config;
+  readonly library: Library;
+  /** In place of the configured ones. */
+  readonly inventorySources?: readonly string[] | undefined;
+  readonly vaultSecrets?: readonly VaultSecret[] | undefined;
+}
+
+export async function openProject(options: ProjectOptions): Promise<Project> {
+  const { cwd, env, config, vaultSecrets = [] } = options;
+  if (config.hashBehaviour === 'merge') {
+    const hint = 'merge mappings with the `combine` filter';
+    throw new RunbookError('unsupported', 'runbook does not have the setting `hash_behaviour = merge`', { hint });
+  }
+  const secrets = new Secrets();
+  for (const { password } of vaultSecrets) secrets.add(password);
+  const warnings = [...config.warnings];
+  const files = new ProjectFiles(new Vault(vaultSecrets), {
+    onSecret: (secret) => secrets.add(secret),
+    onWarning: (problem) => warnings.push(problem),
+  });
+  const readInventory = (): Inventory =>
+    loadInventory([...(options.inventorySources ?? config.inventory)], {
+      cwd,
+      env,
+      readFile: (path) => files.readSource(resolve(cwd, path)),
+      warn: (problem) => warnings.push(problem),
+    });
+  const inventory = readInventory();
+  const plugins = new Plugins({ env, cwd });
+  await plugins.loadPaths({
+    filters: config.filterPluginsPath,
+    tests: config.testPluginsPath,
+    lookups: config.lookupPluginsPath,
+    modules: config.libraryPath,
+  });
+  const catalog = new Catalog(options.library, plugins);
+  return {
+    cwd,
+    env,
+    config,
+    files,
+    inventory,
+    catalog,
+    secrets,
+    warnings,
+    readInventory,
+    close: () => plugins.dispose(),
+  };
+}

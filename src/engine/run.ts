@@ -1,0 +1,138 @@
+// The state of one run. Runs share nothing but their project.
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { Problem } from '../data/errors.ts';
+import type { Environment } from '../data/files.ts';
+import type { Dict, Value } from '../data/value.ts';
+import type { Inventory } from '../playbook/inventory/index.ts';
+import type { Binding, Variables } from '../template/contracts.ts';
+import type { HostRecap, Listener, RunEvent } from './events.ts';
+import { maskEvent } from './masking/events.ts';
+import { Secrets } from './masking/secrets.ts';
+import type { Project } from './project.ts';
+import { Services } from './services.ts';
+
+export interface RunOptions {
+  readonly extraVars?: Variables | undefined;
+  readonly checkMode?: boolean | undefined;
+  readonly diffMode?: boolean | undefined;
+  readonly verbosity?: number | undefined;
+  readonly tags?: readonly string[] | undefined;
+  readonly skipTags?: readonly string[] | undefined;
+  readonly limit?: string | undefined;
+  readonly forks?: number | undefined;
+  readonly connection?: string | undefined;
+  readonly startAtTask?: string | undefined;
+  readonly forceHandlers?: boolean | undefined;
+  readonly showSecrets?: boolean | undefined;
+  /** In place of the project's. */
+  readonly env?: Environment | undefined;
+  readonly signal?: AbortSignal | undefined;
+  readonly onEvent?: Listener | undefined;
+  readonly services?: Services | undefined;
+  /** Has the last word on what a child process inherits. */
+  readonly childEnvironment?: ((environment: Environment) => Environment | Promise<Environment>) | undefined;
+  readonly prompt?: ((question: string, echo: boolean, signal: AbortSignal) => Promise<string>) | undefined;
+}
+
+export class Host {
+  readonly name: string;
+  /** By their top-level names, such as `ansible_env`. Each is worked out when it is first read. */
+  readonly facts = new Map<string, () => Value>();
+  /** From `include_vars`. */
+  readonly included = new Map<string, Binding>();
+  /** From `set_fact` and `register`. */
+  readonly assigned = new Map<string, Binding>();
+  /** From `register` alone. */
+  readonly registered = new Map<string, Dict>();
+  recap: HostRecap | undefined;
+  failed = false;
+
+  constructor(name: string) {
+    this.name = name;
+  }
+
+  count(outcome: keyof HostRecap): void {
+    this.recap ??= { ok: 0, changed: 0, unreachable: 0, failed: 0, skipped: 0, rescued: 0, ignored: 0 };
+    this.recap[outcome] += 1;
+  }
+}
+
+const LONGEST_TURN_MS = 20;
+
+export class Run {
+  readonly project: Project;
+  readonly options: RunOptions;
+  readonly env: Environment;
+  readonly signal: AbortSignal;
+  readonly services: Services;
+  readonly secrets: Secrets;
+  readonly hosts = new Map<string, Host>();
+  readonly tags: readonly string[];
+  readonly skipTags: readonly string[];
+  readonly forks: number;
+  readonly verbosity: number;
+  readonly diffMode: boolean;
+  inventory: Inventory;
+  /** The name that `--start-at-task` gave, until a task has it. */
+  startAt: string | undefined;
+  /** A module asked for the run to end. */
+  ended = false;
+  readonly #warned = new Set<string>();
+  #taskCount = 0;
+  #turnStarted = performance.now();
+
+  constructor(project: Project, options: RunOptions = {}) {
+    const { config } = project;
+    this.project = project;
+    this.options = options;
+    this.env = options.env ?? project.env;
+    this.signal = options.signal ?? new AbortController().signal;
+    this.services = options.services ?? new Services({ cwd: project.cwd, env: this.env });
+    this.secrets = new Secrets(project.secrets);
+    const tags = [...config.tagsRun, ...(options.tags ?? [])];
+    this.tags = tags.length > 0 ? tags : ['all'];
+    this.skipTags = [...config.tagsSkip, ...(options.skipTags ?? [])];
+    this.forks = options.forks ?? config.forks;
+    this.verbosity = options.verbosity ?? config.verbosity;
+    this.diffMode = options.diffMode ?? config.diff;
+    this.inventory = project.inventory.clone();
+    this.startAt = options.startAtTask;
+  }
+
+  host(name: string): Host {
+    const host = this.hosts.get(name) ?? new Host(name);
+    this.hosts.set(name, host);
+    return host;
+  }
+
+  nextTaskId(): number {
+    this.#taskCount += 1;
+    return this.#taskCount;
+  }
+
+  readonly emit = (event: RunEvent): void => {
+    const { onEvent, showSecrets } = this.options;
+    onEvent?.(showSecrets ? event : maskEvent(event, this.secrets, this.project.files));
+  };
+
+  /** Says each thing once. */
+  readonly warn = (problem: Problem): void => {
+    const key = `${problem.origin?.file} ${problem.origin?.offset} ${problem.message}`;
+    if (this.#warned.has(key)) return;
+    this.#warned.add(key);
+    this.emit({ type: 'warning', problem });
+  };
+
+  reportFileWarnings(): void {
+    for (const problem of this.project.warnings.splice(0)) this.warn(problem);
+  }
+
+  /** Lets signals and other runs in, however long this one goes without waiting. */
+  async breathe(): Promise<void> {
+    if (performance.now() - this.#turnStarted > LONGEST_TURN_MS) {
+      await nextTurn();
+      this.#turnStarted = performance.now();
+    }
+    this.signal.throwIfAborted();
+  }
+}

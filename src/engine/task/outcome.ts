@@ -1,0 +1,55 @@
+import { messageOf, type Problem, RunbookError } from '../../data/errors.ts';
+import { literalValue, type SourceNode } from '../../data/node.ts';
+import { type LooseObject, toValue } from '../../data/plain.ts';
+import { isTruthy } from '../../data/python.ts';
+import type { Dict, Key } from '../../data/value.ts';
+import type { Status } from '../events.ts';
+import type { Effect } from '../module.ts';
+
+/** What one task, or one item of it, came to on one host. */
+export interface Outcome {
+  readonly result: Dict;
+  readonly effects: readonly Effect[];
+  /** The keys of a `set-facts` effect that were made from authors' text alone. */
+  readonly trusted?: ReadonlySet<Key> | undefined;
+  readonly problem?: Problem | undefined;
+  /** What may be said of a failure under `no_log`. */
+  readonly summary?: string | undefined;
+}
+
+export const outcomeOf = (result: LooseObject): Outcome => ({ result: toValue(result), effects: [] });
+
+export const has = (result: Dict, flag: string): boolean => isTruthy(result.get(flag) ?? null);
+
+export function statusOf(result: Dict): Status {
+  if (has(result, 'failed')) return 'failed';
+  if (has(result, 'skipped')) return 'skipped';
+  return has(result, 'changed') ? 'changed' : 'ok';
+}
+
+export const amend = (outcome: Outcome, changes: LooseObject): Outcome => ({
+  ...outcome,
+  result: new Map([...outcome.result, ...toValue(changes)]),
+});
+
+export const skippedBy = (condition: SourceNode): Outcome =>
+  outcomeOf({
+    changed: false,
+    skipped: true,
+    skip_reason: 'Conditional result was False',
+    false_condition: literalValue(condition),
+  });
+
+const sentence = ({ message, hint }: Problem): string => (hint ? `${message} (${hint})` : message);
+
+export function failureOf(problem: Problem, ...others: readonly Problem[]): Outcome {
+  const msg = [problem, ...others].map(sentence).join('; ');
+  const whole = others.length === 0 ? problem : { code: problem.code, origin: problem.origin, message: msg };
+  return { ...outcomeOf({ failed: true, msg, changed: false }), problem: whole };
+}
+
+/** Any error fails its task, so that `rescue` and `always` still run. Only the end of the run passes through. */
+export function failureFrom(error: unknown, signal: AbortSignal): Outcome {
+  signal.throwIfAborted();
+  return failureOf(error instanceof RunbookError ? error : { code: 'failed', message: messageOf(error) });
+}

@@ -1,0 +1,83 @@
+// One host's turn at a task or at one item of it, and what is told of it.
+import type { Problem } from '../../data/errors.ts';
+import { str } from '../../data/python.ts';
+import type { Value } from '../../data/value.ts';
+import type { Templar } from '../../template/contracts.ts';
+import type { Listener, TaskInfo } from '../events.ts';
+import { censorProblem, censorResult } from '../masking/no-log.ts';
+import type { Host } from '../run.ts';
+import { flagOf, textOf } from '../variables/keywords.ts';
+import type { Place } from '../variables/place.ts';
+import { type Outcome, statusOf } from './outcome.ts';
+
+export class Turn {
+  readonly place: Place;
+  readonly host: Host;
+  readonly task: TaskInfo;
+  readonly emit: Listener;
+  delegate: string | undefined;
+  showsDiff = false;
+  ignoresErrors = false;
+  /** Stays on if the keyword cannot be evaluated, so that a mistake there shows no secret. */
+  isCensored: boolean;
+
+  constructor(place: Place, host: Host, task: TaskInfo, emit: Listener) {
+    this.place = place;
+    this.host = host;
+    this.task = task;
+    this.emit = emit;
+    this.isCensored = place.scope.settings.has('no_log') || place.run.project.config.noLog;
+  }
+
+  /** Reads the keywords that matter even if the task is skipped or cannot start. */
+  async readCensorship(templar: Templar): Promise<void> {
+    const { scope, run } = this.place;
+    this.isCensored = (await flagOf(scope.settings.get('no_log'), templar)) ?? run.project.config.noLog;
+  }
+
+  async readIgnoreErrors(templar: Templar): Promise<void> {
+    this.ignoresErrors = (await flagOf(this.place.scope.settings.get('ignore_errors'), templar)) ?? false;
+  }
+
+  async readTarget(templar: Templar): Promise<void> {
+    const { scope, run } = this.place;
+    this.delegate = (await textOf(scope.settings.get('delegate_to'), templar)) || undefined;
+    this.showsDiff = (await flagOf(scope.settings.get('diff'), templar)) ?? run.diffMode;
+  }
+
+  progress(message: string): void {
+    if (!this.isCensored) this.place.run.emit({ type: 'progress', task: this.task, host: this.host.name, message });
+  }
+
+  warn(message: string): void {
+    const { run, origin } = this.place;
+    const problem: Problem = { code: 'failed', message, origin };
+    run.warn(
+      this.isCensored
+        ? { ...censorProblem(problem, new Map(), undefined), message: 'the task gave a warning' }
+        : problem,
+    );
+  }
+
+  /** The parts that item and result events share. */
+  describe({ result, effects, problem: known, summary }: Outcome) {
+    const { task, delegate, isCensored } = this;
+    const status = statusOf(result);
+    const problem = status === 'failed' ? this.#problemOf(known, result.get('msg')) : undefined;
+    return {
+      task,
+      host: this.host.name,
+      delegate,
+      status,
+      result: isCensored ? censorResult(result) : result,
+      show: !isCensored && effects.some((effect) => effect.type === 'show-result'),
+      diff: this.showsDiff && !isCensored ? result.get('diff') : undefined,
+      problem: problem && isCensored ? censorProblem(problem, result, summary) : problem,
+    };
+  }
+
+  #problemOf(known: Problem | undefined, msg: Value | undefined): Problem {
+    const { code = 'failed', message = str(msg ?? '') || 'the task failed', hint } = known ?? {};
+    return { code, message, hint, origin: known?.origin ?? this.task.origin };
+  }
+}

@@ -1,0 +1,51 @@
+// The values of keywords, which may be templates.
+import { RunbookError } from '../../data/errors.ts';
+import { chain, type MaybePromise } from '../../data/maybe.ts';
+import type { SourceNode } from '../../data/node.ts';
+import { parseBoolean, repr, str } from '../../data/python.ts';
+import { numberOf, type Value } from '../../data/value.ts';
+import { holdsTemplate } from '../../playbook/load-context.ts';
+import { isText } from '../../playbook/shapes.ts';
+import type { Templar } from '../../template/contracts.ts';
+import { OMIT } from '../../template/markers.ts';
+import type { Run } from '../run.ts';
+
+type Reader<Result> = (node: SourceNode | undefined, templar: Templar) => MaybePromise<Result | undefined>;
+
+const reader =
+  <Result>(what: string, convert: (value: Value) => Result | undefined): Reader<Result> =>
+  (node, templar) =>
+    node &&
+    chain(templar.render(node), (value) => {
+      if (value === null || value === OMIT) return undefined;
+      const result = convert(value);
+      if (result !== undefined) return result;
+      throw new RunbookError('structure', `${repr(value)} is not ${what}`, { origin: node.origin });
+    });
+
+export const flagOf = reader('true or false', parseBoolean);
+export const textOf = reader('text', str);
+export const amountOf = reader('a number', (value) => {
+  const amount = Number(typeof value === 'string' && value.trim() !== '' ? value : numberOf(value));
+  return Number.isFinite(amount) ? amount : undefined;
+});
+
+/** The first condition that does not hold, if any. Later ones are not looked at. */
+export async function firstFalse(conditions: readonly SourceNode[], templar: Templar): Promise<SourceNode | undefined> {
+  for (const condition of conditions) if (!(await templar.isTrue(condition))) return condition;
+  return undefined;
+}
+
+export const allHold = async (conditions: readonly SourceNode[], templar: Templar): Promise<boolean> =>
+  (await firstFalse(conditions, templar)) === undefined;
+
+/** A name for a header. A template that cannot be rendered yet, as one with `item`, stays as written. */
+export async function titleOf(node: SourceNode, templar: Templar, run: Run): Promise<string> {
+  try {
+    const title = str((await templar.render(node)) ?? '');
+    return holdsTemplate(node) && !run.options.showSecrets ? run.secrets.mask(title) : title;
+  } catch (error) {
+    if (error instanceof RunbookError && isText(node)) return node.value;
+    throw error;
+  }
+}

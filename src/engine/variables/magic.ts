@@ -1,0 +1,125 @@
+// The variables that Ansible defines by itself. Each is worked out when it is read.
+import { dirname } from 'node:path';
+import type { MaybePromise } from '../../data/maybe.ts';
+import { ListNode } from '../../data/node.ts';
+import { toValue } from '../../data/plain.ts';
+import { str } from '../../data/python.ts';
+import type { Key, Value } from '../../data/value.ts';
+import { qualifiedName } from '../../playbook/tree.ts';
+import type { Binding, Templar, Variables } from '../../template/contracts.ts';
+import { LazyDict } from '../../template/markers.ts';
+import type { Host } from '../run.ts';
+import { type Place, searchPathAt, templarAt } from './place.ts';
+import { framesOf, TOP } from './scope.ts';
+
+type Table = ReadonlyMap<string, (place: Place) => Binding | undefined>;
+const table = (entries: Record<string, (place: Place) => Binding | undefined>): Table =>
+  new Map(Object.entries(entries));
+
+class ComputedDict extends LazyDict {
+  readonly keys: () => readonly Key[];
+  readonly get: (key: Key) => MaybePromise<Value | undefined>;
+
+  constructor(keys: () => Iterable<string>, get: (name: string) => MaybePromise<Value | undefined>) {
+    super();
+    this.keys = () => [...keys()];
+    this.get = (key) => get(str(key));
+  }
+}
+
+/** Without the two that contain the others, and would make it endless. */
+function variablesOf(templar: Templar): LazyDict {
+  const names = (): string[] => [...templar.host.variables.keys()].filter((name) => !/^(host)?vars$/.test(name));
+  return new ComputedDict(names, (name) => templar.lazyVariable(name));
+}
+
+function hostvars({ run, directory }: Place): LazyDict {
+  const exists = (name: string): boolean => run.inventory.has(name);
+  return new ComputedDict(
+    () => run.inventory.groups().get('all') ?? [],
+    (name) => (exists(name) ? variablesOf(templarAt({ run, directory, scope: TOP, host: run.host(name) })) : undefined),
+  );
+}
+
+function facts({ facts }: Host): LazyDict {
+  const names = (): string[] => Array.from(facts.keys(), (name) => name.replace(/^ansible_(?!local$)/, ''));
+  return new ComputedDict(names, (name) => (facts.get(`ansible_${name}`) ?? facts.get(name))?.());
+}
+
+const standing = (hosts: readonly Host[] | undefined): string[] | undefined =>
+  hosts?.filter((host) => !host.failed).map((host) => host.name);
+
+const parentRoles = ({ scope }: Place) => (scope.frame?.parent ? framesOf(scope).slice(1) : undefined);
+const playRoleNames = ({ play }: Place): string[] | undefined => play?.roles.map(qualifiedName);
+const dependentRoleNames = ({ play }: Place): string[] | undefined =>
+  play?.roles.flatMap((role) => role.dependencies.map((call) => qualifiedName(call.role)));
+
+/** The release whose behaviour runbook follows: 2.20, or 2.18 with text-valued results. */
+function version({ run }: Place): Value {
+  const [minor, revision] = run.project.config.native ? [20, 3] : [18, 0];
+  const full = `2.${minor}.${revision}`;
+  return toValue({ string: full, full, major: 2, minor, revision });
+}
+
+const MAGIC = table({
+  inventory_hostname: ({ host }) => host?.name,
+  inventory_hostname_short: ({ host }) => host && (/^[\d.]+$/.test(host.name) ? host.name : host.name.split('.')[0]),
+  inventory_file: ({ run, host }) => host && run.inventory.sourceOf(host.name),
+  inventory_dir: ({ run, host }) => {
+    const file = host && run.inventory.sourceOf(host.name);
+    return file && dirname(file);
+  },
+  group_names: ({ run, host }) => host && run.inventory.groupNames(host.name),
+  groups: ({ run }) => run.inventory.groups(),
+  hostvars,
+  vars: (place) => variablesOf(templarAt(place)),
+  environment: ({ scope, play }) => play && new ListNode(scope.environment, play.definition.origin),
+  ansible_facts: ({ host }) => host && facts(host),
+  playbook_dir: ({ directory }) => directory,
+  ansible_search_path: (place) => place.play && searchPathAt(place),
+  ansible_play_name: ({ play }) => play?.name,
+  ansible_play_hosts_all: ({ play }) => play?.hosts.map((host) => host.name),
+  ansible_play_hosts: ({ play }) => standing(play?.hosts),
+  ansible_play_batch: ({ play }) => standing(play?.batch),
+  play_hosts: ({ play }) => standing(play?.batch),
+  role_name: ({ scope }) => scope.frame?.role.name,
+  role_path: ({ scope }) => scope.frame?.role.path,
+  ansible_role_name: ({ scope }) => scope.frame && qualifiedName(scope.frame.role),
+  ansible_collection_name: ({ scope }) => scope.frame && (scope.frame.role.collection?.name ?? null),
+  ansible_parent_role_names: (place) => parentRoles(place)?.map(({ role }) => qualifiedName(role)),
+  ansible_parent_role_paths: (place) => parentRoles(place)?.map(({ role }) => role.path),
+  role_names: playRoleNames,
+  ansible_play_role_names: playRoleNames,
+  ansible_dependent_role_names: dependentRoleNames,
+  ansible_role_names: (place) =>
+    place.play && [...new Set([...(dependentRoleNames(place) ?? []), ...(playRoleNames(place) ?? [])])],
+  ansible_version: version,
+  ansible_playbook_python: () => 'python3',
+  ansible_config_file: ({ run }) => run.project.config.file ?? null,
+  ansible_check_mode: ({ run }) => run.options.checkMode ?? false,
+  ansible_diff_mode: ({ run }) => run.diffMode,
+  ansible_forks: ({ run }) => run.forks,
+  ansible_inventory_sources: ({ run }) => run.inventory.sources,
+  ansible_limit: ({ run }) => run.options.limit,
+  ansible_run_tags: ({ run }) => run.tags,
+  ansible_skip_tags: ({ run }) => run.skipTags,
+  ansible_verbosity: ({ run }) => run.verbosity,
+});
+
+/** These give way to any variable of the same name. */
+const CONNECTION_DEFAULTS = table({
+  ansible_connection: ({ run, host, scope }) => {
+    if (!host) return undefined;
+    if (run.inventory.isImplicit(host.name)) return 'local';
+    return scope.settings.get('connection') ?? run.options.connection ?? run.project.config.transport;
+  },
+  ansible_host: ({ run, host }) => host && (run.inventory.isImplicit(host.name) ? '127.0.0.1' : host.name),
+});
+
+const computed = (entries: Table, place: Place): Variables => ({
+  get: (name) => entries.get(name)?.(place),
+  keys: () => [...entries].filter(([, compute]) => compute(place) !== undefined).map(([name]) => name),
+});
+
+export const magicVariables = (place: Place): Variables => computed(MAGIC, place);
+export const connectionDefaults = (place: Place): Variables => computed(CONNECTION_DEFAULTS, place);

@@ -1,0 +1,115 @@
+import { RunbookError } from '../data/errors.ts';
+import { type JsonObject, type LooseObject, toJson, toValue } from '../data/plain.ts';
+import { str } from '../data/python.ts';
+import type { HostRecap, RunEvent } from '../engine/events.ts';
+import { EXIT_CODES, examine, execute, type RunStatus, recapOf, reportFindings } from '../engine/execute.ts';
+import { compileModule, type ModuleDefinition } from '../engine/plugins/index.ts';
+import { openProject } from '../engine/project.ts';
+import { Run } from '../engine/run.ts';
+import { LIBRARY } from '../modules/index.ts';
+import { loadConfig } from '../playbook/config.ts';
+import { loadPlaybook } from '../playbook/plays.ts';
+import { eventToJson } from '../report/json.ts';
+import { chooseCluster } from './cluster.ts';
+import { configuredVaultSecrets } from './vault-secrets.ts';
+
+export interface PlayOptions {
+  /** Relative paths and ansible.cfg are looked for here. The default is the process's. */
+  readonly cwd?: string;
+  /** The run's environment, in place of the process's. */
+  readonly env?: Readonly<Record<string, string | undefined>>;
+  /** They outrank all other variables. They are data: braces in them are never rendered. */
+  readonly extraVars?: LooseObject;
+  readonly inventory?: readonly string[];
+  readonly limit?: string;
+  readonly tags?: readonly string[];
+  readonly skipTags?: readonly string[];
+  readonly check?: boolean;
+  readonly diff?: boolean;
+  /** An unknown field in a manifest fails its task. */
+  readonly strict?: boolean;
+  readonly forks?: number;
+  readonly kubeconfig?: string;
+  readonly context?: string;
+  readonly vaultPassword?: string;
+  /** Modules of the caller's own. They win over built-in ones of the same name. */
+  readonly modules?: readonly ModuleDefinition[];
+  /** Cancels the run, which then resolves with the status `cancelled`. */
+  readonly signal?: AbortSignal;
+  /** Gets each event as `--output json` prints it, with secrets masked. */
+  readonly onEvent?: (event: JsonObject) => void;
+}
+
+export interface PlayResult {
+  readonly status: RunStatus;
+  /** What `runbook play` would exit with. */
+  readonly exitCode: number;
+  /** By host. */
+  readonly recap: Readonly<Record<string, Readonly<HostRecap>>>;
+  /** By host and name. These are the true values, with no secret masked. */
+  readonly registered: Readonly<Record<string, Readonly<Record<string, JsonObject>>>>;
+  /** The events that say why the status is not `ok`: faults in the playbook, and failed tasks. */
+  readonly errors: readonly JsonObject[];
+}
+
+const isBadNews = (event: RunEvent): boolean =>
+  event.type === 'error' || (event.type === 'result' && event.status === 'failed' && !event.ignored);
+
+/** Runs playbooks as `runbook play` does, without printing. It rejects only if the run cannot be set up. */
+export async function play(playbooks: string | readonly string[], options: PlayOptions = {}): Promise<PlayResult> {
+  const { cwd = process.cwd(), env = process.env, kubeconfig, context, vaultPassword, strict } = options;
+  const paths = [playbooks].flat();
+  if (paths.length === 0) throw new RunbookError('usage', '`play` needs a playbook');
+  const config = loadConfig({ cwd, env });
+  const ownModules = await Promise.all((options.modules ?? []).map((definition) => compileModule(definition)));
+  const project = await openProject({
+    cwd,
+    env,
+    config,
+    library: { ...LIBRARY, modules: [...LIBRARY.modules, ...ownModules] },
+    inventorySources: options.inventory,
+    vaultSecrets: vaultPassword === undefined ? configuredVaultSecrets(config, env) : [{ password: vaultPassword }],
+  });
+  const cluster = chooseCluster({ cwd, env, kubeconfig, context, scope: { strict } });
+  const errors: JsonObject[] = [];
+  const run = new Run(project, {
+    ...cluster.runOptions,
+    extraVars: new Map(Array.from(toValue(options.extraVars ?? {}), ([name, value]) => [str(name), value])),
+    limit: options.limit,
+    tags: options.tags,
+    skipTags: options.skipTags,
+    checkMode: options.check,
+    diffMode: options.diff,
+    forks: options.forks,
+    signal: options.signal,
+    onEvent(event) {
+      if (isBadNews(event)) errors.push(eventToJson(event));
+      options.onEvent?.(eventToJson(event));
+    },
+  });
+  try {
+    const examined = await examine(
+      run,
+      paths.map((path) => (loading) => loadPlaybook(path, loading)),
+    );
+    const status = reportFindings(run, examined.findings) ?? (await execute(run, examined.playbooks));
+    const recap = Object.fromEntries(recapOf(run));
+    return {
+      status,
+      exitCode: EXIT_CODES[status],
+      recap,
+      registered: registeredOf(run),
+      errors: status === 'ok' ? [] : errors,
+    };
+  } finally {
+    cluster.close();
+    await project.close();
+  }
+}
+
+function registeredOf({ hosts }: Run): PlayResult['registered'] {
+  const byHost = Array.from(hosts, ([name, { registered }]) => {
+    return [name, Object.fromEntries(Array.from(registered, ([variable, result]) => [variable, toJson(result)]))];
+  });
+  return Object.fromEntries(byHost);
+}

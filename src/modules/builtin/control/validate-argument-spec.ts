@@ -1,0 +1,79 @@
+// A role's argument specification only judges values: it converts none, and sets no default.
+import { didYouMean } from '../../../data/errors.ts';
+import { equals, isTruthy, repr, str } from '../../../data/python.ts';
+import { type Dict, isDict, isList, type Key, type List, type Value } from '../../../data/value.ts';
+import { choiceFor, convert } from '../../../engine/arguments/coerce.ts';
+import { defineModule } from '../../../engine/module.ts';
+import type { OptionType } from '../../../engine/schema.ts';
+import { schema } from '../../generated/validate_argument_spec.ts';
+
+/** Any value passes for the types that are not here: `raw`, `json`, `bytes` and the like. */
+const TYPES = new Map<Value, OptionType>([
+  ['str', 'string'],
+  ['path', 'string'],
+  ['bool', 'boolean'],
+  ['int', 'integer'],
+  ['float', 'number'],
+  ['list', 'array'],
+  ['dict', 'object'],
+]);
+
+const listOf = (value: Value | undefined): List => (isList(value) ? value : []);
+const namesOf = (name: Key, option: Value): string[] =>
+  [name, ...(isDict(option) ? listOf(option.get('aliases')) : [])].map(str);
+
+export const validateArgumentSpec = defineModule({
+  names: ['ansible.builtin.validate_argument_spec'],
+  schema,
+  supportsCheckMode: true,
+  runsOnController: true,
+  async run({ argument_spec, provided_arguments }, { templar }) {
+    const values = new Map(provided_arguments);
+    for (const name of [...argument_spec].flatMap(([key, option]) => namesOf(key, option))) {
+      const value = values.has(name) ? undefined : await templar.variable(name);
+      if (value !== undefined) values.set(name, value);
+    }
+    const errors = errorsOf(values, argument_spec, '');
+    if (errors.length === 0) return { msg: 'The arg spec validation passed' };
+    const msg = `Validation of arguments failed:\n${errors.join('\n')}`;
+    return { failed: true, msg, argument_spec_data: argument_spec, argument_errors: errors };
+  },
+});
+
+function errorsOf(values: Dict, options: Dict, prefix: string): string[] {
+  const missing: string[] = [];
+  const errors = [...options].flatMap(([name, option]) => {
+    if (!isDict(option)) return [];
+    const value = namesOf(name, option)
+      .map((key) => values.get(key))
+      .find((given) => given !== undefined);
+    if (value === undefined && isTruthy(option.get('required') ?? false)) missing.push(prefix + str(name));
+    return value === undefined || value === null
+      ? []
+      : errorsOfValue(value, option, option.get('type'), prefix + str(name));
+  });
+  const known = [...options].flatMap(([name, option]) => namesOf(name, option));
+  const unknown = [...values.keys()].map(str).filter((name) => !known.includes(name));
+  return [
+    ...(missing.length > 0 ? [`missing required arguments: ${missing.join(', ')}`] : []),
+    ...errors,
+    ...unknown.map(
+      (name) => `${prefix}${name} is not an option: ${didYouMean(name, known) ?? `use ${known.join(', ')}`}`,
+    ),
+  ];
+}
+
+function errorsOfValue(given: Value, option: Dict, typeWord: Value | undefined, name: string): string[] {
+  const type = TYPES.get(typeWord ?? 'raw');
+  const value = type ? convert(given, type) : given;
+  if (value === undefined) return [`argument '${name}' must be of type ${str(typeWord ?? null)}, got: ${repr(given)}`];
+  if (isList(value) && typeWord === option.get('type')) {
+    return value.flatMap((item) => errorsOfValue(item, option, option.get('elements') ?? 'raw', name));
+  }
+  const nested = option.get('options');
+  if (isDict(value) && isDict(nested)) return errorsOf(value, nested, `${name}.`);
+  const choices = listOf(option.get('choices'));
+  const isChosen = choices.some((choice) => equals(choice, value) || equals(choice, given));
+  if (choices.length === 0 || isChosen || choiceFor(given, choices) !== undefined) return [];
+  return [`value of ${name} must be one of: ${choices.map(str).join(', ')}, got: ${str(value)}`];
+}

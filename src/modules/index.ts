@@ -1,0 +1,12 @@
+import type { Library } from '../engine/catalog.ts';
+import { controlModules } from './builtin/control/index.ts';
+import { builtinLookups, builtinModules } from './builtin/index.ts';
+import { helmLookups, helmModules } from './kubernetes/helm/index.ts';
+import { kubernetesLookups, kubernetesModules } from './kubernetes/index.ts';
+import { podModules } from './kubernetes/pods/index.ts';
+
+/** All that runbook brings itself. */
+export const LIBRARY: Library = {
+  modules: [...controlModules, ...builtinModules, ...kubernetesModules, ...podModules, ...helmModules],
+  lookups: [...builtinLookups, ...kubernetesLookups, ...helmLookups],
+};

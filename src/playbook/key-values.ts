@@ -1,0 +1,59 @@
+// The `name=value` form of arguments, in which quotes and templates keep their blanks.
+import { RunbookError } from '../data/errors.ts';
+import { DictNode, type Entry, ScalarNode } from '../data/node.ts';
+import type { Key } from '../data/value.ts';
+
+export interface KeyValues {
+  readonly options: DictNode;
+  /** The text that is left once the options are taken out. */
+  readonly rest: ScalarNode | undefined;
+}
+
+const TEMPLATE = String.raw`\{\{[^]*?\}\}|\{%[^]*?%\}|\{#[^]*?#\}`;
+const quoted = (quote: string): string => String.raw`${quote}(?:\\[^]|[^\\${quote}])*${quote}`;
+const WORD = new RegExp(String.raw`(?:${TEMPLATE}|${quoted('"')}|${quoted("'")}|\\[^\n]|\S)+`, 'g');
+const OPTION = new RegExp(String.raw`^((?:${TEMPLATE}|[\w.-])+)=([^]*)$`);
+const ESCAPE = new RegExp(String.raw`${TEMPLATE}|\\(?:x([\da-fA-F]{2})|u([\da-fA-F]{4})|([\\'"nrt]))`, 'g');
+const ESCAPED_LETTERS: Readonly<Record<string, string>> = { n: '\n', r: '\r', t: '\t' };
+
+function unquote(text: string): string {
+  const bare = /^(["']).*\1$/s.test(text) ? text.slice(1, -1) : text;
+  return bare.replace(ESCAPE, (whole, byte?: string, unit?: string, letter?: string) => {
+    if (letter) return ESCAPED_LETTERS[letter] ?? letter;
+    const code = byte ?? unit;
+    return code ? String.fromCharCode(Number.parseInt(code, 16)) : whole;
+  });
+}
+
+/** `isOption` picks the words that are options, for modules whose bare text may hold `=` too. */
+export function parseKeyValues(
+  { value: text, origin, tag }: ScalarNode & { value: string },
+  isOption: (name: string) => boolean = () => true,
+): KeyValues {
+  const entries = new Map<Key, Entry>();
+  let rest = '';
+  let copiedTo = 0;
+  for (const { 0: word, index } of text.matchAll(WORD)) {
+    const [, name, value] = OPTION.exec(word) ?? [];
+    if (name === undefined || value === undefined || !isOption(name)) continue;
+    const place = origin.within(text, index);
+    if (/^["']/.test(value) && !value.includes(value.charAt(0), 1)) {
+      throw new RunbookError('syntax', `the quote after \`${name}=\` is never closed`, { origin: place });
+    }
+    entries.set(name, { key: new ScalarNode(name, place, tag), value: new ScalarNode(unquote(value), place, tag) });
+    rest += text.slice(copiedTo, index).replace(/ $/, '');
+    copiedTo = index + word.length;
+  }
+  rest = entries.size === 0 ? text : (rest + text.slice(copiedTo)).trimStart();
+  return {
+    options: new DictNode(entries, origin),
+    rest: rest.trim() === '' ? undefined : new ScalarNode(rest, origin, tag),
+  };
+}
+
+/** Splits `debug msg=hello`, as `action` has it, into the module and its arguments. */
+export function splitFirstWord({ value: text, origin, tag }: ScalarNode & { value: string }): [ScalarNode, ScalarNode] {
+  const [first] = text.matchAll(WORD);
+  const end = first ? first.index + first[0].length : 0;
+  return [new ScalarNode(first?.[0] ?? '', origin, tag), new ScalarNode(text.slice(end).trimStart(), origin, tag)];
+}

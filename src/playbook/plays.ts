@@ -1,0 +1,148 @@
+// Playbook files to plays.
+import { dirname, join, resolve } from 'node:path';
+import { RunbookError } from '../data/errors.ts';
+import { isFile } from '../data/files.ts';
+import { DictNode, ListNode, nodeOf, type SourceNode } from '../data/node.ts';
+import { Origin } from '../data/origin.ts';
+import { toValue } from '../data/plain.ts';
+import { NOTHING_INHERITED, PLAY_KEYWORDS, parseInherited, ROLE_KEYWORDS, within, withoutKeys } from './keywords.ts';
+import { collect, descend, isLiteral, type LoadContext, staticText } from './load-context.ts';
+import { findCollection, roleFiles, splitQualified } from './role-paths.ts';
+import { parseRoleCalls } from './roles.ts';
+import { asList, asMapping, asText, given, oneOrMany, unknownKeys, wrongShape } from './shapes.ts';
+import { implicitTask, parseSteps } from './tasks.ts';
+import type { Inherited, Play, Playbook, Step, VariableNodes } from './tree.ts';
+import { findVarsFile } from './vars-files.ts';
+
+const IMPORTS = ['import_playbook', 'ansible.builtin.import_playbook', 'ansible.legacy.import_playbook'];
+const IMPORT_KEYWORDS = new Set([...IMPORTS, ...ROLE_KEYWORDS]);
+/** Running hosts in step is one of the orders that `free` and `host_pinned` allow. */
+const STRATEGIES = /^(ansible\.builtin\.)?(linear|free|host_pinned)$/;
+
+export function loadPlaybook(name: string, context: LoadContext): Playbook {
+  const path = findPlaybook(name, context.cwd, context);
+  return {
+    path,
+    plays: collect(context, () => loadPlays(path, NOTHING_INHERITED, { ...context, trail: [path] })) ?? [],
+  };
+}
+
+/** A playbook of one play on localhost that runs one role. */
+export function playbookOfRole(role: string, context: LoadContext): Playbook {
+  const origin = new Origin({ name: `<the role ${role}>`, text: role });
+  const node = nodeOf(toValue({ hosts: 'localhost', roles: [role] }), origin, 'unsafe');
+  const play = collect(context, () => parsePlay(asMapping(node, 'a play'), NOTHING_INHERITED, context));
+  return { path: origin.file, plays: play ? [play] : [] };
+}
+
+function findPlaybook(name: string, folder: string, context: LoadContext): string {
+  const path = resolve(folder, name);
+  const qualified = isFile(path) ? undefined : splitQualified(name);
+  const collection = qualified && findCollection(qualified.collection, context);
+  return (collection && roleFiles(join(collection, 'playbooks'), qualified.member)[0]) ?? path;
+}
+
+function loadPlays(path: string, outer: Inherited, importer: LoadContext): Play[] {
+  const root = importer.files.readYaml(path);
+  if (!root || (root instanceof ListNode && root.items.length === 0)) {
+    throw new RunbookError('structure', `the playbook ${path} is empty`);
+  }
+  const context = { ...importer, directory: dirname(path) };
+  return asList(root, 'a playbook').flatMap((node) => collect(context, () => parseEntry(node, outer, context)) ?? []);
+}
+
+function parseEntry(node: SourceNode, outer: Inherited, context: LoadContext): Play[] {
+  if (!(node instanceof DictNode)) throw wrongShape(node, 'a play', 'a mapping');
+  const target = IMPORTS.map((keyword) => given(node, keyword)).find(Boolean);
+  if (!target) return [parsePlay(node, outer, context)];
+
+  context.problems.push(...unknownKeys(node, IMPORT_KEYWORDS, 'a keyword of `import_playbook`'));
+  const own = parseInherited(node, context);
+  const inner = within(context, own);
+  const path = findPlaybook(staticText(target, inner).trim(), context.directory, context);
+  if (!isFile(path)) throw new RunbookError('not-found', `the playbook ${path} does not exist`, target);
+  const inherited = {
+    ...NOTHING_INHERITED,
+    when: [...outer.when, ...own.when],
+    tags: [...outer.tags, ...own.tags],
+    vars: new Map([...own.vars, ...outer.vars]),
+  };
+  return loadPlays(path, inherited, descend(inner, path, target));
+}
+
+function parsePlay(node: DictNode, outer: Inherited, playbook: LoadContext): Play {
+  const hosts = given(node, 'hosts');
+  if (!hosts) {
+    const hint = 'a playbook is a list of plays, each with `hosts` and `tasks` or `roles`';
+    throw new RunbookError('structure', 'this play has no `hosts`', { origin: node.origin, hint });
+  }
+  playbook.problems.push(...unknownKeys(node, PLAY_KEYWORDS, 'a keyword of a play'));
+  checkStrategy(given(node, 'strategy'), playbook);
+
+  const own = parseInherited(node, playbook);
+  const vars = new Map([...own.vars, ...outer.vars]);
+  const varsFiles = oneOrMany(node.get('vars_files')).map((entry) => oneOrMany(entry));
+  const inner = within(playbook, { ...own, vars });
+  const withFiles = { ...inner, variables: [...literalVarsFiles(varsFiles, playbook).reverse(), ...inner.variables] };
+  const roles = parseRoleCalls(node.get('roles'), '`roles`', withFiles);
+  const context = {
+    ...withFiles,
+    variables: [
+      ...roles.map(({ role }) => role.vars),
+      ...withFiles.variables,
+      ...roles.map(({ role }) => role.defaults),
+    ],
+  };
+  const steps = (keyword: string): Step[] => parseSteps(node.get(keyword), `\`${keyword}\``, context);
+  const factOptions = withoutKeys(node, (key) => !['gather_subset', 'gather_timeout', 'fact_path'].includes(key));
+  return {
+    origin: node.origin,
+    directory: playbook.directory,
+    name: given(node, 'name'),
+    hosts,
+    inherited: { ...own, vars: new Map(), when: outer.when, tags: [...outer.tags, ...own.tags] },
+    vars,
+    varsFiles,
+    prompts: oneOrMany(node.get('vars_prompt')).map((prompt) => parsePrompt(prompt, playbook)),
+    gatherFacts: given(node, 'gather_facts'),
+    factsTask: implicitTask('Gathering Facts', 'ansible.builtin.gather_facts', factOptions),
+    serial: given(node, 'serial'),
+    order: given(node, 'order'),
+    maxFailPercentage: given(node, 'max_fail_percentage'),
+    forceHandlers: given(node, 'force_handlers'),
+    sections: [steps('pre_tasks'), [...roles, ...steps('tasks')], steps('post_tasks')],
+    handlers: steps('handlers'),
+  };
+}
+
+function checkStrategy(node: SourceNode | undefined, { problems }: LoadContext): void {
+  const strategy = node && asText(node, '`strategy`');
+  if (strategy === undefined || STRATEGIES.test(strategy)) return;
+  problems.push({
+    code: 'unsupported',
+    message: `runbook does not have the strategy \`${strategy}\``,
+    origin: node?.origin,
+  });
+}
+
+const PROMPT_KEYWORDS = new Set(['name', 'prompt', 'default', 'private', 'confirm', 'unsafe']);
+
+function parsePrompt(node: SourceNode, { problems }: LoadContext): DictNode {
+  const prompt = asMapping(node, 'an entry of `vars_prompt`');
+  problems.push(...unknownKeys(prompt, PROMPT_KEYWORDS, 'a keyword of `vars_prompt` that runbook has'));
+  if (!given(prompt, 'name'))
+    problems.push({ code: 'structure', message: 'this prompt has no `name`', origin: node.origin });
+  return prompt;
+}
+
+/** The names of imports can refer to these. Reading them now also finds their faults before the run. */
+function literalVarsFiles(entries: Play['varsFiles'], context: LoadContext): VariableNodes[] {
+  return entries.flatMap((alternatives) => {
+    if (!alternatives.every(isLiteral)) return [];
+    const path = findVarsFile(
+      alternatives.map((name) => staticText(name, context)),
+      context.directory,
+    );
+    return (path === undefined ? undefined : collect(context, () => context.files.readVariables(path))) ?? [];
+  });
+}

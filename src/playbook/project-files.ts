@@ -1,0 +1,87 @@
+// Reads a project's files: vaults are opened, and YAML is parsed once for as long as the file stays the same.
+import { readdirSync, statSync } from 'node:fs';
+import { basename, dirname } from 'node:path';
+import { didYouMean, type Problem, RunbookError } from '../data/errors.ts';
+import { decodeSource, isDirectory, readBytes } from '../data/files.ts';
+import { DictNode, ListNode, type SourceNode } from '../data/node.ts';
+import { Origin, type Source } from '../data/origin.ts';
+import { str } from '../data/python.ts';
+import { readYaml } from '../data/yaml/read.ts';
+import { asVariables } from './shapes.ts';
+import type { VariableNodes } from './tree.ts';
+import { isVault, type Vault } from './vault.ts';
+
+export interface FileListeners {
+  /** Gets all that came out of a vault. */
+  onSecret(secret: string): void;
+  onWarning(problem: Problem): void;
+}
+
+export class ProjectFiles {
+  readonly #vault: Vault;
+  readonly #listeners: FileListeners;
+  readonly #parsed = new Map<string, { readonly stamp: string; readonly node: SourceNode | undefined }>();
+  readonly #vaults = new Set<string>();
+
+  constructor(vault: Vault, listeners: FileListeners) {
+    this.#vault = vault;
+    this.#listeners = listeners;
+  }
+
+  /** True of a file that was decrypted, and whose lines must therefore not be quoted. */
+  isSealed(path: string): boolean {
+    return this.#vaults.has(path);
+  }
+
+  decrypt(ciphertext: string, origin: Origin): Buffer {
+    const plaintext = this.#vault.decrypt(ciphertext, origin);
+    this.#listeners.onSecret(plaintext.toString());
+    return plaintext;
+  }
+
+  readBytes(path: string): Buffer {
+    const bytes = readBytes(path);
+    if (!isVault(bytes)) return bytes;
+    const text = new TextDecoder().decode(bytes);
+    this.#vaults.add(path);
+    return this.decrypt(text, new Origin({ name: path, text }));
+  }
+
+  readSource(path: string): Source {
+    const source = decodeSource(path, this.readBytes(path));
+    if (this.isSealed(path)) this.#noteSecretsOf(source);
+    return source;
+  }
+
+  readYaml(path: string): SourceNode | undefined {
+    const status = statSync(path, { throwIfNoEntry: false });
+    const stamp = `${status?.mtimeMs} ${status?.size}`;
+    const known = this.#parsed.get(path);
+    if (known?.stamp === stamp) return known.node;
+    const node = readYaml(this.readSource(path), this.#listeners.onWarning);
+    this.#parsed.set(path, { stamp, node });
+    return node;
+  }
+
+  readVariables(path: string): VariableNodes {
+    return asVariables(this.readYaml(path), 'a variables file');
+  }
+
+  #noteSecretsOf(source: Source): void {
+    const visit = (node: SourceNode | undefined): void => {
+      if (node instanceof ListNode) for (const item of node.items) visit(item);
+      else if (node instanceof DictNode) for (const { value } of node.entries.values()) visit(value);
+      else if (node) this.#listeners.onSecret(str(node.value));
+    };
+    try {
+      visit(readYaml(source));
+    } catch (error) {
+      // Not every vault holds YAML. Its whole text has been noted already.
+      if (!(error instanceof RunbookError)) throw error;
+    }
+  }
+}
+
+export function similarFileHint(path: string): string | undefined {
+  return isDirectory(dirname(path)) ? didYouMean(basename(path), readdirSync(dirname(path))) : undefined;
+}

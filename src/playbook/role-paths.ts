@@ -1,0 +1,68 @@
+// Where roles, collections and a role's own files are.
+import { readdirSync } from 'node:fs';
+import { basename, dirname, extname, join, resolve } from 'node:path';
+import { didYouMean, RunbookError } from '../data/errors.ts';
+import { isDirectory, isFile } from '../data/files.ts';
+import type { Origin } from '../data/origin.ts';
+import type { LoadContext } from './load-context.ts';
+import type { RoleLocation } from './tree.ts';
+
+type Search = Pick<LoadContext, 'config' | 'directory'>;
+
+export function findCollection(name: string, { config, directory }: Search): string | undefined {
+  return [join(directory, 'collections'), ...config.collectionsPath]
+    .map((root) => (basename(root) === 'ansible_collections' ? root : join(root, 'ansible_collections')))
+    .map((root) => join(root, ...name.split('.')))
+    .find((path) => isDirectory(path));
+}
+
+/** Splits `acme.platform.base` into its collection and the rest. */
+export function splitQualified(name: string): { collection: string; member: string } | undefined {
+  const [, collection, member] = /^(\w+\.\w+)\.([\w.]+)$/.exec(name) ?? [];
+  return collection && member ? { collection, member } : undefined;
+}
+
+function findInCollection(collection: string, name: string, search: Search): RoleLocation | undefined {
+  const root = findCollection(collection, search);
+  const path = root && join(root, 'roles', ...name.split('.'));
+  return root && path && isDirectory(path) ? { name, path, collection: { name: collection, path: root } } : undefined;
+}
+
+export function findRole(name: string, origin: Origin, context: LoadContext): RoleLocation {
+  const qualified = splitQualified(name);
+  for (const collection of qualified ? [qualified.collection] : context.collections) {
+    const location = findInCollection(collection, qualified?.member ?? name, context);
+    if (location) return location;
+  }
+  const { directory, config, role, cwd } = context;
+  const roleFolders = [join(directory, 'roles'), ...config.rolesPath, ...(role ? [dirname(role.path)] : [])];
+  const path = [...roleFolders, directory, cwd].map((folder) => resolve(folder, name)).find((at) => isDirectory(at));
+  if (path) return { name, path, collection: undefined };
+
+  const present = roleFolders.filter((folder) => isDirectory(folder)).flatMap((folder) => readdirSync(folder));
+  const searched = qualified
+    ? `install the collection ${qualified.collection} in ${[join(directory, 'collections'), ...config.collectionsPath].join(' or ')}`
+    : `looked in ${[...new Set([...roleFolders, directory])].join(', ')}`;
+  const hint = didYouMean(name, present) ?? searched;
+  throw new RunbookError('not-found', `the role \`${name}\` was not found`, { origin, hint });
+}
+
+const EXTENSIONS = ['.yml', '.yaml', '.json', ''];
+
+/** The file `name` of a role's folder, with any of the extensions; or the files in a folder of that name. */
+export function roleFiles(folder: string, name: string, { allowFolder = false } = {}): string[] {
+  if (!isDirectory(folder)) return [];
+  const stem = resolve(folder, name);
+  const file = EXTENSIONS.map((extension) => stem + extension).find((path) => isFile(path));
+  if (file) return [file];
+  return allowFolder && isDirectory(stem) ? filesBelow(stem) : [];
+}
+
+function filesBelow(folder: string): string[] {
+  const names = readdirSync(folder).filter((name) => !name.startsWith('.') && !name.endsWith('~'));
+  return names.sort().flatMap((name) => {
+    const path = join(folder, name);
+    if (isDirectory(path)) return filesBelow(path);
+    return EXTENSIONS.includes(extname(name)) ? [path] : [];
+  });
+}

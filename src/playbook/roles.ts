@@ -1,0 +1,127 @@
+// A role's folder, and the ways of calling it.
+import { join, parse } from 'node:path';
+import { RunbookError } from '../data/errors.ts';
+import { DictNode, literalValue, type SourceNode } from '../data/node.ts';
+import { parseBoolean, repr, str } from '../data/python.ts';
+import type { Dict } from '../data/value.ts';
+import { textNode } from './actions.ts';
+import { NOTHING_INHERITED, parseCollections, parseInherited, ROLE_KEYWORDS, withoutKeys } from './keywords.ts';
+import { collect, descend, type LoadContext, staticText } from './load-context.ts';
+import { similarFileHint } from './project-files.ts';
+import { findRole, roleFiles } from './role-paths.ts';
+import { asList, asMapping, asText, asVariables, given } from './shapes.ts';
+import { implicitTask, parseSteps } from './tasks.ts';
+import type { Inherited, Role, RoleCall, RoleLocation, Step, Task, VariableNodes } from './tree.ts';
+
+type Part = 'tasks' | 'handlers' | 'vars' | 'defaults';
+
+interface Request {
+  /** The options of `include_role` or `import_role`. */
+  readonly values: Dict;
+  readonly inherited: Inherited;
+  readonly isPublic: boolean;
+}
+
+/** The entries of `roles` or `dependencies`. */
+export function parseRoleCalls(list: SourceNode | undefined, what: string, context: LoadContext): RoleCall[] {
+  const nodes = collect(context, () => asList(list, what)) ?? [];
+  return nodes.flatMap((node) => collect(context, () => parseRoleCall(node, context)) ?? []);
+}
+
+function parseRoleCall(node: SourceNode, context: LoadContext): RoleCall {
+  const entry = node instanceof DictNode ? node : undefined;
+  const target = entry ? (given(entry, 'role') ?? given(entry, 'name') ?? given(entry, 'src')) : node;
+  if (!target) throw new RunbookError('structure', 'this entry needs `role`', { origin: node.origin });
+  const inherited = entry ? parseInherited(entry, context) : NOTHING_INHERITED;
+  const parameters = asVariables(entry && withoutKeys(entry, (key) => ROLE_KEYWORDS.has(key)), 'a role');
+  const { role, validation, allowsDuplicates } = loadRole(staticText(target, context), target, new Map(), context);
+  return {
+    kind: 'role',
+    role,
+    inherited,
+    parameters,
+    identity: allowsDuplicates ? undefined : identityOf(role, inherited, parameters),
+    isPublic: !context.config.privateRoleVars,
+    validation,
+  };
+}
+
+export function loadRoleByOptions(name: string, target: SourceNode, request: Request, context: LoadContext): RoleCall {
+  const { values, inherited } = request;
+  const flag = (option: string, byDefault: boolean): boolean => parseBoolean(values.get(option) ?? null) ?? byDefault;
+  const { role, validation } = loadRole(name, target, values, context);
+  const entry = str(values.get('tasks_from') ?? '');
+  return {
+    kind: 'role',
+    role,
+    inherited,
+    parameters: new Map(),
+    identity: flag('allow_duplicates', true) ? undefined : identityOf(role, inherited, new Map()) + entry,
+    isPublic: flag('public', request.isPublic),
+    validation: flag('rolespec_validate', true) ? validation : undefined,
+  };
+}
+
+function identityOf({ path }: Role, { when, tags, vars }: Inherited, parameters: VariableNodes): string {
+  const sorted = (variables: VariableNodes): string[] =>
+    Array.from(variables, ([name, node]) => `${name}=${repr(literalValue(node))}`).sort();
+  return repr([path, when.map(literalValue), tags, sorted(vars), sorted(parameters)]);
+}
+
+function loadRole(name: string, target: SourceNode, options: Dict, outer: LoadContext) {
+  const location = findRole(name, target.origin, outer);
+  const entry = (part: Part): string => str(options.get(`${part}_from`) ?? 'main');
+  const filesOf = (part: Part): string[] => partFiles(location, part, entry(part), target);
+  const variablesOf = (part: Part): VariableNodes =>
+    new Map(filesOf(part).flatMap((path) => [...asVariables(outer.files.readYaml(path), 'a variables file')]));
+  const meta = readMeta(location, 'main', outer);
+  const [defaults, vars] = [variablesOf('defaults'), variablesOf('vars')];
+  const collections = [
+    ...(location.collection ? [location.collection.name] : []),
+    ...(meta ? parseCollections(meta) : []),
+  ];
+
+  const context: LoadContext = {
+    ...descend(outer, `the role ${location.path} (${entry('tasks')})`, target),
+    role: location,
+    collections: [...collections, ...outer.collections],
+    variables: [vars, ...outer.variables, defaults],
+  };
+  const stepsOf = (part: Part): Step[] =>
+    filesOf(part).flatMap((path) => parseSteps(outer.files.readYaml(path), `a role's ${part}`, context));
+  const dependencies = parseRoleCalls(meta?.get('dependencies'), '`dependencies`', context);
+  const [steps, handlers] = [stepsOf('tasks'), stepsOf('handlers')];
+  const role: Role = { ...location, defaults, vars, collections, dependencies, steps, handlers };
+
+  const specifications = given(readMeta(location, 'argument_specs', outer) ?? meta, 'argument_specs');
+  const duplicates = given(meta, 'allow_duplicates');
+  return {
+    role,
+    validation: specifications && validationTask(specifications, entry('tasks')),
+    allowsDuplicates: duplicates !== undefined && parseBoolean(literalValue(duplicates)) === true,
+  };
+}
+
+function partFiles({ name, path }: RoleLocation, part: Part, entry: string, { origin }: SourceNode): string[] {
+  const files = roleFiles(join(path, part), entry, { allowFolder: part === 'vars' || part === 'defaults' });
+  if (files.length > 0 || entry === 'main') return files;
+  const hint = similarFileHint(join(path, part, parse(entry).ext ? entry : `${entry}.yml`));
+  throw new RunbookError('not-found', `the role \`${name}\` has no ${part}/${entry}`, { origin, hint });
+}
+
+function readMeta({ path }: RoleLocation, name: string, { files }: LoadContext): DictNode | undefined {
+  const [file] = roleFiles(join(path, 'meta'), name);
+  const node = file === undefined ? undefined : files.readYaml(file);
+  return node && asMapping(node, "a role's metadata");
+}
+
+function validationTask(specifications: SourceNode, entry: string): Task | undefined {
+  const node = given(asMapping(specifications, '`argument_specs`'), entry);
+  if (!node) return undefined;
+  const specification = asMapping(node, 'an argument specification');
+  const summary = given(specification, 'short_description');
+  const name = `Validating arguments against arg spec '${entry}'${summary ? ` - ${asText(summary, 'a summary')}` : ''}`;
+  const value = given(specification, 'options') ?? new DictNode(new Map(), node.origin);
+  const args = new DictNode(new Map([['argument_spec', { key: textNode('argument_spec', node), value }]]), node.origin);
+  return implicitTask(name, 'ansible.builtin.validate_argument_spec', args);
+}
