@@ -3,6 +3,7 @@ import { didYouMean } from '../data/errors.ts';
 import { chain, type MaybePromise } from '../data/maybe.ts';
 import { repr, typeName } from '../data/python.ts';
 import { isDict, isFloat, isList, type List, numberOf, type Value } from '../data/value.ts';
+import { openIfDraft } from './drafts.ts';
 import { Blank, LazyDict, Undefined } from './markers.ts';
 import { memberOf } from './methods/dicts.ts';
 import { attributeOf } from './methods/index.ts';
@@ -19,6 +20,7 @@ function absent(owner: Value, key: Value): Undefined {
 }
 
 function itemOf(owner: Value, key: Value): MaybePromise<Value | undefined> {
+  openIfDraft(owner);
   if (isDict(owner) || owner instanceof LazyDict) return memberOf(owner, key);
   const index = isFloat(key) ? undefined : numberOf(key);
   if (index === undefined) return undefined;

@@ -20,8 +20,6 @@ export interface Template extends Program {
 export interface Reading {
   readonly form: Form;
   readonly dialect?: Dialect;
-  /** A template that another loads shares its drafts. */
-  readonly loaded?: boolean;
 }
 
 /** The cache holds at most this much source text. Each entry counts for a little more than its length. */
@@ -32,8 +30,8 @@ const cache = new Map<string, Template | SyntaxFault>();
 let cachedCharacters = 0;
 
 export function compile(text: string, reading: Reading): Template | SyntaxFault {
-  const { form, dialect = DEFAULT_DIALECT, loaded = false } = reading;
-  const key = `${form} ${loaded} ${dialect === DEFAULT_DIALECT ? '' : JSON.stringify(dialect)}\n${text}`;
+  const { form, dialect = DEFAULT_DIALECT } = reading;
+  const key = `${form} ${dialect === DEFAULT_DIALECT ? '' : JSON.stringify(dialect)}\n${text}`;
   const known = cache.get(key);
   if (known) return known;
   const compiled = compileAnew(text, reading);
@@ -50,10 +48,11 @@ export function compile(text: string, reading: Reading): Template | SyntaxFault 
 const needsPlugin = (use: Use): use is Template['needs'][number] =>
   use.certain && use.kind !== 'lookup' && !findBuiltin(use.kind, use.name);
 
-function compileAnew(text: string, { form, dialect, loaded = false }: Reading): Template | SyntaxFault {
+function compileAnew(text: string, { form, dialect }: Reading): Template | SyntaxFault {
   try {
     const { body, survey } = parse(text, form, dialect);
-    const drafting = loaded || survey.loadsTemplates || [...survey.attributes].some(isEdit);
+    // Templates that load one another share their values, so a change in any of them must show in all.
+    const drafting = form === 'loaded' || survey.loadsTemplates || [...survey.attributes].some(isEdit);
     const compiler: Compiler = { drafting, blocks: new Map() };
     const { uses } = survey;
     const printsOnlyText = !survey.printsValues && !isExpression(form);

@@ -10,14 +10,12 @@ import { DEFAULT_DIALECT, hasMarkup } from './syntax/dialect.ts';
 import { SyntaxFault } from './syntax/fault.ts';
 import { Lexer } from './syntax/lexer.ts';
 
-type BareForm = 'condition' | 'expression';
-
 /** An expression, or else a template whose pieces make one. */
 export type Condition = { readonly job: Job; readonly pieces?: readonly (string | Job)[] };
 
-export function readCondition(written: string, origin: Origin, form: BareForm): Condition {
+export function readCondition(written: string, origin: Origin): Condition {
   const text = written.trim();
-  const job = jobOf(text, origin, { form: hasMarkup(text) ? 'condition' : form });
+  const job = jobOf(text, origin, { form: 'condition' });
   if (!hasMarkup(text) || !(job.template instanceof SyntaxFault)) return { job };
   const whole = jobOf(text, origin, { form: 'inline' });
   return whole.template instanceof SyntaxFault ? { job: whole } : { job: whole, pieces: piecesOf(whole) };

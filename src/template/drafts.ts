@@ -58,10 +58,23 @@ export function draftOf(value: Value): Value {
   return value instanceof LazyDict && !(value instanceof LazyDraft) ? new LazyDraft(value) : value;
 }
 
+const isDraft = (value: Value): value is List | Dict => (isList(value) || isDict(value)) && drafts.has(value);
+
+/** The value as it is now, whatever happens to its draft later. */
+export function snapshot(value: Value): Value {
+  if (!isDraft(value)) return value;
+  return markProvisional(isList(value) ? [...value] : new Map(value));
+}
+
+/** To be called before a member is read, since whoever reads it may go on to change it. */
+export function openIfDraft(value: Value): void {
+  if (isDraft(value)) openDraft(value);
+}
+
 /** A draft whose members are drafts, so that a change to one of them shows in the whole. */
 export function openDraft(value: Value): Value {
   const draft = draftOf(value);
-  if (!(isList(draft) || isDict(draft)) || drafts.get(draft) !== false) return draft;
+  if (!isDraft(draft) || drafts.get(draft)) return draft;
   drafts.set(draft, true);
   if (isList(draft)) for (const [at, item] of draft.entries()) editableList(draft)[at] = draftOf(item);
   else for (const [key, member] of draft) editableDict(draft).set(key, draftOf(member));

@@ -7,7 +7,7 @@ import { attempt, chain, type MaybePromise } from '../data/maybe.ts';
 import { isNode } from '../data/node.ts';
 import { Origin } from '../data/origin.ts';
 import type { Value } from '../data/value.ts';
-import { classicValue, loneScalar } from './classic.ts';
+import { classicValue, loneScalar, mayBeCollection } from './classic.ts';
 import { compile, type Reading, type Template } from './compile.ts';
 import { type Templar, type TemplateHost, Trusted } from './contracts.ts';
 import { draftOf } from './drafts.ts';
@@ -25,7 +25,8 @@ import { isExpression } from './syntax/parse.ts';
 export class Session {
   /** Whether anything but authors' text has been read. */
   readData = false;
-  readonly keptAsText = new Set<string>();
+  /** How often a variable has been found to need itself. Each time is put off, and may never matter. */
+  cycles = 0;
 }
 
 export interface Job extends Reading {
@@ -60,11 +61,16 @@ const trailingNewlines = (text: string): number => {
   return text.length - start;
 };
 
+/** Many members that each need their whole would otherwise be tried in every possible order. */
+const MAX_CYCLES = 20_000;
+
 export class Evaluation implements Context {
   readonly host: TemplateHost;
   readonly setting: Setting;
   readonly #job: Job;
   readonly #variables = new Map<string, Value>();
+  /** With text-valued results, the text that is not to be converted. */
+  readonly #keptAsText: Set<string> | undefined;
   #depth: number;
   #running = true;
   #templar: Templar | undefined;
@@ -73,6 +79,7 @@ export class Evaluation implements Context {
     this.host = setting.host;
     this.setting = setting;
     this.#job = job;
+    if (!this.host.native) this.#keptAsText = setting.caller ? setting.caller.#keptAsText : new Set();
     this.#depth = setting.caller ? setting.caller.#depth : 0;
   }
 
@@ -117,7 +124,8 @@ export class Evaluation implements Context {
       if (outer.#job === this.#job && outer.#running && outer.host.variables === this.host.variables) {
         const hint =
           'a variable cannot be defined in terms of itself, even to override it; give one of them another name';
-        throw new RunbookError('template', 'Recursive loop detected in template', { hint });
+        const code = this.setting.session.cycles++ < MAX_CYCLES ? 'template' : 'limit';
+        throw new RunbookError(code, 'Recursive loop detected in template', { hint });
       }
     }
   }
@@ -144,9 +152,9 @@ export class Evaluation implements Context {
   }
 
   renderEmbedded(text: string, origin: Origin): MaybePromise<Value> {
-    return deferring(() =>
-      new Evaluation({ ...this.setting, caller: this }, jobOf(text, origin, { form: 'inline' })).run(false),
-    );
+    const asText = !this.host.native && this.#job.form === 'condition';
+    const job = { ...jobOf(text, origin, { form: 'inline' }), asText };
+    return deferring(() => new Evaluation({ ...this.setting, caller: this }, job).run(false));
   }
 
   load(names: readonly string[]): Unit | undefined {
@@ -157,7 +165,7 @@ export class Evaluation implements Context {
     this.noteData();
     const source = readSource(path);
     const { dialect } = readHeader(text, base);
-    return this.#unitOf(jobOf(source.text, new Origin(source), { form: 'file', dialect, loaded: true }));
+    return this.#unitOf(jobOf(source.text, new Origin(source), { form: 'loaded', dialect }));
   }
 
   descend<T>(step: () => MaybePromise<T>): MaybePromise<T> {
@@ -181,13 +189,13 @@ export class Evaluation implements Context {
   }
 
   keepAsText(text: string): void {
-    this.setting.session.keptAsText.add(text);
+    this.#keptAsText?.add(text);
+    if (mayBeCollection(text)) this.host.keptAsText?.add(text);
   }
 
   join(output: Output): MaybePromise<Value> {
-    return this.host.native
-      ? output.value()
-      : classicValue(output, (text) => this.setting.session.keptAsText.has(text));
+    if (this.host.native) return output.value();
+    return classicValue(output, (text) => [this.#keptAsText, this.host.keptAsText].some((kept) => kept?.has(text)));
   }
 }
 

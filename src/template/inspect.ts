@@ -34,6 +34,6 @@ export const inspectTemplate = (text: string, syntax?: Partial<Syntax>): Inspect
 
 export function inspectCondition(text: string): Inspection {
   if (text.trim() === '') return { uses: [] };
-  const { job } = readCondition(text, new Origin({ name: '<condition>', text }), 'condition');
+  const { job } = readCondition(text, new Origin({ name: '<condition>', text }));
   return report(job.template, text.length - text.trimStart().length);
 }

@@ -56,6 +56,10 @@ class Omit extends PyObject {
   override toString(): string {
     return '<<Omit>>';
   }
+
+  override toJSON(): never {
+    throw new RunbookError('template', '`omit` has no form in JSON');
+  }
 }
 
 /** The value of `omit`: the key or item that holds it is left out. */

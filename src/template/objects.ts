@@ -2,8 +2,9 @@
 import type { MaybePromise } from '../data/maybe.ts';
 import { type List, PyObject, type Value } from '../data/value.ts';
 import type { Keywords } from './contracts.ts';
+import { refuse } from './python/errors.ts';
 
-export type Invoke = (args: List, keywords: Keywords) => MaybePromise<Value>;
+type Invoke = (args: List, keywords: Keywords) => MaybePromise<Value>;
 
 /** Its attributes are exactly those in its table, so nothing of JavaScript shows through. */
 export class TemplateObject extends PyObject {
@@ -23,6 +24,14 @@ export class TemplateObject extends PyObject {
   override toString(): string {
     return `<${this.typeName}>`;
   }
+
+  override toJSON(): never {
+    return this.refuseAsData();
+  }
+
+  refuseAsData(): never {
+    return refuse(`${this} is not a value that a template can give`);
+  }
 }
 
 export class Callable extends TemplateObject {
@@ -39,5 +48,10 @@ export class Callable extends TemplateObject {
 
   override toString(): string {
     return `<${this.typeName} ${this.name}>`;
+  }
+
+  override refuseAsData(): never {
+    const otherwise = this.typeName === 'method' ? `; to read a key of that name, write \`['${this.name}']\`` : '';
+    return refuse(`${this} is not a value that a template can give`, `to call it, add \`()\`${otherwise}`);
   }
 }

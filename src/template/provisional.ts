@@ -6,7 +6,6 @@ import { attempt, chain, type MaybePromise, mapInOrder } from '../data/maybe.ts'
 import { type Dict, isDict, isList, type Key, type List, type Value } from '../data/value.ts';
 import { Blank, Deferred, LazyDict, OMIT, Undefined } from './markers.ts';
 import { TemplateObject } from './objects.ts';
-import { refuse } from './python/errors.ts';
 import { isTuple, tuple } from './python/tuple.ts';
 
 const provisional = new WeakSet<List | Dict>();
@@ -83,7 +82,8 @@ export function finish(value: Value, purpose: 'print' | 'keep' = 'keep', depth =
   if (value instanceof Blank) return '';
   if (value instanceof Undefined) value.fail();
   if (value instanceof LazyDict) return chain(unfold(value), (dict) => finish(dict, purpose, depth));
-  if (!(isList(value) || isDict(value))) return purpose === 'print' ? value : refuseToKeep(value);
+  if (value instanceof TemplateObject && purpose === 'keep') value.refuseAsData();
+  if (!(isList(value) || isDict(value))) return value;
   checkDepth(depth);
   return chain(
     mapInOrder([...value.values()], (member) => finish(member, purpose, depth + 1)),
@@ -95,9 +95,3 @@ export const listWithoutOmitted = (members: List): List => members.filter((membe
 
 export const dictWithoutOmitted = (keys: readonly Key[], members: List): Dict =>
   new Map(zip(keys, members).filter(([, member]) => member !== OMIT));
-
-function refuseToKeep(value: Value): never {
-  const [, method] = /^<method (\w+)>$/.exec(String(value)) ?? [];
-  const hint = method && `to call it, write .${method}(); to read a key of that name, write ['${method}']`;
-  return refuse(`${value} is not a value that a template can give`, hint);
-}

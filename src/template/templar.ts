@@ -15,10 +15,7 @@ export const isTemplate = (text: string): boolean => hasMarkup(text);
 
 export const createTemplar = (host: TemplateHost): Templar => new HostTemplar(host, undefined);
 
-const conditions = {
-  condition: new WeakMap<ScalarNode, Condition>(),
-  expression: new WeakMap<ScalarNode, Condition>(),
-};
+const conditions = new WeakMap<ScalarNode, Condition>();
 
 const templarFor = (caller: Evaluation): Templar => new HostTemplar(caller.host, caller);
 
@@ -49,20 +46,16 @@ class HostTemplar implements Templar {
     const isBlank = (value: Value) => value === null || (typeof value === 'string' && value.trim() === '');
     // An empty condition holds, as it did before 2.19.
     if (condition instanceof ScalarNode && isBlank(condition.value)) return true;
-    return chain(this.#evaluate(condition, 'condition'), isTruthy);
+    return chain(this.evaluate(condition), isTruthy);
   }
 
-  evaluate(expression: SourceNode): MaybePromise<Value> {
-    return this.#evaluate(expression, 'expression');
-  }
-
-  #evaluate(node: SourceNode, form: keyof typeof conditions): MaybePromise<Value> {
+  evaluate(node: SourceNode): MaybePromise<Value> {
     if (!(node instanceof ScalarNode) || typeof node.value !== 'string') return this.render(node);
     if (node.tag) throw untrusted(node.origin);
-    let condition = conditions[form].get(node);
+    let condition = conditions.get(node);
     if (!condition) {
-      condition = readCondition(node.value, node.origin, form);
-      conditions[form].set(node, condition);
+      condition = readCondition(node.value, node.origin);
+      conditions.set(node, condition);
     }
     return evaluateCondition(this.#setting(), condition);
   }
@@ -113,6 +106,7 @@ const withVariables = (host: TemplateHost, variables: Variables): TemplateHost =
   native: host.native,
   directory: host.directory,
   environment: host.environment,
+  keptAsText: host.keptAsText,
   findFilter: (name) => host.findFilter(name),
   findTest: (name) => host.findTest(name),
   lookup: (...args) => host.lookup(...args),

@@ -13,9 +13,11 @@ export function checkTextLength(length: number): void {
   );
 }
 
-export function checkItemCount(count: number): void {
+export function checkItemCount(count: number, hint?: string): void {
   if (count <= LIMITS.templateItems) return;
-  throw new RunbookError('limit', `the template's list is longer than the limit of ${LIMITS.templateItems} items`);
+  throw new RunbookError('limit', `the template's list is longer than the limit of ${LIMITS.templateItems} items`, {
+    hint,
+  });
 }
 
 export function joinText(pieces: readonly string[], separator = ''): string {

@@ -2,6 +2,7 @@ import { CalendarDate, DateTime, TimeDelta } from '../../data/datetime.ts';
 import type { TimeFields } from '../../data/time-fields.ts';
 import { float, type Value } from '../../data/value.ts';
 import { param } from '../python/arguments.ts';
+import { wrongType } from '../python/errors.ts';
 import { tuple } from '../python/tuple.ts';
 import { type Methods, method } from './define.ts';
 
@@ -43,16 +44,17 @@ export const DATE_METHODS: Methods<CalendarDate> = {
   replace: method(DATE_CHANGES, (self, changes) => new CalendarDate({ ...self.fields, ...given(changes) })),
 };
 
-const ONLY_NONE = (value: Value | undefined, name: string) =>
-  value === undefined || value === null ? value : param.choice('None')(value, name) && null;
+/** Templates have no way to make a zone, only to drop one. */
+const dropsZone = (value: Value | undefined): boolean =>
+  value !== undefined && (value === null || wrongType('`tzinfo`', 'None', value));
 
 export const DATETIME_METHODS: Methods<DateTime> = {
   ...SHARED,
   isoformat: method({ sep: param.text('T'), timespec: param.text('auto') }, (self, { sep, timespec }) =>
     self.isoformat(sep, timespec),
   ),
-  replace: method({ ...DATE_CHANGES, ...TIME_CHANGES, tzinfo: ONLY_NONE }, (self, { tzinfo, ...changes }) =>
-    self.replace({ ...given(changes), ...(tzinfo === null && { offset: undefined }) }),
+  replace: method({ ...DATE_CHANGES, ...TIME_CHANGES, tzinfo: dropsZone }, (self, { tzinfo, ...changes }) =>
+    self.replace({ ...given(changes), ...(tzinfo && { offset: undefined }) }),
   ),
   timestamp: method({}, (self) => float(self.timestamp())),
   date: method({}, (self) => self.date()),

@@ -34,6 +34,5 @@ export function attributeOf(owner: Value, name: string): Value | undefined {
   if (owner instanceof TimeDelta) return bind(owner, name, DELTA_METHODS) ?? dateProperty(owner, name);
   const number = numberOf(owner);
   if (number === undefined) return undefined;
-  if (name === 'real') return owner;
   return isFloat(owner) ? bind(Number(number), name, FLOAT_METHODS) : bind(BigInt(number), name, INTEGER_METHODS);
 }

@@ -1,9 +1,9 @@
 // The methods of `str` that change case, pad, classify and format.
 import { chain } from '../../data/maybe.ts';
-import type { List } from '../../data/value.ts';
+import type { Dict, List, Value } from '../../data/value.ts';
 import type { Keywords } from '../contracts.ts';
 import { settle, track } from '../provisional.ts';
-import { asText, param } from '../python/arguments.ts';
+import { asDict, asText, param } from '../python/arguments.ts';
 import { refuse } from '../python/errors.ts';
 import { braceFormat } from '../python/format.ts';
 import { characters, checkTextLength, joinText } from '../text.ts';
@@ -31,6 +31,25 @@ function expandTabs(text: string, size: number): string {
   const fill = (_: string, cell: string) =>
     cell + (size > 0 ? ' '.repeat(size - (characters(cell).length % size)) : '');
   return text.replace(/(?<![^\t\r\n])([^\t\r\n]*)\t/g, fill);
+}
+
+const codeOf = (character: string): number => character.codePointAt(0) ?? 0;
+
+function translationTable(from: Value, to: string | undefined, drop: string): Dict {
+  if (to === undefined) {
+    const entries = [...asDict(from, 'the only argument')];
+    return new Map(entries.map(([key, value]) => [typeof key === 'string' ? codeOf(key) : key, value]));
+  }
+  const [keys = [], values = []] = [asText(from, 'the first argument'), to].map((text) => Array.from(text, codeOf));
+  if (keys.length !== values.length) refuse('the first two arguments must have the same length');
+  return new Map([...keys, ...Array.from(drop, codeOf)].map((key, at) => [key, values[at] ?? null]));
+}
+
+function translated(character: string, replacement: Value | undefined): string {
+  if (typeof replacement === 'number' && replacement >>> 0 === replacement && replacement <= 0x10ffff) {
+    return String.fromCodePoint(replacement);
+  }
+  return replacement === undefined ? character : asText(replacement ?? '', 'a replacement');
 }
 
 const format: Method<string> = (text, args, keywords) =>
@@ -82,7 +101,13 @@ export const TEXT_METHODS: Methods<string> = {
   ),
   format,
   format_map: method({ mapping: param.value() }, (text, { mapping }) =>
-    chain(settle(mapping), (names) => format(text, [], param.dict()(names, 'mapping') as Keywords)),
+    chain(settle(mapping), (names) => format(text, [], asDict(names, 'the argument') as Keywords)),
+  ),
+  maketrans: method({ from: param.value(), to: param.optional(param.text()), drop: param.text('') }, (_, args) =>
+    translationTable(args.from, args.to, args.drop),
+  ),
+  translate: method({ table: param.dict() }, (text, { table }) =>
+    joinText(Array.from(text, (character) => translated(character, table.get(codeOf(character))))),
   ),
   encode: recode,
   decode: recode,

@@ -5,6 +5,7 @@ import { str } from '../../data/python.ts';
 import type { List, Value } from '../../data/value.ts';
 import { OMIT, Undefined } from '../markers.ts';
 import { buildDict } from '../methods/dicts.ts';
+import { attributeOf } from '../methods/index.ts';
 import { Callable, TemplateObject } from '../objects.ts';
 import { asInteger, type Bound, bindArguments, param, type Signature } from '../python/arguments.ts';
 import { refuse } from '../python/errors.ts';
@@ -27,7 +28,7 @@ function range(bounds: List): List {
   const [start = 0, stop = 0, step = 1] = numbers.length === 1 ? [0, ...numbers] : numbers;
   if (step === 0) refuse('the step of a range cannot be zero');
   const length = Math.max(Math.ceil((stop - start) / step), 0);
-  checkItemCount(length);
+  checkItemCount(length, 'for one random number of a wide range, write `stop | random(start=...)`');
   return Array.from({ length }, (_, at) => start + at * step);
 }
 
@@ -54,9 +55,15 @@ function joiner(separator: Value): Callable {
   return define('joiner', {}, () => (calls++ === 0 ? '' : separator));
 }
 
+function dictFunction(): Callable {
+  const dict = new Callable('function', 'dict', buildDict);
+  dict.attributes.set('fromkeys', attributeOf(new Map(), 'fromkeys') ?? null);
+  return dict;
+}
+
 const FUNCTIONS = [
   define('range', { bounds: param.rest }, ({ bounds }) => range(bounds)),
-  new Callable('function', 'dict', buildDict),
+  dictFunction(),
   new Callable('function', 'namespace', (args, keywords) =>
     chain(buildDict(args, keywords), (dict) => {
       const attributes = Array.from(dict, ([name, value]) => [str(name), value] as const);

@@ -1,7 +1,8 @@
 import { chain, type MaybePromise, mapInOrder } from '../../data/maybe.ts';
 import { str } from '../../data/python.ts';
 import type { Value } from '../../data/value.ts';
-import { OMIT, present } from '../markers.ts';
+import { snapshot } from '../drafts.ts';
+import { Blank, OMIT, present } from '../markers.ts';
 import { finish } from '../provisional.ts';
 import { checkTextLength, joinText } from '../text.ts';
 
@@ -11,14 +12,28 @@ export class Output {
   /** Set once the template extends another, after which only its blocks count. */
   discards = false;
   #length = 0;
+  #isMixed = false;
+
+  /** The value of an expression, if that is all that was written. */
+  get lone(): Value | undefined {
+    return this.#isMixed ? undefined : this.pieces[0];
+  }
+
+  /** The template's own text. */
+  writeText(text: string): void {
+    this.#isMixed = true;
+    this.write(text);
+  }
 
   write(value: Value): void {
     if (value === null || this.discards) return;
     this.#length += (typeof value === 'string' && value.length) || 1;
     checkTextLength(this.#length);
     const last = this.pieces.length - 1;
-    if (typeof value === 'string' && typeof this.pieces[last] === 'string') this.pieces[last] += value;
-    else this.pieces.push(present(value));
+    this.#isMixed ||= last >= 0;
+    const piece = value instanceof Blank ? '' : present(value);
+    if (typeof piece === 'object' || typeof this.pieces[last] !== 'string') this.pieces.push(snapshot(piece));
+    else this.pieces[last] += str(piece);
   }
 
   text(): MaybePromise<string> {

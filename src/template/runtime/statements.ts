@@ -49,7 +49,7 @@ function compileStatement(node: Statement, compiler: Compiler): Execute {
   };
   switch (node.type) {
     case 'text':
-      return (frame, output) => write(frame, output, node.text);
+      return (_, output) => output.writeText(node.text);
     case 'output': {
       const value = compileExpression(node.value, compiler);
       return (frame, output) => output.discards || chain(value(frame), (result) => write(frame, output, result));

@@ -71,7 +71,7 @@ export class Lexer {
 
   /** The whole source is one expression, with no delimiters. */
   expression(): Token[] {
-    this.#words(this.#verbatim, () => this.#at >= this.#source.length);
+    this.#words(false, () => false);
     return this.#tokens;
   }
 
