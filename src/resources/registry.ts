@@ -1,6 +1,9 @@
 // From a kind as a playbook spells it to its wrapper.
 import type { ApiResource, KubeClient, KubeObject } from '../kube/types.ts';
-import { Resource } from './resource.ts';
+import { groupOf, type KindDefinition } from './declaring/kind.ts';
+import { SERVED } from './handle.ts';
+import * as kinds from './kinds/index.ts';
+import { type GenericOptions, genericDefinition, Resource } from './resource.ts';
 import { type Selection, toQuery } from './waiting/selection.ts';
 import { type Wait, waitUntil } from './waiting/wait.ts';
 
@@ -10,12 +13,30 @@ export type Filter = Omit<Selection, 'resource'>;
 /** A kind that the server serves. */
 export interface ServedKind {
   readonly api: ApiResource;
+  /** Its wrapper's, or the generic one's. */
+  readonly definition: KindDefinition;
   /** The wrapper of one object. Only `create` works without a name. */
   object(name: string | undefined, namespace?: string): Resource;
   list(filter: Filter): Promise<KubeObject[]>;
   /** Gives the objects that satisfied `until`, or throws a `WaitTimeoutError`. */
   waitUntil(filter: Filter, wait: Wait): Promise<KubeObject[]>;
 }
+
+interface WrapperClass {
+  new (
+    options: Pick<GenericOptions, 'apiVersion' | 'kind' | 'name' | 'namespace' | 'client' | typeof SERVED>,
+  ): Resource;
+  readonly definition: KindDefinition;
+}
+
+const WRAPPERS: readonly WrapperClass[] = Object.values(kinds);
+
+/** Of every kind that has a wrapper of its own. */
+export const definitions = (): KindDefinition[] => WRAPPERS.map(({ definition }) => definition);
+
+/** By its kind alone, in any case. It needs no cluster. */
+export const definitionNamed = (kind: string): KindDefinition | undefined =>
+  definitions().find((definition) => definition.kind.toLowerCase() === kind.toLowerCase());
 
 /** Takes a kind, a plural, a singular or a short name. Undefined if the server does not serve it. */
 export async function resolveKind(
@@ -24,10 +45,19 @@ export async function resolveKind(
   kind: string,
 ): Promise<ServedKind | undefined> {
   const api = await client.findResource(apiVersion, kind);
-  if (!api) return undefined;
+  return api && servedKind(client, api);
+}
+
+function servedKind(client: KubeClient, api: ApiResource): ServedKind {
+  const { apiVersion, kind, group } = api;
+  const Wrapper = WRAPPERS.find(
+    ({ definition }) => definition.kind === kind && groupOf(definition.apiVersion) === group,
+  );
   return {
     api,
-    object: (name, namespace) => new Resource(client, api, name, namespace),
+    definition: Wrapper?.definition ?? genericDefinition(api),
+    object: (name, namespace) =>
+      new (Wrapper ?? Resource)({ apiVersion, kind, name, namespace, client, [SERVED]: api }),
     list: async (filter) => (await client.list(toQuery({ ...filter, resource: api }))).items,
     waitUntil: (filter, wait) => waitUntil(client, { ...filter, resource: api }, wait),
   };

@@ -1,68 +1,208 @@
+// The base class of every wrapper, and the wrapper of any kind that has none of its own.
 import { RunbookError } from '../data/errors.ts';
-import type { Json, JsonObject } from '../data/plain.ts';
-import type { ApiResource, KubeClient, KubeObject, PatchType, Target, WriteOptions } from '../kube/types.ts';
-import { type Wait, waitUntil } from './waiting/wait.ts';
+import { toValue } from '../data/plain.ts';
+import { dumpYaml } from '../data/yaml/write.ts';
+import { isApiError } from '../kube/api-error.ts';
+import type { ApiResource, KubeClient, KubeObject, Query } from '../kube/types.ts';
+import type { KindDefinition } from './declaring/kind.ts';
+import { copyOf, type METADATA_PARAMETERS, validManifest } from './declaring/manifest.ts';
+import type { ValuesOf } from './declaring/parameters.ts';
+import type { Values } from './declaring/validation.ts';
+import { type WholeObject, wholeObjectOf } from './declaring/whole-object.ts';
+import { defaultClient, isNamedBy } from './environment.ts';
+import { ObjectHandle, SERVED } from './handle.ts';
+import { type ConditionDetails, conditionGoal, type Goal, phaseGoal, waitForEach } from './waiting/goals.ts';
+import { type ReadyOptions, readinessOf, waitReady } from './waiting/readiness.ts';
+import { servedResource } from './waiting/selection.ts';
+import { DEFAULT_TIMEOUT, type WaitOptions } from './waiting/wait.ts';
 
-export interface RequestOptions extends WriteOptions {
-  /** Such as `status` or `scale`. */
-  readonly subresource?: string | undefined;
+export type { ObjectWait } from './handle.ts';
+
+export interface CommonOptions extends ValuesOf<typeof METADATA_PARAMETERS> {
+  readonly name?: string | undefined;
+  /** The default is the namespace of the kubeconfig's context, or else `default`. */
+  readonly namespace?: string | undefined;
+  /** The default is a connection made from the process's environment on first use. */
+  readonly client?: KubeClient | undefined;
+  /** False keeps the object when a teardown scope ends. */
+  readonly teardown?: boolean | undefined;
+  /** Seconds that `cleanUp` waits. The default is 240. */
+  readonly deleteTimeout?: number | undefined;
+  /** Makes every write a dry run, deletions included. */
+  readonly dryRun?: boolean | undefined;
 }
 
-export interface DeleteOptions extends RequestOptions {
-  /** The API's DeleteOptions, such as `{ propagationPolicy: 'Foreground' }`. */
-  readonly body?: JsonObject | undefined;
+/** The options of `Resource` itself. Other keys, such as `spec`, go into the manifest as they are. */
+export interface GenericOptions extends CommonOptions, WholeObject, Values {
+  readonly apiVersion?: string | undefined;
+  readonly kind?: string | undefined;
+  readonly [SERVED]?: ApiResource | undefined;
 }
 
-export interface ObjectWait extends Omit<Wait, 'until'> {
-  /** Asked first and after each change, with undefined while there is no such object. It may throw to end the wait. */
-  until(object: KubeObject | undefined): boolean;
+export interface DeployOptions extends ReadyOptions {
+  /** Also waits until the object is ready. */
+  readonly wait?: boolean | undefined;
 }
 
-/** One object on a cluster. Its requests send exactly what they are given, and return the server's JSON. */
-export class Resource {
-  readonly name: string | undefined;
-  readonly namespace: string | undefined;
-  readonly #client: KubeClient;
-  readonly #api: ApiResource;
+/** Without a namespace, all namespaces. Selectors reach the server unchanged. */
+export interface GetOptions extends Omit<Query, 'resource'>, Pick<GenericOptions, 'client' | 'apiVersion' | 'kind'> {
+  /** Yields plain objects in place of wrappers. */
+  readonly raw?: boolean | undefined;
+}
 
-  constructor(client: KubeClient, api: ApiResource, name: string | undefined, namespace: string | undefined) {
-    this.#client = client;
-    this.#api = api;
-    this.name = name;
-    this.namespace = api.namespaced ? namespace : undefined;
+interface ClassOf<Wrapper> {
+  new (options: { manifest: object; client?: KubeClient | undefined }): Wrapper;
+  readonly definition: KindDefinition | undefined;
+}
+
+const CONDITION_TIMEOUT = 300;
+
+export function genericDefinition({ apiVersion, kind }: Pick<GenericOptions, 'apiVersion' | 'kind'>): KindDefinition {
+  if (!apiVersion || !kind) throw new RunbookError('usage', 'a plain Resource needs `apiVersion` and `kind`');
+  return { apiVersion, kind, namespaced: true, parameters: {}, parametersAt: 'root', readiness: 'conventions' };
+}
+
+/** One object: its manifest, its life on a cluster, and waits on it. Constructing one needs no cluster. */
+export class Resource<Model = unknown> extends ObjectHandle<KubeObject & Model> {
+  static readonly definition: KindDefinition | undefined = undefined;
+
+  protected readonly deleteTimeout: number;
+  readonly #definition: KindDefinition;
+  readonly #values: Values;
+  readonly #whole: KubeObject | undefined;
+  readonly #teardown: boolean;
+  #isDeployed = false;
+
+  constructor(options: GenericOptions) {
+    const { apiVersion, kind, name, namespace, client, teardown, deleteTimeout, dryRun, ...rest } = options;
+    const { manifest, yamlFile, [SERVED]: served, ...values } = rest;
+    const whole = wholeObjectOf(new.target.definition, { manifest, yamlFile }, values);
+    const definition =
+      new.target.definition ??
+      genericDefinition({ apiVersion: whole?.apiVersion ?? apiVersion, kind: whole?.kind ?? kind });
+    const place = whole?.metadata.namespace ?? namespace ?? (served ? undefined : definition.defaultNamespace);
+    super({
+      apiVersion: served?.apiVersion ?? whole?.apiVersion ?? definition.apiVersion,
+      kind: definition.kind,
+      name: whole?.metadata.name ?? name ?? definition.fixedName,
+      namespace: (served ?? definition).namespaced ? place : undefined,
+      client,
+      dryRun,
+      [SERVED]: served,
+    });
+    this.deleteTimeout = deleteTimeout ?? DEFAULT_TIMEOUT;
+    this.#definition = definition;
+    this.#values = values;
+    this.#whole = whole;
+    this.#teardown = teardown ?? true;
   }
 
-  /** Undefined on 404. */
-  read({ subresource }: Pick<RequestOptions, 'subresource'> = {}): Promise<KubeObject | undefined> {
-    return this.#client.get(this.#target(subresource));
+  /** The objects of this kind. */
+  static get<Wrapper extends Resource>(
+    this: ClassOf<Wrapper>,
+    options: GetOptions & { readonly raw: true },
+  ): AsyncGenerator<Awaited<ReturnType<Wrapper['instance']>>>;
+  static get<Wrapper extends Resource>(this: ClassOf<Wrapper>, options?: GetOptions): AsyncGenerator<Wrapper>;
+  static async *get(this: ClassOf<Resource>, options: GetOptions = {}): AsyncGenerator<Resource | KubeObject> {
+    const { namespace, labelSelector, fieldSelector, raw } = options;
+    const client = options.client ?? (await defaultClient());
+    const resource = await servedResource(client, Resource.definition ?? genericDefinition(options));
+    const { items } = await client.list({ resource, namespace, labelSelector, fieldSelector });
+    for (const manifest of items) yield raw ? manifest : new this({ manifest, client });
   }
 
-  create(body: KubeObject, { subresource, ...options }: RequestOptions = {}): Promise<KubeObject> {
-    const into = subresource ? this.#target(subresource) : { resource: this.#api, namespace: this.namespace };
-    return this.#client.create(into, body, options);
+  /** A new copy each time. It throws an `InvalidResourceError` with every rule that the parameters break. */
+  toManifest(): KubeObject & Model {
+    const { apiVersion, kind, name, namespace } = this;
+    const manifest = this.#whole
+      ? copyOf({ ...this.#whole, apiVersion, kind, metadata: { ...this.#whole.metadata, name, namespace } })
+      : validManifest(this.#definition, { name, namespace }, this.#values);
+    return manifest as KubeObject & Model;
   }
 
-  replace(body: KubeObject, { subresource, ...options }: RequestOptions = {}): Promise<KubeObject> {
-    return this.#client.replace(this.#target(subresource), body, options);
+  toYaml(): string {
+    return dumpYaml(toValue(this.toManifest()), { flowStyle: false, sortKeys: false, allowUnicode: true });
   }
 
-  patch(type: PatchType, body: Json, { subresource, ...options }: RequestOptions = {}): Promise<KubeObject> {
-    return this.#client.patch(this.#target(subresource), type, body, options);
+  /** Creates the object, with strict field validation. It is an error if the object exists. */
+  async deploy({ wait, ...options }: DeployOptions = {}): Promise<this> {
+    const manifest = this.toManifest();
+    const mayAdopt = isNamedBy('REUSE_IF_RESOURCE_EXISTS', this.kind, this);
+    options.signal?.throwIfAborted();
+    try {
+      await this.create(manifest, { fieldValidation: 'Strict' });
+    } catch (error) {
+      if (!mayAdopt || !isApiError(error, 409)) throw error;
+    }
+    this.#isDeployed = true;
+    if (wait && !this.isDryRun) await this.waitReady(options);
+    return this;
   }
 
-  /** Gives a Status, or the object if its deletion is pending. Undefined on 404. */
-  delete({ subresource, ...options }: DeleteOptions = {}): Promise<JsonObject | undefined> {
-    return this.#client.delete(this.#target(subresource), options);
+  /** Deletes the object, and waits until it is gone. It is no error if there is none. */
+  async cleanUp(options: WaitOptions = {}): Promise<void> {
+    if (isNamedBy('SKIP_RESOURCE_TEARDOWN', this.kind, this)) return;
+    const wait = { ...options, timeout: options.timeout ?? this.deleteTimeout };
+    await this.beforeCleanUp?.(wait);
+    // For a Job, the API's default would leave the pods behind.
+    await this.delete({ ...wait, wait: true, body: { propagationPolicy: 'Background' } });
+    this.#isDeployed = false;
   }
 
-  /** Gives the object that satisfied `until`, or throws a `WaitTimeoutError`. */
-  async waitUntil(wait: ObjectWait): Promise<KubeObject | undefined> {
-    const [object] = await waitUntil(this.#client, this.#target(), { ...wait, until: ([one]) => wait.until(one) });
-    return object;
+  /** Sends a JSON merge patch. With `wait`, it then waits until the object is ready. */
+  async update(patch: object, { wait, ...options }: DeployOptions = {}): Promise<KubeObject & Model> {
+    options.signal?.throwIfAborted();
+    const before = wait ? await this.read() : undefined;
+    const after = await this.patch('merge', copyOf(patch), { fieldValidation: 'Strict' });
+    if (!wait || this.isDryRun) return after as KubeObject & Model;
+    const since = before?.metadata.generation === after.metadata.generation ? undefined : after;
+    return this.waitReady({ ...options, since });
   }
 
-  #target(subresource?: string): Target {
-    if (!this.name) throw new RunbookError('argument', `This ${this.#api.kind} has no name.`);
-    return { resource: this.#api, namespace: this.namespace, name: this.name, subresource };
+  /** Until the object exists. */
+  wait(options: WaitOptions = {}): Promise<KubeObject & Model> {
+    return this.waitFor({ goal: 'to exist', isReached: () => true }, options);
+  }
+
+  /** Until `status.phase` is `phase`. It fails at once on `stopStatus`, which is `Failed` by default. */
+  waitForStatus(
+    phase: string,
+    { stopStatus = 'Failed', ...options }: WaitOptions & { readonly stopStatus?: string | undefined } = {},
+  ): Promise<KubeObject & Model> {
+    return this.waitFor(phaseGoal(phase, stopStatus), options);
+  }
+
+  waitForCondition(
+    type: string,
+    status: 'True' | 'False' | 'Unknown' = 'True',
+    options: WaitOptions & ConditionDetails = {},
+  ): Promise<KubeObject & Model> {
+    const timeout = options.timeout ?? CONDITION_TIMEOUT;
+    return this.waitFor(conditionGoal(type, status, options), { ...options, timeout });
+  }
+
+  /** By the kind's own rules. It throws a `ResourceFailedError` as soon as the object has failed. */
+  async waitReady(options: ReadyOptions = {}): Promise<KubeObject & Model> {
+    const { client, target } = await this.locate();
+    const [object] = await waitReady(client, target, readinessOf(this.#definition, target), options);
+    return object as KubeObject & Model;
+  }
+
+  /** For a kind whose effects outlast its deletion: undoes them. */
+  protected beforeCleanUp?(options: WaitOptions): Promise<void>;
+
+  protected async waitFor(goal: Goal, options: WaitOptions): Promise<KubeObject & Model> {
+    const { client, target } = await this.locate();
+    const [object] = await waitForEach(client, target, goal, options);
+    return object as KubeObject & Model;
+  }
+
+  protected setUp(): Promise<unknown> {
+    return this.deploy();
+  }
+
+  /** A scope removes only what its own wrapper deployed. */
+  protected async tearDown(): Promise<void> {
+    if (this.#isDeployed && this.#teardown) await this.cleanUp();
   }
 }

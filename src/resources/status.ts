@@ -46,6 +46,24 @@ export function isStale(object: unknown, condition?: Condition): boolean {
   return observed !== undefined && observed !== null && Number(observed) < generation;
 }
 
+export function isTrue(object: unknown, type: string): boolean {
+  const condition = conditionOf(object, type);
+  return condition?.status === 'True' && !isStale(object, condition);
+}
+
+/** Those of these conditions that are true, described. Undefined if none is. */
+export function describeTrue(object: unknown, ...types: string[]): string | undefined {
+  const found = conditionsOf(object).filter(({ type }) => types.includes(type) && isTrue(object, type));
+  return found.map(describeCondition).join(', ') || undefined;
+}
+
+export const describePhase = (object: unknown): string =>
+  withCause(
+    `phase ${textAt(object, 'status.phase')}`,
+    textAt(object, 'status.reason'),
+    textAt(object, 'status.message'),
+  );
+
 /** Such as `Degraded=True (RenderFailed: no such config)`. */
 export const describeCondition = ({ type, status, reason, message }: Condition): string =>
   withCause(`${type}=${status}`, reason, message);

@@ -1,8 +1,20 @@
 // Says why an object is not where a wait wants it: from its status, its pods' containers and its warning events.
 import { RunbookError } from '../../data/errors.ts';
 import { isJsonObject, type JsonObject } from '../../data/plain.ts';
+import { type StructuredSelector, selectorText } from '../../kube/selectors.ts';
 import type { KubeClient, KubeObject, Query } from '../../kube/types.ts';
-import { conditionsOf, describeCondition, isStale, labelOf, objectsAt, textAt, valueAt, withCause } from '../status.ts';
+import {
+  conditionsOf,
+  describeCondition,
+  describePhase,
+  isStale,
+  isTrue,
+  labelOf,
+  objectsAt,
+  textAt,
+  valueAt,
+  withCause,
+} from '../status.ts';
 import { fieldEquals } from './selection.ts';
 
 const MOST_OBJECTS = 5;
@@ -58,13 +70,12 @@ export async function diagnose(
 function stateOf(object: KubeObject): string[] {
   const { deletionTimestamp, finalizers = [], generation } = object.metadata;
   const status = isJsonObject(object.status) ? object.status : {};
-  const phase = textAt(status, 'phase');
   const wanted = valueAt(object, 'spec.replicas');
   const counts = Object.entries(status).filter(([key, value]) => typeof value === 'number' && COUNT.test(key));
   return [
     deletionTimestamp && withCause('being deleted', finalizers.length > 0 ? `held by ${finalizers.join(', ')}` : ''),
     isStale(object) && `its controller has not seen generation ${generation}`,
-    phase && withCause(`phase ${phase}`, textAt(status, 'reason'), textAt(status, 'message')),
+    textAt(status, 'phase') && describePhase(object),
     typeof wanted === 'number' && `${status.readyReplicas ?? 0} of ${wanted} ready`,
     ...counts.filter(([key]) => key !== 'readyReplicas').map(([key, value]) => `${key} ${value}`),
   ].filter((part) => typeof part === 'string');
@@ -77,22 +88,11 @@ async function listCore(client: KubeClient, kind: string, query: Omit<Query, 're
 
 async function podsOf(client: KubeClient, object: KubeObject): Promise<KubeObject[]> {
   if (!WORKLOADS.test(`${object.apiVersion}/${object.kind}`)) return [];
-  const labelSelector = selectorText(valueAt(object, 'spec.selector'));
+  const labelSelector = selectorText((valueAt(object, 'spec.selector') ?? {}) as StructuredSelector);
   return labelSelector ? listCore(client, 'Pod', { namespace: object.metadata.namespace, labelSelector }) : [];
 }
 
-function selectorText(selector: unknown): string {
-  const labels = Object.entries(valueAt(selector, 'matchLabels') ?? {}).map(([key, value]) => `${key}=${value}`);
-  const expressions = objectsAt(selector, 'matchExpressions').map(({ key, operator, values }) => {
-    if (operator === 'Exists') return key;
-    return operator === 'DoesNotExist' ? `!${key}` : `${key} ${String(operator).toLowerCase()} (${values})`;
-  });
-  return [...labels, ...expressions].join(',');
-}
-
-const isTroubled = (pod: KubeObject): boolean =>
-  textAt(pod, 'status.phase') !== 'Succeeded' &&
-  !conditionsOf(pod).some(({ type, status }) => type === 'Ready' && status === 'True');
+const isTroubled = (pod: KubeObject): boolean => textAt(pod, 'status.phase') !== 'Succeeded' && !isTrue(pod, 'Ready');
 
 function describePod(pod: KubeObject): string {
   const unscheduled = conditionsOf(pod).filter(({ type, status }) => type === 'PodScheduled' && status !== 'True');

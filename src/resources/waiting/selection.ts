@@ -1,12 +1,25 @@
 // What a wait looks at, and how it keeps up with it.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { RunbookError } from '../../data/errors.ts';
 import { isApiError } from '../../kube/api-error.ts';
-import type { KubeClient, KubeObject, Query } from '../../kube/types.ts';
+import type { ApiResource, KubeClient, KubeObject, Query } from '../../kube/types.ts';
 import { label } from '../status.ts';
 
 /** The objects of a query; with a name, at most one. */
 export interface Selection extends Query {
   readonly name?: string | undefined;
+}
+
+/** For a kind that must be there. */
+export async function servedResource(
+  client: KubeClient,
+  { apiVersion, kind }: Pick<ApiResource, 'apiVersion' | 'kind'>,
+): Promise<ApiResource> {
+  const resource = await client.findResource(apiVersion, kind);
+  if (resource) return resource;
+  throw new RunbookError('api', `${client.server} does not serve the kind ${kind} in ${apiVersion}`, {
+    hint: 'check the spelling, and that its CustomResourceDefinition is installed',
+  });
 }
 
 /** One term of a field selector, whose value may hold any character. */

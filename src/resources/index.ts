@@ -1,0 +1,13 @@
+// `runbook/resources`. Every name here is a promise: docs/resources.md describes each.
+export { RunbookError } from '../data/errors.ts';
+export { ApiError } from '../kube/api-error.ts';
+export type { KubeClient, KubeObject } from '../kube/types.ts';
+export type { KindDefinition, Readiness } from './declaring/kind.ts';
+export { type Parameter, param } from './declaring/parameters.ts';
+export { defineKind, type KindClass, type KindOptions } from './define.ts';
+export { InvalidResourceError, ResourceFailedError, TeardownError, WaitTimeoutError } from './errors.ts';
+export * from './kinds/index.ts';
+export { ResourceEditor } from './lifecycle/editor.ts';
+export { ResourceGroup } from './lifecycle/group.ts';
+export { type DeployOptions, Resource } from './resource.ts';
+export type { WaitOptions } from './waiting/wait.ts';

@@ -1,0 +1,104 @@
+// Waits in which every selected object must reach a state, and any one can fail.
+import type { KubeClient, KubeObject } from '../../kube/types.ts';
+import { ResourceFailedError, withDetails } from '../errors.ts';
+import {
+  type Condition,
+  conditionOf,
+  conditionsOf,
+  describeCondition,
+  describePhase,
+  isStale,
+  labelOf,
+  textAt,
+} from '../status.ts';
+import { diagnose } from './diagnosis.ts';
+import type { Selection } from './selection.ts';
+import { type Wait, type WaitOptions, waitUntil } from './wait.ts';
+
+export interface Goal extends Pick<Wait, 'goal' | 'explain'> {
+  isReached(object: KubeObject): boolean;
+  /** Why an object that has not reached the goal never will. `isLate` is true once `lateAfter` seconds have passed. */
+  failure?(object: KubeObject, isLate: boolean): string | undefined;
+  readonly lateAfter?: number | undefined;
+}
+
+/** Waits for a match to appear, and for every match to reach the goal. */
+export async function waitForEach(
+  client: KubeClient,
+  selection: Selection,
+  goal: Goal,
+  options: WaitOptions,
+): Promise<KubeObject[]> {
+  const stop = new AbortController();
+  let seen: readonly KubeObject[] = [];
+  let isLate = false;
+  let failed: { object: KubeObject; cause: string } | undefined;
+  const isPending = (object: KubeObject) => !goal.isReached(object);
+  const lookForFailure = () => {
+    // An object that is being deleted is about to leave the selection, and its failure with it.
+    for (const object of seen.filter((one) => isPending(one) && !one.metadata.deletionTimestamp)) {
+      const cause = goal.failure?.(object, isLate);
+      if (cause) failed ??= { object, cause };
+    }
+    if (failed) stop.abort();
+  };
+  const until = (objects: readonly KubeObject[]) => {
+    seen = objects;
+    lookForFailure();
+    return objects.length > 0 && !objects.some(isPending);
+  };
+  const becomeLate = () => {
+    isLate = true;
+    lookForFailure();
+  };
+  const timer = goal.lateAfter === undefined ? undefined : setTimeout(becomeLate, goal.lateAfter * 1000);
+  try {
+    return await waitUntil(client.with({ signal: stop.signal }), selection, { ...options, ...goal, until, isPending });
+  } catch (error) {
+    if (!failed) throw error;
+    const { object, cause } = failed;
+    const [, ...details] = await diagnose(client.with({ signal: options.signal }), [object], goal.explain);
+    const news = details.map((line) => line.trim()).filter((line) => !cause.includes(line));
+    throw new ResourceFailedError(withDetails(`${labelOf(object)} failed: ${cause}`, news), seen);
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+export interface ConditionDetails {
+  /** Must be the condition's reason exactly. */
+  readonly reason?: string | undefined;
+  /** Must occur in the condition's message. */
+  readonly message?: string | undefined;
+  /** Must be the condition's category exactly. Forklift's conditions have one. */
+  readonly category?: string | undefined;
+  /** The type of a condition that ends the wait with a failure. */
+  readonly stopCondition?: string | undefined;
+  /** The status that `stopCondition` must have for that. The default is `True`. */
+  readonly stopStatus?: string | undefined;
+}
+
+export function conditionGoal(type: string, status: string, details: ConditionDetails = {}): Goal {
+  const { reason, message, category, stopCondition, stopStatus = 'True' } = details;
+  const matches = (condition: Condition) =>
+    condition.type === type &&
+    condition.status === status &&
+    (reason === undefined || condition.reason === reason) &&
+    (category === undefined || condition.category === category) &&
+    (message === undefined || String(condition.message ?? '').includes(message));
+  const demands = Object.entries({ reason, category, message }).filter(([, value]) => value !== undefined);
+  return {
+    goal: [`to have ${type}=${status}`, ...demands.map(([key, value]) => `${key} ${value}`)].join(', '),
+    isReached: (object) => conditionsOf(object).some((one) => matches(one) && !isStale(object, one)),
+    failure(object) {
+      const stop = stopCondition === undefined ? undefined : conditionOf(object, stopCondition);
+      return stop?.status === stopStatus && !isStale(object, stop) ? describeCondition(stop) : undefined;
+    },
+  };
+}
+
+export const phaseGoal = (phase: string, stopPhase: string): Goal => ({
+  goal: `to reach phase ${phase}`,
+  isReached: (object) => textAt(object, 'status.phase') === phase,
+  failure: (object) => (textAt(object, 'status.phase') === stopPhase ? describePhase(object) : undefined),
+});
