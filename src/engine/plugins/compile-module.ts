@@ -17,7 +17,7 @@ export async function compileModule<Args>(definition: ModuleDefinition<Args>): P
     throw new RunbookError('structure', `the module ${name} has no \`run\` function`);
   return {
     ...definition,
-    schema: await compileSchema(name, { type: 'object', properties: {}, ...definition.schema }),
+    schema: await compileSchema(name, definition.schema),
     run: (args, context) =>
       guard(`the module ${name}`, 'failed', async () => {
         const result: ModuleResult = (await definition.run(args, context)) ?? {};
@@ -27,9 +27,18 @@ export async function compileModule<Args>(definition: ModuleDefinition<Args>): P
   };
 }
 
-async function compileSchema<Args>(name: string, definition: OptionSchema): Promise<CompiledSchema<Args>> {
+/** Unknown options are refused unless the author says otherwise, which is the opposite of JSON Schema's default. */
+function closed(schema: OptionSchema): OptionSchema {
+  const { properties, items } = schema;
+  if (!properties) return items ? { ...schema, items: closed(items) } : schema;
+  const options = Object.entries(properties).map(([name, option]) => [name, closed(option)]);
+  return { additionalProperties: false, ...schema, properties: Object.fromEntries(options) };
+}
+
+async function compileSchema<Args>(name: string, schema: OptionSchema = {}): Promise<CompiledSchema<Args>> {
   const { Ajv } = (await import('ajv')).default;
   try {
+    const definition = closed({ type: 'object', properties: {}, ...schema });
     const ajv = new Ajv({ allErrors: true, strict: false, logger: false });
     return { definition, validate: ajv.compile({ ...definition, $schema: undefined }) };
   } catch (cause) {

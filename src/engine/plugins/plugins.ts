@@ -3,8 +3,6 @@ import { messageOf } from '../../data/errors.ts';
 import { chain } from '../../data/maybe.ts';
 import { isTruthy } from '../../data/python.ts';
 import type { Filter, Test } from '../../template/contracts.ts';
-import { FILTERS } from '../../template/filters/index.ts';
-import { TESTS } from '../../template/tests/index.ts';
 import type { Lookup, Module } from '../module.ts';
 import type { Surroundings } from '../services.ts';
 import { importExtensions, importLookup, importModule } from './javascript.ts';
@@ -15,7 +13,7 @@ import { PythonProcess } from './python/process.ts';
 type PluginKind = 'filter' | 'test' | 'lookup' | 'module';
 type Kind = PluginKind | 'action';
 
-export type PluginPaths = { readonly [Name in `${PluginKind}s`]?: readonly string[] };
+type PluginPaths = { readonly [Name in `${PluginKind}s`]?: readonly string[] };
 
 /** Each kind's folder in a role, and in a collection. */
 const FOLDERS: readonly (readonly [Kind, string, string])[] = [
@@ -44,8 +42,8 @@ export class Plugins {
     this.#cwd = surroundings.cwd;
     this.#process = new PythonProcess(surroundings);
     this.#python = {
-      filter: new PythonExtensions('filter', this.#process, FILTERS),
-      test: new PythonExtensions('test', this.#process, TESTS),
+      filter: new PythonExtensions('filter', this.#process),
+      test: new PythonExtensions('test', this.#process),
     };
   }
 

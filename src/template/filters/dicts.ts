@@ -2,13 +2,11 @@
 import { chain, type MaybePromise, mapInOrder } from '../../data/maybe.ts';
 import { repr, str } from '../../data/python.ts';
 import { type Dict, isDict, isList, type Key, type List, type Value } from '../../data/value.ts';
-import type { Filter } from '../contracts.ts';
 import { LazyDict, Undefined } from '../markers.ts';
 import { asDict, asList, param } from '../python/arguments.ts';
 import { refuse } from '../python/errors.ts';
 import { asKey } from '../python/hashing.ts';
 import { iterate } from '../python/iterate.ts';
-import { compilePattern } from '../python/regex.ts';
 import { tuple } from '../python/tuple.ts';
 import { asIs, define, type FilterTable, lazy, lenient } from './define.ts';
 
@@ -52,24 +50,6 @@ function pairOf(item: Value): [Key, Value] {
   return pair.length === 2 ? [asKey(pair[0] ?? null), pair[1] ?? null] : refuse('each item must be a key and a value');
 }
 
-const KEY_MATCHERS = {
-  equal: (key: string, target: string) => key === target,
-  starts_with: (key: string, target: string) => key.startsWith(target),
-  ends_with: (key: string, target: string) => key.endsWith(target),
-  regex: (key: string, target: string) => compilePattern(target, { anchor: 'start' }).test(key),
-};
-
-const keyFilter = (keep: boolean): Filter =>
-  define(
-    asList,
-    { target: param.value(), matching_parameter: param.choice('equal', 'starts_with', 'ends_with', 'regex') },
-    (items, { target, matching_parameter }) => {
-      const targets = (isList(target) ? target : [target]).map(str);
-      const matches = (key: Key) => targets.some((each) => KEY_MATCHERS[matching_parameter](str(key), each));
-      return items.map((item) => new Map([...asDict(item, 'each item')].filter(([key]) => matches(key) === keep)));
-    },
-  );
-
 export const DICT_FILTERS: FilterTable = {
   items: lenient(
     define(asIs, {}, (input) =>
@@ -107,6 +87,4 @@ export const DICT_FILTERS: FilterTable = {
     for (const key of items.map(asKey)) counts.set(key, (counts.get(key) ?? 0) + 1);
     return counts;
   }),
-  keep_keys: keyFilter(true),
-  remove_keys: keyFilter(false),
 };

@@ -4,7 +4,7 @@ import { checkTextLength } from '../text.ts';
 import { refuse } from './errors.ts';
 import { PatternTranslator } from './regex-syntax.ts';
 
-export interface PatternOptions {
+interface PatternOptions {
   readonly ignoreCase?: boolean;
   readonly multiline?: boolean;
   readonly dotAll?: boolean;

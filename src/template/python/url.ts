@@ -1,7 +1,7 @@
 // Python's `urllib.parse`, which, unlike `URL`, takes any text and changes none of it.
 import { textToBytes } from './bytes.ts';
 
-export interface UrlParts {
+interface UrlParts {
   readonly scheme: string;
   readonly netloc: string;
   readonly path: string;

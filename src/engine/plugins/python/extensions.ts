@@ -2,12 +2,10 @@
 import { RunbookError } from '../../../data/errors.ts';
 import { readBytes } from '../../../data/files.ts';
 import type { Value } from '../../../data/value.ts';
+import { type ExtensionKind, findBuiltin } from '../../../template/builtins.ts';
 import type { Call, Filter } from '../../../template/contracts.ts';
 import type { PythonProcess } from './process.ts';
 import { decode, encode } from './wire.ts';
-
-/** Collections whose filters we have ourselves, and run without the libraries that theirs need. */
-const BUILT_IN_COLLECTIONS = ['community.general', 'community.kubernetes', 'kubernetes.core'];
 
 /** Quoted words, and the names of functions and keyword arguments, from which tables are built too. */
 const CANDIDATES = /(?<=["'])\w+(?=["'])|(?<=\bdef )\w+|\b\w+(?==\w)/g;
@@ -28,26 +26,23 @@ interface Plugin {
 }
 
 export class PythonExtensions {
-  readonly #kind: 'filter' | 'test';
+  readonly #kind: ExtensionKind;
   readonly #process: PythonProcess;
-  readonly #builtIn: ReadonlyMap<string, Filter>;
   /** For each full name, the files that may define it. */
   readonly #candidates = new Map<string, readonly Plugin[]>();
 
-  constructor(kind: 'filter' | 'test', process: PythonProcess, builtIn: ReadonlyMap<string, Filter>) {
+  constructor(kind: ExtensionKind, process: PythonProcess) {
     this.#kind = kind;
     this.#process = process;
-    this.#builtIn = builtIn;
   }
 
   add(path: string, collection: string | undefined): void {
     const source = readBytes(path).toString();
-    // A stray 'default' in a file must not take that filter's place.
+    // A stray 'default' in a file must not take that filter's place. Nor does a collection replace our copy of its filter.
     const overrides = collection ? [] : registeredNames(source);
-    const mayClash = collection === undefined || BUILT_IN_COLLECTIONS.includes(collection);
     for (const word of new Set(source.match(CANDIDATES))) {
-      if (mayClash && this.#builtIn.has(word) && !overrides.includes(word)) continue;
       const name = collection ? `${collection}.${word}` : word;
+      if (findBuiltin(this.#kind, name) && !overrides.includes(word)) continue;
       this.#candidates.set(name, [...(this.#candidates.get(name) ?? []), { path, collection }]);
     }
   }
@@ -70,7 +65,7 @@ export class PythonExtensions {
     for (const warning of reply.warnings) templar.host.warn(warning);
     if ('result' in reply) return decode(reply.result);
     if ('error' in reply) throw new RunbookError('template', reply.error);
-    const builtIn = this.#builtIn.get(name);
+    const builtIn = findBuiltin(this.#kind, name);
     if (builtIn) return builtIn.run(input, call);
     throw new RunbookError('unsupported', `no ${this.#kind} is named \`${name}\``);
   }
