@@ -64,6 +64,8 @@ export interface TaskContext {
   findFile(subfolder: string, name: string): string | undefined;
   /** A file's content, decrypted if it is a vault. */
   readFile(path: string): Buffer;
+  /** The module of the task whose loop is being worked out. */
+  readonly loopAction: string | undefined;
   service<Service>(key: ServiceKey<Service>): Service;
   /** Tells the run of a value that must not be shown. */
   addSecret(secret: string): void;
@@ -98,6 +100,8 @@ export type Effect =
 export interface Lookup {
   /** Fully qualified names, the current one first. The last part of each works alone too. */
   readonly names: readonly [string, ...string[]];
+  /** In a `with_` loop, a term that names an undefined variable is left out, where it would fail the task. */
+  readonly skipsUndefined?: boolean;
   run(terms: List, options: Keywords, context: TaskContext): MaybePromise<readonly Loose[]>;
 }
 

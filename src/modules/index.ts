@@ -3,10 +3,20 @@ import { controlModules } from './builtin/control/index.ts';
 import { builtinLookups, builtinModules } from './builtin/index.ts';
 import { helmLookups, helmModules } from './kubernetes/helm/index.ts';
 import { kubernetesLookups, kubernetesModules } from './kubernetes/index.ts';
+import { k8sResource } from './kubernetes/k8s-resource.ts';
 import { podModules } from './kubernetes/pods/index.ts';
+import { waitFor } from './wait/index.ts';
 
 /** All that runbook brings itself. */
 export const LIBRARY: Library = {
-  modules: [...controlModules, ...builtinModules, ...kubernetesModules, ...podModules, ...helmModules],
+  modules: [
+    ...controlModules,
+    ...builtinModules,
+    ...kubernetesModules,
+    ...podModules,
+    ...helmModules,
+    k8sResource,
+    waitFor,
+  ],
   lookups: [...builtinLookups, ...kubernetesLookups, ...helmLookups],
 };

@@ -1,23 +1,22 @@
 // One task on many hosts: side by side, and reported in inventory order.
+
+import { literalValue } from '../../data/node.ts';
 import { str } from '../../data/python.ts';
-import type { Leaf } from '../../playbook/tree.ts';
 import type { Templar } from '../../template/contracts.ts';
 import type { Listener, RunEvent, TaskInfo } from '../events.ts';
 import type { Host, Run } from '../run.ts';
 import { titleOf } from '../variables/keywords.ts';
 import type { Scope } from '../variables/scope.ts';
 import { withRoleName } from './selection.ts';
+import type { Runnable } from './walk.ts';
 
-export async function announce(
-  leaf: Leaf,
-  scope: Scope,
-  templar: Templar,
-  run: Run,
-  unnamed?: string,
-): Promise<TaskInfo> {
+export async function announce(leaf: Runnable, scope: Scope, templar: Templar, run: Run): Promise<TaskInfo> {
   const action = str(leaf.action.value);
   const title = leaf.name && (await titleOf(leaf.name, templar, run));
-  const name = title ? withRoleName(title, scope) : (unnamed ?? withRoleName(action, scope));
+  const name =
+    leaf.kind === 'include' && leaf.of === 'role'
+      ? title || `${action} : ${str(literalValue(leaf.target))}`
+      : withRoleName(title || action, scope);
   const task = {
     id: run.nextTaskId(),
     name,

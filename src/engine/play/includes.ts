@@ -1,6 +1,6 @@
 // `include_tasks` and `include_role`: each host works out what it wants, and hosts that want the same run it together.
 import { RunbookError } from '../../data/errors.ts';
-import { isNode, literalValue } from '../../data/node.ts';
+import { isNode } from '../../data/node.ts';
 import { equals, str } from '../../data/python.ts';
 import { type Dict, isDict, type Value } from '../../data/value.ts';
 import { withoutKeys } from '../../playbook/keywords.ts';
@@ -38,9 +38,7 @@ interface Scopes {
 export async function runInclude(include: Include, hosts: readonly Host[], scopes: Scopes, play: PlayState) {
   const { outer, scope } = scopes;
   const templar = templarAt(play.place(scope, hosts[0], include.origin));
-  const unnamed =
-    include.of === 'role' ? `${str(include.action.value)} : ${str(literalValue(include.target))}` : undefined;
-  const task = await announce(include, scope, templar, play.run, unnamed);
+  const task = await announce(include, scope, templar, play.run);
   const asking = (await flagOf(scope.settings.get('run_once'), templar)) ? hosts.slice(0, 1) : hosts;
   const broken: Host[] = [];
   const wishes = await gatherWishes(include, asking, scope, task, play, broken);

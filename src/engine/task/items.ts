@@ -1,12 +1,16 @@
 // The items of a loop, and the variables that each one brings.
 import { RunbookError } from '../../data/errors.ts';
+import { mapInOrder } from '../../data/maybe.ts';
+import { DictNode, ListNode, ScalarNode, type SourceNode } from '../../data/node.ts';
 import { toValue } from '../../data/plain.ts';
 import { repr, str, typeName } from '../../data/python.ts';
 import { isDict, isList, type List, type Value } from '../../data/value.ts';
 import { given, isVariableName } from '../../playbook/shapes.ts';
 import type { Loop } from '../../playbook/tree.ts';
 import { type Binding, plainOf, type Templar, Trusted } from '../../template/contracts.ts';
+import { OMIT } from '../../template/markers.ts';
 import { amountOf, flagOf, textOf } from '../variables/keywords.ts';
+import { type Place, templarAt } from '../variables/place.ts';
 
 export interface Items {
   readonly values: List;
@@ -16,10 +20,11 @@ export interface Items {
   variablesFor(index: number): Map<string, Binding>;
 }
 
-export async function itemsOf(loop: Loop, templar: Templar): Promise<Items> {
+export async function itemsOf(loop: Loop, place: Place): Promise<Items> {
+  const templar = templarAt(place);
   const { control } = loop;
   const { values, isTrusted } = await (loop.lookup
-    ? lookedUp(loop, str(loop.lookup.value), templar)
+    ? lookedUp(loop, str(loop.lookup.value), templar, place)
     : listed(loop, templar));
   const name = (await variableName(loop, 'loop_var', templar)) ?? 'item';
   const indexName = await variableName(loop, 'index_var', templar);
@@ -52,15 +57,34 @@ async function listed({ source }: Loop, templar: Templar): Promise<Source> {
 }
 
 /** A lookup may read the world, so an item is an author's text only if all its strings were among the terms. */
-async function lookedUp({ source, lookup }: Loop, name: string, templar: Templar): Promise<Source> {
+async function lookedUp({ source, lookup }: Loop, name: string, templar: Templar, { run }: Place): Promise<Source> {
   try {
-    const rendered = await templar.renderTracked(source);
+    const skipsUndefined = run.project.catalog.lookup(name)?.skipsUndefined;
+    const rendered = await templar.renderTracked(skipsUndefined ? await definedPart(source, templar) : source);
     const terms = plainOf(rendered);
     const values = await templar.host.lookup(name, isList(terms) ? terms : [terms], new Map(), templar);
     const authored = new Set(rendered instanceof Trusted ? stringsIn(terms) : []);
     return { values, isTrusted: (item) => stringsIn(item).every((text) => authored.has(text)) };
   } catch (error) {
     if (error instanceof RunbookError) error.origin ??= lookup?.origin;
+    throw error;
+  }
+}
+
+async function definedPart(node: SourceNode, templar: Templar): Promise<SourceNode> {
+  if (node instanceof ListNode) {
+    return new ListNode(await mapInOrder(node.items, (item) => definedPart(item, templar)), node.origin);
+  }
+  if (node instanceof DictNode) {
+    const entries = new Map(node.entries);
+    for (const [name, { key, value }] of entries) entries.set(name, { key, value: await definedPart(value, templar) });
+    return new DictNode(entries, node.origin);
+  }
+  try {
+    await templar.render(node);
+    return node;
+  } catch (error) {
+    if (error instanceof RunbookError && error.code === 'undefined') return new ScalarNode(OMIT, node.origin);
     throw error;
   }
 }

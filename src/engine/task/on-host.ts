@@ -41,7 +41,7 @@ export async function performOnHost(leaf: Leaf, turn: Turn, body: Body, announce
   if (!leaf.loop) return once(body);
   let items: Items;
   try {
-    items = await itemsOf(leaf.loop, templar);
+    items = await itemsOf(leaf.loop, { ...turn.place, loopAction: turn.task.action });
   } catch (error) {
     // A loop that cannot be worked out is no error if the task is skipped anyway.
     const skipping = await firstFalse(turn.place.scope.when, templar).catch(() => undefined);

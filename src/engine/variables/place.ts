@@ -26,6 +26,7 @@ export interface Place {
   readonly host?: Host | undefined;
   /** The task or play at hand. */
   readonly origin?: Origin | undefined;
+  readonly loopAction?: string | undefined;
   /** A loop's item, and what the task has produced so far. */
   readonly locals?: Variables | undefined;
 }
@@ -117,6 +118,7 @@ export function taskContext(place: Place, templar: Templar, environment = place.
     searchPath: searchPathAt(place),
     findFile: (subfolder, name) => findFileAt(place, subfolder, name),
     readFile: (path) => run.project.files.readBytes(resolve(place.directory, path)),
+    loopAction: place.loopAction,
     service: (key) => run.services.get(key),
     addSecret: run.secrets.add,
     warn: (message) => run.warn({ code: 'failed', message, origin: place.origin }),
