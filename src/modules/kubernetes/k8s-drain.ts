@@ -87,6 +87,8 @@ async function drain(node: Subject, args: Args, wasCordonedNow: boolean): Promis
   const kind = await requireKind(cluster, 'v1', 'Pod');
   const labelSelector = joinSelectors(...(args.pod_selectors ?? []));
   const filter = { fieldSelector: fieldEquals('spec.nodeName', args.name), labelSelector };
+  const waits = options.wait_timeout === undefined ? [] : ['watch'];
+  needsRights(subjectOf(cluster, kind, {}), options.disable_eviction ? 'delete' : 'create eviction', ...waits);
   let pods: KubeObject[];
   try {
     pods = choosePods(await doing('list pods', kind.list(filter)), options, cluster.context);

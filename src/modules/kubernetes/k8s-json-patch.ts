@@ -24,5 +24,5 @@ async function patchObject(args: Args, context: ModuleContext): Promise<ModuleRe
   const subject = subjectOf(cluster, await requireKind(cluster, args.api_version, args.kind), args);
   const before = await requireLive(subject);
   const after = await doing('patch existing object', subject.object.patch('json', operations, { current: before }));
-  return settle(subject, { before, after, ignoresWait: true }, args);
+  return settle(subject, { before, after }, args);
 }

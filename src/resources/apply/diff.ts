@@ -1,4 +1,6 @@
 import { isJsonObject, type Json, type JsonObject } from '../../data/plain.ts';
+import type { KubeObject } from '../../kube/types.ts';
+import { objectsAt, valueAt } from '../status.ts';
 import { keysOfBoth, memberOf, sameJson } from './equality.ts';
 import { mergeJson } from './merge.ts';
 import { byIdentity, type Layout, layoutOf } from './merge-keys.ts';
@@ -13,6 +15,23 @@ const WITHOUT_COUNTERS = { metadata: { generation: null, resourceVersion: null }
 /** Some servers advance an object's counters on a write that alters nothing. That is no change. */
 export const hasChanged = (before: JsonObject, after: JsonObject): boolean =>
   before !== after && !sameJson(mergeJson(before, WITHOUT_COUNTERS), mergeJson(after, WITHOUT_COUNTERS));
+
+/** True if all that differs is what a controller writes through the status subresource, between a read and a write. */
+export function onlyControllersWrote(before: KubeObject, after: KubeObject, sent: JsonObject): boolean {
+  // A Deployment's controller writes an annotation along with its status.
+  const isTheirs = (key: string) =>
+    memberOf(after.metadata.annotations, key) !== undefined &&
+    memberOf(valueAt(sent, 'metadata.annotations'), key) === undefined;
+  const ourPart = ({ status, metadata, ...rest }: KubeObject): JsonObject => ({
+    ...rest,
+    metadata: {
+      ...metadata,
+      annotations: Object.fromEntries(Object.entries(metadata.annotations ?? {}).filter(([key]) => !isTheirs(key))),
+      managedFields: objectsAt(metadata, 'managedFields').filter(({ subresource }) => subresource !== 'status'),
+    },
+  });
+  return !hasChanged(ourPart(before), ourPart(after));
+}
 
 /** The fields that differ, as they were and as they are. Undefined if there are none. */
 export const diffObjects = (before: JsonObject, after: JsonObject): Difference | undefined =>

@@ -16,24 +16,23 @@ export interface Written {
   readonly before: JsonObject | undefined;
   readonly after: KubeObject;
   readonly method?: string;
-  /** Leaves what happens during the wait out of `changed` and `diff`. */
-  readonly ignoresWait?: boolean;
 }
 
-/** Waits if the task asks for it, and then compares. A timeout fails, and keeps the outcome. */
+/** Waits if the task asks for it. A timeout fails, and keeps the outcome. */
 export async function settle({ cluster, kind }: Subject, written: Written, args: OutcomeArgs): Promise<ModuleResult> {
   const { before, after, method } = written;
   const { checkMode, diffMode } = cluster.context;
   const waits = args.wait && !checkMode;
   const waited = waits ? await awaitReady(subjectOf(cluster, kind, after.metadata), after, args) : undefined;
   const last = waited ? (waited.object ?? {}) : after;
-  const compared = written.ignoresWait ? after : last;
+  // What controllers do during the wait is no change of ours, and check mode could not foresee it.
+  const changed = !before || hasChanged(before, after);
   const outcome = {
-    changed: !before || hasChanged(before, compared),
+    changed,
     result: hideFields(last, args.hidden_fields),
     method,
     duration: waited?.duration,
-    diff: before && diffMode ? visibleDiff(before, compared, args.hidden_fields) : undefined,
+    diff: before && diffMode ? visibleDiff(before, changed ? last : after, args.hidden_fields) : undefined,
   };
   if (waited?.timeout) throw new ObjectFailure(waited.timeout, outcome);
   return outcome;

@@ -1,13 +1,15 @@
 // Bringing one object to what its definition says: read, decide, write.
 import { RunbookError } from '../../../data/errors.ts';
 import type { ModuleResult } from '../../../engine/module.ts';
+import { isApiError } from '../../../kube/api-error.ts';
 import type { KubeObject } from '../../../kube/types.ts';
+import { onlyControllersWrote } from '../../../resources/apply/diff.ts';
 import { labelOf } from '../../../resources/status.ts';
 import type { Args } from '../../generated/k8s.ts';
 import { retryingConflicts } from './conflicts.ts';
-import { doing } from './failure.ts';
+import { refusal } from './failure.ts';
 import { type OutcomeArgs, settle, type Written } from './outcome.ts';
-import { type Plan, type PlanArgs, planWrite } from './plan.ts';
+import { type Plan, type PlanArgs, planWrite, type Write } from './plan.ts';
 import { type Reading, readLive } from './reader.ts';
 import { needsRights, type Subject } from './subject.ts';
 import { send, validate } from './write.ts';
@@ -37,7 +39,7 @@ export async function ensurePresent(
     return converge(subject, definition, live, args, warn);
   };
   // A definition that names the version it expects must not be written over another.
-  const mayRetry = !definition.metadata.resourceVersion && subject.kind.api.verbs.includes('get');
+  const mayRetry = !definition.metadata.resourceVersion;
   const written = await (mayRetry ? retryingConflicts(context.signal, attempt) : attempt());
 
   if (written && !context.checkMode) newKinds.learn(written.after);
@@ -54,7 +56,7 @@ function rightsFor({ object }: Subject, { state, force, apply }: PresentArgs): s
 const isEnough = ({ live }: Reading, definition: KubeObject, args: PresentArgs): boolean =>
   live ? planWrite(definition, live, args).verb === 'keep' : args.state !== 'patched';
 
-/** Undefined if there is nothing to patch. */
+/** Undefined if nothing was written, for which there is a warning. */
 async function converge(
   subject: Subject,
   definition: KubeObject,
@@ -73,15 +75,30 @@ async function converge(
     });
   }
   const plan = planWrite(definition, live, args);
-  if (args.validate && plan.verb !== 'keep') {
+  if (plan.verb === 'keep') return { method: plan.method, before: live, after: plan.body };
+  if (args.validate) {
     for (const finding of await validate(subject.object, plan, labelOf(definition), args.validate)) warn(finding);
   }
-  return {
-    method: plan.method,
-    before: plan.method === 'create' ? undefined : (live ?? {}),
-    after: await carryOut(subject, plan),
-  };
+  const written = await carryOut(subject, plan, live);
+  if (!written) warn(`${labelOf(definition)} already exists.`);
+  return written;
 }
 
-const carryOut = async ({ object }: Subject, plan: Plan): Promise<KubeObject> =>
-  plan.verb === 'keep' ? plan.body : doing(ACTIONS[plan.method], send(object, plan));
+/** Undefined for a request that cannot be read, such as OpenShift's ProjectRequest, if it was made before. */
+async function carryOut(
+  subject: Subject,
+  plan: Extract<Plan, Write>,
+  live: KubeObject | undefined,
+): Promise<Written | undefined> {
+  const { method } = plan;
+  try {
+    const after = await send(subject.object, plan);
+    if (!live) return { method, before: method === 'create' ? undefined : {}, after };
+    const isOthersWork =
+      subject.kind.api.subresources.includes('status') && onlyControllersWrote(live, after, plan.body);
+    return { method, before: isOthersWork ? after : live, after };
+  } catch (error) {
+    if (isApiError(error, 409) && !subject.kind.api.verbs.includes('get')) return undefined;
+    throw isApiError(error) ? refusal(ACTIONS[method], error) : error;
+  }
+}

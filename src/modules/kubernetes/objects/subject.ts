@@ -20,9 +20,8 @@ export const subjectOf = (cluster: Cluster, kind: ServedKind, { name, namespace 
 
 /** Tells the run of requests that a cluster in another state would need, such as `patch` or `patch scale`. */
 export function needsRights({ cluster, kind, object }: Subject, ...requests: string[]): void {
-  const collection = { resource: kind.api, namespace: object.namespace };
   for (const [verb = '', subresource] of requests.map((request) => request.split(' '))) {
-    const isNamed = object.name && (subresource || !['create', 'list', 'watch'].includes(verb));
-    cluster.client.skipped({ verb, target: isNamed ? { ...collection, name: object.name, subresource } : collection });
+    const name = subresource || !['create', 'list', 'watch'].includes(verb) ? object.name : undefined;
+    cluster.client.skipped({ verb, target: { resource: kind.api, namespace: object.namespace, name, subresource } });
   }
 }
