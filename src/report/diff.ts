@@ -1,8 +1,8 @@
 import { structuredPatch } from 'diff';
 import { str } from '../data/python.ts';
 import { type Dict, isDict, isList, type Key, type Value } from '../data/value.ts';
-import { dumpYaml } from '../data/yaml/write.ts';
 import { linesOf, oneLine, type Paint, printable, type Style } from './text.ts';
+import { readableYaml } from './yaml.ts';
 
 const SERVER_FIELDS = ['managedFields', 'resourceVersion', 'generation', 'uid', 'creationTimestamp'];
 const NOISE: readonly (readonly Key[])[] = [
@@ -51,7 +51,7 @@ const range = (start: number, length: number): string =>
 function textOf(side: Value = null): string {
   if (side === null || typeof side === 'string') return side ?? '';
   const quiet = isDict(side) ? NOISE.reduce(without, side) : side;
-  return isDict(quiet) && quiet.size === 0 ? '' : dumpYaml(quiet, { flowStyle: false, width: -1 });
+  return isDict(quiet) && quiet.size === 0 ? '' : readableYaml(quiet, { sortKeys: true });
 }
 
 /** Also drops the mappings that this leaves empty. */

@@ -20,6 +20,11 @@ test.each([
     { before: { metadata: noise(1), spec: { uid: 1 } }, after: { metadata: noise(2), spec: { uid: 2 } } },
     [...HEADERS, '@@ -1,2 +1,2 @@', ' spec:', '-  uid: 1', '+  uid: 2'],
   ],
+  [
+    'one line of a file in a mapping',
+    { before: { file: 'a\nb\n', on: 'yes' }, after: { on: 'yes', file: 'a\nc\n' } },
+    [...HEADERS, '@@ -1,4 +1,4 @@', ' file: |', '   a', '-  b', '+  c', ' "on": "yes"'],
+  ],
   ['a creation', { before: {}, after: { kind: 'Pod' } }, [...HEADERS, '@@ -0,0 +1 @@', '+kind: Pod']],
   ['line endings', { before: 'a\r\n', after: 'a\n' }, [...HEADERS, '@@ -1 +1 @@', '-a\\r', '+a']],
   [

@@ -12,6 +12,11 @@ afterEach(() => jest.useRealTimers());
 
 test.each([
   ['ok', [result(task, 'ok')], ['  ✔ Deploy']],
+  [
+    'a long message, wrapped at spaces',
+    [result(task, 'ok', { msg: `${'a'.repeat(90)} b\n  ${'c'.repeat(70)} ddd` }, { show: true })],
+    ['  ✔ Deploy', `    ${'a'.repeat(90)}`, '    b', `      ${'c'.repeat(70)}`, '        ddd'],
+  ],
   ['an included task', [result(taskInfo('Inner', { depth: 1 }), 'skipped')], ['    ○ Inner  skipped']],
   ['an interrupted task', [{ type: 'task', task }], ['  … Deploy  unfinished']],
   ['a message', [result(task, 'ok', { msg: 'one\ntwo' }, { show: true })], ['  ✔ Deploy', '    one', '    two']],
@@ -45,7 +50,7 @@ test.each([
   [
     'the hosts that failed, with one place',
     ['h1', 'h2', 'h3'].map((host) => result(task, host === 'h2' ? 'ok' : 'failed', { msg: 'no' }, { host })),
-    ['  ✖ Deploy  2 failed · 1 ok', '    ✖ h1', '      no', '    ✖ h3', '      no', ...PLACE],
+    ['  ✖ Deploy  2 failed · 1 ok', '    ✖ h1  no', '    ✖ h3  no', ...PLACE],
   ],
 ])('shows %s', async (_name, events, lines) => {
   expect((await report('tree', events)).stdout).toBe(`${lines.join('\n')}\n`);
@@ -87,7 +92,7 @@ describe('on a terminal', () => {
     const lines = await nextFrame();
     expect(lines.slice(0, 3)).toEqual([
       expect.stringMatching(/^ {2}. Deploy$/),
-      expect.stringMatching(/^ {4}━{5}─{15} 1\/4 x+…$/),
+      expect.stringMatching(/^ {4}━{5}─{15} 1\/4 {2}x+…$/),
       '    › 1 of 3 replicas are ready',
     ]);
     expect(lines[1].length).toBeLessThanOrEqual(80);
@@ -101,6 +106,16 @@ describe('on a terminal', () => {
     const lines = await nextFrame();
     expect(lines.slice(1, 3)).toEqual([expect.stringMatching(/ h1$/), '      › waiting']);
     expect(lines.length).toBeLessThanOrEqual(10);
+  });
+
+  test('holds a warning for its task, but not for long', async () => {
+    const warning = (message) => ({ type: 'warning', problem: { code: 'api', message } });
+    reporter.onEvent(warning('early'));
+    reporter.onEvent({ type: 'task', task });
+    reporter.onEvent(warning('late'));
+    expect(written.stderr).toBe('warning: early\n');
+    await jest.advanceTimersByTimeAsync(1200);
+    expect(written.stderr).toBe('warning: early\nwarning: late\n');
   });
 
   test('writes each finished task once', async () => {

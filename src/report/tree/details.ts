@@ -1,11 +1,11 @@
 // What is worth reading about one result: its message, its diff, or why it failed.
 import { str } from '../../data/python.ts';
 import { type Dict, isDict, isList, type Value } from '../../data/value.ts';
-import { dumpYaml } from '../../data/yaml/write.ts';
 import { formatDiff } from '../diff.ts';
 import { excerpt } from '../problem.ts';
 import { failureOf, isQuotable, type Outcome, shownResult } from '../result.ts';
 import { linesOf, type Paint, placeOf } from '../text.ts';
+import { readableYaml } from '../yaml.ts';
 import { indent, wrap } from './layout.ts';
 
 export interface Page {
@@ -61,6 +61,6 @@ const dimmed = (result: Dict, { paint, width }: Page): string[] =>
   result.size === 0 ? [] : textOf(result, width).map((line) => paint('dim', line));
 
 function textOf(value: Value, width: number): string[] {
-  if (isDict(value) || isList(value)) return linesOf(dumpYaml(value, { flowStyle: false, sortKeys: false, width: -1 }));
+  if (isDict(value) || isList(value)) return linesOf(readableYaml(value));
   return linesOf(str(value)).flatMap((line) => wrap(line, width));
 }

@@ -1,5 +1,6 @@
 // A finished task: one line, and below it whatever deserves more.
 import { basename } from 'node:path';
+import { stripVTControlCharacters } from 'node:util';
 import type { Status } from '../../engine/events.ts';
 import type { ReporterOptions } from '../reporter.ts';
 import { isDisplayed, labelOf, type Outcome } from '../result.ts';
@@ -74,7 +75,10 @@ function listing(outcomes: readonly Outcome[], page: Page, nameHosts: boolean): 
       room[event.status] = left - 1;
       if (left <= 0) return [];
     }
-    return [`${icon(event.status, page.paint)} ${clip(label, page.width)}`, ...indent(details)];
+    const title = `${icon(event.status, page.paint)} ${clip(label, page.width - 2)}`;
+    const joined = `${title}  ${details[0]}`;
+    const fits = details.length === 1 && stripVTControlCharacters(joined).length <= page.width;
+    return fits ? [joined] : [title, ...indent(details)];
   });
   const unlisted = Object.entries(room).filter(([, left]) => left < 0);
   return [

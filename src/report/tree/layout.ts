@@ -12,14 +12,15 @@ export const indent = (lines: readonly string[], levels = 1): string[] =>
 export const clip = (text: string, width: number): string =>
   text.length > width ? `${text.slice(0, Math.max(0, width - 1))}…` : text;
 
-/** Breaks only at spaces, so that a URL or a token can still be copied. */
+/** Breaks only at spaces, so that a URL or a token can still be copied. An indented line gets a hanging indent. */
 export function wrap(line: string, width: number): string[] {
   if (line.length <= width) return [line];
+  const margin = /^ +/.test(line) ? ' '.repeat(line.search(/[^ ]|$/) + 2) : '';
   const lines: string[] = [];
   for (const word of line.split(/(?<=\S) (?=\S)/)) {
     const last = lines.at(-1);
     if (last !== undefined && last.length + word.length < width) lines[lines.length - 1] = `${last} ${word}`;
-    else lines.push(word);
+    else lines.push(last === undefined ? word : margin + word);
   }
   return lines;
 }

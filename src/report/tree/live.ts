@@ -86,7 +86,7 @@ export class LiveTree {
     const last = items.at(-1);
     if (!last) return lines;
     const failed = items.filter(({ status }) => status === 'failed').length;
-    const [count, failures] = [` ${items.length}/${last.total} `, failed > 0 ? `${failed} failed ` : ''];
+    const [count, failures] = [` ${items.length}/${last.total}  `, failed > 0 ? `${failed} failed  ` : ''];
     const label = clip(oneLine(labelOf(last)), width - BAR_WIDTH - count.length - failures.length);
     const progress = bar(items.length / last.total, this.#paint);
     return [`${progress}${count}${this.#paint('red', failures)}${this.#paint('dim', label)}`, ...lines];

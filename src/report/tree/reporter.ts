@@ -11,6 +11,8 @@ import { summaryLines } from './summary.ts';
 import { type HostRun, TaskRun } from './task-run.ts';
 
 const FRAME_MS = 80;
+/** A warning reads best below its task's line, but should not wait long for it. */
+const HOLD_WARNINGS_MS = 1000;
 
 export class TreeReporter implements Reporter {
   readonly #options: ReporterOptions;
@@ -20,6 +22,7 @@ export class TreeReporter implements Reporter {
   readonly #frames = setInterval(() => this.#drawFrame(), FRAME_MS).unref();
   readonly #playHosts = new Set<string>();
   readonly #failures = new Map<string, ResultEvent>();
+  readonly #problems: string[] = [];
   #running: TaskRun | undefined;
   #startedAt: number | undefined;
   #tasks = 0;
@@ -63,9 +66,8 @@ export class TreeReporter implements Reporter {
         break;
       case 'warning':
       case 'error':
-        if (event.type === 'error') this.#finishTask();
-        this.#screen.draw([]);
-        this.#options.stderr.write(`${formatProblem(event.problem, event.type, this.#options)}\n`);
+        this.#problems.push(formatProblem(event.problem, event.type, this.#options));
+        if (event.type === 'error' || !this.#running) this.#finishTask();
         break;
       case 'recap': {
         this.#finishTask();
@@ -129,13 +131,21 @@ export class TreeReporter implements Reporter {
   }
 
   #finishTask(): void {
-    if (!this.#running) return;
-    this.#screen.print(finishedLines(this.#running, { ...this.#options, ...this.#layout, paint: this.#paint }));
+    const settings = { ...this.#options, ...this.#layout, paint: this.#paint };
+    if (this.#running) this.#screen.print(finishedLines(this.#running, settings));
     this.#running = undefined;
+    this.#writeProblems();
+  }
+
+  #writeProblems(): void {
+    if (this.#problems.length === 0) return;
+    this.#screen.draw([]);
+    this.#options.stderr.write(`${this.#problems.splice(0).join('\n')}\n`);
   }
 
   #drawFrame(): void {
     if (this.#prompts > 0) return;
+    if (this.#running && this.#running.elapsed > HOLD_WARNINGS_MS) this.#writeProblems();
     const footer = this.#paint('dim', `task ${this.#tasks} · ${this.#changes} changed · ${duration(this.#elapsed)}`);
     this.#screen.draw(this.#running ? [...this.#live.frame(this.#running, this.#layout), '', footer] : []);
   }
