@@ -12,6 +12,8 @@ export interface KeyValues {
 const TEMPLATE = String.raw`\{\{[^]*?\}\}|\{%[^]*?%\}|\{#[^]*?#\}`;
 const quoted = (quote: string): string => String.raw`${quote}(?:\\[^]|[^\\${quote}])*${quote}`;
 const WORD = new RegExp(String.raw`(?:${TEMPLATE}|${quoted('"')}|${quoted("'")}|\\[^\n]|\S)+`, 'g');
+/** A backslash that stands alone at the end of a line joins it to the next. */
+const WORD_OR_CONTINUATION = new RegExp(String.raw`(\\ *\n)|${WORD.source}`, 'g');
 const OPTION = new RegExp(String.raw`^((?:${TEMPLATE}|[\w.-])+)=([^]*)$`);
 const ESCAPE = new RegExp(String.raw`${TEMPLATE}|\\(?:x([\da-fA-F]{2})|u([\da-fA-F]{4})|([\\'"nrt]))`, 'g');
 const ESCAPED_LETTERS: Readonly<Record<string, string>> = { n: '\n', r: '\r', t: '\t' };
@@ -27,9 +29,10 @@ function unquote(text: string): string {
 
 /** `isOption` picks the words that are options, for modules whose bare text may hold `=` too. */
 export function parseKeyValues(
-  { value: text, origin, tag }: ScalarNode & { value: string },
+  { value: written, origin, tag }: ScalarNode & { value: string },
   isOption: (name: string) => boolean = () => true,
 ): KeyValues {
+  const text = written.replace(WORD_OR_CONTINUATION, (match, continuation?: string) => (continuation ? '' : match));
   const entries = new Map<Key, Entry>();
   let rest = '';
   let copiedTo = 0;

@@ -21,6 +21,7 @@ export class ProjectFiles {
   readonly #vault: Vault;
   readonly #listeners: FileListeners;
   readonly #parsed = new Map<string, { readonly stamp: string; readonly node: SourceNode | undefined }>();
+  readonly #plaintexts = new Set<string>();
   readonly #vaults = new Set<string>();
 
   constructor(vault: Vault, listeners: FileListeners) {
@@ -33,8 +34,13 @@ export class ProjectFiles {
     return this.#vaults.has(path);
   }
 
+  cameFromVault(text: string): boolean {
+    return this.#plaintexts.has(text);
+  }
+
   decrypt(ciphertext: string, origin: Origin): Buffer {
     const plaintext = this.#vault.decrypt(ciphertext, origin);
+    this.#plaintexts.add(plaintext.toString());
     this.#listeners.onSecret(plaintext.toString());
     return plaintext;
   }

@@ -66,6 +66,8 @@ export interface TemplateHost {
   /** Runs a lookup. `wantlist` and `errors` are the template engine's business, and are not in `keywords`. */
   lookup(name: string, terms: List, keywords: Keywords, templar: Templar): MaybePromise<List>;
   decrypt(ciphertext: string, origin: Origin): string;
+  /** True of text that `decrypt` has given. */
+  cameFromVault?(text: string): boolean;
   /** Tells the run of a value that must not be shown. */
   addSecret(secret: string): void;
   warn(message: string, origin?: Origin): void;

@@ -77,6 +77,7 @@ export function templarAt(place: Place): Templar {
         chain(lookup.run(terms, keywords, taskContext(place, templar)), (found) => found.map((item) => toValue(item))),
       ),
     decrypt: (ciphertext, origin) => files.decrypt(ciphertext, origin).toString(),
+    cameFromVault: (text) => files.cameFromVault(text),
     addSecret: run.secrets.add,
     warn: (message, origin) => run.warn({ code: 'template', message, origin: origin ?? place.origin }),
   };

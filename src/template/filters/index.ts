@@ -22,6 +22,7 @@ import { TEXT_FILTERS } from './text.ts';
 import { TIME_FILTERS } from './time.ts';
 import { UNIT_FILTERS } from './units.ts';
 import { URL_FILTERS } from './urls.ts';
+import { VAULT_FILTERS } from './vault.ts';
 import { WRAPPING_FILTERS } from './wrapping.ts';
 
 /** By short name. */
@@ -50,6 +51,7 @@ export const FILTERS: ReadonlyMap<string, Filter> = new Map(
     TIME_FILTERS,
     UNIT_FILTERS,
     URL_FILTERS,
+    VAULT_FILTERS,
     WRAPPING_FILTERS,
   ].flatMap((table) => Object.entries(table)),
 );

@@ -1,13 +1,12 @@
 // Tests of paths, on the machine that runs the play.
 import { lstatSync, type Stats, statSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
+import { VAULT_MARK } from '../../data/cipher.ts';
 import { readBytes } from '../../data/files.ts';
 import type { Call, Test } from '../contracts.ts';
 import { asIs, define, type TestTable } from '../filters/define.ts';
 import { asText, param } from '../python/arguments.ts';
 import { refuse } from '../python/errors.ts';
-
-const VAULT_HEADER = '$ANSIBLE_VAULT';
 
 /** Not normalised, so that `..` after a link means what it does to the system. */
 const locate = (path: string, { templar }: Call): string =>
@@ -55,6 +54,10 @@ export const FILE_TESTS: TestTable = {
   is_same_file: sameFile,
   exists: ofPath((path) => inspect(path) !== undefined),
   link_exists: ofPath((path) => inspect(path, lstatSync) !== undefined),
-  vault_encrypted: define(asIs, {}, (value) => typeof value === 'string' && value.startsWith(VAULT_HEADER)),
-  vaulted_file: ofPath((path) => readBytes(path).toString('latin1', 0, VAULT_HEADER.length) === VAULT_HEADER),
+  vault_encrypted: define(
+    asIs,
+    {},
+    (value, _, { templar }) => typeof value === 'string' && (templar.host.cameFromVault?.(value) ?? false),
+  ),
+  vaulted_file: ofPath((path) => readBytes(path).toString('latin1', 0, VAULT_MARK.length) === VAULT_MARK),
 };
