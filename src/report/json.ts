@@ -50,7 +50,7 @@ const outcomeToJson = ({ task, host, delegate, status, result, diff, problem }: 
   problem: problem && problemToJson(problem),
 });
 
-export const problemToJson = ({ code, message, origin, hint }: Problem): JsonObject => ({
+const problemToJson = ({ code, message, origin, hint }: Problem): JsonObject => ({
   code,
   message,
   ...(origin && { origin: origin.toJSON() }),
