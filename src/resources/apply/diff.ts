@@ -5,7 +5,7 @@ import { keysOfBoth, memberOf, sameJson } from './equality.ts';
 import { mergeJson } from './merge.ts';
 import { byIdentity, type Layout, layoutOf } from './merge-keys.ts';
 
-export interface Difference<Side = JsonObject> {
+interface Difference<Side = JsonObject> {
   readonly before: Side;
   readonly after: Side;
 }

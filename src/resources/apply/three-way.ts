@@ -16,6 +16,9 @@ const annotated = (object: KubeObject, record: string): KubeObject => ({
 
 /** The definition with a record of itself, written byte for byte as Ansible writes it. */
 export function withLastApplied(definition: KubeObject): KubeObject {
+  if (!isJsonObject(definition.metadata.annotations ?? {})) {
+    throw new RunbookError('argument', '`metadata.annotations` must be a mapping');
+  }
   const wasExported = definition.metadata.annotations?.[LAST_APPLIED] !== undefined;
   const own = wasExported ? mergeJson(definition, { metadata: { annotations: { [LAST_APPLIED]: null } } }) : definition;
   return annotated(definition, dumpJson(toValue(own), { sortKeys: true, separators: [',', ':'] }));

@@ -23,6 +23,9 @@ test.each([
 test.each([
   ['definition: [7]', 'must be a mapping'],
   ['definition: {kind: Secret, metadata: text}', 'must be a mapping'],
+  ['definition: {kind: Secret, metadata: {name: {a: b}}}', '`metadata.name` must be text'],
+  ['apply: true, definition: {kind: Namespace, metadata: {name: "{{ ns }}", annotations: text}}', 'must be a mapping'],
+  ['definition: "kind: Pod\\nspec: ["', '<definition>:2:'],
   ['name: orphan', 'has no kind'],
   ['kind: ConfigMap, name: homeless', 'Namespace is required'],
   ['kind: ConfigMap, state: absent, delete_all: true', 'needs a `namespace`'],

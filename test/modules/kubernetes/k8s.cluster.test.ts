@@ -90,6 +90,11 @@ describe('validate', () => {
     expect(await stored('warned')).toBeDefined();
   });
 
+  test('warns if the cluster is not at the expected version', async () => {
+    const { events } = await scene.run('- k8s: {kind: Namespace, name: "{{ ns }}", validate: {version: "1.2"}}');
+    expect(events.find(({ type }) => type === 'warning').problem.message).toContain('and not 1.2');
+  });
+
   test('lets unknown fields pass unless it is strict', async () => {
     expect((await k8s({ definition: typo('lax'), validate: { fail_on_error: true, strict: false } })).changed).toBe(
       true,

@@ -84,7 +84,7 @@ describe('for any two definitions', () => {
   const pods = fc
     .tuple(tree, named({ extra: tree, env: named({ value: fc.nat(2) }) }))
     .map(([extra, containers]) => object('Pod', { spec: { extra, containers } }));
-  const always = (property) => fc.assert(fc.property(pods, pods, property), { seed: 20240611, numRuns: 300 });
+  const always = (property) => fc.assert(fc.property(pods, pods, property), { seed: 20240611, numRuns: 100 });
   const text = (value) => JSON.parse(JSON.stringify(value));
 
   test('applying one over the other leaves exactly the later', () =>

@@ -4,11 +4,11 @@ import { isJsonObject, type Json, type JsonObject, toJson } from '../../../data/
 import { isTruthy } from '../../../data/python.ts';
 import type { TaskContext } from '../../../engine/module.ts';
 import type { KubeObject, ObjectMeta } from '../../../kube/types.ts';
-import { textAt } from '../../../resources/status.ts';
+import { textAt, valueAt } from '../../../resources/status.ts';
 import { noteSecrets } from '../connection.ts';
 import { readDocuments, type SourceArgs } from './sources.ts';
 
-export interface DefinitionArgs extends SourceArgs {
+interface DefinitionArgs extends SourceArgs {
   readonly api_version: string;
   readonly kind?: string | undefined;
   readonly name?: string | undefined;
@@ -23,17 +23,26 @@ export async function loadDefinitions(args: DefinitionArgs, context: TaskContext
   if (!read)
     return args.resource_definition === undefined || args.name || args.generate_name ? [complete({}, args)] : [];
   const documents = read.filter(isTruthy).flatMap((document) => unlisted(toJson(document), args));
-  const definitions = documents.filter(isWellFormed).map((document) => complete(document, args));
+  const definitions = documents.filter(isJsonObject).map((document) => complete(document, args));
   for (const each of definitions)
     noteSecrets(/^secrets?$/.test(each.kind) ? { ...each, kind: 'Secret' } : each, context);
-  if (definitions.length === documents.length) return definitions;
-  const position = documents.findIndex((document) => !isWellFormed(document)) + 1;
-  const message = `Failed to load resource definition: object ${position}, and its \`metadata\`, must be a mapping`;
-  throw new RunbookError('argument', message);
+  for (const [index, document] of documents.entries()) {
+    const fault = faultOf(document);
+    if (fault)
+      throw new RunbookError('argument', `Failed to load resource definition: in object ${index + 1}, ${fault}`);
+  }
+  return definitions;
 }
 
-const isWellFormed = (document: Json): document is JsonObject =>
-  isJsonObject(document) && isJsonObject(document.metadata ?? {});
+/** The server judges the rest, but the address of a request comes from these. */
+function faultOf(document: Json): string | undefined {
+  if (!isJsonObject(document)) return 'the whole must be a mapping';
+  if (!isJsonObject(document.metadata ?? {})) return '`metadata` must be a mapping';
+  const path = ['metadata.name', 'metadata.namespace'].find(
+    (each) => typeof (valueAt(document, each) ?? '') === 'object',
+  );
+  return path && `\`${path}\` must be text`;
+}
 
 /** A `ConfigMapList` stands for its items, and lends them its kind and version. An `AllowList` may be an object. */
 function unlisted(document: Json, args: DefinitionArgs): Json[] {

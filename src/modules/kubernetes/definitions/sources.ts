@@ -43,9 +43,11 @@ function parse(text: string, name: string): Value[] {
   try {
     return loadYamlDocuments(text, name);
   } catch (error) {
-    if (!(error instanceof RunbookError) || !/\bsecrets?\b/i.test(text)) throw error;
-    // Values that could not be read cannot be masked, so the faulty line is not quoted.
-    throw new RunbookError(error.code, `${error.origin ?? name}: ${error.message}`, { hint: error.hint });
+    if (!(error instanceof RunbookError)) throw error;
+    // Values that could not be read cannot be masked, so the faulty line of what may be a Secret is not quoted.
+    const origin = /\bsecrets?\b/i.test(text) ? undefined : error.origin;
+    const message = `Failed to load resource definition: ${error.origin ?? name}: ${error.message}`;
+    throw new RunbookError(error.code, message, { origin, hint: error.hint });
   }
 }
 

@@ -12,7 +12,7 @@ import { type Reading, readLive } from './reader.ts';
 import { needsRights, type Subject, subjectOf } from './subject.ts';
 import { awaitGone } from './wait.ts';
 
-export type AbsentArgs = OutcomeArgs & Pick<Args, 'label_selectors' | 'delete_options'>;
+type AbsentArgs = OutcomeArgs & Pick<Args, 'label_selectors' | 'delete_options'>;
 
 export async function ensureAbsent(subject: Subject, args: AbsentArgs, readAhead?: Reading): Promise<ModuleResult> {
   const { cluster, kind } = subject;

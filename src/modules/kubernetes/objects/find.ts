@@ -3,7 +3,7 @@ import type { KubeObject } from '../../../kube/types.ts';
 import type { Filter, ServedKind } from '../../../resources/registry.ts';
 import { joinSelectors } from '../../../resources/waiting/selection.ts';
 
-export interface FindArgs {
+interface FindArgs {
   readonly name?: string | undefined;
   readonly namespace?: string | undefined;
   readonly label_selectors?: readonly string[] | undefined;

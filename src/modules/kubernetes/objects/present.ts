@@ -14,7 +14,7 @@ import { type Reading, readLive } from './reader.ts';
 import { needsRights, type Subject } from './subject.ts';
 import { send, validate } from './write.ts';
 
-export type PresentArgs = PlanArgs & OutcomeArgs & Pick<Args, 'state' | 'validate'>;
+type PresentArgs = PlanArgs & OutcomeArgs & Pick<Args, 'state' | 'validate'>;
 
 const ACTIONS = { create: 'create object', update: 'patch object', replace: 'replace object', apply: 'apply object' };
 

@@ -10,7 +10,7 @@ import { needsRights, type Subject } from './subject.ts';
 
 export type WaitArgs = Pick<Args, 'wait' | 'wait_sleep' | 'wait_timeout' | 'wait_condition'>;
 
-export interface Waited {
+interface Waited {
   /** The last reading. */
   readonly object: KubeObject | undefined;
   /** In whole seconds. */
@@ -32,18 +32,19 @@ function conditionOf({ wait_condition: given }: WaitArgs): WantedCondition | und
   return given?.type ? { type: given.type, status: conditionStatus(given.status), reason: given.reason } : undefined;
 }
 
-export const isAwaited = (object: KubeObject, args: WaitArgs): boolean => isReadyForAnsible(object, conditionOf(args));
-
 /** `seen` is the object as it was just read or written. If that is ready, nothing more is asked. */
 export async function awaitReady(subject: Subject, seen: KubeObject, args: WaitArgs): Promise<Waited> {
-  if (isAwaited(seen, args)) {
+  const condition = conditionOf(args);
+  if (isReadyForAnsible(seen, condition)) {
     needsRights(subject, 'list', 'watch');
     return { object: seen, duration: 0 };
   }
-  const condition = conditionOf(args);
   const reason = condition?.reason ? ` (${condition.reason})` : '';
   const goal = condition ? `to have ${condition.type}=${condition.status}${reason}` : 'to be ready';
-  return timed(subject, args, { goal, until: (object) => object !== undefined && isAwaited(object, args) });
+  return timed(subject, args, {
+    goal,
+    until: (object) => object !== undefined && isReadyForAnsible(object, condition),
+  });
 }
 
 /** Another object of the same name, as a StatefulSet soon makes, does not hold the wait up. */
