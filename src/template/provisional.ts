@@ -7,6 +7,7 @@ import { type Dict, isDict, isList, type Key, type List, type Value } from '../d
 import { Blank, Deferred, LazyDict, OMIT, Undefined } from './markers.ts';
 import { TemplateObject } from './objects.ts';
 import { isTuple, tuple } from './python/tuple.ts';
+import { checkTextLength } from './text.ts';
 
 const provisional = new WeakSet<List | Dict>();
 
@@ -21,12 +22,28 @@ export function markProvisional<T extends List | Dict>(container: T): T {
   return container;
 }
 
+/** The least that each container which a template built would take to print. Sharing can make that vast. */
+const printedLengths = new WeakMap<List | Dict, number>();
+const WORTH_REMEMBERING = 1000;
+
+function printedLength(value: Value): number {
+  if (typeof value === 'string') return value.length;
+  if (isList(value)) return printedLengths.get(value) ?? value.length;
+  return isDict(value) ? (printedLengths.get(value) ?? value.size) : 0;
+}
+
 /** To be called on a container that has just been built. `depth` is how many of its levels may be new. */
 export function track<T extends Value>(value: T, depth = 1): T {
   if (depth === 0 || !(isList(value) || isDict(value)) || provisional.has(value)) return value;
+  let length = 0;
+  let nests = false;
   for (const member of value.values()) {
     if (isProvisional(track(member, depth - 1))) provisional.add(value);
+    length += 1 + printedLength(member);
+    nests ||= typeof member === 'object';
   }
+  checkTextLength(length);
+  if (nests || length > WORTH_REMEMBERING) printedLengths.set(value, length);
   return value;
 }
 

@@ -75,7 +75,7 @@ export class TokenStream {
   }
 
   unexpected(wanted: string): never {
-    const doubled = [0, -1].some((ahead) => this.sees('{', ahead) && this.sees('{', ahead - 1));
+    const doubled = this.#tokens.some((_, at) => [at, at + 1].every((one) => this.sees('{', one - this.#index)));
     const hint = doubled ? 'braces do not nest: inside an expression, write the name alone' : undefined;
     throw new SyntaxFault(`expected ${wanted}, got ${describe(this.peek())}`, this.peek().at, hint);
   }
