@@ -17,7 +17,7 @@ import type { Block, Include, Leaf, RoleCall, Step } from './tree.ts';
 
 const ROLE_FILES = ['tasks_from', 'vars_from', 'defaults_from', 'handlers_from'];
 const ROLE_OPTIONS = ['name', 'role', ...ROLE_FILES, 'allow_duplicates', 'public', 'rolespec_validate'];
-const OPTIONS: Readonly<Record<string, readonly [string, ...string[]]>> = {
+export const INCLUDE_OPTIONS: Readonly<Record<string, readonly [string, ...string[]]>> = {
   include_tasks: ['file', 'apply'],
   import_tasks: ['file'],
   include_role: ['name', ...ROLE_OPTIONS, 'apply'],
@@ -26,7 +26,7 @@ const OPTIONS: Readonly<Record<string, readonly [string, ...string[]]>> = {
 
 function parseOptions({ name, args }: Action, context: LoadContext): { target: SourceNode; options: DictNode } {
   const directive = builtinName(name);
-  const known = OPTIONS[directive] ?? ['file'];
+  const known = INCLUDE_OPTIONS[directive] ?? ['file'];
   const [main] = known;
   const entries = new Map<Key, Entry>();
   for (const node of args) {

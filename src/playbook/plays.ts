@@ -70,7 +70,7 @@ function parseEntry(node: SourceNode, outer: Inherited, context: LoadContext): P
   return loadPlays(path, inherited, descend(inner, path, target));
 }
 
-function parsePlay(node: DictNode, outer: Inherited, playbook: LoadContext): Play {
+export function parsePlay(node: DictNode, outer: Inherited, playbook: LoadContext): Play {
   const hosts = given(node, 'hosts');
   if (!hosts) {
     const hint = 'a playbook is a list of plays, each with `hosts` and `tasks` or `roles`';
