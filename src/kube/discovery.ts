@@ -36,7 +36,8 @@ function pick(resources: Resources, name: string): ApiResource | undefined {
   return undefined;
 }
 
-/** The key of the list of all named groups. */
+const CORE = '/api/v1';
+/** The list of all named groups. */
 const EVERY_GROUP = '/apis';
 
 /** Its requests belong to no scope, since callers share them. */
@@ -55,14 +56,14 @@ export class Discovery {
     const [first = '', second] = parts;
     if (second !== undefined) return this.#search(groupVersionPath(first, second), (all) => pick(all, name));
     // The core group never gains a kind, so a miss there is not worth a request.
-    const core = first === 'v1' ? pick(this.#known.get('/api/v1') ?? (await this.#load('/api/v1')), name) : undefined;
+    const core = first === 'v1' ? pick(this.#known.get(CORE) ?? (await this.#load(CORE)), name) : undefined;
     const atVersion = (all: Resources) => all.filter(({ version }) => version === first);
     return core ?? this.#search(EVERY_GROUP, (all) => pick(atVersion(all), name));
   }
 
   /** Always asks the server. */
   async all(): Promise<ServedResource[]> {
-    const [core, named] = await Promise.all([this.#load('/api/v1'), this.#namedGroups()]);
+    const [core, named] = await Promise.all([this.#load(CORE), this.#namedGroups()]);
     return [...core.map((resource) => ({ ...resource, preferred: true })), ...named];
   }
 
@@ -96,7 +97,8 @@ export class Discovery {
 
   async #groupVersion(path: string): Promise<Resources> {
     const reply = await this.#transport.send({ method: 'GET', path }, {});
-    if (reply.code === 404) return [];
+    // What has no core group is no API server.
+    if (reply.code === 404 && path !== CORE) return [];
     return resourcesOfList(this.#transport.json(reply) as ResourceList);
   }
 

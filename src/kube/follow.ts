@@ -1,10 +1,9 @@
 // Lists, then watches, for as long as the consumer wants changes.
 import type { IncomingMessage } from 'node:http';
-import { RunbookError } from '../data/errors.ts';
+import { messageOf, RunbookError } from '../data/errors.ts';
 import { isApiError } from './api-error.ts';
 import type { Channel } from './channel.ts';
 import { decodeBody } from './http/bodies.ts';
-import { connectionError } from './http/failures.ts';
 import { backoffMs } from './http/retry.ts';
 import { list } from './list.ts';
 import { onAbort } from './signals.ts';
@@ -27,7 +26,7 @@ const isOutage = (error: unknown): boolean =>
     ? error.statusCode === 429 || error.statusCode >= 500
     : error instanceof RunbookError && error.code === 'connection';
 
-async function* linesOf(response: IncomingMessage, where: string): AsyncGenerator<string> {
+async function* linesOf(response: IncomingMessage): AsyncGenerator<string> {
   let unfinished = '';
   try {
     for await (const chunk of response.setEncoding('utf8') as AsyncIterable<string>) {
@@ -36,8 +35,8 @@ async function* linesOf(response: IncomingMessage, where: string): AsyncGenerato
       unfinished = lines.pop() ?? '';
       yield* lines.filter(Boolean);
     }
-  } catch (error) {
-    throw connectionError(error, where);
+  } catch {
+    // A stream that breaks is like one that ends: the next watch takes over from its last whole line.
   }
 }
 
@@ -68,8 +67,10 @@ class Follower {
       try {
         if (this.#polls || !this.#version) yield await this.#list();
         if (!this.#polls) yield* this.#watch();
+        // The server may have ended the watch in order to restart.
+        this.#excusedRefusals = this.#polls ? 0 : REFUSALS_AFTER_OUTAGE;
       } catch (error) {
-        scope.signal?.throwIfAborted();
+        transport.throwIfStopped(scope);
         this.#recover(error);
       }
       this.#setbacks = Date.now() - started < SOUND_WATCH_MS ? this.#setbacks + 1 : 0;
@@ -111,7 +112,7 @@ class Follower {
   async *#events(response: IncomingMessage): AsyncGenerator<WatchEvent> {
     const { transport } = this.#channel;
     const access = { verb: 'watch', target: this.#query };
-    for await (const line of linesOf(response, transport.where)) {
+    for await (const line of linesOf(response)) {
       const notice = decodeBody(line, transport.where) as Notice;
       if (notice.type === 'ERROR') {
         throw transport.refusal({ code: notice.object.code ?? 500, text: JSON.stringify(notice.object) });
@@ -127,8 +128,10 @@ class Follower {
     const wasWatching = this.#version !== '';
     // Only a lost connection leaves the version good. After a 410, or anything else, a list settles where things stand.
     if (isApiError(error)) this.#version = '';
-    if (isOutage(error)) this.#excusedRefusals = REFUSALS_AFTER_OUTAGE;
-    else if (isApiError(error, 401, 403, 404) && this.#excusedRefusals > 0) this.#excusedRefusals -= 1;
+    if (isOutage(error)) {
+      this.#channel.scope.onWarning?.(`${messageOf(error)}; still trying`);
+      this.#excusedRefusals = REFUSALS_AFTER_OUTAGE;
+    } else if (isApiError(error, 401, 403, 404) && this.#excusedRefusals > 0) this.#excusedRefusals -= 1;
     else if (isApiError(error, 403) && wasWatching && !this.#polls) this.#hasWatched = false;
     else if (!isApiError(error, 410)) throw error;
   }

@@ -48,6 +48,14 @@ export function secretsIn(object: Json | undefined): string[] {
   return Array.isArray(items) ? items.flatMap(kind === 'SecretList' ? secretValues : secretsIn) : [];
 }
 
+/** The credentials of every user in a kubeconfig, in use or not. */
+export function credentialsIn({ users }: JsonObject): string[] {
+  return (Array.isArray(users) ? users : []).flatMap((entry) => {
+    const user = isJsonObject(entry) && isJsonObject(entry.user) ? entry.user : {};
+    return [...textsOf(user.token), ...textsOf(user.password), ...textsOf(user['client-key-data']).map(decoded)];
+  });
+}
+
 const isAboutSecrets = ({ target: { resource } }: Access): boolean =>
   resource.group === '' && resource.plural === 'secrets';
 

@@ -83,9 +83,10 @@ test.each(['hang', refuseWith(429, 'TooManyRequests', { 'retry-after': '60' })])
   },
 );
 
-test('a server that has answered is waited for while it restarts', async () => {
+test('a server that has answered is waited for while it restarts, and reads its roles', async () => {
   const { target, object } = await scene.configMap();
   await scene.client.get(target);
+  scene.proxy.inject('forbidden', /./, 2);
   const restarting = scene.proxy.restart();
   expect(await scene.client.get(target)).toEqual(object);
   await restarting;
@@ -217,6 +218,15 @@ describe('while others write too', () => {
     );
     scene.proxy.inject('reset', /^PUT/);
     await expect(scene.client.replace(target, { ...object, data: { a: 'ours' } })).rejects.toMatchObject(conflict);
+  });
+
+  test('a replacement that only takes away is not taken for done', async () => {
+    const { target, object } = await scene.configMap({ a: '1', b: '2' });
+    await patchObject(object, { metadata: { labels: { theirs: 'x' } } });
+    scene.proxy.inject('reset', /^PUT/);
+    await expect(scene.client.replace(target, { ...object, data: { a: '1' } })).rejects.toMatchObject({
+      statusCode: 409,
+    });
   });
 
   test('a JSON patch is recognised among changes to other fields', async () => {

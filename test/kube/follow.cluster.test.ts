@@ -30,17 +30,22 @@ test('changes arrive over one watch, and nothing is sent in between', async () =
   expect(scene.proxy.requests).toHaveLength(2);
 });
 
-test('a change made while the server restarts is not missed, though it refuses at first', async () => {
+test('a change made while the server restarts is not missed', async () => {
   const { next, step } = await followOne();
   const change = next();
   await eventually(() => scene.proxy.seen(WATCH).length);
   await scene.proxy.restart(() => step('1'));
   expect(await change).toBe('MODIFIED 1');
+});
+
+test('behind a load balancer, a server that refuses just after a restart is given time', async () => {
+  const { next, step } = await followOne();
+  scene.proxy.inject(answerWith(200, ''), WATCH);
   scene.proxy.inject('forbidden', /./, 3);
-  await scene.proxy.restart(() => step('2'));
-  expect(await next()).toBe('LISTED 2');
-  await step('3');
-  expect(await next()).toBe('MODIFIED 3');
+  await step('1');
+  expect(await next()).toBe('LISTED 1');
+  await step('2');
+  expect(await next()).toBe('MODIFIED 2');
 });
 
 test.each(['expired', 'expired-watch'])('it lists again after %s', async (fault) => {

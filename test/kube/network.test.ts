@@ -5,7 +5,7 @@ import { pipeline } from 'node:stream';
 import { variablesOf } from '../../src/kube/config/options.ts';
 import { chooseProxy } from '../../src/kube/config/proxy.ts';
 import { connectionError } from '../../src/kube/http/failures.ts';
-import { networkSetback } from '../../src/kube/http/retry.ts';
+import { ServerHistory } from '../../src/kube/http/retry.ts';
 import { listen, useEchoServer } from './echo-server.ts';
 
 const echo = useEchoServer();
@@ -40,7 +40,10 @@ test('a closed port is explained', async () => {
 });
 
 test.each(['ENOTFOUND', 'ECONNREFUSED'])('%s is retried only for a server that has answered before', (code) => {
-  expect([networkSetback({ code }, false), networkSetback({ code }, true)?.mayHaveApplied]).toEqual([undefined, false]);
+  const history = new ServerHistory();
+  expect(history.failed({ code })).toBeUndefined();
+  history.answered(200, undefined);
+  expect(history.failed({ code })).toMatchObject({ mayHaveApplied: false });
   expect(connectionError({ code, message: '' }, 'there')).toMatchObject({
     message: `cannot reach there: ${code}`,
     hint: expect.any(String),

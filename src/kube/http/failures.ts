@@ -20,7 +20,7 @@ const HINTS: readonly (readonly [RegExp, string])[] = [
   [new RegExp(NO_ANSWER), 'RUNBOOK_REQUEST_TIMEOUT sets how many seconds to wait'],
 ];
 
-export const IN_DOUBT = 'the request may or may not have been carried out, so it was not sent again';
+export const IN_DOUBT = 'the server may or may not have carried out the request';
 
 export function describeServer({ cluster, context, proxy }: Settings): string {
   const details = [context && `context \`${context}\``, proxy && `through ${proxyAddress(proxy)}`].filter(Boolean);

@@ -3,60 +3,90 @@ import { systemCodeOf } from '../../data/errors.ts';
 import { isJsonObject, type JsonObject } from '../../data/plain.ts';
 import { NO_ANSWER, NO_CONNECTION } from './exchange.ts';
 
-export interface Setback {
-  /** Whether the server may have carried out the request all the same. */
-  readonly mayHaveApplied: boolean;
-  /** How many attempts this kind of failure is worth. */
+interface Patience {
   readonly attempts: number;
   readonly longestPauseMs: number;
+  /** Ends the attempts early if each is slow, as when a webhook times out. */
+  readonly budgetMs: number;
+}
+
+export interface Setback {
+  readonly patience: Patience;
+  /** Whether the server may have carried out the request all the same. */
+  readonly mayHaveApplied: boolean;
 }
 
 /** About 30 seconds, in which an API server can restart. */
-const PATIENT = { attempts: 16, longestPauseMs: 4000 };
+const LONG: Patience = { attempts: 16, longestPauseMs: 4000, budgetMs: 120_000 };
 /** About two seconds, for failures that are as often lasting as passing, such as a broken webhook or API group. */
-const BRIEF = { attempts: 10, longestPauseMs: 400 };
+const BRIEF: Patience = { attempts: 10, longestPauseMs: 400, budgetMs: 15_000 };
+const SILENCE: Patience = { attempts: 4, longestPauseMs: 400, budgetMs: Number.POSITIVE_INFINITY };
 
 const FIRST_PAUSE_MS = 20;
 const LONGEST_RETRY_AFTER_MS = 60_000;
+/** A server that has just started answers 403 until it has read its roles. */
+const STARTING_MS = 15_000;
 
 const UNSENT = new Set(['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', NO_CONNECTION]);
 const INTERRUPTED = new Set(['ECONNRESET', 'EPIPE', 'ETIMEDOUT', 'ECONNABORTED', 'EHOSTUNREACH', 'ENETUNREACH']);
 
-/** A server that has never answered is taken to be a wrong address, and one that has, to be coming back. */
-export function networkSetback(error: unknown, hasAnswered: boolean): Setback | undefined {
-  const code = systemCodeOf(error) ?? '';
-  if (code === NO_ANSWER) return { ...BRIEF, attempts: 4, mayHaveApplied: true };
-  if (INTERRUPTED.has(code)) return { ...(hasAnswered ? PATIENT : BRIEF), mayHaveApplied: true };
-  return hasAnswered && UNSENT.has(code) ? { ...PATIENT, mayHaveApplied: false } : undefined;
-}
+const unapplied = (patience: Patience): Setback => ({ patience, mayHaveApplied: false });
+const doubtful = (patience: Patience): Setback => ({ patience, mayHaveApplied: true });
 
 function hasCause(status: JsonObject | undefined, reason: string): boolean {
   const causes = isJsonObject(status?.details) ? status.details.causes : undefined;
   return Array.isArray(causes) && causes.some((cause) => isJsonObject(cause) && cause.reason === reason);
 }
 
-/** A conflict passes only if the request has no precondition that could have caused it. */
-export function statusSetback(
-  code: number,
-  status: JsonObject | undefined,
-  unconditional: boolean,
-): Setback | undefined {
-  if (code === 429) return hasCause(status, 'DisruptionBudget') ? undefined : { ...PATIENT, mayHaveApplied: false };
-  if (code === 409) {
-    const isRace = unconditional && status?.reason === 'Conflict' && !hasCause(status, 'FieldManagerConflict');
-    return isRace ? { ...BRIEF, mayHaveApplied: false } : undefined;
+/** Judges each failure by what has been seen of the server so far. Undefined means that the failure is final. */
+export class ServerHistory {
+  #hasAnswered = false;
+  #lastDownAt = 0;
+
+  /** A server that has never answered is taken to be a wrong address, and one that has, to be coming back. */
+  failed(error: unknown): Setback | undefined {
+    const code = systemCodeOf(error) ?? '';
+    if (code === NO_ANSWER) return doubtful(SILENCE);
+    if (INTERRUPTED.has(code)) return doubtful(this.#hasAnswered ? LONG : BRIEF);
+    if (!UNSENT.has(code) || !this.#hasAnswered) return undefined;
+    this.#lastDownAt = Date.now();
+    return unapplied(LONG);
   }
-  // The server's own 503 is about one API. Without a Status, the answer is a load balancer's, about the whole server.
-  if (code === 500 || (code === 503 && status)) return { ...BRIEF, mayHaveApplied: true };
-  return code >= 502 && code <= 504 ? { ...PATIENT, mayHaveApplied: true } : undefined;
+
+  /** A conflict passes only if the request has no precondition that could have caused it. */
+  answered(code: number, status: JsonObject | undefined, unconditional = false): Setback | undefined {
+    this.#hasAnswered = true;
+    if (code === 403) return Date.now() - this.#lastDownAt < STARTING_MS ? unapplied(BRIEF) : undefined;
+    if (code === 429) return hasCause(status, 'DisruptionBudget') ? undefined : unapplied(LONG);
+    if (code === 409) {
+      const isRace = unconditional && status?.reason === 'Conflict' && !hasCause(status, 'FieldManagerConflict');
+      return isRace ? unapplied(BRIEF) : undefined;
+    }
+    // The server's own 503 is about one API. Without a Status, the answer is a load balancer's, about the whole server.
+    if (code === 500 || (code === 503 && status)) return doubtful(BRIEF);
+    return code >= 502 && code <= 504 ? doubtful(LONG) : undefined;
+  }
 }
 
 /** Doubles from one attempt to the next, with jitter so that clients do not return together. */
 export const backoffMs = (attempt: number, longestMs: number): number =>
   Math.min(FIRST_PAUSE_MS * 2 ** (attempt - 1), longestMs) * (0.75 + Math.random() / 2);
 
-export function retryAfterMs(header: string | undefined): number {
-  if (!header) return 0;
+function retryAfterMs(header = ''): number {
   const wait = /^\d+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now();
   return wait > 0 ? Math.min(wait, LONGEST_RETRY_AFTER_MS) : 0;
+}
+
+/** One request's setbacks. Each sort is counted apart, so that sitting out a restart does not use up the others. */
+export class Attempts {
+  readonly #failures: { readonly patience: Patience; readonly time: number }[] = [];
+
+  /** The pause before the next attempt, or undefined if there is to be none. */
+  pauseAfter({ patience }: Setback, retryAfter?: string): number | undefined {
+    const time = Date.now();
+    this.#failures.push({ patience, time });
+    const alike = this.#failures.filter((failure) => failure.patience === patience);
+    if (alike.length >= patience.attempts || time - (alike[0]?.time ?? time) > patience.budgetMs) return undefined;
+    return Math.max(retryAfterMs(retryAfter), backoffMs(alike.length, patience.longestPauseMs));
+  }
 }

@@ -1,7 +1,7 @@
 // Every request passes here, so that none can miss the dry-run guard, the credentials or the retries.
 import type { IncomingMessage, OutgoingHttpHeaders } from 'node:http';
 import { RunbookError } from '../../data/errors.ts';
-import { isJsonObject, type Json } from '../../data/plain.ts';
+import type { Json } from '../../data/plain.ts';
 import { type ApiError, isApiError } from '../api-error.ts';
 import type { Surroundings } from '../auth/identity.ts';
 import { isLoopback } from '../config/proxy.ts';
@@ -10,9 +10,10 @@ import { queryText } from '../paths.ts';
 import { sleep, unlessAborted } from '../signals.ts';
 import type { ClientScope, Dial, RawRequest } from '../types.ts';
 import { decodeBody, encodeBody } from './bodies.ts';
+import { changesNothing, notADryRun } from './dry-run.ts';
 import { type Answer, exchange } from './exchange.ts';
 import { apiError, connectionError, describeServer, IN_DOUBT, statusOf, warningsOf } from './failures.ts';
-import { backoffMs, networkSetback, retryAfterMs, type Setback, statusSetback } from './retry.ts';
+import { Attempts, ServerHistory, type Setback } from './retry.ts';
 import { type Session, Sessions } from './session.ts';
 
 export interface Request extends RawRequest {
@@ -36,20 +37,11 @@ interface TransportOptions extends Omit<Surroundings, 'signal'> {
 
 const RENEWALS_PER_REQUEST = 2;
 
-/** The server ignores the query of a DELETE that has a body. */
-function isDryRun({ method, query, body }: Request): boolean {
-  if (method !== 'DELETE' || body === undefined) return query?.dryRun === 'All';
-  return isJsonObject(body) && Array.isArray(body.dryRun) && body.dryRun.includes('All');
-}
-
-/** These hand the request to a container or a node, which knows nothing of dry runs. */
-const PASSES_THROUGH =
-  /^\/api\/v1\/(namespaces\/[^/]+\/)?(pods|services|nodes)\/[^/]+\/(exec|attach|portforward|proxy)\b/;
-
-const notADryRun = (action: string) =>
-  new RunbookError('unsupported', `${action} cannot be a dry run, so check mode refuses it`, {
-    hint: 'set `check_mode: false` on the task to let it through',
-  });
+/** How one attempt ended. */
+type Outcome = { readonly setback: Setback | undefined } & (
+  | { readonly answer: Omit<Reply, 'inDoubt'> }
+  | { readonly answer?: undefined; readonly error: unknown }
+);
 
 export class Transport {
   /** The server and the context, for messages. */
@@ -60,7 +52,7 @@ export class Transport {
   readonly #timeoutMs: number;
   readonly #sessions: Sessions;
   readonly #closing = new AbortController();
-  #hasAnswered = false;
+  readonly #history = new ServerHistory();
 
   constructor(settings: Settings, { env, cwd, timeoutMs }: TransportOptions) {
     this.where = describeServer(settings);
@@ -75,34 +67,23 @@ export class Transport {
 
   /** The last answer, whatever its status, once retrying has nothing more to offer. */
   async send(request: Request, scope: ClientScope): Promise<Reply> {
-    const isHarmless = request.method === 'GET' || (isDryRun(request) && !PASSES_THROUGH.test(request.path));
+    const isHarmless = changesNothing(request);
     if (scope.dryRun && !isHarmless) throw notADryRun(`${request.method} ${request.path}`);
-    const isUnsafe = (setback: Setback) => setback.mayHaveApplied && !isHarmless && !request.repeatable;
-    let inDoubt = false;
-    let renewals = 0;
-    for (let attempt = 1; ; attempt += 1) {
-      const session = await this.#session(scope);
-      let setback: Setback | undefined;
-      let askedPauseMs = 0;
-      try {
-        const answer = await this.#exchange(request, session, scope.signal);
-        const { statusCode: code = 0, headers } = answer.response;
-        this.#hasAnswered = true;
-        if (code === 401 && renewals++ < RENEWALS_PER_REQUEST && this.#sessions.refuse(session)) continue;
-        if (code >= 400) setback = statusSetback(code, statusOf(answer.text), request.unconditional ?? false);
-        if (!setback || isUnsafe(setback) || attempt >= setback.attempts) {
-          passWarnings(answer.response, scope);
-          return { ...answer, code, inDoubt };
-        }
-        askedPauseMs = retryAfterMs(headers['retry-after']);
-      } catch (error) {
-        this.#throwIfStopped(scope);
-        setback = networkSetback(error, this.#hasAnswered);
-        if (setback && isUnsafe(setback)) throw connectionError(error, this.where, IN_DOUBT);
-        if (!setback || attempt >= setback.attempts) throw connectionError(error, this.where);
+    const attempts = new Attempts();
+    for (let inDoubt = false; ; ) {
+      const outcome = await this.#attempt(request, scope);
+      const { answer, setback } = outcome;
+      const isDoubtful = !isHarmless && setback?.mayHaveApplied === true;
+      const isUnsafe = isDoubtful && !request.repeatable;
+      const pauseMs =
+        setback && !isUnsafe ? attempts.pauseAfter(setback, answer?.response.headers['retry-after']) : undefined;
+      if (pauseMs === undefined) {
+        if (!outcome.answer) throw connectionError(outcome.error, this.where, isDoubtful ? IN_DOUBT : undefined);
+        passWarnings(outcome.answer.response, scope);
+        return { ...outcome.answer, inDoubt };
       }
-      inDoubt ||= setback.mayHaveApplied && !isHarmless;
-      await this.pause(Math.max(askedPauseMs, backoffMs(attempt, setback.longestPauseMs)), scope);
+      inDoubt ||= isDoubtful;
+      await this.pause(pauseMs, scope);
     }
   }
 
@@ -123,20 +104,20 @@ export class Transport {
   /** A stream's handshake is tried again only after a refusal that shows that nothing was started. */
   async connect<Stream>(path: string, scope: ClientScope, open: (dial: Dial) => Promise<Stream>): Promise<Stream> {
     if (scope.dryRun) throw notADryRun(`a stream to ${path}`);
-    for (let attempt = 1; ; attempt += 1) {
+    const attempts = new Attempts();
+    for (let renewals = 0; ; ) {
       const session = await this.#session(scope);
       try {
         return await open(this.#dial(path, session));
       } catch (error) {
-        this.#throwIfStopped(scope);
-        if (isApiError(error, 401) && attempt <= RENEWALS_PER_REQUEST && this.#sessions.refuse(session)) continue;
+        this.throwIfStopped(scope);
+        if (isApiError(error, 401) && renewals++ < RENEWALS_PER_REQUEST && this.#sessions.refuse(session)) continue;
         const setback = isApiError(error)
-          ? statusSetback(error.statusCode, error.status, false)
-          : networkSetback(error, this.#hasAnswered);
-        if (!setback || setback.mayHaveApplied || attempt >= setback.attempts) {
-          throw error instanceof RunbookError ? error : connectionError(error, this.where);
-        }
-        await this.pause(backoffMs(attempt, setback.longestPauseMs), scope);
+          ? this.#history.answered(error.statusCode, error.status)
+          : this.#history.failed(error);
+        const pauseMs = setback && !setback.mayHaveApplied ? attempts.pauseAfter(setback) : undefined;
+        if (pauseMs === undefined) throw error instanceof RunbookError ? error : connectionError(error, this.where);
+        await this.pause(pauseMs, scope);
       }
     }
   }
@@ -151,19 +132,35 @@ export class Transport {
     this.#sessions.close();
   }
 
-  #throwIfStopped({ signal }: ClientScope): void {
+  throwIfStopped({ signal }: ClientScope): void {
     signal?.throwIfAborted();
     this.#closing.signal.throwIfAborted();
   }
 
   async #session(scope: ClientScope): Promise<Session> {
-    this.#throwIfStopped(scope);
+    this.throwIfStopped(scope);
     const session = this.#sessions.current ?? (await unlessAborted(this.#sessions.renew(), scope.signal));
-    this.#throwIfStopped(scope);
+    this.throwIfStopped(scope);
     for (const observer of scope.observers ?? []) {
       for (const secret of session.identity.secrets) observer.onCredential?.(secret);
     }
     return session;
+  }
+
+  /** After a 401, it goes again with new credentials. */
+  async #attempt(request: Request, scope: ClientScope, renewals = RENEWALS_PER_REQUEST): Promise<Outcome> {
+    const session = await this.#session(scope);
+    try {
+      const { response, text } = await this.#exchange(request, session, scope.signal);
+      const code = response.statusCode ?? 0;
+      const setback = this.#history.answered(code, code > 401 ? statusOf(text) : undefined, request.unconditional);
+      if (code !== 401 || renewals === 0 || !this.#sessions.refuse(session))
+        return { answer: { response, text, code }, setback };
+    } catch (error) {
+      this.throwIfStopped(scope);
+      return { error, setback: this.#history.failed(error) };
+    }
+    return this.#attempt(request, scope, renewals - 1);
   }
 
   #exchange(request: Request, { identity, route }: Session, signal: AbortSignal | undefined): Promise<Answer> {

@@ -2,7 +2,7 @@ import { randomInt } from 'node:crypto';
 import { RunbookError } from '../../data/errors.ts';
 import type { Channel } from '../channel.ts';
 import type { Collection, KubeObject, WriteOptions } from '../types.ts';
-import { showsWrite } from './holds.ts';
+import { couldBeCreatedFrom } from './holds.ts';
 import { peek, unlessMissing, writeQuery } from './options.ts';
 
 // The server's own recipe for a generated name.
@@ -39,7 +39,7 @@ export async function create(channel: Channel, into: Collection, object: KubeObj
     // Admission comes before the check of the name, so a quota that the first attempt filled refuses the second.
     if (reply.inDoubt && name && (reply.code === 409 || reply.code === 403 || reply.code === 422)) {
       const stored = await unlessMissing(peek(channel, { resource, namespace, name }));
-      const isOurs = stored && (prefix ? stored.metadata.generateName === prefix : showsWrite(stored, body, undefined));
+      const isOurs = stored && (prefix ? stored.metadata.generateName === prefix : couldBeCreatedFrom(stored, body));
       if (isOurs) return stored;
     }
     const isNameTaken = reply.code === 409 && prefix && !reply.inDoubt;

@@ -18,13 +18,11 @@ export function holds(stored: Json | undefined, sent: Json | undefined): boolean
 const encoded = (stringData: JsonObject): JsonObject =>
   Object.fromEntries(Object.entries(stringData).map(([key, text]) => [key, Buffer.from(`${text}`).toString('base64')]));
 
-/** Whether an object shows a write to it, or to its `status`. */
-export function showsWrite(stored: KubeObject, sent: JsonObject, subresource: string | undefined): boolean {
-  const { metadata, status, stringData, ...rest } = sent;
-  if (subresource === 'status') return holds(stored.status, status);
-  if (isJsonObject(stringData)) rest.data = { ...(isJsonObject(rest.data) && rest.data), ...encoded(stringData) };
-  const { labels, annotations, finalizers, ownerReferences } = isJsonObject(metadata) ? metadata : {};
-  // What a write took away would not show in `holds`, and finalizers are what guarded writes most often take away.
-  const keptFinalizers = finalizers === undefined || holds(finalizers ?? [], stored.metadata.finalizers);
-  return keptFinalizers && holds(stored, { ...rest, metadata: { labels, annotations, finalizers, ownerReferences } });
+/** Whether creating `sent` could have made `stored`. */
+export function couldBeCreatedFrom(stored: KubeObject, sent: KubeObject): boolean {
+  const { metadata, status, stringData, ...content } = sent;
+  const { labels, annotations, ownerReferences } = metadata;
+  if (isJsonObject(stringData))
+    content.data = { ...(isJsonObject(content.data) && content.data), ...encoded(stringData) };
+  return holds(stored, { ...content, metadata: { labels, annotations, ownerReferences } });
 }

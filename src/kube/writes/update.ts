@@ -1,8 +1,8 @@
 // Replacements and merging patches. Sending one twice leaves what sending it once does.
+import { isDeepStrictEqual } from 'node:util';
 import { isJsonObject, type Json } from '../../data/plain.ts';
 import type { Channel } from '../channel.ts';
 import type { KubeObject, PatchType, Target, WriteOptions } from '../types.ts';
-import { showsWrite } from './holds.ts';
 import { peek, writeQuery } from './options.ts';
 
 const CONTENT_TYPES = {
@@ -12,6 +12,8 @@ const CONTENT_TYPES = {
   apply: 'application/apply-patch+yaml',
 };
 
+const contentOf = (object: KubeObject) => ({ ...object, metadata: { ...object.metadata, managedFields: undefined } });
+
 export async function update(
   channel: Channel,
   target: Target,
@@ -20,19 +22,21 @@ export async function update(
   options: WriteOptions,
 ): Promise<KubeObject> {
   const sent = isJsonObject(body) ? body : {};
-  const isGuarded = isJsonObject(sent.metadata) && Boolean(sent.metadata.resourceVersion);
-  const reply = await channel.send(target, {
+  const metadata = isJsonObject(sent.metadata) ? sent.metadata : {};
+  const query = { ...writeQuery(channel, options), force: (type === 'apply' && options.force) || undefined };
+  const request = {
     method: type === 'replace' ? 'PUT' : 'PATCH',
-    query: { ...writeQuery(channel, options), force: (type === 'apply' && options.force) || undefined },
     headers: { 'content-type': CONTENT_TYPES[type] },
-    body,
     repeatable: true,
-    unconditional: !isGuarded,
-  });
-  if (reply.code === 409 && reply.inDoubt && isGuarded) {
-    // The version may have been moved on by this very write.
-    const stored = await peek(channel, target);
-    if (stored && showsWrite(stored, sent, target.subresource)) return stored;
+    unconditional: !metadata.resourceVersion,
+  } as const;
+  const reply = await channel.send(target, { ...request, query, body });
+  const stored = reply.code === 409 && reply.inDoubt && metadata.resourceVersion && (await peek(channel, target));
+  if (stored) {
+    // This very write may have moved the version on. It is done if doing it again would change nothing.
+    const again = { ...sent, metadata: { ...metadata, resourceVersion: stored.metadata.resourceVersion } };
+    const trial = await channel.send(target, { ...request, query: { ...query, dryRun: 'All' }, body: again });
+    if (trial.code === 200 && isDeepStrictEqual(contentOf(channel.objectOf(trial)), contentOf(stored))) return stored;
   }
   return channel.objectOf(reply);
 }

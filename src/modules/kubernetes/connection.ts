@@ -1,12 +1,12 @@
 // From a task's options to a client that obeys the task: its signal, check mode, warnings and masking.
 import { delimiter, isAbsolute } from 'node:path';
 import { expandPath } from '../../data/files.ts';
-import { type Json, toJson } from '../../data/plain.ts';
+import { isJsonObject, type Json, toJson } from '../../data/plain.ts';
 import { type Dict, isDict } from '../../data/value.ts';
 import type { ArgumentProblem, ModuleContext, TaskContext } from '../../engine/module.ts';
 import type { ServiceKey } from '../../engine/services.ts';
 import { Connections, type CredentialOptions } from '../../kube/connections.ts';
-import { secretObserver, secretsIn } from '../../kube/secrets.ts';
+import { credentialsIn, secretObserver, secretsIn } from '../../kube/secrets.ts';
 import { parseFieldSelector, parseLabelSelector, selectorProblem } from '../../kube/selectors.ts';
 import type { KubeClient } from '../../kube/types.ts';
 
@@ -29,6 +29,7 @@ function locateKubeconfig(paths: string | undefined, context: TaskContext): stri
 
 export async function clientFor(args: AuthArgs, context: TaskContext | ModuleContext): Promise<KubeClient> {
   const kubeconfig = isDict(args.kubeconfig) ? toJson(args.kubeconfig) : locateKubeconfig(args.kubeconfig, context);
+  if (isJsonObject(kubeconfig)) for (const secret of credentialsIn(kubeconfig)) context.addSecret(secret);
   const client = await context
     .service(connections)
     .client({ ...args, kubeconfig }, context.environment, context.directory);
