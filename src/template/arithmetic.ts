@@ -13,6 +13,13 @@ function checkBits(bits: number): void {
   if (bits > MAX_INTEGER_BITS) throw new RunbookError('limit', `an integer is larger than ${MAX_INTEGER_BITS} bits`);
 }
 
+function toFloat(value: number | bigint): number {
+  const converted = Number(value);
+  return typeof value === 'bigint' && !Number.isFinite(converted)
+    ? refuse('int too large to convert to float')
+    : converted;
+}
+
 function floatRemainder(a: number, b: number): number {
   const remainder = a % b;
   if (remainder === 0) return b < 0 ? -0 : 0;
@@ -59,7 +66,7 @@ export function calculate(operator: BinaryOperator, left: Value, right: Value): 
   if (a === undefined || b === undefined) return undefined;
   if (b === 0 && (operator === '/' || operator === '//' || operator === '%')) refuse('division by zero');
   if (operator === '/' || isFloat(left) || isFloat(right) || (operator === '**' && b < 0)) {
-    return float(ON_FLOATS[operator](Number(a), Number(b)));
+    return float(ON_FLOATS[operator](toFloat(a), toFloat(b)));
   }
   return int(ON_INTEGERS[operator](BigInt(a), BigInt(b)));
 }

@@ -44,7 +44,7 @@ function renderPiece(setting: Setting, piece: string | Job): MaybePromise<Insert
   if (typeof piece === 'string') return { value: piece, trusted: true };
   const session = new Session();
   const onlyText = !(piece.template instanceof SyntaxFault) && piece.template.printsOnlyText;
-  return chain(new Evaluation({ ...setting, session }, piece).run(true), (value) => ({
+  return chain(new Evaluation({ ...setting, session }, { ...piece, result: 'typed' }).run(true), (value) => ({
     value,
     trusted: onlyText || !session.readData,
   }));

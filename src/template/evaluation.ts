@@ -35,8 +35,8 @@ export interface Job extends Reading {
   readonly template: Template | SyntaxFault;
   /** Where `include` looks; by default, in the host's directory. */
   readonly searchPath?: readonly string[];
-  /** Whether the result is text, whatever it would have been. */
-  readonly asText?: boolean;
+  /** Whether the result is always text, or keeps its type; by default, the host says which way it is worked out. */
+  readonly result?: 'text' | 'typed' | undefined;
 }
 
 export const jobOf = (text: string, origin: Origin, reading: Reading): Job => ({
@@ -103,13 +103,17 @@ export class Evaluation implements Context {
   }
 
   #render(unit: Unit): MaybePromise<Value> {
-    const { text, form, asText } = this.#job;
     const output = new Output();
-    const ran = runTemplate(new Frame(unit), output);
-    if (isExpression(form)) return chain(ran, () => output.value());
-    const lone = this.host.native || asText ? undefined : loneScalar(text, this.host.variables);
-    const result = chain(ran, () => (asText ? output.text() : lone === undefined ? this.join(output) : lone));
+    const result = chain(runTemplate(new Frame(unit), output), () => this.#resultOf(output));
     return chain(result, (value) => (typeof value === 'string' ? this.#withTrailingNewlines(value) : value));
+  }
+
+  #resultOf(output: Output): MaybePromise<Value> {
+    const { text, form, result } = this.#job;
+    if (result === 'text') return output.text();
+    if (result === 'typed' || isExpression(form) || this.host.native) return output.value();
+    const lone = loneScalar(text, this.host.variables);
+    return lone === undefined ? this.join(output) : lone;
   }
 
   /** Jinja drops a template's last newline, and `trim_blocks` may drop more. Ansible puts them back. */
@@ -152,8 +156,8 @@ export class Evaluation implements Context {
   }
 
   renderEmbedded(text: string, origin: Origin): MaybePromise<Value> {
-    const asText = !this.host.native && this.#job.form === 'condition';
-    const job = { ...jobOf(text, origin, { form: 'inline' }), asText };
+    const result = !this.host.native && this.#job.form === 'condition' ? 'text' : undefined;
+    const job: Job = { ...jobOf(text, origin, { form: 'inline' }), result };
     return deferring(() => new Evaluation({ ...this.setting, caller: this }, job).run(false));
   }
 

@@ -5,7 +5,7 @@ import { float, isDict, isFloat, isList, type List, numberOf, type Value } from 
 import { calculate } from './arithmetic.ts';
 import { Blank, LazyDict, present } from './markers.ts';
 import { hasKey } from './methods/dicts.ts';
-import { track } from './provisional.ts';
+import { isProvisional, track } from './provisional.ts';
 import { refuse } from './python/errors.ts';
 import { percentFormat } from './python/format.ts';
 import { isTuple, tuple } from './python/tuple.ts';
@@ -116,7 +116,8 @@ export function contains(container: Value, item: Value): boolean {
 
 function areEqual(left: Value, right: Value): boolean {
   if (left instanceof Blank || right instanceof Blank) return left instanceof Blank && right instanceof Blank;
-  return equals(present(left), present(right));
+  // An undefined member fails only when it is on the left.
+  return equals(present(left), present(right)) || (isProvisional(right) && equals(right, left));
 }
 
 const order = (operator: Comparator, left: Value, right: Value): number =>

@@ -5,7 +5,7 @@ import { isTruthy } from '../data/python.ts';
 import type { Value } from '../data/value.ts';
 import { type Condition, evaluateCondition, readCondition, untrusted } from './conditions.ts';
 import { type FileOptions, type Templar, type TemplateHost, Trusted, type Variables } from './contracts.ts';
-import { Evaluation, jobOf, readVariable, Session, type Setting } from './evaluation.ts';
+import { Evaluation, type Job, jobOf, readVariable, Session, type Setting } from './evaluation.ts';
 import { renderNode } from './nodes.ts';
 import { finish } from './provisional.ts';
 import { dialectOf, hasMarkup } from './syntax/dialect.ts';
@@ -61,7 +61,7 @@ class HostTemplar implements Templar {
   }
 
   renderFile(file: Source, options: FileOptions): MaybePromise<Value> {
-    if (this.host.native || options.convertData !== false) return this.#renderFile(file, options, false);
+    if (this.host.native || options.convertData !== false) return this.#renderFile(file, options, undefined);
     return chain(this.renderFileText(file, options), (text) => {
       this.#caller?.keepAsText(text);
       return text;
@@ -69,14 +69,14 @@ class HostTemplar implements Templar {
   }
 
   renderFileText(file: Source, options: FileOptions): MaybePromise<string> {
-    return chain(this.#renderFile(file, options, true), String);
+    return chain(this.#renderFile(file, options, 'text'), String);
   }
 
-  #renderFile(file: Source, { syntax, searchPath }: FileOptions, asText: boolean): MaybePromise<Value> {
+  #renderFile(file: Source, { syntax, searchPath }: FileOptions, result: Job['result']): MaybePromise<Value> {
     const dialect = dialectOf(syntax);
     if (!hasMarkup(file.text, dialect)) return file.text;
     const job = jobOf(file.text, new Origin(file), { form: 'file', dialect });
-    return new Evaluation(this.#setting(), { ...job, searchPath, asText }).run(true);
+    return new Evaluation(this.#setting(), { ...job, searchPath, result }).run(true);
   }
 
   variable(name: string): MaybePromise<Value | undefined> {

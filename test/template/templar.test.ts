@@ -129,6 +129,7 @@ describe('conditions', () => {
     ['{{ which }} == 3', true],
     ['{{ n }} > {{ n - 1 }}', true],
     ['{{ rc }} == 0', true],
+    ['{{ lines | length }} == 1', true],
     ['{{ lines }} == lines', true],
     ["'{{ app['k'] }}' == 'web'", true],
     ['{% if rc == 0 %}false{% else %}true{% endif %}', false],

@@ -2,10 +2,9 @@
 import { RunbookError } from '../../data/errors.ts';
 import { attempt, chain, type MaybePromise } from '../../data/maybe.ts';
 import { isTruthy } from '../../data/python.ts';
-import { isList, type List, type Value } from '../../data/value.ts';
-import { shortName } from '../builtins.ts';
+import type { List, Value } from '../../data/value.ts';
 import type { Keywords } from '../contracts.ts';
-import { isMissing, present } from '../markers.ts';
+import { present } from '../markers.ts';
 import { Callable } from '../objects.ts';
 import { finish, track } from '../provisional.ts';
 import { asText } from '../python/arguments.ts';
@@ -18,10 +17,6 @@ export class LookupFunction extends Callable {
     super('function', name, (args, keywords) => lookUp(unit, args, keywords, name !== 'lookup'));
   }
 }
-
-/** `first_found` passes over the candidates that are undefined. */
-const definedOnly = (terms: List): List =>
-  track(terms.filter((term) => !isMissing(term)).map((term) => (isList(term) ? definedOnly(term) : term)));
 
 function lookUp(unit: Unit, [first = null, ...terms]: List, keywords: Keywords, asList: boolean): MaybePromise<Value> {
   const { context, at } = unit;
@@ -37,7 +32,7 @@ function lookUp(unit: Unit, [first = null, ...terms]: List, keywords: Keywords, 
     if (errors === 'warn') context.host.warn(`The lookup '${name}' failed: ${error.message}`, unit.originAt(at));
     return wantList ? [] : null;
   };
-  const given = track([shortName(name) === 'first_found' ? definedOnly(terms) : track(terms), track(options)]);
+  const given = track([track(terms), track(options)]);
   context.noteData();
   return chain(finish(given), (finished) => {
     const run = () => context.host.lookup(name, ...(finished as [List, Keywords]), context.templar);
