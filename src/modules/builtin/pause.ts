@@ -5,7 +5,7 @@ import { defineModule, type ModuleContext } from '../../engine/module.ts';
 import { type Args, schema } from '../generated/pause.ts';
 
 /** A longer timer would fire at once. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export const pause = defineModule({
   names: ['ansible.builtin.pause'],

@@ -121,7 +121,8 @@ async function readTar(path: string, isZipped: boolean, visit: Visitor): Promise
 const MADE_ON_UNIX = 3;
 
 async function readZip(path: string, visit: Visitor): Promise<void> {
-  const zip = await (await import('yauzl')).openPromise(path, { decodeStrings: false, autoClose: false });
+  const { default: yauzl } = await import('yauzl');
+  const zip = await yauzl.openPromise(path, { decodeStrings: false, autoClose: false });
   try {
     for await (const entry of zip.eachEntry()) {
       const name = bytesToText(entry.fileNameRaw).replaceAll('\\', '/');

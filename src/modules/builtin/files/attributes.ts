@@ -81,12 +81,12 @@ export function makeFolders(path: string, wanted: Attributes, dryRun: boolean): 
   return true;
 }
 
-/** Nothing, if there is no such file. */
+/** Nothing, if there is no such file. Unlike in `stat`, the mode always starts with a zero. */
 export function describeFile(path: string): LooseObject {
   const stats = statOf(path) && lstatOf(path);
   if (!stats) return {};
   const { uid, gid, mode, size } = stats;
   const { users, groups } = systemAccounts();
   const [owner, group] = [users.nameOf(uid) ?? String(uid), groups.nameOf(gid) ?? String(gid)];
-  return { uid, gid, owner, group, mode: modeText(mode), state: stateOf(stats), size };
+  return { uid, gid, owner, group, mode: modeText(mode).replace(/^[^0]/, '0$&'), state: stateOf(stats), size };
 }

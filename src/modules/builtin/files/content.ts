@@ -3,6 +3,7 @@ import { createReadStream } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { RunbookError } from '../../../data/errors.ts';
 import type { TaskContext } from '../../../engine/module.ts';
+import { isVault } from '../../../playbook/vault.ts';
 
 /** The most that is held in memory of one file, response or output. */
 export const MEMORY_LIMIT_MIB = 64;
@@ -54,6 +55,5 @@ export async function head(content: Content, length: number): Promise<Buffer> {
 
 /** A vault's plain text, or any other file as it is. */
 export async function decrypted(path: string, context: TaskContext): Promise<Content> {
-  const isVault = (await head({ path }, 32)).includes('$ANSIBLE_VAULT;');
-  return isVault ? context.readFile(path) : { path };
+  return isVault(await head({ path }, 32)) ? context.readFile(path) : { path };
 }

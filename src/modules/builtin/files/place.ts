@@ -44,7 +44,8 @@ export async function placeFile(
   }
   if (existing?.isFile() && checksum === (await digest({ path }))) {
     const change = setAttributes(path, wanted, context.checkMode);
-    const diff = change && context.diffMode && [{ ...change, before_header: dest, after_header: dest }];
+    const diff = change &&
+      context.diffMode && { before: { path: dest, ...change.before }, after: { path: dest, ...change.after } };
     return { diff: diff || [], path: dest, changed: change !== undefined, ...describeFile(path), checksum, dest };
   }
   const diff = context.diffMode ? [await contentDiff(dest, content, src, context)] : [];

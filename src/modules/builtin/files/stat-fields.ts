@@ -40,5 +40,4 @@ export const statFields = (stats: Stats, { users, groups }: SystemAccounts): Loo
   gr_name: groups.nameOf(stats.gid) ?? '',
   pw_name: users.nameOf(stats.uid) ?? '',
   ...Object.fromEntries(Object.entries(PERMISSIONS).map(([name, bit]) => [name, (stats.mode & bit) !== 0])),
-  blocks: stats.blocks,
 });

@@ -50,6 +50,7 @@ export const stat = defineSystemModule({
       exists: true,
       path: args.path,
       ...statFields(stats, systemAccounts()),
+      blocks: stats.blocks,
       block_size: stats.blksize,
       device_type: stats.rdev,
       readable,

@@ -3,7 +3,7 @@ import { readdirSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
 import { beneath, isAllowed, lstatOf, statOf } from './paths.ts';
 
-const TOKEN = /\*+|\?|\[(!?)(\]?[^\]]*)(?<!\[|\[!)\]|[^\w]/gu;
+const TOKEN = /\*+|\?|\[(!|(?!!))(.[^\]]*)\]|\W/gsu;
 
 const codeOf = (character: string): number => character.codePointAt(0) ?? 0;
 const literal = (character: string): string => `\\u{${codeOf(character).toString(16)}}`;

@@ -28,6 +28,7 @@ export async function withResponse<T>(
   if (!url || !/^(https?|file):$/.test(url.protocol)) {
     throw new Failure(`unknown url type: '${request.url}'`, { url: request.url, status: -1 });
   }
+  context.signal.throwIfAborted();
   const start = Date.now();
   const done = new AbortController();
   const abort = () => done.abort();
@@ -149,7 +150,9 @@ class Visit {
     const headers = new Map(Object.entries(response.headersDistinct).map(([name, all = []]) => [name, all.join(', ')]));
     const ok = status >= 200 && status < 300;
     const problem = isEndless ? `more than ${MOST_REDIRECTS} redirects` : statusMessage;
-    const isZipped = this.#settings.decompress && headers.get('content-encoding') === 'gzip';
+    const isEmpty =
+      this.#request.method === 'HEAD' || [204, 304].includes(status) || headers.get('content-length') === '0';
+    const isZipped = !isEmpty && this.#settings.decompress && headers.get('content-encoding') === 'gzip';
     return {
       url,
       status,

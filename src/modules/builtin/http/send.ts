@@ -12,6 +12,7 @@ import { createAgent } from '../../../kube/http/route.ts';
 import { textToBytes } from '../../../template/python/bytes.ts';
 import { chunksOf } from '../files/content.ts';
 import { locate } from '../files/paths.ts';
+import { LONGEST_TIMER_MS } from '../pause.ts';
 import type { Hop, HttpSettings } from './types.ts';
 
 const SYSTEM_AUTHORITIES = [
@@ -35,12 +36,13 @@ export async function send(hop: Hop, settings: HttpSettings, context: TaskContex
     ...(isSecure && tlsOptions(hop, settings, context)),
   };
   const request = (isSecure ? secureRequest : plainRequest)(url, options);
+  const patience = Math.min(settings.timeout * 1000, LONGEST_TIMER_MS);
   let response: IncomingMessage | undefined;
   const giveUp = () => (response ?? request).destroy(new Error('timed out'));
   return new Promise<IncomingMessage>((resolve, reject) => {
     // A socket's own timer starts only once it is connected, and through any proxy.
-    const connecting = setTimeout(() => reject(new Error('timed out')), settings.timeout * 1000).unref();
-    request.on('error', reject).setTimeout(settings.timeout * 1000, giveUp);
+    const connecting = setTimeout(() => reject(new Error('timed out')), patience).unref();
+    request.on('error', reject).setTimeout(patience, giveUp);
     request.once('socket', (socket) => {
       if (socket.connecting) socket.once('connect', () => clearTimeout(connecting));
       else clearTimeout(connecting);

@@ -5,7 +5,6 @@ import { str } from '../../../data/python.ts';
 import { isDict, isList, type List, type Value } from '../../../data/value.ts';
 import type { TaskContext } from '../../../engine/module.ts';
 import type { Keywords } from '../../../template/contracts.ts';
-import { Undefined } from '../../../template/markers.ts';
 import { asText, bindArguments, param } from '../../../template/python/arguments.ts';
 import { bytesToText } from '../../../template/python/bytes.ts';
 import { refuse } from '../../../template/python/errors.ts';
@@ -64,12 +63,9 @@ export const fileglob = defineLookup(['ansible.builtin.fileglob'], {}, (terms, _
   }),
 );
 
-/** Under `with_first_found`, `loopAction` is the task's module. */
-type LoopContext = TaskContext & { readonly loopAction?: string | undefined };
-
 const SEARCH_OPTIONS = { files: param.value([]), paths: param.value([]), skip: option.flag(false) };
 
-export const firstFound = rawLookup(['ansible.builtin.first_found'], (terms, options, context: LoopContext) => {
+export const firstFound = rawLookup(['ansible.builtin.first_found'], (terms, options, context) => {
   const searches = (terms.length > 0 ? leavesOf(terms) : [new Map()]).map((term) => searchOf(term, options));
   const subfolder = subfolderFor(context.loopAction);
   for (const name of searches.flatMap(({ names }) => names)) {
@@ -84,9 +80,7 @@ export const firstFound = rawLookup(['ansible.builtin.first_found'], (terms, opt
 /** `with_first_found` looks where its task's module would. */
 const subfolderFor = (action = ''): string => `${['template', 'var'].find((word) => action.includes(word)) ?? 'file'}s`;
 
-/** A name that cannot be worked out is passed over. */
-const leavesOf = (terms: List): Value[] =>
-  terms.flatMap((term) => (isList(term) ? leavesOf(term) : term instanceof Undefined ? [] : term));
+const leavesOf = (terms: List): Value[] => terms.flatMap((term) => (isList(term) ? leavesOf(term) : term));
 
 function searchOf(term: Value, options: Keywords): { names: string[]; skip: boolean } {
   const own: [string, Value][] = isDict(term)

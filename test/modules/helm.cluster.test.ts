@@ -1,0 +1,246 @@
+import { execFileSync, spawnSync } from 'node:child_process';
+import { chmodSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { parse } from 'yaml';
+import { chooseCluster } from '../../src/library/cluster.ts';
+import { helmInfo } from '../../src/modules/kubernetes/helm/helm-info.ts';
+import { createNamespace, deleteNamespace, getObject, testKubeconfig } from '../support/cluster.ts';
+import { scratchFolder } from '../support/play.ts';
+import { runEach, serve } from './builtin/support.ts';
+
+const describeWith = (program: string) => (spawnSync(program, ['version']).error ? describe.skip : describe);
+
+const CHART = {
+  'chart/Chart.yaml': 'apiVersion: v2\nname: demo\nversion: 1.0.0\n',
+  'chart/templates/values.yaml': `
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: {{ .Release.Name }}}
+data: {values: {{ toJson .Values | quote }}}
+---
+apiVersion: v1
+kind: Secret
+metadata: {name: {{ .Release.Name }}}
+stringData: {password: from-the-chart}
+`,
+};
+
+/** A helm that writes down its command lines. `before` is shell code that may answer in its place. */
+function recordingHelm(before = '') {
+  const folder = scratchFolder({ helm: `#!/bin/sh\necho "$*" >> "$0.log"\n${before}\nexec helm "$@"\n` });
+  chmodSync(join(folder, 'helm'), 0o755);
+  return { binary_path: join(folder, 'helm'), commands: () => readFileSync(join(folder, 'helm.log'), 'utf8') };
+}
+
+describeWith('helm')('with helm on PATH', () => {
+  let namespace: string;
+  beforeAll(async () => {
+    namespace = await createNamespace('helm');
+  });
+  afterAll(() => deleteNamespace(namespace));
+
+  const release =
+    (name: string) =>
+    (options = {}) => ({ helm: { name, namespace, chart_ref: './chart', ...options } });
+  const deployed = async (name: string) =>
+    JSON.parse((await getObject('v1', 'ConfigMap', name, namespace))?.data.values ?? null);
+  const changes = (results) => results.map(({ changed, failed, msg }) => (failed ? msg : changed));
+
+  test('a release is upgraded only when its values differ, wherever they come from', async () => {
+    const helm = release('values');
+    const all = { values_files: ['a,b.yaml'], values: { deep: { b: 'y' } }, set_values: [{ value: 'list[0].b=2' }] };
+    const { results } = await runEach(
+      [
+        helm(all),
+        helm(all),
+        { ...helm(), check_mode: true, diff: true },
+        helm({ values: { more: 1 }, reset_values: false, reuse_values: true }),
+        helm({ values: { more: 1 }, reset_values: false, reuse_values: true }),
+      ],
+      { files: { ...CHART, 'a,b.yaml': 'deep: {a: y}\nlist: [{a: 22:22}]\n' } },
+    );
+    expect(changes(results)).toEqual([true, false, true, true, false]);
+    expect(results[2].diff.after.values).toEqual({});
+    expect(await deployed('values')).toEqual({ deep: { a: true, b: 'y' }, list: [{ a: '22:22', b: 2 }], more: 1 });
+  });
+
+  test('force, history and removal', async () => {
+    const helm = release('history');
+    const info = (options) => ({ 'community.kubernetes.helm_info': { name: 'history', namespace, ...options } });
+    const { results, shown } = await runEach(
+      [
+        helm(),
+        helm({ force: true, atomic: true }),
+        info({}),
+        helm({ state: 'absent', purge: false }),
+        info({}),
+        info({ release_state: ['all'] }),
+        helm({ state: 'absent' }),
+      ],
+      { files: CHART },
+    );
+    expect(changes(results)).toEqual([true, true, false, true, false, false, false]);
+    expect(results[2].status).toMatchObject({ revision: '2', manifest: [{ kind: 'Secret' }, { kind: 'ConfigMap' }] });
+    expect([results[4].status, results[5].status.status]).toEqual([undefined, 'uninstalled']);
+    expect(shown).not.toContain('from-the-chart');
+    expect(await deployed('history')).toBeNull();
+  });
+
+  test("a chart's dependencies are fetched", async () => {
+    const dependencies = [{ name: 'demo', version: '1.0.0', repository: 'file://../chart' }];
+    const files = {
+      ...CHART,
+      'parent/Chart.yaml': JSON.stringify({ apiVersion: 'v2', name: 'parent', version: '1.0.0', dependencies }),
+    };
+    const helm = (dependency_update) =>
+      release('parent')({ chart_ref: './parent', dependency_update, values: { demo: { a: 1 } } });
+    const { results } = await runEach([helm(false), helm(true)], { files });
+    expect(changes(results)).toEqual([expect.stringContaining('missing in charts'), true]);
+    expect(await deployed('parent')).toMatchObject({ a: 1 });
+  });
+
+  test('a large number in set_values is warned of', async () => {
+    const task = { helm_template: { chart_ref: './chart', set_values: [{ value: 'image.tag=20240101' }] } };
+    expect((await runEach([task], { files: CHART })).shown).toContain('gets `image.tag` as a float');
+  });
+
+  test('the diff plugin decides, where there is one', async () => {
+    const { binary_path } = recordingHelm(
+      'case $1 in plugin) printf "diff\\t3.9\\n"; exit;; diff) cat answer; exit;; esac',
+    );
+    const helm = release('plugin')({ binary_path });
+    const { results } = await runEach([helm, helm, { shell: 'echo + a line > answer' }, { ...helm, diff: true }], {
+      files: { ...CHART, answer: '' },
+    });
+    expect(changes(results)).toEqual([true, false, true, true]);
+    expect(results[3].diff).toEqual({ prepared: '+ a line' });
+  });
+
+  test('values and credentials stay off the command line, and off the disk afterwards', async () => {
+    const { binary_path, commands } = recordingHelm();
+    const TMPDIR = scratchFolder();
+    const kubeconfig = parse(readFileSync(testKubeconfig(), 'utf8'));
+    const text = 'hidden-value \u0085\u2028😀';
+    const options = { binary_path, kubeconfig, values: { a: '{{ text }}' }, set_values: [{ value: 'b=hidden-value' }] };
+    const { results } = await runEach(
+      [release('hidden')(options), release('hidden')({ binary_path, kubeconfig, api_key: 'hidden-token' })],
+      { files: CHART, vars: { text }, env: { TMPDIR, KUBECONFIG: undefined } },
+    );
+    expect(results[0].status.values).toEqual({ a: text, b: 'hidden-value' });
+    expect(commands()).toContain('upgrade');
+    expect(commands()).not.toMatch(/hidden-/);
+    expect(readdirSync(TMPDIR)).toEqual([]);
+  });
+
+  test.each([
+    ['raw', 'a.b[1].c=1,d={x,2,true},e=007,f=null,g=,h=FALSE,i[0][1]=-5,j=1.5,k=a=b'],
+    ['string', String.raw`a\.b=1,c=x\,y,d={1,2}`],
+    ['json', 'a.b={"c":[1,"x,}"]},d=null,e="y"'],
+    ['file', 'a=chart/Chart.yaml'],
+  ])('set_values of type %s mean what they mean to helm: %s', async (value_type, value) => {
+    const { results, directory } = await runEach(
+      [{ helm_template: { chart_ref: './chart', set_values: [{ value, value_type }] } }],
+      { files: CHART },
+    );
+    const flag = value_type === 'raw' ? '--set' : `--set-${value_type}`;
+    expect(results[0].stdout).toBe(
+      execFileSync('helm', ['template', './chart', flag, value], { cwd: directory }).toString(),
+    );
+  });
+
+  test('a repository with a password', async () => {
+    const folder = scratchFolder(CHART);
+    const url = `http://${await serve(({ url: path, headers }, response) => {
+      if (headers.authorization !== `Basic ${btoa('me:hidden-password')}`) response.writeHead(401).end();
+      else response.end(readFileSync(join(folder, path)));
+    })}`;
+    for (const args of [
+      ['package', 'chart'],
+      ['repo', 'index', '.'],
+    ])
+      execFileSync('helm', args, { cwd: folder });
+    const { binary_path, commands } = recordingHelm();
+    const repository = (options) => ({ helm_repository: { name: 'own', binary_path, ...options } });
+    const add = repository({ url, username: 'me', password: 'hidden-password' });
+    const { results } = await runEach([
+      add,
+      add,
+      repository({ url: `${url}/other` }),
+      release('remote')({ chart_ref: 'own/demo', chart_version: '1.0.0', update_repo_cache: true }),
+      repository({ state: 'absent' }),
+      repository({ state: 'absent' }),
+    ]);
+    expect(changes(results)).toEqual([true, false, expect.stringContaining('force_update'), true, true, false]);
+    expect(commands()).not.toContain('hidden-password');
+    expect(await deployed('remote')).toEqual({});
+  });
+
+  describe('beside another cluster', () => {
+    let requests = 0;
+    let decoy: string;
+    let both: string;
+    beforeAll(async () => {
+      decoy = `http://${await serve((_, response) => response.writeHead(403).end(String(++requests)))}`;
+      const config = {
+        'current-context': 'decoy',
+        contexts: [{ name: 'decoy', context: { cluster: 'decoy' } }],
+        clusters: [{ name: 'decoy', cluster: { server: decoy } }],
+      };
+      both = `${join(scratchFolder({ config: JSON.stringify(config) }), 'config')}:${testKubeconfig()}`;
+    });
+    beforeEach(() => {
+      requests = 0;
+    });
+
+    /** `helm_info`, in a run that is pointed at a cluster as the command line would point it. */
+    async function infoUnder(choice, options = {}, taskVariables = {}) {
+      const directory = scratchFolder();
+      const { runOptions, close } = chooseCluster({
+        cwd: directory,
+        env: { PATH: process.env.PATH, HOME: directory },
+        ...choice,
+      });
+      const environment = { ...runOptions.env, ...taskVariables };
+      const context = {
+        directory,
+        environment,
+        signal: new AbortController().signal,
+        childEnvironment: async () => runOptions.childEnvironment?.(environment) ?? environment,
+        service: (key) => runOptions.services.get(key),
+        addSecret() {},
+      };
+      return helmInfo
+        .run({ release_name: 'absent', release_namespace: namespace, release_state: [], ...options }, context)
+        .finally(close);
+    }
+
+    test('--kubeconfig and --context reach helm', async () => {
+      const context = parse(readFileSync(testKubeconfig(), 'utf8'))['current-context'];
+      expect([await infoUnder({ kubeconfig: both, context }), requests]).toEqual([{ changed: false }, 0]);
+      expect(await infoUnder({ kubeconfig: both })).toMatchObject({ failed: true });
+      expect(requests).toBeGreaterThan(0);
+    });
+
+    test('under --sandbox nothing leads to it', async () => {
+      const sandbox = { sandbox: testKubeconfig() };
+      for (const options of [{ kubeconfig: both }, { host: decoy }, { context: 'decoy' }]) {
+        await expect(infoUnder(sandbox, options)).rejects.toThrow(/only the sandbox|no context `decoy`/);
+      }
+      const variables = { KUBECONFIG: both, HELM_KUBEAPISERVER: decoy, K8S_AUTH_HOST: decoy };
+      expect([await infoUnder(sandbox, {}, variables), requests]).toEqual([{ changed: false }, 0]);
+    });
+  });
+});
+
+describeWith('kustomize')('with kustomize on PATH', () => {
+  test('the lookup builds a folder, masks its Secrets, and says why it cannot', async () => {
+    const files = {
+      'my overlay/kustomization.yaml': 'secretGenerator: [{name: login, literals: [password=from-the-overlay]}]',
+    };
+    const build = (dir) => ({ debug: { msg: `{{ lookup('kubernetes.core.kustomize', dir='${dir}') }}` } });
+    const { results, shown } = await runEach([build('my overlay'), build('absent')], { files });
+    expect(parse(results[0].msg)).toMatchObject({ kind: 'Secret', data: { password: btoa('from-the-overlay') } });
+    expect(shown).not.toContain(btoa('from-the-overlay'));
+    expect(results[1].msg).toMatch(/kustomize command failed.*absent/);
+  });
+});
