@@ -12,7 +12,7 @@ import type { Syntax, Variables } from '../../template/contracts.ts';
 import { systemAccounts } from './files/accounts.ts';
 import { requireFile } from './files/paths.ts';
 
-export interface TemplateOptions {
+interface TemplateOptions {
   readonly syntax?: Partial<Syntax>;
   /** On top of the task's variables. */
   readonly variables?: Dict | undefined;
@@ -62,7 +62,7 @@ function templateVariables(name: string, path: string, options: TemplateOptions,
 
 type Delimiter = `${'variable' | 'block' | 'comment'}_${'start' | 'end'}_string`;
 
-export type SyntaxArgs = { readonly [Name in Delimiter | 'newline_sequence']?: string | undefined } & {
+type SyntaxArgs = { readonly [Name in Delimiter | 'newline_sequence']?: string | undefined } & {
   readonly [Name in 'trim_blocks' | 'lstrip_blocks']?: boolean | undefined;
 };
 

@@ -22,7 +22,7 @@ export interface Edit {
   readonly msg: string;
 }
 
-export interface Edited {
+interface Edited {
   readonly changed: boolean;
   readonly msg: string;
   readonly backup: string | undefined;

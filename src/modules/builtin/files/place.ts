@@ -12,7 +12,7 @@ import { checkWriteOptions, replaceFile, type WriteOptions } from './write.ts';
 
 const DIFF_LIMIT = 102 * 1024;
 
-export interface PlaceArgs extends AttributeArgs, WriteOptions {
+interface PlaceArgs extends AttributeArgs, WriteOptions {
   readonly dest: string;
   readonly force: boolean;
   readonly follow: boolean;

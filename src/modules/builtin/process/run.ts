@@ -15,7 +15,7 @@ const GRACE_MS = 2000;
 /** Something that the child left in the background may hold its output open. We listen until it is this quiet. */
 const QUIET_MS = 1000;
 
-export interface ProcessOptions {
+interface ProcessOptions {
   /** The default is the playbook's folder. */
   readonly cwd?: string | undefined;
   /** The default is the task's `childEnvironment()`. */
