@@ -3,8 +3,9 @@ import { isFile } from '../../../data/files.ts';
 import { mapInOrder } from '../../../data/maybe.ts';
 import { str } from '../../../data/python.ts';
 import { isDict, isList, type List, type Value } from '../../../data/value.ts';
-import type { TaskContext } from '../../../engine/module.ts';
+import type { Lookup, TaskContext } from '../../../engine/module.ts';
 import type { Keywords } from '../../../template/contracts.ts';
+import { OMIT } from '../../../template/markers.ts';
 import { asText, bindArguments, param } from '../../../template/python/arguments.ts';
 import { bytesToText } from '../../../template/python/bytes.ts';
 import { refuse } from '../../../template/python/errors.ts';
@@ -65,7 +66,7 @@ export const fileglob = defineLookup(['ansible.builtin.fileglob'], {}, (terms, _
 
 const SEARCH_OPTIONS = { files: param.value([]), paths: param.value([]), skip: option.flag(false) };
 
-export const firstFound = rawLookup(['ansible.builtin.first_found'], (terms, options, context) => {
+const firstExisting = rawLookup(['ansible.builtin.first_found'], (terms, options, context) => {
   const searches = (terms.length > 0 ? leavesOf(terms) : [new Map()]).map((term) => searchOf(term, options));
   const subfolder = subfolderFor(context.loopAction);
   for (const name of searches.flatMap(({ names }) => names)) {
@@ -77,10 +78,14 @@ export const firstFound = rawLookup(['ansible.builtin.first_found'], (terms, opt
   return refuse('No file was found when using first_found.', `looked for ${names || 'nothing'}; skip=true allows that`);
 });
 
+export const firstFound: Lookup = { ...firstExisting, skipsUndefined: true };
+
 /** `with_first_found` looks where its task's module would. */
 const subfolderFor = (action = ''): string => `${['template', 'var'].find((word) => action.includes(word)) ?? 'file'}s`;
 
-const leavesOf = (terms: List): Value[] => terms.flatMap((term) => (isList(term) ? leavesOf(term) : term));
+/** In a loop, `omit` stands where a name was undefined. */
+const leavesOf = (terms: List): Value[] =>
+  terms.filter((term) => term !== OMIT).flatMap((term) => (isList(term) ? leavesOf(term) : term));
 
 function searchOf(term: Value, options: Keywords): { names: string[]; skip: boolean } {
   const own: [string, Value][] = isDict(term)

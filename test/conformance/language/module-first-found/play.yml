@@ -1,7 +1,7 @@
 - hosts: localhost
   gather_facts: false
   tasks:
-    - {name: Variables, include_vars: "{{ item }}", with_first_found: [absent.yml, default.yml]}
+    - {name: Variables, include_vars: "{{ item }}", with_first_found: ["{{ unknown }}.yml", absent.yml, default.yml]}
     - {name: A template, template: {src: "{{ item }}", dest: ./rendered}, with_first_found: [{files: [absent, default.yml]}]}
     - {name: A file, copy: {src: "{{ item }}", dest: ./copied}, with_first_found: default.yml}
     - {name: Nothing, debug: {}, with_first_found: [{files: [absent], skip: true}]}
