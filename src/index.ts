@@ -1,2 +1,8 @@
 // The library. What is exported here keeps working in every later release.
+export { RunbookError } from './data/errors.ts';
+export type { Lookup, ModuleContext, ModuleResult } from './engine/module.ts';
+export type { ModuleDefinition } from './engine/plugins/index.ts';
+export { type Connection, type ConnectOptions, connect } from './library/connect.ts';
 export { type PlayOptions, type PlayResult, play } from './library/play.ts';
+export type { PlayEvent } from './report/event-types.ts';
+export type { Filter, Test } from './template/contracts.ts';

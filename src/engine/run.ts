@@ -66,6 +66,8 @@ export class Run {
   readonly signal: AbortSignal;
   readonly services: Services;
   readonly secrets: Secrets;
+  /** See `TemplateHost.keptAsText`. */
+  readonly keptAsText = new Set<string>();
   readonly hosts = new Map<string, Host>();
   readonly tags: readonly string[];
   readonly skipTags: readonly string[];

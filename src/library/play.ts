@@ -1,4 +1,4 @@
-import { RunbookError } from '../data/errors.ts';
+import { type Problem, RunbookError } from '../data/errors.ts';
 import { type JsonObject, type LooseObject, toJson, toValue } from '../data/plain.ts';
 import { str } from '../data/python.ts';
 import type { HostRecap, RunEvent } from '../engine/events.ts';
@@ -9,7 +9,8 @@ import { Run } from '../engine/run.ts';
 import { LIBRARY } from '../modules/index.ts';
 import { loadConfig } from '../playbook/config.ts';
 import { loadPlaybook } from '../playbook/plays.ts';
-import { eventToJson } from '../report/json.ts';
+import type { EventProblem, PlayEvent } from '../report/event-types.ts';
+import { eventToJson, problemToJson } from '../report/json.ts';
 import { chooseCluster } from './cluster.ts';
 import { configuredVaultSecrets } from './vault-secrets.ts';
 
@@ -37,7 +38,7 @@ export interface PlayOptions {
   /** Cancels the run, which then resolves with the status `cancelled`. */
   readonly signal?: AbortSignal;
   /** Gets each event as `--output json` prints it, with secrets masked. */
-  readonly onEvent?: (event: JsonObject) => void;
+  readonly onEvent?: (event: PlayEvent) => void;
 }
 
 export interface PlayResult {
@@ -48,12 +49,14 @@ export interface PlayResult {
   readonly recap: Readonly<Record<string, Readonly<HostRecap>>>;
   /** By host and name. These are the true values, with no secret masked. */
   readonly registered: Readonly<Record<string, Readonly<Record<string, JsonObject>>>>;
-  /** The events that say why the status is not `ok`: faults in the playbook, and failed tasks. */
-  readonly errors: readonly JsonObject[];
+  /** Why the status is not `ok`: the faults in the playbook, or the failures of tasks. */
+  readonly errors: readonly EventProblem[];
 }
 
-const isBadNews = (event: RunEvent): boolean =>
-  event.type === 'error' || (event.type === 'result' && event.status === 'failed' && !event.ignored);
+function problemIn(event: RunEvent): Problem | undefined {
+  if (event.type === 'error') return event.problem;
+  return event.type === 'result' && !event.ignored ? event.problem : undefined;
+}
 
 /** Runs playbooks as `runbook play` does, without printing. It rejects only if the run cannot be set up. */
 export async function play(playbooks: string | readonly string[], options: PlayOptions = {}): Promise<PlayResult> {
@@ -71,7 +74,7 @@ export async function play(playbooks: string | readonly string[], options: PlayO
     vaultSecrets: vaultPassword === undefined ? configuredVaultSecrets(config, env) : [{ password: vaultPassword }],
   });
   const cluster = chooseCluster({ cwd, env, kubeconfig, context, scope: { strict } });
-  const errors: JsonObject[] = [];
+  const errors: EventProblem[] = [];
   const run = new Run(project, {
     ...cluster.runOptions,
     extraVars: new Map(Array.from(toValue(options.extraVars ?? {}), ([name, value]) => [str(name), value])),
@@ -83,7 +86,8 @@ export async function play(playbooks: string | readonly string[], options: PlayO
     forks: options.forks,
     signal: options.signal,
     onEvent(event) {
-      if (isBadNews(event)) errors.push(eventToJson(event));
+      const problem = problemIn(event);
+      if (problem) errors.push(problemToJson(problem));
       options.onEvent?.(eventToJson(event));
     },
   });

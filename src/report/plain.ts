@@ -7,7 +7,16 @@ import { Batch } from './batch.ts';
 import { formatDiff } from './diff.ts';
 import { formatProblem } from './problem.ts';
 import type { Reporter, ReporterOptions } from './reporter.ts';
-import { failureOf, isDisplayed, isQuotable, labelOf, type Outcome, resultJson, shownResult } from './result.ts';
+import {
+  failureOf,
+  isDebug,
+  isDisplayed,
+  isQuotable,
+  labelOf,
+  type Outcome,
+  resultJson,
+  shownResult,
+} from './result.ts';
 import { RECAP_COUNTS, STATUS_STYLES, statusOfHost } from './status.ts';
 import { oneLine, type Paint, painter, type Style } from './text.ts';
 
@@ -88,7 +97,9 @@ export class PlainReporter implements Reporter {
   }
 
   #outcome(event: Outcome): void {
-    const itemsSaidIt = event.type === 'result' && event.looped && event.status !== 'skipped';
+    // Ansible sums up a loop that was skipped and, of those that failed, that of `debug` alone.
+    const isSummedUp = event.status === 'skipped' || (event.status === 'failed' && isDebug(event.task));
+    const itemsSaidIt = event.type === 'result' && event.looped && !isSummedUp;
     const silent = event.type === 'result' && event.silent;
     if (!itemsSaidIt && !silent && isDisplayed(event, this.#options)) {
       this.#announce();

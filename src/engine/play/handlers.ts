@@ -15,6 +15,8 @@ export interface Handler {
   readonly scope: Scope;
   /** Alone, and with the role's name. */
   readonly names: readonly string[];
+  /** The list that it was written in. */
+  readonly list: readonly Step[];
 }
 
 export class Handlers {
@@ -34,14 +36,15 @@ export class Handlers {
       const name = step.name && (await titleOf(step.name, templarAt(play.place(scope)), play.run));
       const role = scope.frame?.role.name;
       const names = name === undefined ? [] : [name, withRoleName(name, scope), ...(role ? [`${role} : ${name}`] : [])];
-      this.#all.set(step.action, { step, scope, names });
+      this.#all.set(step.action, { step, scope, names, list: steps });
     }
   }
 
-  /** The last handler of that name, and all that listen to it. */
+  /** All that listen to a topic, and the first of that name in the last list that has one. */
   matching(topic: string): Handler[] {
     const all = [...this.#all.values()];
-    const named = all.findLast(({ names }) => names.includes(topic));
+    const namesakes = all.filter(({ names }) => names.includes(topic));
+    const named = namesakes.find(({ list }) => list === namesakes.at(-1)?.list);
     return all.filter((handler) => handler === named || handler.step.listen.includes(topic));
   }
 

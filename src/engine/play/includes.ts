@@ -16,7 +16,7 @@ import { templarAt } from '../variables/place.ts';
 import type { Scope } from '../variables/scope.ts';
 import { announce } from './fan-out.ts';
 import { adoptRoles, type Included, LoadError, loadIncluded, scopeInside } from './loading.ts';
-import { countFailure, record, spreadFailure } from './record.ts';
+import { prepareRescue, record, spreadFailure } from './record.ts';
 import type { PlayState } from './state.ts';
 import { runSteps } from './steps.ts';
 
@@ -118,7 +118,9 @@ function load(include: Include, wish: Wish, scope: Scope, task: TaskInfo, play: 
     for (const host of wish.hosts) {
       const turn = new Turn(play.place(scope, host), host, task, run.emit);
       run.emit({ type: 'result', ...turn.describe(outcome), ignored: false, looped: false, silent: false });
-      countFailure(include, outcome.result, host, scope);
+      // Ansible counts this as failed even where it is rescued.
+      host.count('failed');
+      prepareRescue(include, outcome.result, host, scope);
     }
     return undefined;
   }

@@ -15,6 +15,7 @@ type Directive = Meta['directive'];
 
 /** The others are decided by the first host, for all. */
 const FOR_EACH_HOST: readonly Directive[] = ['noop', 'reset_connection', 'end_host', 'end_role', 'flush_handlers'];
+const UNCONDITIONAL: readonly Directive[] = ['noop', 'reset_connection', 'refresh_inventory'];
 
 export async function runMeta(
   meta: Meta,
@@ -28,7 +29,7 @@ export async function runMeta(
     const place = play.place(scope, host, meta.origin);
     const templar = templarAt(place);
     const turn = new Turn(place, host, await announce(meta, scope, templar, run), run.emit);
-    const skipping = await firstFalse(scope.when, templar);
+    const skipping = UNCONDITIONAL.includes(meta.directive) ? undefined : await firstFalse(scope.when, templar);
     const outcome = skipping ? skippedBy(skipping) : outcomeOf({ changed: false, msg: meta.directive });
     run.emit({ type: 'result', ...turn.describe(outcome), ignored: false, looped: false, silent: !skipping });
     if (!skipping) chosen.push(host);

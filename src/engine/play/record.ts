@@ -29,6 +29,7 @@ export async function record(
   const { result } = outcome;
   const status = statusOf(result);
   const ignored = status === 'failed' && turn.ignoresErrors;
+  if (status === 'changed' && scope.settings.has('notify')) await notify(turn, play);
   const described = turn.describe(looped ? { ...outcome, result: withoutItems(result) } : outcome);
   run.emit({ type: 'result', ...described, ignored, looped, silent: silent && status === 'ok' });
 
@@ -44,7 +45,8 @@ export async function record(
   }
   for (const frame of framesOf(scope)) frame.ran.add(host);
   if (status === 'failed' && !ignored) {
-    countFailure(leaf, result, host, scope);
+    host.count(scope.rescued ? 'rescued' : 'failed');
+    prepareRescue(leaf, result, host, scope);
     return true;
   }
   if (ignored) host.count('ignored');
@@ -52,14 +54,12 @@ export async function record(
   if (has(result, 'changed')) host.count('changed');
   if (ignored) return false;
   for (const part of parts) applyEffects(part.outcome, await receivers(part.turn, sharers), run);
-  if (status === 'changed' && scope.settings.has('notify')) await notify(turn, play);
   return false;
 }
 
 const withoutItems = (result: Dict): Dict => new Map([...result].filter(([key]) => key !== 'results'));
 
-export function countFailure({ name, action }: Leaf, result: Dict, host: Host, scope: Scope): void {
-  host.count(scope.rescued ? 'rescued' : 'failed');
+export function prepareRescue({ name, action }: Leaf, result: Dict, host: Host, scope: Scope): void {
   if (!scope.rescued) return;
   host.assigned.set('ansible_failed_task', toValue({ name: name ? literalValue(name) : '', action: action.value }));
   host.assigned.set('ansible_failed_result', result);

@@ -7,7 +7,8 @@ import { layered, NO_VARIABLES } from '../variables/layers.ts';
 import { templarAt } from '../variables/place.ts';
 import type { PlayState } from './state.ts';
 
-/** Reads `vars_files` for a host, or for the play as a whole. A name that is still undefined is tried again later. */
+/** Reads `vars_files` for a host, or for the play as a whole. A name that is still undefined is tried again later.
+ * Ansible passes over a file that is missing, so that is only a warning. */
 export async function readVarsFiles(play: PlayState, host: Host | undefined): Promise<void> {
   const { run, definition } = play;
   play.awaitingVarsFiles.delete(host);
@@ -25,6 +26,6 @@ export async function readVarsFiles(play: PlayState, host: Host | undefined): Pr
     const path = findVarsFile(names, definition.directory);
     if (path !== undefined)
       play.varsFiles.set(host, layered(run.project.files.readVariables(path), play.varsFiles.get(host)));
-    else if (host) throw missingVarsFile(names, definition.directory, alternatives[0]?.origin);
+    else if (host) run.warn(missingVarsFile(names, definition.directory, alternatives[0]?.origin));
   }
 }

@@ -22,15 +22,23 @@ import { enter, type Scope } from '../variables/scope.ts';
 import { isForgiven, isReached } from './certainty.ts';
 import { type Finding, Findings } from './findings.ts';
 import { checkStep } from './steps.ts';
-import { templatesIn } from './templates.ts';
+import { type InspectedTemplate, templatesIn } from './templates.ts';
 
 export interface PreflightOptions {
   /** Looks at tasks that tags or `--start-at-task` leave out, too. */
   readonly thorough?: boolean | undefined;
-  /** Further checks of each step. Their findings never stop a run. */
-  readonly inspect?:
-    | ((step: Runnable, module: Module | undefined, place: Place) => Promise<readonly Problem[]>)
-    | undefined;
+  /** Called for each step, for checks that keep their own findings. */
+  readonly inspect?: ((examined: ExaminedStep) => Promise<void>) | undefined;
+}
+
+export interface ExaminedStep {
+  readonly step: Runnable;
+  readonly module: Module | undefined;
+  readonly place: Place;
+  /** The step's own templates and conditions. */
+  readonly templates: readonly InspectedTemplate[];
+  /** Whether an earlier task has this word in its arguments, and so may create a file of that name. */
+  wasMentioned(word: string): boolean;
 }
 
 export async function preflight(
@@ -68,13 +76,15 @@ class Survey {
     this.#mayHaveEnded = this.#hasUnknownHandlers = false;
     this.#notifications = [];
     this.#followed.clear();
-    const play = await preparePlay(this.#run, definition).catch((error: unknown) => this.#note(error));
+    const prepare = (part: Play) => preparePlay(this.#run, part).catch((error: unknown) => this.#note(error));
+    // A variables file that cannot be read must not hide the faults of the tasks.
+    const play = (await prepare(definition)) ?? (await prepare({ ...definition, varsFiles: [] }));
     if (!play) return;
     // Hosts that a pattern cannot name yet may be added by an earlier play.
     play.hosts = (await selectHosts(play, templarAt(play.place()), { quiet: true }).catch(leaveForTheRun)) ?? [];
     play.batch = play.hosts;
     const hasHosts = play.hosts.length > 0;
-    this.#checkVarsFiles(definition, hasHosts);
+    this.#checkVarsFiles(definition);
     await this.#steps(definition.sections.flat(), play.scope, hasHosts, play);
     for (const { step, scope } of play.handlers.all) await this.#step(step, scope, false, play);
     if (this.#hasUnknownHandlers) return;
@@ -95,12 +105,12 @@ class Survey {
     return this.#earlier.some(({ args }) => args.some((node) => str(literalValue(node)).includes(word)));
   }
 
-  #checkVarsFiles({ varsFiles, directory }: Play, hasHosts: boolean): void {
+  #checkVarsFiles({ varsFiles, directory }: Play): void {
     for (const alternatives of varsFiles) {
       const names = alternatives.filter(isLiteral).map(({ value }) => str(value));
       if (names.length < alternatives.length || findVarsFile(names, directory) !== undefined) continue;
       if (names.some((name) => this.#wasMentioned(basename(name)))) continue;
-      this.findings.add(missingVarsFile(names, directory, alternatives[0]?.origin), hasHosts, 'load');
+      this.findings.add(missingVarsFile(names, directory, alternatives[0]?.origin), false);
     }
   }
 
@@ -119,9 +129,9 @@ class Survey {
     const isFatal = runs && !isForgiven(step, scope);
     const place = play.place(scope, undefined, step.origin);
 
-    const { module, problems } = await checkStep(step, place);
+    const { module, problems, templates } = await checkStep(step, place);
     for (const { problem, isReached } of problems) this.findings.add(problem, isFatal && isReached);
-    for (const problem of (await this.#options.inspect?.(step, module, place)) ?? []) this.findings.add(problem, false);
+    await this.#options.inspect?.({ step, module, place, templates, wasMentioned: (word) => this.#wasMentioned(word) });
     this.#notifications.push(...oneOrMany(scope.settings.get('notify')));
     if (step.kind === 'meta') this.#mayHaveEnded ||= step.directive.startsWith('end_');
     if (step.kind === 'include') await this.#follow(step, outer, place, runs, play);

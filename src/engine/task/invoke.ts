@@ -82,20 +82,26 @@ async function callModule(
   context: Omit<ModuleContext, 'request' | 'summarize'>,
 ): Promise<Outcome> {
   const effects: Effect[] = [];
+  const warnings: string[] = [];
+  const warn = (message: string): void => {
+    warnings.push(message);
+    context.warn(message);
+  };
   let summary: string | undefined;
   const summarize = (text: string): void => {
     summary = text;
   };
   try {
-    const result = await module.run(args, { ...context, request: (effect) => effects.push(effect), summarize });
-    return { result: completed(toValue(result)), effects, trusted, summary };
+    const result = await module.run(args, { ...context, request: (effect) => effects.push(effect), summarize, warn });
+    return { result: completed(toValue(result), warnings), effects, trusted, summary };
   } catch (error) {
     return { ...failureFrom(error, context.signal), summary };
   }
 }
 
-function completed(returned: Dict): Dict {
+function completed(returned: Dict, warnings: readonly string[]): Dict {
   const result = new Map<Key, Value>(returned);
+  if (warnings.length > 0) result.set('warnings', [...new Set(warnings)]);
   for (const stream of ['stdout', 'stderr']) {
     const text = result.get(stream);
     if (typeof text !== 'string' || result.has(`${stream}_lines`)) continue;

@@ -1,11 +1,10 @@
 // The values of keywords, which may be templates.
 import { RunbookError } from '../../data/errors.ts';
-import { chain, type MaybePromise } from '../../data/maybe.ts';
-import type { SourceNode } from '../../data/node.ts';
+import { chain, type MaybePromise, mapInOrder } from '../../data/maybe.ts';
+import { literalValue, ScalarNode, type SourceNode } from '../../data/node.ts';
 import { parseBoolean, repr, str } from '../../data/python.ts';
 import { numberOf, type Value } from '../../data/value.ts';
 import { holdsTemplate } from '../../playbook/load-context.ts';
-import { isText } from '../../playbook/shapes.ts';
 import type { Templar } from '../../template/contracts.ts';
 import { OMIT } from '../../template/markers.ts';
 import type { Run } from '../run.ts';
@@ -39,13 +38,28 @@ export async function firstFalse(conditions: readonly SourceNode[], templar: Tem
 export const allHold = async (conditions: readonly SourceNode[], templar: Templar): Promise<boolean> =>
   (await firstFalse(conditions, templar)) === undefined;
 
-/** A name for a header. A template that cannot be rendered yet, as one with `item`, stays as written. */
+/** A name for a header. A part that cannot be rendered yet, as one with `item`, fails nothing. */
 export async function titleOf(node: SourceNode, templar: Templar, run: Run): Promise<string> {
+  const title = await textOrElse(node, templar, () => withGaps(node, templar));
+  return holdsTemplate(node) && !run.options.showSecrets ? run.secrets.mask(title) : title;
+}
+
+async function textOrElse(node: SourceNode, templar: Templar, instead: (error: RunbookError) => MaybePromise<string>) {
   try {
-    const title = str((await templar.render(node)) ?? '');
-    return holdsTemplate(node) && !run.options.showSecrets ? run.secrets.mask(title) : title;
+    return str((await templar.render(node)) ?? '');
   } catch (error) {
-    if (error instanceof RunbookError && isText(node)) return node.value;
+    if (error instanceof RunbookError) return instead(error);
     throw error;
   }
+}
+
+/** Ansible 2.20 says what is missing in its place, where earlier releases leave the whole as written. */
+async function withGaps(node: SourceNode, templar: Templar): Promise<string> {
+  const written = str(literalValue(node));
+  if (!templar.host.native || written.includes('{%')) return written;
+  let gaps = 0;
+  const parts = await mapInOrder(written.split(/(\{\{.*?\}\})/s), (part) =>
+    textOrElse(new ScalarNode(part, node.origin), templar, ({ message }) => `<< error ${++gaps} - ${message} >>`),
+  );
+  return parts.join('');
 }

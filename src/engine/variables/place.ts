@@ -68,6 +68,7 @@ export function templarAt(place: Place): Templar {
   const host: TemplateHost = {
     variables: variablesAt(place),
     native: config.native,
+    keptAsText: run.keptAsText,
     directory: place.directory,
     environment: run.env,
     findFilter: (name) => catalog.extension('filter', name, (at) => plugins.findFilter(at), collectionFinder(place)),

@@ -1,0 +1,3 @@
+- hosts: "{{ target }}"
+  gather_facts: false
+  tasks: [{debug: {}}]

@@ -1,0 +1,3 @@
+- {name: First, debug: {}}
+- {name: Second, debug: {}}
+- {name: Third, debug: {}}

@@ -1,0 +1,1 @@
+- {name: Work, debug: {}, changed_when: true, notify: Own}

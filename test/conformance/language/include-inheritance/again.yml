@@ -1,0 +1,2 @@
+- {set_fact: {n: "{{ n | default(0) + 1 }}"}}
+- {include_tasks: again.yml, when: n < 3}

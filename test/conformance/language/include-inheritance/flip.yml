@@ -1,0 +1,2 @@
+- {name: Flip, set_fact: {flipped: true}}
+- {name: After, debug: {}}

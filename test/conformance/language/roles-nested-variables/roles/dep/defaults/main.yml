@@ -1,0 +1,1 @@
+{dep_default: dep, both: dep}

@@ -1,0 +1,1 @@
+- {name: Sees its caller, assert: {that: ["given == 'param'", "both == 'dep'", "outer_var == 'outer'"]}}

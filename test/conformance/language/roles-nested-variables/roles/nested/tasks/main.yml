@@ -1,0 +1,1 @@
+- {name: Sees outward, assert: {that: ["shadowed == 'nested'", "outer_var == 'outer'", "given == 'param'", "both == 'outer'", "lookup('template', 't.j2') | trim == 'from outer'", "role_name == 'nested'"]}}

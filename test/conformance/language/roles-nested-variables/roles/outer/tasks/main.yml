@@ -1,0 +1,4 @@
+- {name: Own, assert: {that: ["both == 'outer'", "keyword == 'entry'"]}}
+- include_role: {name: nested}
+- include_tasks: more.yml
+- import_role: {name: nested, tasks_from: second.yml}

@@ -1,0 +1,3 @@
+- debug: {}
+- meta: noop
+- {include_role: {name: nested, tasks_from: second}}

@@ -1,0 +1,1 @@
+{outer_var: outer, shadowed: outer}

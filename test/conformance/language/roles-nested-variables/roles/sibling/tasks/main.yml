@@ -1,0 +1,1 @@
+- {name: Sees no parameters, assert: {that: [given is undefined, "outer_var == 'outer'"]}}

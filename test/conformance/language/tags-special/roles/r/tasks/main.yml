@@ -1,0 +1,2 @@
+- {name: Plain, debug: {}}
+- {name: Always, debug: {}, tags: always}
