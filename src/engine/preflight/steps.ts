@@ -12,17 +12,19 @@ import type { Runnable } from '../play/walk.ts';
 import { findModule } from '../task/invoke.ts';
 import { collectionFinder, type Place } from '../variables/place.ts';
 import { checkWrittenArguments } from './arguments.ts';
-import { inspectText, type TemplateFinding, templatesIn } from './templates.ts';
+import { findingsOf, type InspectedTemplate, inspectNode, type TemplateFinding, templatesIn } from './templates.ts';
 
 const FLAGS: readonly Setting[] = ['become', 'check_mode', 'diff', 'ignore_errors', 'no_log', 'run_once'];
 
 export interface StepReport {
   readonly module: Module | undefined;
   readonly problems: readonly TemplateFinding[];
+  readonly templates: readonly InspectedTemplate[];
 }
 
 class StepCheck {
   readonly problems: TemplateFinding[] = [];
+  readonly inspected: InspectedTemplate[] = [];
   readonly place: Place;
 
   constructor(place: Place) {
@@ -43,7 +45,10 @@ class StepCheck {
   }
 
   async #inspect(node: SourceNode, form: 'template' | 'condition', isReached: boolean): Promise<void> {
-    for (const finding of await inspectText(node, form, this.place)) {
+    const template = inspectNode(node, form);
+    if (!template) return;
+    this.inspected.push(template);
+    for (const finding of await findingsOf(template, this.place)) {
       this.problems.push({ ...finding, isReached: isReached && finding.isReached });
     }
   }
@@ -61,7 +66,7 @@ export async function checkStep(step: Runnable, place: Place): Promise<StepRepor
   if (step.loop) await checkLoop(step.loop, check);
   if (step.kind === 'include') await check.templates([step.target]);
   const module = step.kind === 'task' ? await checkTask(step, check) : undefined;
-  return { module, problems: check.problems };
+  return { module, problems: check.problems, templates: check.inspected };
 }
 
 async function checkLoop({ source, lookup }: Loop, check: StepCheck): Promise<void> {

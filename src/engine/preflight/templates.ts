@@ -13,25 +13,26 @@ export interface TemplateFinding {
   readonly isReached: boolean;
 }
 
+export interface InspectedTemplate extends Inspection {
+  readonly text: string;
+  originOf(offset: number): Origin;
+}
+
 export function* templatesIn(node: SourceNode | undefined): Generator<SourceNode> {
   if (node instanceof ListNode) for (const item of node.items) yield* templatesIn(item);
   else if (node instanceof DictNode) for (const { value } of node.entries.values()) yield* templatesIn(value);
   else if (node && holdsTemplate(node)) yield node;
 }
 
-export async function inspectText(
-  node: SourceNode,
-  form: 'template' | 'condition',
-  place: Place,
-): Promise<TemplateFinding[]> {
-  if (!isText(node) || node.tag !== undefined) return [];
-  const inspection = form === 'condition' ? inspectCondition(node.value) : inspectTemplate(node.value);
-  return findingsOf(inspection, (offset) => node.origin.within(node.value, offset), place);
+export function inspectNode(node: SourceNode, form: 'template' | 'condition'): InspectedTemplate | undefined {
+  if (!isText(node) || node.tag !== undefined) return undefined;
+  const { value: text, origin } = node;
+  const inspection = form === 'condition' ? inspectCondition(text) : inspectTemplate(text);
+  return { ...inspection, text, originOf: (offset) => origin.within(text, offset) };
 }
 
 export async function findingsOf(
-  { error, uses }: Inspection,
-  originOf: (offset: number) => Origin,
+  { error, uses, originOf }: InspectedTemplate,
   place: Place,
 ): Promise<TemplateFinding[]> {
   if (error) {

@@ -1,0 +1,74 @@
+// `runbook check`, short of its flags and its output.
+import { maskProblem } from '../engine/masking/events.ts';
+import type { Project } from '../engine/project.ts';
+import { Run, type RunOptions } from '../engine/run.ts';
+import { secretObserver } from '../kube/secrets.ts';
+import type { KubeClient } from '../kube/types.ts';
+import { type Diagnostic, Diagnostics } from './diagnostics.ts';
+import { Examination } from './examination.ts';
+import { checkManifests } from './manifests/cluster.ts';
+import { type Missing, missingIn } from './missing.ts';
+import { type Target, targetsAt } from './targets.ts';
+
+export interface CheckOptions extends Pick<RunOptions, 'extraVars' | 'connection' | 'showSecrets' | 'signal'> {
+  /** Gives the client whose server's schemas the manifests are held against. */
+  readonly connect?: (() => Promise<KubeClient>) | undefined;
+}
+
+export interface CheckReport {
+  readonly diagnostics: readonly Diagnostic[];
+  readonly missing: readonly Missing[];
+  readonly examined: {
+    readonly playbooks: number;
+    readonly roles: number;
+    readonly tasks: number;
+    /** Undefined without a server. */
+    readonly manifests: number | undefined;
+  };
+}
+
+export async function check(
+  project: Project,
+  paths: readonly string[],
+  options: CheckOptions = {},
+): Promise<CheckReport> {
+  const diagnostics = new Diagnostics();
+  const run = new Run(project, {
+    ...options,
+    // All is masked at the end, when every secret is known.
+    showSecrets: true,
+    onEvent: (event) => event.type === 'warning' && diagnostics.add('warning', event.problem),
+  });
+  const examination = new Examination(run, diagnostics);
+  try {
+    await examineAll(
+      paths.flatMap((path) => targetsAt(path, project.cwd)),
+      examination,
+    );
+    run.reportFileWarnings();
+  } finally {
+    await run.services.dispose();
+  }
+  const scope = { signal: options.signal, observers: [secretObserver(run.secrets.add)] };
+  const client = (await options.connect?.())?.with(scope);
+  const manifests = client && (await checkManifests([...examination.manifests.values()], client, diagnostics));
+  const shown = diagnostics.all.map(({ severity, problem }) => ({
+    severity,
+    problem: options.showSecrets ? problem : maskProblem(problem, run.secrets, project.files),
+  }));
+  const { playbooks, roles, tasks } = examination;
+  return {
+    diagnostics: shown,
+    missing: missingIn(shown),
+    examined: { playbooks: playbooks.size, roles: roles.size, tasks: tasks.size, manifests },
+  };
+}
+
+/** Playbooks come first, since they show roles and task files in their true surroundings. */
+async function examineAll(targets: readonly Target[], examination: Examination): Promise<void> {
+  const pathsOf = (wanted: Target['kind']) => targets.filter(({ kind }) => kind === wanted).map(({ path }) => path);
+  for (const path of pathsOf('playbook')) await examination.playbook(path);
+  for (const path of pathsOf('role')) await examination.role(path);
+  for (const path of pathsOf('tasks')) await examination.taskFile(path);
+  await examination.unreachedTaskFiles();
+}

@@ -1,0 +1,93 @@
+// Finds each manifest's schema, on the server or among the definitions that the playbooks bring. It only reads.
+import { didYouMean, RunbookError } from '../../data/errors.ts';
+import { DictNode, ListNode, type SourceNode } from '../../data/node.ts';
+import { isJsonObject, type Json, toJson } from '../../data/plain.ts';
+import { str } from '../../data/python.ts';
+import type { KubeClient } from '../../kube/types.ts';
+import { isLiteral } from '../../playbook/load-context.ts';
+import { groupOf } from '../../resources/declaring/kind.ts';
+import type { Diagnostics } from '../diagnostics.ts';
+import { type KindSchema, kindsOfDefinition, PublishedSchemas } from '../openapi.ts';
+import type { Manifest } from './documents.ts';
+import { problemsOf } from './validate.ts';
+
+/** Gives how many manifests had a schema to be held against. */
+export async function checkManifests(
+  manifests: readonly Manifest[],
+  client: KubeClient,
+  diagnostics: Diagnostics,
+): Promise<number> {
+  const published = new PublishedSchemas(client);
+  // Read first, so that a server that cannot be asked is never taken for one without faults.
+  const core = await published.definitions('v1');
+  const ownKinds = manifests
+    .filter(({ kind }) => kind === 'CustomResourceDefinition')
+    .map(({ node }) => knownPart(node))
+    .filter(isJsonObject)
+    .flatMap((definition) => kindsOfDefinition(definition, core));
+  let checked = 0;
+  for (const manifest of manifests) {
+    const candidates = ownKinds.filter((own) => isKindOf(manifest, own));
+    const api = candidates.length > 0 ? undefined : await findServed(manifest, client, diagnostics);
+    if (api === null) continue;
+    const schema = api && (await published.of(api));
+    if (api && schema) candidates.push({ ...api, schema });
+    // A playbook that defines a kind twice, as an upgrade does, may mean either.
+    const [problems] = candidates
+      .map(({ schema, kind }) => problemsOf(manifest.node, schema, kind))
+      .sort((a, b) => a.length - b.length);
+    for (const problem of problems ?? []) diagnostics.add('error', problem);
+    if (problems) checked += 1;
+    else if (api) reportUnpublished(manifest, diagnostics);
+    else await reportUnserved(manifest, client, diagnostics);
+  }
+  return checked;
+}
+
+/** Null, and reported, if the name fits kinds of several groups or its group does not answer. */
+async function findServed({ apiVersion, kind, origin }: Manifest, client: KubeClient, diagnostics: Diagnostics) {
+  try {
+    return await client.findResource(apiVersion, kind);
+  } catch (error) {
+    if (!(error instanceof RunbookError) || !['argument', 'api'].includes(error.code)) throw error;
+    error.origin = origin;
+    diagnostics.add(error.code === 'api' ? 'warning' : 'error', error);
+    return null;
+  }
+}
+
+const isKindOf = ({ apiVersion, kind }: Manifest, own: KindSchema): boolean =>
+  own.kind.toLowerCase() === kind.toLowerCase() &&
+  (own.apiVersion === apiVersion || (apiVersion === 'v1' && own.version === 'v1'));
+
+/** A template says nothing, and neither does a list that holds one, or a mapping with one for a key. */
+function knownPart(node: SourceNode): Json | undefined {
+  if (node instanceof ListNode) {
+    const items = node.items.map(knownPart);
+    return items.every((item) => item !== undefined) ? items : undefined;
+  }
+  if (!(node instanceof DictNode)) return isLiteral(node) ? toJson(node.value) : undefined;
+  const entries = [...node.entries.values()];
+  if (!entries.every(({ key }) => isLiteral(key))) return undefined;
+  return Object.fromEntries(entries.map(({ key, value }) => [str(key.value), knownPart(value)]));
+}
+
+function reportUnpublished({ apiVersion, kind, origin }: Manifest, diagnostics: Diagnostics): void {
+  const message = `the server publishes no schema for ${kind} of ${apiVersion}, so this manifest is not checked`;
+  diagnostics.add('warning', { code: 'api', message, origin });
+}
+
+async function reportUnserved({ apiVersion, kind, origin }: Manifest, client: KubeClient, diagnostics: Diagnostics) {
+  const served = await client.allResources();
+  const elsewhere = served.find((api) => api.preferred && api.kind === kind);
+  const siblings = served.filter((api) => api.apiVersion === apiVersion).map((api) => api.kind);
+  const hint = elsewhere ? `it serves ${kind} as ${elsewhere.apiVersion}` : didYouMean(kind, siblings);
+  // Nothing can be installed into a group without a dot. Plain `v1` may stand for any group, though.
+  const isFinal = !groupOf(apiVersion).includes('.') && (apiVersion !== 'v1' || hint !== undefined);
+  diagnostics.add(isFinal ? 'error' : 'warning', {
+    code: 'api',
+    message: `the server does not serve ${kind} of ${apiVersion}`,
+    origin,
+    hint: hint ?? (isFinal ? undefined : 'the manifest is not checked until its CustomResourceDefinition is installed'),
+  });
+}

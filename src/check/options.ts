@@ -1,0 +1,63 @@
+// A task's options as they are written, and the files that they name.
+import { basename, isAbsolute, join } from 'node:path';
+import { RunbookError } from '../data/errors.ts';
+import { DictNode, type SourceNode } from '../data/node.ts';
+import type { Origin } from '../data/origin.ts';
+import { str } from '../data/python.ts';
+import { optionsOf } from '../engine/arguments/normalize.ts';
+import { writtenArguments } from '../engine/arguments/written.ts';
+import type { ExaminedStep } from '../engine/preflight/preflight.ts';
+import { findFileAt, searchPathAt } from '../engine/variables/place.ts';
+import { isLiteral } from '../playbook/load-context.ts';
+import { similarFileHint } from '../playbook/project-files.ts';
+import { isNull } from '../playbook/shapes.ts';
+import type { Diagnostics } from './diagnostics.ts';
+
+/** By each option's own name, whichever alias was used. */
+export type Options = ReadonlyMap<string, SourceNode>;
+
+export function writtenOptions({ step, module, place }: ExaminedStep): Options {
+  if (step.kind !== 'task' || !module) return new Map();
+  const { names } = optionsOf(module.schema.definition);
+  try {
+    const layers = writtenArguments(step, module, place.scope, place.run.project.catalog);
+    const entries = layers.flatMap((layer) => (layer instanceof DictNode ? [...layer.entries] : []));
+    const given = entries.filter(([, { value }]) => !isNull(value));
+    return new Map(given.map(([key, { value }]) => [names.get(str(key)) ?? str(key), value]));
+  } catch (error) {
+    // Preflight has reported it.
+    if (error instanceof RunbookError) return new Map();
+    throw error;
+  }
+}
+
+/** Undefined for a template, and for anything but a scalar. */
+export const literalText = (node: SourceNode | undefined): string | undefined =>
+  node && isLiteral(node) && node.value !== null ? str(node.value) : undefined;
+
+export interface FileReference {
+  readonly subfolder: 'files' | 'templates' | 'vars';
+  readonly name: string;
+  readonly origin: Origin;
+}
+
+/** Reports a file that is not there, unless an earlier task may make it. */
+export function locateFile(
+  { subfolder, name, origin }: FileReference,
+  { place, wasMentioned }: ExaminedStep,
+  diagnostics: Diagnostics,
+): string | undefined {
+  const path = findFileAt(place, subfolder, name);
+  if (path !== undefined || wasMentioned(basename(name))) return path;
+  const folders = searchPathAt(place).flatMap((folder) => [join(folder, subfolder), folder]);
+  const hint = folders.map((folder) => similarFileHint(join(folder, name))).find(Boolean);
+  // A file outside the project may well be on the machine that runs it, and a task may fill a folder.
+  const mayAppear = isAbsolute(name) || /^[~$]/.test(name) || name.split('/').slice(0, -1).some(wasMentioned);
+  diagnostics.add(mayAppear ? 'warning' : 'error', {
+    code: 'not-found',
+    message: `the file \`${name}\` was not found`,
+    origin,
+    hint: hint ?? (isAbsolute(name) ? undefined : `looked in ${subfolder}/ of the role and of the playbook's folder`),
+  });
+  return undefined;
+}

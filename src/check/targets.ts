@@ -1,0 +1,101 @@
+// What a path is: a playbook, a role, a task file or a watches file, or a folder that holds some.
+import { lstatSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import { globSync } from 'tinyglobby';
+import { RunbookError } from '../data/errors.ts';
+import { isDirectory, isFile, listDirectory, readSource } from '../data/files.ts';
+import { DictNode, ListNode } from '../data/node.ts';
+import { str } from '../data/python.ts';
+import { readYaml } from '../data/yaml/read.ts';
+import { similarFileHint } from '../playbook/project-files.ts';
+import { roleFiles } from '../playbook/role-paths.ts';
+
+export interface Target {
+  readonly kind: 'playbook' | 'watches' | 'role' | 'tasks';
+  readonly path: string;
+}
+
+const YAML = /\.ya?ml$/;
+/** Other people's code, Molecule's tests, and folders of data. */
+const SKIPPED_FOLDERS =
+  /^(\..*|node_modules|vendor|venv|ansible_collections|molecule|files|templates|(group|host)_vars)$/;
+const FIRST_CONTENT = /^(?!---|%)[ \t]*[^#\s]/m;
+const PLAY_PARTS = ['tasks', 'roles', 'pre_tasks', 'post_tasks', 'gather_facts'];
+
+export function targetsAt(written: string, cwd: string): Target[] {
+  const path = resolve(cwd, written);
+  if (isFile(path)) return [{ kind: kindOfFile(path, true) ?? 'tasks', path }];
+  if (!isDirectory(path))
+    throw new RunbookError('not-found', `${written} does not exist`, { hint: similarFileHint(path) });
+  const targets = search(path);
+  if (targets.length > 0) return targets;
+  throw new RunbookError('not-found', `${written} holds no playbook, role or watches.yaml`);
+}
+
+function search(folder: string): Target[] {
+  const paths = listDirectory(folder).map((name) => join(folder, name));
+  const files = paths
+    .filter((path) => YAML.test(path) && isFile(path))
+    .flatMap((path): Target[] => {
+      const kind = kindOfFile(path, false);
+      return kind ? [{ kind, path }] : [];
+    });
+  if (isRole(folder)) return [...files, { kind: 'role', path: folder }];
+  const inner = paths.filter((path) => !SKIPPED_FOLDERS.test(basename(path)) && isOwnFolder(path));
+  return [...files, ...inner.flatMap(search)];
+}
+
+/** A link could lead in a circle. One to a role is followed, since the search ends there. */
+const isOwnFolder = (path: string): boolean => lstatSync(path).isDirectory() || isRole(path);
+
+function isRole(folder: string): boolean {
+  const hasMain = (part: string): boolean => roleFiles(join(folder, part), 'main').length > 0;
+  if (basename(dirname(folder)) === 'roles' && isDirectory(join(folder, 'tasks'))) return true;
+  return ['tasks', 'meta', 'defaults'].some(hasMain);
+}
+
+/** The nearest `tasks` folder that a file is in. */
+export function tasksFolderOf(path: string): string | undefined {
+  const folder = dirname(path);
+  if (folder === path) return undefined;
+  return basename(folder) === 'tasks' ? folder : tasksFolderOf(folder);
+}
+
+export function roleOf(taskFile: string): string | undefined {
+  const tasks = tasksFolderOf(taskFile);
+  return tasks && isRole(dirname(tasks)) ? dirname(tasks) : undefined;
+}
+
+export const taskFilesOf = (role: string): string[] =>
+  globSync('**/*.{yml,yaml}', { cwd: join(role, 'tasks'), absolute: true }).sort();
+
+/** A file that the user named is taken for what it resembles. One that was only found must be unmistakable. */
+function kindOfFile(path: string, isNamed: boolean): Target['kind'] | undefined {
+  if (/^watches\.ya?ml$/.test(basename(path))) return 'watches';
+  const entries = keysOfEntries(path);
+  const isPlay = (keys: readonly string[]): boolean =>
+    keys.some((key) => key.endsWith('import_playbook')) ||
+    (isNamed
+      ? ['hosts', ...PLAY_PARTS].some((key) => keys.includes(key))
+      : keys.includes('hosts') && PLAY_PARTS.some((key) => keys.includes(key)));
+  if (entries.some(isPlay)) return 'playbook';
+  if (isNamed) return entries.some((keys) => keys.includes('kind') && keys.includes('version')) ? 'watches' : undefined;
+  return basename(dirname(path)) === 'tasks' && entries.length > 0 ? 'tasks' : undefined;
+}
+
+/** The keys of each mapping in a file that is a list. Of a file that does not parse, those that its lines suggest. */
+function keysOfEntries(path: string): string[][] {
+  let text = '';
+  try {
+    ({ text } = readSource(path));
+    // Most other YAML starts with a key, and can be large.
+    if (!/^[ \t]*[-[]/.test(FIRST_CONTENT.exec(text)?.[0] ?? '')) return [];
+    const root = readYaml({ name: path, text });
+    const items = root instanceof ListNode ? root.items : [];
+    return items.filter((item) => item instanceof DictNode).map(({ entries }) => [...entries.keys()].map(str));
+  } catch (error) {
+    if (!(error instanceof RunbookError)) throw error;
+    const keys = text.match(/(?<=^[- ] )[\w.]+(?=:)/gm);
+    return keys ? [keys] : [];
+  }
+}

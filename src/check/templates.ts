@@ -1,0 +1,125 @@
+// The templates that preflight leaves for the run: those in variables, and in files that are named literally.
+import { isFile } from '../data/files.ts';
+import { DictNode, isNode, type SourceNode } from '../data/node.ts';
+import { Origin } from '../data/origin.ts';
+import { str } from '../data/python.ts';
+import type { ExaminedStep } from '../engine/preflight/preflight.ts';
+import { findingsOf, type InspectedTemplate, inspectNode, templatesIn } from '../engine/preflight/templates.ts';
+import { findFileAt } from '../engine/variables/place.ts';
+import { framesOf } from '../engine/variables/scope.ts';
+import { syntaxOf } from '../modules/builtin/template-file.ts';
+import { isLiteral } from '../playbook/load-context.ts';
+import { oneOrMany } from '../playbook/shapes.ts';
+import type { Syntax, Variables } from '../template/contracts.ts';
+import { inspectTemplate } from '../template/inspect.ts';
+import type { Diagnostics } from './diagnostics.ts';
+import { type FileReference, literalText, locateFile, type Options } from './options.ts';
+
+const TEMPLATE_LOOKUP = /^(ansible\.(builtin|legacy)\.)?template$/;
+
+export interface TemplateFile extends FileReference {
+  /** Empty for Jinja's usual delimiters. */
+  readonly syntax: Partial<Syntax>;
+}
+
+/** The files that a task gives to the module `template`, or to the option of that name. */
+export function templateFilesOf({ module }: ExaminedStep, options: Options): TemplateFile[] {
+  if (module?.names[0] === 'ansible.builtin.template') return templateFile(options.get('src'), options);
+  if (module?.names[0] !== 'kubernetes.core.k8s') return [];
+  return oneOrMany(options.get('template')).flatMap((node) => {
+    if (!(node instanceof DictNode)) return templateFile(node, new Map());
+    return templateFile(node.get('path'), new Map(Array.from(node.entries, ([key, { value }]) => [str(key), value])));
+  });
+}
+
+function templateFile(path: SourceNode | undefined, options: Options): TemplateFile[] {
+  const name = literalText(path);
+  const delimiters = [...options].filter(([option]) => /_(start|end)_string$/.test(option));
+  if (!path || !name || !delimiters.every(([, node]) => isLiteral(node))) return [];
+  const syntax = syntaxOf(Object.fromEntries(delimiters.map(([option, node]) => [option, literalText(node)])));
+  return [{ subfolder: 'templates', name, origin: path.origin, syntax }];
+}
+
+function variablesAround({ place: { scope, play } }: ExaminedStep): (Variables | undefined)[] {
+  return [
+    scope.vars,
+    scope.parameters,
+    scope.roleVars,
+    ...framesOf(scope).flatMap(({ role }) => [role.vars, role.defaults]),
+    play?.vars,
+    play?.varsFilesOf(undefined),
+  ];
+}
+
+export class TemplateCheck {
+  readonly #diagnostics: Diagnostics;
+  /** Sets of variables, their values, and template files. */
+  readonly #seen = new Set<Variables | SourceNode | string>();
+
+  constructor(diagnostics: Diagnostics) {
+    this.#diagnostics = diagnostics;
+  }
+
+  async step(examined: ExaminedStep, options: Options): Promise<void> {
+    for (const template of examined.templates) await this.#lookups(template, examined, true);
+    for (const file of templateFilesOf(examined, options)) {
+      await this.#file(locateFile(file, examined, this.#diagnostics), file.syntax, examined);
+    }
+    for (const variables of [...variablesAround(examined), this.#includedVariables(examined, options)]) {
+      if (variables && this.#isNew(variables)) await this.#variables(variables, examined);
+    }
+  }
+
+  #isNew(subject: Variables | SourceNode | string): boolean {
+    return !this.#seen.has(subject) && Boolean(this.#seen.add(subject));
+  }
+
+  #includedVariables(examined: ExaminedStep, options: Options): Variables | undefined {
+    const node = examined.module?.names[0] === 'ansible.builtin.include_vars' ? options.get('file') : undefined;
+    const name = literalText(node);
+    if (!node || !name) return undefined;
+    const path = locateFile({ subfolder: 'vars', name, origin: node.origin }, examined, this.#diagnostics);
+    const { files } = examined.place.run.project;
+    return path === undefined ? undefined : this.#diagnostics.attempt(() => files.readVariables(path), node.origin);
+  }
+
+  async #variables(variables: Variables, examined: ExaminedStep): Promise<void> {
+    for (const name of variables.keys()) {
+      const value = variables.get(name);
+      if (!isNode(value) || !this.#isNew(value)) continue;
+      for (const node of templatesIn(value)) {
+        const template = inspectNode(node, 'template');
+        // Where a variable's lookups search depends on the task that reads it.
+        if (template) await this.#template(template, examined, false);
+      }
+    }
+  }
+
+  async #file(path: string | undefined, syntax: Partial<Syntax>, examined: ExaminedStep): Promise<void> {
+    if (path === undefined || !isFile(path) || !this.#isNew(`${path} ${JSON.stringify(syntax)}`)) return;
+    const { run, origin } = examined.place;
+    const source = this.#diagnostics.attempt(() => run.project.files.readSource(path), origin);
+    if (!source) return;
+    const { text } = source;
+    const originOf = (offset: number): Origin => new Origin(source, offset);
+    await this.#template({ ...inspectTemplate(text, syntax), text, originOf }, examined, true);
+  }
+
+  async #template(template: InspectedTemplate, examined: ExaminedStep, needsFiles: boolean): Promise<void> {
+    for (const { problem } of await findingsOf(template, examined.place)) this.#diagnostics.add('error', problem);
+    await this.#lookups(template, examined, needsFiles);
+  }
+
+  /** Only a lookup's first term is known, so one that may set its own delimiters, or forgive errors, is left alone. */
+  async #lookups({ text, uses, originOf }: InspectedTemplate, examined: ExaminedStep, needsFiles: boolean) {
+    if (/(_string|\berrors)\s*=/.test(text)) return;
+    for (const { kind, name: lookup, term: name, offset, certain } of uses) {
+      if (kind !== 'lookup' || !TEMPLATE_LOOKUP.test(lookup) || !name) continue;
+      const path =
+        needsFiles && certain
+          ? locateFile({ subfolder: 'templates', name, origin: originOf(offset) }, examined, this.#diagnostics)
+          : findFileAt(examined.place, 'templates', name);
+      await this.#file(path, {}, examined);
+    }
+  }
+}
