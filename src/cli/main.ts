@@ -7,6 +7,8 @@ interface Command {
 
 const COMMANDS = new Map<string, () => Promise<Command>>([
   ['play', () => import('./play.ts')],
+  ['check', () => import('./check.ts')],
+  ['generate', () => import('./generate.ts')],
   ['sandbox', () => import('./sandbox.ts')],
 ]);
 
@@ -15,6 +17,8 @@ const HELP = `Usage: runbook COMMAND [options]
 Runs Ansible playbooks for Kubernetes, unchanged, in one process.
 
   play      Run playbooks
+  check     Find what would fail in playbooks, roles or a repository, and run nothing
+  generate  Write typed wrappers from CRDs or a cluster's kinds
   sandbox   Keep a throwaway control plane between runs
 
   runbook play site.yml --sandbox
