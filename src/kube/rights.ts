@@ -1,4 +1,5 @@
 // The least RBAC rights that a run's requests need.
+import { isDeepStrictEqual } from 'node:util';
 import { isJsonObject, type Json, type JsonObject } from '../data/plain.ts';
 import type { Access, KubeObject, Observer } from './types.ts';
 
@@ -6,6 +7,7 @@ const RBAC = 'rbac.authorization.k8s.io';
 /** Stands for the whole cluster where a namespace would be. */
 const CLUSTER = '';
 const VERBS = ['get', 'list', 'watch', 'create', 'update', 'patch', 'delete', 'bind', 'escalate'];
+const RULE_FIELDS = ['apiGroups', 'resources', 'resourceNames', 'nonResourceURLs', 'verbs'];
 const WRITES = new Set(['create', 'update', 'patch']);
 
 interface Right {
@@ -48,20 +50,31 @@ function rulesOf(rights: readonly Right[]): JsonObject[] {
   }));
 }
 
-/** The server lets nobody grant what they lack: a binding takes `bind` on its role, and an aggregation `escalate`. */
-function rightsToGrant(namespace: string, { roleRef, aggregationRule }: JsonObject): Right[] {
-  if (aggregationRule) return [{ namespace, group: RBAC, resource: 'clusterroles', verb: 'escalate' }];
-  if (!isJsonObject(roleRef)) return [];
-  const resource = roleRef.kind === 'Role' ? 'roles' : 'clusterroles';
-  return [{ namespace, group: RBAC, resource, verb: 'bind', name: String(roleRef.name) }];
-}
+const isHeldEverywhere = (right: Right, rights: readonly Right[]): boolean =>
+  rights.some((other) => other.namespace === CLUSTER && isDeepStrictEqual(other, { ...right, namespace: CLUSTER }));
 
-/** A role or a binding, in each form that the run saw. */
+/** A role or a binding, in each form that the run saw. The server lets nobody grant what they lack. */
 interface Grant {
   readonly namespace: string;
   readonly forms: JsonObject[];
   isWritten: boolean;
 }
+
+/** Writing a binding takes `bind` on its role, and writing an aggregated role takes `escalate`. */
+const rightsToGrant = ({ namespace, forms }: Grant): Right[] =>
+  forms.flatMap(({ roleRef, aggregationRule }): Right[] => {
+    if (aggregationRule) return [{ namespace, group: RBAC, resource: 'clusterroles', verb: 'escalate' }];
+    if (!isJsonObject(roleRef)) return [];
+    const resource = roleRef.kind === 'Role' ? 'roles' : 'clusterroles';
+    return [{ namespace, group: RBAC, resource, verb: 'bind', name: String(roleRef.name) }];
+  });
+
+/** Writing any other role takes every rule in it. Fields get one order, so that equal rules look alike. */
+const rulesPassedOn = ({ forms }: Grant): JsonObject[] =>
+  forms
+    .flatMap(({ rules, aggregationRule }) => (aggregationRule ? [] : (rules ?? [])))
+    .filter(isJsonObject)
+    .map((rule) => Object.fromEntries(RULE_FIELDS.flatMap((field) => (rule[field] ? [[field, rule[field]]] : []))));
 
 /** Add it to a scope's observers, and ask for `manifests` at the end. */
 export class Rights implements Observer {
@@ -89,26 +102,15 @@ export class Rights implements Observer {
   /** A ClusterRole if any request went beyond a namespace, and a Role for each namespace, all with this name. */
   manifests(name = 'runbook'): KubeObject[] {
     const written = [...this.#grants.values()].filter(({ isWritten }) => isWritten);
-    const forms = written.flatMap(({ namespace, forms }) => forms.map((form) => ({ namespace, form })));
-    const rights = unique([
-      ...this.#rights.values(),
-      ...forms.flatMap(({ namespace, form }) => rightsToGrant(namespace, form)),
-    ]);
-    const everywhere = new Set(rights.map((right) => JSON.stringify(right)));
-    const isCovered = (right: Right) =>
-      right.namespace !== CLUSTER && everywhere.has(JSON.stringify({ ...right, namespace: CLUSTER }));
-    return [...new Set(rights.map(({ namespace }) => namespace))].sort().flatMap((namespace) => {
-      // Writing a role takes every right that is in it.
-      const passedOn = forms.flatMap((each) =>
-        each.namespace === namespace && !each.form.aggregationRule ? (each.form.rules ?? []) : [],
-      );
-      const own = rulesOf(rights.filter((right) => right.namespace === namespace && !isCovered(right)));
-      const rules = unique([...own, ...passedOn.filter(isJsonObject).map(inFieldOrder)]);
-      const identity =
-        namespace === CLUSTER
-          ? { kind: 'ClusterRole', metadata: { name } }
-          : { kind: 'Role', metadata: { name, namespace } };
-      return rules.length === 0 ? [] : [{ apiVersion: `${RBAC}/v1`, ...identity, rules }];
+    const rights = unique([...this.#rights.values(), ...written.flatMap(rightsToGrant)]);
+    return groupedBy(rights, ({ namespace }) => namespace).flatMap((local) => {
+      const { namespace } = local[0];
+      const needed = namespace === CLUSTER ? local : local.filter((right) => !isHeldEverywhere(right, rights));
+      const passedOn = written.filter((grant) => grant.namespace === namespace).flatMap(rulesPassedOn);
+      const rules = unique([...rulesOf(needed), ...passedOn]);
+      const kind = namespace === CLUSTER ? 'ClusterRole' : 'Role';
+      const metadata = { name, ...(namespace !== CLUSTER && { namespace }) };
+      return rules.length === 0 ? [] : [{ apiVersion: `${RBAC}/v1`, kind, metadata, rules }];
     });
   }
 
@@ -122,11 +124,3 @@ export class Rights implements Observer {
     return grant;
   }
 }
-
-const inFieldOrder = ({ apiGroups, resources, resourceNames, nonResourceURLs, verbs }: JsonObject): JsonObject => ({
-  apiGroups,
-  resources,
-  resourceNames,
-  nonResourceURLs,
-  verbs,
-});

@@ -36,7 +36,10 @@ function secretValues(body: Json): string[] {
     });
   }
   if (!isJsonObject(body)) return [];
-  return [...textsOf(body.data).map(decoded), ...textsOf(body.stringData), ...secretValues(lastApplied(body))];
+  // A ServiceAccount's token comes with the name of its namespace, which is in every other line of a log.
+  const isToken = body.type === 'kubernetes.io/service-account-token';
+  const data = isToken && isJsonObject(body.data) ? body.data.token : body.data;
+  return [...textsOf(data).map(decoded), ...textsOf(body.stringData), ...secretValues(lastApplied(body))];
 }
 
 /** The decoded values of a Secret or of those in a list, and the token of a TokenRequest. */

@@ -13,6 +13,13 @@ const LONGEST_PAUSE_MS = 200;
 
 const setsVersion = (step: Json): boolean => isJsonObject(step) && step.op !== 'test' && step.path === VERSION;
 
+function unknownOutcome({ resource, name }: Target): RunbookError {
+  const message = `the reply to a JSON patch of ${resource.kind} ${name} was lost, and others changed the same fields`;
+  return new RunbookError('connection', message, {
+    hint: 'it may or may not have been applied, so it was not repeated',
+  });
+}
+
 export async function jsonPatch(
   channel: Channel,
   target: Target,
@@ -30,24 +37,14 @@ export async function jsonPatch(
     const reply = await channel.send(target, { ...request, body, repeatable: true });
     // A repeat of a patch that was carried out may fail in its own steps (422) before the version is compared (409).
     if (reply.code !== 409 && !(reply.inDoubt && reply.code === 422)) return channel.objectOf(reply);
-    if (!reply.inDoubt && attempt > 1)
-      await channel.transport.pause(backoffMs(attempt, LONGEST_PAUSE_MS), channel.scope);
+    if (attempt > 1) await channel.transport.pause(backoffMs(attempt, LONGEST_PAUSE_MS), channel.scope);
     const now = await peek(channel, target);
     const isUntouched = now?.metadata.resourceVersion === before.metadata.resourceVersion;
     if (!now || (isUntouched && reply.code === 422)) return channel.objectOf(reply);
     const outcome = reply.inDoubt ? patchOutcome(patch, before, now) : 'not-applied';
     if (outcome === 'applied') return now;
-    if (outcome === 'unknown') {
-      const subject = `${target.resource.kind} ${target.name}`;
-      throw new RunbookError(
-        'connection',
-        `the reply to a JSON patch of ${subject} was lost, and others changed the same fields`,
-        {
-          hint: 'the patch may or may not have been applied, so it was not sent again',
-        },
-      );
-    }
-    // The object changes too often to be tied to a version.
+    if (outcome === 'unknown') throw unknownOutcome(target);
+    // An object that changes too often to be tied to a version gets the patch as written, once.
     before = attempt < ATTEMPTS ? now : undefined;
   }
   return sendAsWritten();

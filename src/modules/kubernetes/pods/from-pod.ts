@@ -23,8 +23,8 @@ export async function unpackInto(folder: string, archive: Readable): Promise<Cop
     const isCopied = entry instanceof ReadEntry && COPIED_TYPES.has(entry.type);
     if (!isCopied) copied.leftOut.push(path);
     else if (entry.type !== 'Directory') copied.files += 1;
-    // Without setuid and its kin, and without the power to lock the user out of their own copy.
-    if (isCopied) entry.mode = ((entry.mode ?? 0) & 0o777) | 0o600;
+    // As in Ansible, the umask decides modes, and the container does not.
+    if (isCopied) entry.mode = entry.type === 'Directory' ? 0o777 : 0o666;
     return isCopied;
   };
   await mkdir(folder, { recursive: true });

@@ -22,6 +22,7 @@ export const k8sExec = defineModule({
       container: args.container || undefined,
       command,
     });
+    context.summarize(`Pod ${namespace}/${pod}: the command exited with ${exitCode}`);
     const result = { changed: true, stdout, stderr, rc: exitCode, return_code: exitCode };
     return exitCode === 0 ? result : { ...result, failed: true, msg: 'non-zero return code' };
   },

@@ -47,11 +47,11 @@ test.each([
   expect([readdirSync(at('outside')), readFileSync(at('outside/kept'), 'utf8')]).toEqual([['kept'], 'kept']);
 });
 
-test('only files and folders are made, without setuid', async () => {
+test("only files and folders are made, without the container's modes", async () => {
   const entries = [
     { path: 'bin/tool', mode: 0o4755 },
     { path: 'pipe', type: 'FIFO' },
   ];
   expect(await unpack(entries)).toEqual({ files: 1, leftOut: ['pipe'] });
-  expect(statSync(at('target/bin/tool')).mode & 0o7700).toBe(0o700);
+  expect(statSync(at('target/bin/tool')).mode & 0o7700).toBe(0o600);
 });
