@@ -4,6 +4,7 @@ import { messageOf, RunbookError } from '../data/errors.ts';
 import { toValue } from '../data/plain.ts';
 import { dumpYaml } from '../data/yaml/write.ts';
 import { EXIT_CODES, examine, execute, type RunStatus, reportFindings } from '../engine/execute.ts';
+import { maskError } from '../engine/masking/events.ts';
 import type { Project } from '../engine/project.ts';
 import { Run, type RunOptions } from '../engine/run.ts';
 import { Rights } from '../kube/rights.ts';
@@ -39,6 +40,8 @@ export async function run(argv: string[]): Promise<number> {
       prompt: process.stdin.isTTY ? (...question) => reporter.suspend(() => ask(...question)) : undefined,
     };
     return EXIT_CODES[await checkAndPlay(project, paths, options, flags)];
+  } catch (error) {
+    throw maskError(error, project.secrets, project.files);
   } finally {
     await reporter.close();
     await project.close();
@@ -74,7 +77,7 @@ async function checkAndPlay(
   const needsAll = !onlyLists(flags) || flags['syntax-check'];
   const refusal = reportFindings(preview, needsAll ? findings : findings.filter(({ stage }) => stage === 'load'));
   if (refusal) return refusal;
-  if (!onlyLists(flags)) return playOnCluster(project, playbooks, options, flags);
+  if (!onlyLists(flags)) return playOnCluster(project, playbooks, { ...options, secrets: preview.secrets }, flags);
   process.stdout.write(await listing(preview, playbooks, paths, flags));
   return 'ok';
 }

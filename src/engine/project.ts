@@ -6,6 +6,7 @@ import { type Inventory, loadInventory } from '../playbook/inventory/index.ts';
 import { ProjectFiles } from '../playbook/project-files.ts';
 import { Vault, type VaultSecret } from '../playbook/vault.ts';
 import { Catalog, type Library } from './catalog.ts';
+import { maskError } from './masking/events.ts';
 import { Secrets } from './masking/secrets.ts';
 import { Plugins } from './plugins/index.ts';
 
@@ -49,13 +50,18 @@ export async function openProject(options: ProjectOptions): Promise<Project> {
     onSecret: (secret) => secrets.add(secret),
     onWarning: (problem) => warnings.push(problem),
   });
-  const readInventory = (): Inventory =>
-    loadInventory([...(options.inventorySources ?? config.inventory)], {
-      cwd,
-      env,
-      readFile: (path) => files.readSource(resolve(cwd, path)),
-      warn: (problem) => warnings.push(problem),
-    });
+  const readInventory = (): Inventory => {
+    try {
+      return loadInventory([...(options.inventorySources ?? config.inventory)], {
+        cwd,
+        env,
+        readFile: (path) => files.readSource(resolve(cwd, path)),
+        warn: (problem) => warnings.push(problem),
+      });
+    } catch (error) {
+      throw maskError(error, secrets, files);
+    }
+  };
   const inventory = readInventory();
   const plugins = new Plugins({ env, cwd });
   await plugins.loadPaths({

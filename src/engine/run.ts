@@ -24,6 +24,8 @@ export interface RunOptions {
   readonly startAtTask?: string | undefined;
   readonly forceHandlers?: boolean | undefined;
   readonly showSecrets?: boolean | undefined;
+  /** Those that are known already, as from checking the playbooks. They must include the project's. */
+  readonly secrets?: Secrets | undefined;
   /** In place of the project's. */
   readonly env?: Environment | undefined;
   readonly signal?: AbortSignal | undefined;
@@ -90,7 +92,7 @@ export class Run {
     this.env = options.env ?? project.env;
     this.signal = options.signal ?? new AbortController().signal;
     this.services = options.services ?? new Services({ cwd: project.cwd, env: this.env });
-    this.secrets = new Secrets(project.secrets);
+    this.secrets = new Secrets(options.secrets ?? project.secrets);
     const tags = [...config.tagsRun, ...(options.tags ?? [])];
     this.tags = tags.length > 0 ? tags : ['all'];
     this.skipTags = [...config.tagsSkip, ...(options.skipTags ?? [])];

@@ -30,6 +30,8 @@ export interface OptionSchema {
   readonly 'x-path'?: boolean;
   /** A credential: it is masked in all output. */
   readonly 'x-secret'?: boolean;
+  /** Values within it are masked if they lie under one of these keys or, with `true`, under any that names a credential. */
+  readonly 'x-secret-keys'?: true | readonly string[];
   /** Null reaches the module, where any other option that is null counts as not given. */
   readonly 'x-nullable'?: boolean;
   /** The module gets the `SourceNode` as written, and evaluates it itself. */

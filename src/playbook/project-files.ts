@@ -1,15 +1,15 @@
 // Reads a project's files: vaults are opened, and YAML is parsed once for as long as the file stays the same.
 import { readdirSync, statSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
-import { didYouMean, type Problem, RunbookError } from '../data/errors.ts';
+import { didYouMean, type Problem } from '../data/errors.ts';
 import { decodeSource, isDirectory, readBytes } from '../data/files.ts';
-import { DictNode, ListNode, type SourceNode } from '../data/node.ts';
+import type { SourceNode } from '../data/node.ts';
 import { Origin, type Source } from '../data/origin.ts';
-import { str } from '../data/python.ts';
 import { readYaml } from '../data/yaml/read.ts';
 import { asVariables } from './shapes.ts';
 import type { VariableNodes } from './tree.ts';
 import { isVault, type Vault } from './vault.ts';
+import { valuesIn } from './vault-values.ts';
 
 export interface FileListeners {
   /** Gets all that came out of a vault. */
@@ -23,6 +23,7 @@ export class ProjectFiles {
   readonly #parsed = new Map<string, { readonly stamp: string; readonly node: SourceNode | undefined }>();
   readonly #plaintexts = new Set<string>();
   readonly #vaults = new Set<string>();
+  readonly #searched = new Set<string>();
 
   constructor(vault: Vault, listeners: FileListeners) {
     this.#vault = vault;
@@ -50,13 +51,13 @@ export class ProjectFiles {
     if (!isVault(bytes)) return bytes;
     const text = new TextDecoder().decode(bytes);
     this.#vaults.add(path);
-    return this.decrypt(text, new Origin({ name: path, text }));
+    const plaintext = this.decrypt(text, new Origin({ name: path, text }));
+    this.#noteValuesOf({ name: path, text: new TextDecoder().decode(plaintext) });
+    return plaintext;
   }
 
   readSource(path: string): Source {
-    const source = decodeSource(path, this.readBytes(path));
-    if (this.isSealed(path)) this.#noteSecretsOf(source);
-    return source;
+    return decodeSource(path, this.readBytes(path));
   }
 
   readYaml(path: string): SourceNode | undefined {
@@ -73,18 +74,10 @@ export class ProjectFiles {
     return asVariables(this.readYaml(path), 'a variables file');
   }
 
-  #noteSecretsOf(source: Source): void {
-    const visit = (node: SourceNode | undefined): void => {
-      if (node instanceof ListNode) for (const item of node.items) visit(item);
-      else if (node instanceof DictNode) for (const { value } of node.entries.values()) visit(value);
-      else if (node) this.#listeners.onSecret(str(node.value));
-    };
-    try {
-      visit(readYaml(source));
-    } catch (error) {
-      // Not every vault holds YAML. Its whole text has been noted already.
-      if (!(error instanceof RunbookError)) throw error;
-    }
+  #noteValuesOf(source: Source): void {
+    if (this.#searched.has(source.text)) return;
+    this.#searched.add(source.text);
+    for (const value of valuesIn(source)) this.#listeners.onSecret(value);
   }
 }
 

@@ -4,6 +4,7 @@ import { toValue } from '../../data/plain.ts';
 import { str } from '../../data/python.ts';
 import { type Dict, isDict, isList, PyObject, type Value } from '../../data/value.ts';
 import { OMIT } from '../../template/markers.ts';
+import { isCredentialKey, secretsUnder } from '../masking/keys.ts';
 import type { OptionSchema } from '../schema.ts';
 import { choiceFor, convert, HAS_TYPE } from './coerce.ts';
 
@@ -71,8 +72,13 @@ export function withDefaults(options: ReadonlyMap<string, unknown>, schema: Opti
   return complete;
 }
 
+function secretsOf(given: Value, { 'x-secret': isSecret, 'x-secret-keys': keys }: OptionSchema): string[] {
+  if (keys) return secretsUnder(given, keys === true ? isCredentialKey : (key) => keys.includes(key));
+  return isSecret && typeof given !== 'object' && typeof given !== 'boolean' ? [str(given)] : [];
+}
+
 function normalize(given: Value, schema: OptionSchema, path: Path, state: Normalizing): unknown {
-  if (schema['x-secret'] && typeof given !== 'object' && typeof given !== 'boolean') state.addSecret(str(given));
+  for (const secret of secretsOf(given, schema)) state.addSecret(secret);
   const types = typeof schema.type === 'string' ? [schema.type] : (schema.type ?? []);
   const type = types.find((candidate) => HAS_TYPE[candidate](given)) ?? types[0];
   if (type === undefined) return given;

@@ -3,7 +3,7 @@ import { didYouMean, type Problem } from '../../data/errors.ts';
 import type { Origin } from '../../data/origin.ts';
 import type { Step } from '../../playbook/tree.ts';
 import type { Host } from '../run.ts';
-import { titleOf } from '../variables/keywords.ts';
+import { unmaskedTitleOf } from '../variables/keywords.ts';
 import { templarAt } from '../variables/place.ts';
 import type { Scope } from '../variables/scope.ts';
 import { withRoleName } from './selection.ts';
@@ -33,7 +33,7 @@ export class Handlers {
     for (const visit of walk(steps, { ...outer, handler: true, rescued: false })) {
       if (!isRunnable(visit)) continue;
       const { step, scope } = visit;
-      const name = step.name && (await titleOf(step.name, templarAt(play.place(scope)), play.run));
+      const name = step.name && (await unmaskedTitleOf(step.name, templarAt(play.place(scope))));
       const role = scope.frame?.role.name;
       const names = name === undefined ? [] : [name, withRoleName(name, scope), ...(role ? [`${role} : ${name}`] : [])];
       this.#all.set(step.action, { step, scope, names, list: steps });

@@ -40,9 +40,13 @@ export const allHold = async (conditions: readonly SourceNode[], templar: Templa
 
 /** A name for a header. A part that cannot be rendered yet, as one with `item`, fails nothing. */
 export async function titleOf(node: SourceNode, templar: Templar, run: Run): Promise<string> {
-  const title = await textOrElse(node, templar, () => withGaps(node, templar));
+  const title = await unmaskedTitleOf(node, templar);
   return holdsTemplate(node) && !run.options.showSecrets ? run.secrets.mask(title) : title;
 }
+
+/** What `notify` must match. */
+export const unmaskedTitleOf = (node: SourceNode, templar: Templar): Promise<string> =>
+  textOrElse(node, templar, () => withGaps(node, templar));
 
 async function textOrElse(node: SourceNode, templar: Templar, instead: (error: RunbookError) => MaybePromise<string>) {
   try {
