@@ -3,7 +3,7 @@ export { RunbookError } from '../data/errors.ts';
 export { ApiError } from '../kube/api-error.ts';
 export type { KubeClient, KubeObject } from '../kube/types.ts';
 export type { KindDefinition, Readiness } from './declaring/kind.ts';
-export { type Parameter, param } from './declaring/parameters.ts';
+export { type Parameter, param, type ValuesOf } from './declaring/parameters.ts';
 export { defineKind, type KindClass, type KindOptions } from './define.ts';
 export { InvalidResourceError, ResourceFailedError, TeardownError, WaitTimeoutError } from './errors.ts';
 export * from './kinds/index.ts';

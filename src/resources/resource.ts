@@ -106,7 +106,8 @@ export class Resource<Model = unknown> extends ObjectHandle<KubeObject & Model> 
   static async *get(this: ClassOf<Resource>, options: GetOptions = {}): AsyncGenerator<Resource | KubeObject> {
     const { namespace, labelSelector, fieldSelector, raw } = options;
     const client = options.client ?? (await defaultClient());
-    const resource = await servedResource(client, Resource.definition ?? genericDefinition(options));
+    // biome-ignore lint/complexity/noThisInStatic: it is the kind's own class that must answer.
+    const resource = await servedResource(client, this.definition ?? genericDefinition(options));
     const { items } = await client.list({ resource, namespace, labelSelector, fieldSelector });
     for (const manifest of items) yield raw ? manifest : new this({ manifest, client });
   }
@@ -197,8 +198,8 @@ export class Resource<Model = unknown> extends ObjectHandle<KubeObject & Model> 
     return object as KubeObject & Model;
   }
 
-  protected setUp(): Promise<unknown> {
-    return this.deploy();
+  protected setUp(signal: AbortSignal): Promise<unknown> {
+    return this.deploy({ signal });
   }
 
   /** A scope removes only what its own wrapper deployed. */

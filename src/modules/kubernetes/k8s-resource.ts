@@ -95,7 +95,9 @@ async function write({ kind: { definition }, object }: Subject, values: Values):
   // Lists are replaced, so that a task can drop an item. But admission adds to a pod's, which may lose nothing.
   const type = definition.kind === 'Pod' ? 'strategic-merge' : 'merge';
   if (alreadyHolds(before, patch, type)) return { before, after: before };
-  return { before, after: await doing('patch object', object.patch(type, patch, strict)) };
+  // Tied to the reading, so that what a controller wrote in between is not taken for this task's change.
+  const pinned = { ...patch, metadata: { ...patch.metadata, resourceVersion: before.metadata.resourceVersion } };
+  return { before, after: await doing('patch object', object.patch(type, pinned, strict)) };
 }
 
 async function remove(object: Resource): Promise<Transition> {
@@ -128,6 +130,6 @@ async function settled({ cluster, object }: Subject, { before, after }: Transiti
     return ending(undefined);
   } catch (error) {
     if (!(error instanceof WaitTimeoutError || error instanceof ResourceFailedError)) throw error;
-    throw new ObjectFailure(error, ending(error.objects.find(({ kind }) => kind === object.kind) ?? after));
+    throw new ObjectFailure(error, ending(error.objects[0]));
   }
 }

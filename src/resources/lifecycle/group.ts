@@ -25,8 +25,8 @@ export class ResourceGroup<const Members extends readonly Resource[] = readonly 
     return runAll(this.members.toReversed().map((member) => () => member.cleanUp()));
   }
 
-  protected setUp(): Promise<unknown> {
-    return this.deploy();
+  protected setUp(signal: AbortSignal): Promise<unknown> {
+    return this.deploy({ signal });
   }
 
   protected tearDown(): Promise<void> {

@@ -61,8 +61,10 @@ function openScope(tearDown: () => Promise<void>): () => Promise<void> {
 /** Something that a callback or `await using` can set up and undo. */
 export abstract class Scoped implements AsyncDisposable {
   #close: (() => Promise<void>) | undefined;
+  /** Stops what `use` is setting up, and resolves once nothing more can be created. */
+  #stopSetUp: (() => Promise<unknown>) | undefined;
 
-  protected abstract setUp(): Promise<unknown>;
+  protected abstract setUp(signal: AbortSignal): Promise<unknown>;
 
   /** Undoes as much as was set up. */
   protected abstract tearDown(): Promise<void>;
@@ -70,8 +72,15 @@ export abstract class Scoped implements AsyncDisposable {
   /** Sets up, runs the callback, and tears down whatever happens. */
   async use<Result>(callback: (scoped: this) => Result | Promise<Result>): Promise<Result> {
     const close = this[Symbol.asyncDispose];
+    const stop = new AbortController();
+    const settingUp = this.setUp(stop.signal);
+    this.#stopSetUp = () => {
+      stop.abort();
+      return Promise.allSettled([settingUp]);
+    };
     const result = await undoneOnFailure(async () => {
-      await this.setUp();
+      await settingUp;
+      stop.signal.throwIfAborted();
       return callback(this);
     }, close);
     await close();
@@ -80,11 +89,14 @@ export abstract class Scoped implements AsyncDisposable {
 
   /** `await using` reads this as its scope begins, which is the only sign there is that SIGINT must now tear down. */
   get [Symbol.asyncDispose](): () => Promise<void> {
-    this.#close ??= openScope(() =>
-      this.tearDown().finally(() => {
+    this.#close ??= openScope(async () => {
+      try {
+        await this.#stopSetUp?.();
+        await this.tearDown();
+      } finally {
         this.#close = undefined;
-      }),
-    );
+      }
+    });
     return this.#close;
   }
 }

@@ -17,9 +17,14 @@ import { type Wait, type WaitOptions, waitUntil } from './wait.ts';
 
 export interface Goal extends Pick<Wait, 'goal' | 'explain'> {
   isReached(object: KubeObject): boolean;
-  /** Why an object that has not reached the goal never will. `isLate` is true once `lateAfter` seconds have passed. */
+  /** Why an object that has not reached the goal never will. `isLate` is true `lateAfter` seconds after it was first seen. */
   failure?(object: KubeObject, isLate: boolean): string | undefined;
   readonly lateAfter?: number | undefined;
+}
+
+interface Failure {
+  readonly object: KubeObject;
+  readonly cause: string;
 }
 
 /** Waits for a match to appear, and for every match to reach the goal. */
@@ -30,39 +35,47 @@ export async function waitForEach(
   options: WaitOptions,
 ): Promise<KubeObject[]> {
   const stop = new AbortController();
+  const timers = new Map<unknown, NodeJS.Timeout>();
+  const late = new Set<unknown>();
   let seen: readonly KubeObject[] = [];
-  let isLate = false;
-  let failed: { object: KubeObject; cause: string } | undefined;
+  let failed: Failure | undefined;
   const isPending = (object: KubeObject) => !goal.isReached(object);
   const lookForFailure = () => {
     // An object that is being deleted is about to leave the selection, and its failure with it.
     for (const object of seen.filter((one) => isPending(one) && !one.metadata.deletionTimestamp)) {
-      const cause = goal.failure?.(object, isLate);
+      const cause = goal.failure?.(object, late.has(object.metadata.uid));
       if (cause) failed ??= { object, cause };
     }
     if (failed) stop.abort();
   };
+  const startClock = ({ metadata: { uid } }: KubeObject) => {
+    if (goal.lateAfter === undefined || timers.has(uid)) return;
+    const becomeLate = () => {
+      late.add(uid);
+      lookForFailure();
+    };
+    timers.set(uid, setTimeout(becomeLate, goal.lateAfter * 1000));
+  };
   const until = (objects: readonly KubeObject[]) => {
     seen = objects;
+    objects.forEach(startClock);
     lookForFailure();
     return objects.length > 0 && !objects.some(isPending);
   };
-  const becomeLate = () => {
-    isLate = true;
-    lookForFailure();
-  };
-  const timer = goal.lateAfter === undefined ? undefined : setTimeout(becomeLate, goal.lateAfter * 1000);
   try {
     return await waitUntil(client.with({ signal: stop.signal }), selection, { ...options, ...goal, until, isPending });
   } catch (error) {
     if (!failed) throw error;
-    const { object, cause } = failed;
-    const [, ...details] = await diagnose(client.with({ signal: options.signal }), [object], goal.explain);
-    const news = details.map((line) => line.trim()).filter((line) => !cause.includes(line));
-    throw new ResourceFailedError(withDetails(`${labelOf(object)} failed: ${cause}`, news), seen);
+    throw new ResourceFailedError(await failureMessage(client.with({ signal: options.signal }), failed, goal), seen);
   } finally {
-    clearTimeout(timer);
+    for (const timer of timers.values()) clearTimeout(timer);
   }
+}
+
+async function failureMessage(client: KubeClient, { object, cause }: Failure, { explain }: Goal): Promise<string> {
+  const [, ...details] = await diagnose(client, [object], explain);
+  const news = details.map((line) => line.trim()).filter((line) => !cause.includes(line));
+  return withDetails(`${labelOf(object)} failed: ${cause}`, news);
 }
 
 export interface ConditionDetails {

@@ -1,7 +1,9 @@
 // Waiting by a kind's ready and failed rules.
+import { messageOf } from '../../data/errors.ts';
 import type { KubeClient, KubeObject } from '../../kube/types.ts';
 import type { KindDefinition, Readiness } from '../declaring/kind.ts';
-import { conditionOf, describeTrue, isStale, isTrue } from '../status.ts';
+import { ResourceFailedError, WaitTimeoutError } from '../errors.ts';
+import { conditionOf, describeTrue, isStale, isTrue, labelOf } from '../status.ts';
 import { type Goal, waitForEach } from './goals.ts';
 import { type Selection, servedResource } from './selection.ts';
 import { DEFAULT_TIMEOUT, type WaitOptions } from './wait.ts';
@@ -80,7 +82,11 @@ export async function waitReady(
   const allowance = () =>
     (options.timeout === undefined && followUp.timeout) || Math.max(0, deadline - performance.now()) / 1000;
   const followUps = async () => {
-    for (const one of objects) await followUp.wait(one, scoped, { pollSeconds, onProgress, timeout: allowance() });
+    for (const one of objects) {
+      await followUp.wait(one, scoped, { pollSeconds, onProgress, timeout: allowance() }).catch((error) => {
+        throw onBehalfOf(one, objects, error);
+      });
+    }
   };
   // The object itself can still fail while others are awaited.
   const isReached = (object: KubeObject) => {
@@ -90,6 +96,12 @@ export async function waitReady(
   const vigil = waitForEach(scoped, selection, { ...goal, isReached }, { pollSeconds, timeout: Infinity });
   await Promise.race([followUps(), vigil]).finally(() => finished.abort());
   return objects;
+}
+
+/** The caller asked about `objects`, so those are what the error must carry. */
+function onBehalfOf(object: KubeObject, objects: readonly KubeObject[], error: unknown): unknown {
+  const Failure = [WaitTimeoutError, ResourceFailedError].find((type) => error instanceof type);
+  return Failure ? new Failure(`${labelOf(object)} is not ready. ${messageOf(error)}`, objects) : error;
 }
 
 /** For a `followUp`: waits until the named object of another kind is ready. */
