@@ -16,4 +16,6 @@ export const LIMITS = {
   templateOutput: 32 * 1024 * 1024,
   /** The longest range or repeated list. */
   templateItems: 1_000_000,
+  /** One search with a regular expression that repeats a group, as `(a+)+` does. */
+  regexSeconds: 5,
 } as const;

@@ -1,11 +1,11 @@
 // Takes secrets out of events. Results are masked only if a listener reads them.
-import type { Problem } from '../../data/errors.ts';
+import { type Problem, problemError, RunbookError } from '../../data/errors.ts';
 import { Origin } from '../../data/origin.ts';
-import { equals, str } from '../../data/python.ts';
-import { type Dict, isDict, isInt, isList, type Key, type Value } from '../../data/value.ts';
+import type { Dict } from '../../data/value.ts';
 import type { ProjectFiles } from '../../playbook/project-files.ts';
 import type { ItemEvent, ResultEvent, RunEvent } from '../events.ts';
-import { MASK, type Secrets } from './secrets.ts';
+import type { Secrets } from './secrets.ts';
+import { maskDict, maskDiff, maskValue } from './values.ts';
 
 export function maskEvent(event: RunEvent, secrets: Secrets, files: ProjectFiles): RunEvent {
   if (secrets.isEmpty) return event;
@@ -13,7 +13,11 @@ export function maskEvent(event: RunEvent, secrets: Secrets, files: ProjectFiles
     case 'progress':
       return { ...event, message: secrets.mask(event.message) };
     case 'included':
-      return event.label === undefined ? event : { ...event, label: maskValue(event.label, secrets) };
+      return {
+        ...event,
+        target: secrets.mask(event.target),
+        ...(event.label !== undefined && { label: maskValue(event.label, secrets) }),
+      };
     case 'warning':
     case 'error':
       return { ...event, problem: maskProblem(event.problem, secrets, files) };
@@ -35,6 +39,7 @@ function maskOutcome<Event extends ItemEvent | ResultEvent>(
   const problem = event.problem && maskProblem(event.problem, secrets, files);
   return {
     ...event,
+    delegate: event.delegate && secrets.mask(event.delegate),
     problem,
     diff: event.diff && maskDiff(event.diff, secrets),
     get result() {
@@ -44,40 +49,9 @@ function maskOutcome<Event extends ItemEvent | ResultEvent>(
   };
 }
 
-function maskValue(value: Value, secrets: Secrets): Value {
-  if (typeof value === 'string') return secrets.mask(value);
-  if (isList(value)) return value.map((item) => maskValue(item, secrets));
-  if (isDict(value)) return maskDict(value, secrets);
-  return isInt(value) && secrets.mask(str(value)) === MASK ? MASK : value;
-}
-
-const maskKey = (key: Key, secrets: Secrets): Key => (typeof key === 'string' ? secrets.mask(key) : key);
-
-const maskDict = (dict: Dict, secrets: Secrets): Dict =>
-  new Map(Array.from(dict, ([key, item]) => [maskKey(key, secrets), maskValue(item, secrets)]));
-
-function maskDiff(diff: Value, secrets: Secrets): Value {
-  if (isList(diff)) return diff.map((item) => maskDiff(item, secrets));
-  if (!isDict(diff)) return maskValue(diff, secrets);
-  const [before, after] = [diff.get('before'), diff.get('after')];
-  const masked = maskDict(diff, secrets);
-  if (before === undefined || after === undefined) return masked;
-  return new Map([...masked, ['after', maskChange(before, after, secrets)]]);
-}
-
-/** Two masks look alike, so a secret that changed says so. */
-function maskChange(before: Value, after: Value, secrets: Secrets): Value {
-  if (isDict(before) && isDict(after)) {
-    const changeOf = (key: Key, item: Value): Value => maskChange(before.get(key) ?? null, item, secrets);
-    return new Map(Array.from(after, ([key, item]) => [maskKey(key, secrets), changeOf(key, item)]));
-  }
-  const masked = maskValue(after, secrets);
-  const looksUnchanged = !equals(before, after) && equals(maskValue(before, secrets), masked);
-  return looksUnchanged && typeof masked === 'string' ? masked.replaceAll(MASK, `${MASK} (changed)`) : masked;
-}
-
 export function maskProblem({ code, message, origin, hint }: Problem, secrets: Secrets, files: ProjectFiles): Problem {
-  const line = origin && (files.isSealed(origin.file) ? '' : secrets.mask(origin.lineText, (size) => '*'.repeat(size)));
+  const line =
+    origin && (files.isSealed(origin.file) ? '' : secrets.mask(origin.lineText, ({ length }) => '*'.repeat(length)));
   return {
     code,
     message: secrets.mask(message),
@@ -85,6 +59,10 @@ export function maskProblem({ code, message, origin, hint }: Problem, secrets: S
     origin: origin && line !== origin.lineText ? withLineText(origin, line ?? '') : origin,
   };
 }
+
+/** For an error that is thrown to the caller, and so never becomes an event. */
+export const maskError = (error: unknown, secrets: Secrets, files: ProjectFiles): unknown =>
+  error instanceof RunbookError && !secrets.isEmpty ? problemError(maskProblem(error, secrets, files)) : error;
 
 /** The same place, with other text to quote. */
 export function withLineText({ file, line, column }: Origin, lineText: string): Origin {

@@ -1,107 +1,111 @@
 // The values that a run must not show, and their removal from text.
+import { type Stretch, searchDecoded } from './decoding.ts';
 
 /** Shorter values, such as `true` or `5432`, would shred the log. */
 const MINIMUM_LENGTH = 6;
-/** The lines of a long secret are often shown apart. Short ones, such as `server:`, say nothing. */
+/** The lines of a secret are often shown apart. Short ones, such as `server:`, say nothing. */
 const MINIMUM_LINE_LENGTH = 16;
+/** Keys, certificates and kubeconfigs fit in this. To index every line of a bundle would cost more than to read it. */
+const LINES_WITHIN = 16 * 1024;
+/** How far back from the end of one secret another may begin, and still be looked for. */
+const OVERLAP = 256;
 export const MASK = '********';
+
+/** Five bits a character, so that a key depends on the last six alone. */
+const rolled = (key: number, code: number): number => ((key << 5) ^ code) & 0x3fffffff;
 
 export class Secrets {
   readonly #parent: Secrets | undefined;
-  readonly #known = new Set<string>();
-  /** Spellings are worked out only if there is ever something to mask. */
-  readonly #waiting: string[] = [];
-  readonly #spellingsByStart = new Map<string, Set<string>>();
+  /** Indexed only if there is ever something to mask. */
+  readonly #waiting = new Set<string>();
+  readonly #spellings = new Set<string>();
+  readonly #lengthsByStart = new Map<number, number[]>();
 
   constructor(parent?: Secrets) {
     this.#parent = parent;
   }
 
   readonly add = (secret: string): void => {
-    if (secret.length < MINIMUM_LENGTH || this.#known.has(secret)) return;
-    this.#known.add(secret);
-    this.#waiting.push(secret);
+    if (secret.length >= MINIMUM_LENGTH && !this.#spellings.has(secret)) this.#waiting.add(secret);
   };
 
   get isEmpty(): boolean {
-    return this.#known.size === 0 && (this.#parent?.isEmpty ?? true);
+    return this.#waiting.size + this.#spellings.size === 0 && (this.#parent?.isEmpty ?? true);
   }
 
-  /** `replace` gets the length of each stretch of secret text. */
-  mask(text: string, replace: (length: number) => string = () => MASK): string {
+  /** `replace` gets each stretch of secret text. */
+  mask(text: string, replace: (secret: string) => string = () => MASK): string {
     if (text.length < MINIMUM_LENGTH || this.isEmpty) return text;
+    const stretches = searchDecoded(text, (decoded) => this.#search(decoded));
     let masked = '';
-    let [start, end] = [0, 0];
-    for (let at = 0; at + MINIMUM_LENGTH <= text.length; at += 1) {
-      const length = this.#longestAt(text, at, text.slice(at, at + MINIMUM_LENGTH));
-      if (length === 0) continue;
-      if (at >= end) {
-        masked += (end > start ? replace(end - start) : '') + text.slice(end, at);
-        start = at;
-      }
-      end = Math.max(end, at + length);
+    let shownFrom = 0;
+    for (const [start, end] of merged(stretches)) {
+      masked += text.slice(shownFrom, start) + replace(text.slice(start, end));
+      shownFrom = end;
     }
-    return end === 0 ? text : masked + replace(end - start) + text.slice(end);
+    return masked + text.slice(shownFrom);
   }
 
-  #longestAt(text: string, at: number, start: string): number {
-    if (this.#waiting.length > 0) this.#indexWaiting();
-    let longest = this.#parent ? this.#parent.#longestAt(text, at, start) : 0;
-    for (const spelling of this.#spellingsByStart.get(start) ?? []) {
-      if (spelling.length > longest && text.startsWith(spelling, at)) longest = spelling.length;
+  #search(text: string): Stretch[] {
+    if (this.#waiting.size > 0) this.#indexWaiting();
+    const found = this.#parent ? this.#parent.#search(text) : [];
+    if (this.#spellings.size === 0) return found;
+    for (let at = 0, key = 0; at < text.length; at += 1) {
+      key = rolled(key, text.charCodeAt(at));
+      const start = at + 1 - MINIMUM_LENGTH;
+      const length = this.#lengthsByStart.get(key)?.find((size) => this.#isSpelledAt(text, start, size));
+      if (length === undefined) continue;
+      found.push([start, start + length]);
+      at = Math.max(at, start + length - OVERLAP);
     }
-    return longest;
+    return found;
+  }
+
+  #isSpelledAt(text: string, start: number, length: number): boolean {
+    return start >= 0 && start + length <= text.length && this.#spellings.has(text.slice(start, start + length));
   }
 
   #indexWaiting(): void {
-    for (const spelling of this.#waiting.splice(0).flatMap(spellingsOf)) {
-      if (spelling.length < MINIMUM_LENGTH) continue;
-      const start = spelling.slice(0, MINIMUM_LENGTH);
-      this.#spellingsByStart.set(start, (this.#spellingsByStart.get(start) ?? new Set<string>()).add(spelling));
-    }
+    for (const secret of this.#waiting) for (const spelling of spellingsOf(secret)) this.#index(spelling);
+    this.#waiting.clear();
+  }
+
+  /** Lengths are kept longest first. */
+  #index(spelling: string): void {
+    if (spelling.length < MINIMUM_LENGTH) return;
+    this.#spellings.add(spelling);
+    let key = 0;
+    for (let at = 0; at < MINIMUM_LENGTH; at += 1) key = rolled(key, spelling.charCodeAt(at));
+    const lengths = this.#lengthsByStart.get(key) ?? [];
+    if (lengths.includes(spelling.length)) return;
+    this.#lengthsByStart.set(
+      key,
+      [...lengths, spelling.length].sort((one, other) => other - one),
+    );
   }
 }
 
+/** What decoding the output cannot lead back to the secret itself. Decoders give UTF-8 a byte a character. */
 function spellingsOf(secret: string): string[] {
-  const lines = secret.split('\n').map((line) => line.trim());
-  const texts = [secret, secret.trim()].filter((text) => text.length >= MINIMUM_LENGTH);
-  const escaped = [...new Set(texts)].flatMap((text) => [text, ...quotedSpellings(text)]);
-  return [
-    ...[...new Set(escaped)].flatMap((text) => [text, ...base64Spellings(text)]),
-    ...texts.flatMap(urlSpellings),
-    ...lines.filter((line) => line.length >= MINIMUM_LINE_LENGTH),
+  const whole = secret.trim();
+  const head = whole.slice(0, LINES_WITHIN);
+  const lines = head.includes('\n') ? head.split('\n').map((line) => line.trim()) : [];
+  const variants =
+    head === whole ? [whole.replaceAll(' ', '+'), whole.replaceAll("'", "''"), whole.replaceAll('\r\n', '\n')] : [];
+  const texts = [
+    ...new Set([secret, whole, ...variants]),
+    ...lines.filter(({ length }) => length >= MINIMUM_LINE_LENGTH),
   ];
+  if (Buffer.byteLength(secret) === secret.length) return texts;
+  return [...texts, ...texts.map((text) => Buffer.from(text).toString('latin1'))];
 }
 
-const unicodeEscape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-
-/** As JSON from JavaScript, Python and Go has it, once and twice over, and as Python and YAML quote it. */
-function quotedSpellings(text: string): string[] {
-  const inJson = (inner: string): string => JSON.stringify(inner).slice(1, -1);
-  const json = inJson(text);
-  const once = [json, json.replace(/[\u007f-\uffff]/g, unicodeEscape), json.replace(/[<>&]/g, unicodeEscape)];
-  const python = json.replaceAll('\\"', '"');
-  return [...once, ...once.map(inJson), python, python.replaceAll("'", "\\'"), text.replaceAll("'", "''")];
-}
-
-/** Inside longer encoded text, a secret can begin at any of three offsets, and shares its edges with its neighbours. */
-function base64Spellings(text: string): string[] {
-  const bytes = Buffer.from(text);
-  const inner = [0, 1, 2].map((offset) =>
-    Buffer.concat([Buffer.alloc(offset), bytes])
-      .toString('base64')
-      .slice(Math.ceil((offset * 4) / 3), Math.floor(((offset + bytes.length) * 4) / 3)),
-  );
-  const standard = [bytes.toString('base64'), ...inner];
-  return [...standard, ...standard.map((encoded) => encoded.replaceAll('+', '-').replaceAll('/', '_'))];
-}
-
-function urlSpellings(text: string): string[] {
-  const component = encodeURIComponent(Buffer.from(text).toString());
-  const strict = component.replace(/[!'()*]/g, (mark) => `%${mark.charCodeAt(0).toString(16).toUpperCase()}`);
-  return [component, strict].flatMap((encoded) => [
-    encoded,
-    encoded.replaceAll('%2F', '/'),
-    encoded.replaceAll('%20', '+'),
-  ]);
+function merged(stretches: Stretch[]): Stretch[] {
+  const apart: Stretch[] = [];
+  for (const [start, end] of stretches.sort(([one], [other]) => one - other)) {
+    const last = apart.at(-1);
+    if (last && start < last[1]) last[1] = Math.max(last[1], end);
+    else apart.push([start, end]);
+  }
+  return apart;
 }

@@ -2,6 +2,7 @@
 import { messageOf } from '../../data/errors.ts';
 import { checkTextLength } from '../text.ts';
 import { refuse } from './errors.ts';
+import { boundedIfRisky, withFlags } from './regex-deadline.ts';
 import { PatternTranslator } from './regex-syntax.ts';
 
 interface PatternOptions {
@@ -33,7 +34,8 @@ function compile(pattern: string, flags: string, anchor: PatternOptions['anchor'
   const source = translator.translate();
   try {
     const regex = new RegExp(source, translator.ignoresCase ? 'iu' : 'u');
-    return anchor ? new RegExp(`^(?:${source})${anchor === 'both' ? '$' : ''}`, regex.flags) : regex;
+    const anchored = anchor ? `^(?:${source})${anchor === 'both' ? '$' : ''}` : source;
+    return boundedIfRisky(anchor ? new RegExp(anchored, regex.flags) : regex, pattern);
   } catch (error) {
     return refuse(`invalid regular expression '${pattern}': ${messageOf(error).split(': ').at(-1)?.toLowerCase()}`);
   }
@@ -41,7 +43,7 @@ function compile(pattern: string, flags: string, anchor: PatternOptions['anchor'
 
 /** `re.finditer`. */
 export const findAll = (regex: RegExp, text: string): Iterable<RegExpExecArray> =>
-  text.matchAll(new RegExp(regex, `g${regex.flags}`));
+  text.matchAll(withFlags(regex, `g${regex.flags}`));
 
 /** `re.subn`. A count of 0 replaces every match. */
 export function substitute(regex: RegExp, template: string, text: string, count = 0): { text: string; count: number } {

@@ -42,6 +42,7 @@ async function resultOf(response: HttpResponse, args: Args, context: ModuleConte
   const { url, msg, headers, cookies, elapsed } = response;
   const status = response.status ?? 200;
   const expected = args.status_code.includes(status);
+  if (!expected) context.summarize(status < 0 ? 'the server was not reached' : `the server answered ${status}`);
   const contentType = headers.get('content-type') ?? '';
   const mayBeJson = /^[^;]*[/+](?:json|javascript)\s*(?:;|$)/i.test(contentType);
   const bytes = mayBeJson || args.return_content ? await readWhole(response.body, url) : undefined;

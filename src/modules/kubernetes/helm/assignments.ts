@@ -1,7 +1,7 @@
 // The syntax of helm's `--set` flags, such as `image.tag=1.2,hosts[0]=a\,b,ports={80,443}`.
 import { RunbookError } from '../../../data/errors.ts';
 import { loadJson } from '../../../data/json.ts';
-import { int, isDict, isList, type Value } from '../../../data/value.ts';
+import { int, isDict, isInt, isList, type Value } from '../../../data/value.ts';
 
 /** Keys, and indexes into lists. */
 type Path = readonly (string | number)[];
@@ -86,4 +86,15 @@ export function assign(target: Value, { path: [step, ...path], value }: Assignme
   const old = isList(target) ? target : [];
   const list = Array.from({ length: Math.max(old.length, step + 1) }, (_, index) => old[index] ?? null);
   return list.with(step, assign(list[step] ?? null, { path, value }));
+}
+
+const valueAt = (root: Value | undefined, path: Path): Value | undefined =>
+  path.reduce((holder, step) => (isList(holder) ? holder[Number(step)] : isDict(holder) ? holder.get(step) : undefined), root);
+
+/** From a file a chart gets every number as a float, so the integers of `--set` that still hold are given again. */
+export function integerFlags({ path, value }: Assignment, values: Value): string[] {
+  if (isList(value)) return value.flatMap((item, index) => integerFlags({ path: [...path, index], value: item }, values));
+  if (!isInt(value) || valueAt(values, path) !== value) return [];
+  const steps = path.map((step) => (typeof step === 'number' ? `[${step}]` : `.${step.replace(/[\\=,.[]/g, '\\$&')}`));
+  return [`--set=${steps.join('').slice(1)}=${value}`];
 }

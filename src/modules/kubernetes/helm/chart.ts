@@ -4,13 +4,14 @@ import { join } from 'node:path';
 import { readBytes } from '../../../data/files.ts';
 import { loadJson, stringifyJson } from '../../../data/json.ts';
 import { toJson } from '../../../data/plain.ts';
-import { isDict, isInt, type Value } from '../../../data/value.ts';
+import { isDict, type Value } from '../../../data/value.ts';
 import { splitWords } from '../../../data/words.ts';
 import { bytesToText } from '../../../template/python/bytes.ts';
 import { locate } from '../../builtin/files/paths.ts';
 import type { Args } from '../../generated/helm_template.ts';
-import { type Assignment, assign, parseAssignments, typed } from './assignments.ts';
+import { type Assignment, assign, integerFlags, parseAssignments, typed } from './assignments.ts';
 import { flags, type Helm, notePassword } from './program.ts';
+import { noteCredentialsIn } from './releases.ts';
 
 type ChartArgs = Pick<
   Args,
@@ -21,9 +22,6 @@ type ChartArgs = Pick<
 
 /** Helm applies its flags by kind, whatever order they were written in. */
 const SET_ORDER = ['json', 'raw', 'string', 'file'];
-
-/** From here up, Go prints a float with an exponent. */
-const FIRST_EXPONENT = 1e6;
 
 /** The flags that say where the chart comes from. */
 export function sourceFlags(args: ChartArgs, insecure: boolean, helm: Helm): string[] {
@@ -41,13 +39,15 @@ export async function valuesOf(args: ChartArgs, helm: Helm): Promise<{ values: V
   const merged = mergeValues(await readValuesFiles(args.values_files, helm), args.release_values ?? new Map());
   const sets = SET_ORDER.flatMap((type) => args.set_values.filter((each) => each.value_type === type));
   const all = sets.flatMap((each) => assignmentsOf(each, helm)).reduce(assign, merged);
+  const raw = sets.filter((each) => each.value_type === 'raw').flatMap((each) => assignmentsOf(each, helm));
+  noteCredentialsIn(all, helm.context);
   // JSON leaves no doubt about `y` or `1e3`. Helm reads it as YAML, which cannot hold these characters bare.
   const text = stringifyJson(toJson(all)).replace(
     /[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g,
     (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
   );
   const valueFlags = text === '{}' ? [] : [valuesFlag(await helm.privateFile('values.json', text))];
-  return { values: loadJson(text), valueFlags };
+  return { values: loadJson(text), valueFlags: [...valueFlags, ...raw.flatMap((each) => integerFlags(each, all))] };
 }
 
 /** Helm reads this flag as a row of CSV. */
@@ -80,13 +80,5 @@ function assignmentsOf({ value, value_type }: ChartArgs['set_values'][number], {
   };
   // Ansible passes raw text through a shell's word splitting, so playbooks put quotes in it.
   const text = value_type === 'raw' ? splitWords(value).join(' ') : value;
-  const assignments = parseAssignments(text, converters[value_type]);
-  for (const { path, value: number } of value_type === 'raw' ? assignments : []) {
-    if (isInt(number) && Math.abs(Number(number)) >= FIRST_EXPONENT) {
-      context.warn(
-        `set_values: the chart gets \`${path.join('.')}\` as a float, which it may print like 1e+06; \`value_type: string\` avoids that`,
-      );
-    }
-  }
-  return assignments;
+  return parseAssignments(text, converters[value_type]);
 }

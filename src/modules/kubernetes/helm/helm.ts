@@ -10,7 +10,7 @@ import { namesOf } from '../names.ts';
 import { mergeValues, sourceFlags, valuesOf } from './chart.ts';
 import { onCluster } from './cluster.ts';
 import { flags, HELM_GROUPS, type Helm, withHelm } from './program.ts';
-import { ALL_STATES, findRelease, LIVE_STATES } from './releases.ts';
+import { ALL_STATES, findRelease, LIVE_STATES, noteSecretsIn } from './releases.ts';
 
 /** What helm is to be told; nothing, if the release is as it should be. */
 interface Plan {
@@ -29,6 +29,7 @@ export const helm = defineSystemModule({
 async function converge(helm: Helm, args: Args): Promise<ModuleResult> {
   const { context } = helm;
   const isWanted = args.release_state === 'present';
+  context.summarize(`release ${args.release_namespace}/${args.release_name}: helm failed`);
   if (args.update_repo_cache) await helm.run(['repo', 'update']);
   const release = await findRelease(helm, args.release_name, isWanted ? LIVE_STATES : ALL_STATES);
   const { command, diff } = isWanted ? await planDeployment(helm, release, args) : planRemoval(release, args);
@@ -69,12 +70,25 @@ async function planDeployment(helm: Helm, release: Dict | undefined, args: Args)
       ? await pluginDiff(helm, rendering)
       : ownDiff(release, metadata, values, args);
   if (!diff && !args.force) return {};
+  if (helm.context.checkMode && helm.context.diffMode && valueFlags.length > 0) {
+    await noteRenderedSecrets(helm, [...source, ...valueFlags, '--', name, chart]);
+  }
   const verb = args.replace ? ['install', '--replace'] : ['upgrade', '--install'];
   const fetching = flags({ 'dependency-update': args.dependency_update && !isLocal });
   return {
     diff,
     command: [...verb, ...fetching, ...(await deploymentFlags(helm, release !== undefined, args)), ...rendering],
   };
+}
+
+/** A preview shows values that no manifest has held yet. Some charts render only with the cluster at hand. */
+async function noteRenderedSecrets(helm: Helm, rendering: readonly string[]): Promise<void> {
+  try {
+    noteSecretsIn((await helm.run(['template', ...rendering])).stdout, helm.context);
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    helm.context.warn('the chart could not be rendered, so values that it would put into Secrets may not be masked');
+  }
 }
 
 /** The flags that decide what the manifests are. The diff plugin takes them too. */

@@ -1,7 +1,9 @@
 import { RunbookError } from '../../../data/errors.ts';
 import { toJson } from '../../../data/plain.ts';
+import { isTruthy } from '../../../data/python.ts';
 import { type Dict, isDict, isList, type Value } from '../../../data/value.ts';
 import { loadYamlDocuments } from '../../../data/yaml/read.ts';
+import { isCredentialKey, secretsUnder } from '../../../engine/masking/keys.ts';
 import type { TaskContext } from '../../../engine/module.ts';
 import { escapePattern } from '../../../template/python/regex.ts';
 import { noteSecrets } from '../connection.ts';
@@ -26,7 +28,14 @@ export async function findRelease(
   const row = rowNamed(await helm.json(['list', filter, ...states.map((state) => `--${state}`)]), name);
   if (!row) return undefined;
   const values = (await helm.json(['get', 'values', ...(allValues ? ['--all'] : [])], name)) ?? new Map();
+  noteCredentialsIn(values, helm.context);
+  // Only the manifest can tell which of the other values are secret.
+  if (isTruthy(values)) noteSecretsIn((await helm.run(['get', 'manifest', '--', name])).stdout, helm.context);
   return new Map(row).set('release_values', values).set('values', values);
+}
+
+export function noteCredentialsIn(values: Value, context: TaskContext): void {
+  for (const secret of secretsUnder(values, isCredentialKey)) context.addSecret(secret);
 }
 
 /** Masks the values of the Secrets among some manifests. */
