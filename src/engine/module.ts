@@ -64,6 +64,8 @@ export interface TaskContext {
   findFile(subfolder: string, name: string): string | undefined;
   /** A file's content, decrypted if it is a vault. */
   readFile(path: string): Buffer;
+  /** The `ansible_managed` setting, for template files. */
+  readonly managedNotice: string;
   /** The module of the task whose loop is being worked out. */
   readonly loopAction: string | undefined;
   service<Service>(key: ServiceKey<Service>): Service;

@@ -99,9 +99,15 @@ describeWith('helm')('with helm on PATH', () => {
     expect(await deployed('parent')).toMatchObject({ a: 1 });
   });
 
-  test('a large number in set_values is warned of', async () => {
-    const task = { helm_template: { chart_ref: './chart', set_values: [{ value: 'image.tag=20240101' }] } };
-    expect((await runEach([task], { files: CHART })).shown).toContain('gets `image.tag` as a float');
+  test('a chart gets the whole numbers of set_values as integers', async () => {
+    const set_values = [
+      { value: String.raw`a\\.b=20240101,list={1,x},text=1` },
+      { value: 'text=1', value_type: 'string' },
+    ];
+    const template = 'kinds: {{ index .Values "a.b" }} {{ kindOf (first .Values.list) }} {{ kindOf .Values.text }}';
+    const files = { ...CHART, 'chart/templates/kinds.yaml': template };
+    const { results } = await runEach([{ helm_template: { chart_ref: './chart', set_values } }], { files });
+    expect(results[0].stdout).toContain('kinds: 20240101 int64 string');
   });
 
   test('the diff plugin decides, where there is one', async () => {

@@ -1,8 +1,10 @@
 // One call of a module: its context, its time limit, and the keys that every result has.
+
 import { problemError, RunbookError } from '../../data/errors.ts';
 import type { Environment } from '../../data/files.ts';
 import { toValue } from '../../data/plain.ts';
 import { str, typeName } from '../../data/python.ts';
+import { LONGEST_TIMER_MS } from '../../data/timers.ts';
 import { type Dict, isDict, isList, type Key, type Value } from '../../data/value.ts';
 import type { Task } from '../../playbook/tree.ts';
 import type { Templar } from '../../template/contracts.ts';
@@ -124,7 +126,7 @@ async function withinLimit(
   });
   // A plugin may ignore its signal, so the limit does not wait for the call to give up.
   const expired = new Promise<Outcome>((resolve) => limit.signal.addEventListener('abort', () => resolve(timedOut)));
-  const timer = setTimeout(() => limit.abort(), Math.min(seconds * 1000, 2 ** 31 - 1));
+  const timer = setTimeout(() => limit.abort(), Math.min(seconds * 1000, LONGEST_TIMER_MS));
   try {
     return await Promise.race([expired, call(AbortSignal.any([signal, limit.signal]))]);
   } finally {

@@ -120,6 +120,7 @@ export function taskContext(place: Place, templar: Templar, environment = place.
     searchPath: searchPathAt(place),
     findFile: (subfolder, name) => findFileAt(place, subfolder, name),
     readFile: (path) => run.project.files.readBytes(resolve(place.directory, path)),
+    managedNotice: run.project.config.ansibleManaged,
     loopAction: place.loopAction,
     service: (key) => run.services.get(key),
     addSecret: run.secrets.add,

@@ -35,15 +35,15 @@ export async function createAgent(
   options: AgentOptions,
 ): Promise<HttpAgent> {
   if (!proxy) return server.protocol === 'https:' ? new HttpsAgent(options) : new HttpAgent(options);
+  const { HttpProxyAgent, HttpsProxyAgent, SocksProxyAgent } = await import('./proxy-agents.ts');
   if (/^socks/i.test(proxy.url)) {
-    const { SocksProxyAgent } = await import('socks-proxy-agent');
     // As with kubectl, the proxy resolves the server's name.
     return new SocksProxyAgent(proxy.url.replace(/^socks5:/i, 'socks5h:'), options);
   }
   const withHeaders = { ...options, headers: proxyHeaders(proxy) };
   return server.protocol === 'https:'
-    ? new (await import('https-proxy-agent')).HttpsProxyAgent(proxy.url, withHeaders)
-    : new (await import('http-proxy-agent')).HttpProxyAgent(proxy.url, withHeaders);
+    ? new HttpsProxyAgent(proxy.url, withHeaders)
+    : new HttpProxyAgent(proxy.url, withHeaders);
 }
 
 function tlsOptions(server: URL, { cluster }: Settings, tls: Identity['tls'], where: string): ConnectionOptions {

@@ -1,11 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { DateTime } from '../../data/datetime.ts';
+import { LONGEST_TIMER_MS } from '../../data/timers.ts';
 import { floatText } from '../../data/value.ts';
 import { defineModule, type ModuleContext } from '../../engine/module.ts';
 import { type Args, schema } from '../generated/pause.ts';
-
-/** A longer timer would fire at once. */
-export const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export const pause = defineModule({
   names: ['ansible.builtin.pause'],

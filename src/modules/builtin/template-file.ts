@@ -54,7 +54,7 @@ function templateVariables(name: string, path: string, options: TemplateOptions,
     ['template_run_date', () => DateTime.now()],
   ]);
   if (context.templar.host.variables.get('ansible_managed') === undefined) {
-    variables.set('ansible_managed', () => 'Ansible managed');
+    variables.set('ansible_managed', () => context.managedNotice);
   }
   for (const [key, value] of options.variables ?? []) variables.set(str(key), () => value);
   return { get: (key) => variables.get(key)?.(), keys: () => variables.keys() };

@@ -1,9 +1,11 @@
 // Ansible's own form of `wait_for`: a file, a port, or time alone.
+
 import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import { connect } from 'node:net';
 import { addAbortSignal } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { LONGEST_TIMER_MS } from '../../data/timers.ts';
 import type { ModuleContext, ModuleResult } from '../../engine/module.ts';
 import { compilePattern } from '../../template/python/regex.ts';
 import { describeFile } from '../builtin/files/attributes.ts';
@@ -22,7 +24,6 @@ interface Probe {
 
 const FIRST_PAUSE = 0.05;
 const DEFAULT_CONNECT_TIMEOUT = 5;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export async function waitOnHost(args: Args, context: ModuleContext): Promise<ModuleResult> {
   const { path, port, state, search_regex } = args;

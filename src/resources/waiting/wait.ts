@@ -1,4 +1,5 @@
 // The one wait that all others are made of.
+import { LONGEST_TIMER_MS } from '../../data/timers.ts';
 import type { KubeClient, KubeObject } from '../../kube/types.ts';
 import { WaitTimeoutError, withDetails } from '../errors.ts';
 import { diagnose, summarize } from './diagnosis.ts';
@@ -29,7 +30,6 @@ export const DEFAULT_TIMEOUT = 240;
 const DEFAULT_POLL_SECONDS = 2;
 /** However short the timeout, the first reading gets this long to arrive. */
 const FIRST_READING_MS = 10_000;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** Gives the objects that satisfied `until`, or throws a `WaitTimeoutError`. */
 export async function waitUntil(client: KubeClient, selection: Selection, wait: Wait): Promise<KubeObject[]> {

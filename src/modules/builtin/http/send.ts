@@ -5,6 +5,7 @@ import { request as secureRequest } from 'node:https';
 import { pipeline } from 'node:stream/promises';
 import { type ConnectionOptions, checkServerIdentity } from 'node:tls';
 import { isFile } from '../../../data/files.ts';
+import { LONGEST_TIMER_MS } from '../../../data/timers.ts';
 import type { TaskContext } from '../../../engine/module.ts';
 import { variablesOf } from '../../../kube/config/options.ts';
 import { chooseProxy, hostOf } from '../../../kube/config/proxy.ts';
@@ -12,7 +13,6 @@ import { createAgent } from '../../../kube/http/route.ts';
 import { textToBytes } from '../../../template/python/bytes.ts';
 import { chunksOf } from '../files/content.ts';
 import { locate } from '../files/paths.ts';
-import { LONGEST_TIMER_MS } from '../pause.ts';
 import type { Hop, HttpSettings } from './types.ts';
 
 const SYSTEM_AUTHORITIES = [

@@ -89,11 +89,15 @@ export function assign(target: Value, { path: [step, ...path], value }: Assignme
 }
 
 const valueAt = (root: Value | undefined, path: Path): Value | undefined =>
-  path.reduce((holder, step) => (isList(holder) ? holder[Number(step)] : isDict(holder) ? holder.get(step) : undefined), root);
+  path.reduce(
+    (holder, step) => (isList(holder) ? holder[Number(step)] : isDict(holder) ? holder.get(step) : undefined),
+    root,
+  );
 
 /** From a file a chart gets every number as a float, so the integers of `--set` that still hold are given again. */
 export function integerFlags({ path, value }: Assignment, values: Value): string[] {
-  if (isList(value)) return value.flatMap((item, index) => integerFlags({ path: [...path, index], value: item }, values));
+  if (isList(value))
+    return value.flatMap((item, index) => integerFlags({ path: [...path, index], value: item }, values));
   if (!isInt(value) || valueAt(values, path) !== value) return [];
   const steps = path.map((step) => (typeof step === 'number' ? `[${step}]` : `.${step.replace(/[\\=,.[]/g, '\\$&')}`));
   return [`--set=${steps.join('').slice(1)}=${value}`];
