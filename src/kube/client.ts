@@ -23,7 +23,7 @@ import type {
 } from './types.ts';
 import { create } from './writes/create.ts';
 import { jsonPatch } from './writes/json-patch.ts';
-import { writeQuery } from './writes/options.ts';
+import { isDryRun, writeQuery } from './writes/options.ts';
 import { evict, remove } from './writes/remove.ts';
 import { update } from './writes/update.ts';
 
@@ -112,6 +112,9 @@ export class Client implements KubeClient {
   async delete(target: Target, options: WriteOptions & { readonly body?: JsonObject } = {}) {
     const access = this.#channel.announce({ verb: 'delete', target });
     const answer = await remove(this.#channel, target, options);
+    if (answer && !isDryRun(this.#channel, options)) {
+      for (const observer of this.scope.observers ?? []) observer.onDelete?.(answer, access);
+    }
     return answer && this.#written(answer, access);
   }
 

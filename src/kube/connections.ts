@@ -9,6 +9,8 @@ export type { CredentialOptions };
 
 export interface ConnectionsOptions extends PoolOptions {
   readonly scope?: ClientScope | undefined;
+  /** The one server whose clients get `scope`. */
+  readonly scopedServer?: string | undefined;
 }
 
 /** Hands out clients. Those with the same settings share sockets, credentials and discovery. */
@@ -27,12 +29,15 @@ export class Connections {
     env: Environment = this.#options.env,
     directory: string = this.#options.cwd,
   ): Promise<KubeClient> {
-    return new Client(this.#pool.connection(credentials, env, directory), this.#options.scope ?? {});
+    const connection = this.#pool.connection(credentials, env, directory);
+    const { scope = {}, scopedServer = connection.settings.cluster.server } = this.#options;
+    return new Client(connection, scopedServer === connection.settings.cluster.server ? scope : {});
   }
 
-  /** The same connections, with this scope on top of each client. */
-  with(scope: ClientScope): Connections {
-    const narrowed = new Connections({ ...this.#options, scope: joinScopes(this.#options.scope ?? {}, scope) });
+  /** The same connections, with this scope on top of each client, or of those that reach `scopedServer`. */
+  with(scope: ClientScope, scopedServer = this.#options.scopedServer): Connections {
+    const joined = joinScopes(this.#options.scope ?? {}, scope);
+    const narrowed = new Connections({ ...this.#options, scope: joined, scopedServer });
     narrowed.#pool = this.#pool;
     return narrowed;
   }

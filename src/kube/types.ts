@@ -104,6 +104,10 @@ export interface Observer {
   onCredential?(secret: string): void;
   /** Each object that the server returned, and the verb that brought it. */
   onObject?(object: KubeObject, access: Access): void;
+  /** The server's answer to each deletion that was no dry run: a Status, or the object. */
+  onDelete?(answer: KubeObject, access: Access): void;
+  /** Each answer, including those to attempts that are repeated. */
+  onResponse?(method: string, statusCode: number): void;
 }
 
 export interface RawRequest {
