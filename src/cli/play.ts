@@ -48,7 +48,7 @@ export async function run(argv: string[]): Promise<number> {
   }
 }
 
-function reporterFor(flags: PlayFlags, config: Config): Promise<Reporter> {
+export function reporterFor(flags: PlayFlags, config: Config): Promise<Reporter> {
   const { stdout, stderr, env } = process;
   const isLive = stdout.isTTY && env.TERM !== 'dumb' && !onlyLists(flags);
   return createReporter(oneOf('--output', flags.output ?? (isLive ? 'tree' : 'plain'), ['tree', 'plain', 'json']), {
