@@ -49,7 +49,7 @@ test.each([
 test('a finding points at its own line, and a template is judged at the task', async () => {
   const task = (value) =>
     `- k8s_resource:\n    kind: MachineConfigPool\n    name: a\n    params:\n      paused: true\n      max_unavailable: ${value}`;
-  expect((await runTasks(task('half'))).errors).toMatchObject([{ line: 9 }]);
+  expect((await runTasks(task('half'))).errors).toMatchObject([{ origin: { line: 9 } }]);
   const { variables } = await runTasks(`${task(`"{{ 'half' }}"`)}\n  register: it\n  ignore_errors: true`);
   expect(variables.it.msg).toContain('`max_unavailable` must be a number or a percentage');
 });
