@@ -1,16 +1,5 @@
-// Picks the command. Each is loaded only when it is asked for, so that `--version` costs next to nothing.
+// The entry point. It answers `--version` and `--help` without loading anything else; the rest is in commands.ts.
 import { readFileSync } from 'node:fs';
-
-interface Command {
-  run(argv: string[]): Promise<number>;
-}
-
-const COMMANDS = new Map<string, () => Promise<Command>>([
-  ['play', () => import('./play.ts')],
-  ['check', () => import('./check.ts')],
-  ['generate', () => import('./generate.ts')],
-  ['sandbox', () => import('./sandbox.ts')],
-]);
 
 const HELP = `Usage: runbook COMMAND [options]
 
@@ -37,15 +26,7 @@ async function main([name, ...argv]: string[]): Promise<number> {
   else if (name === undefined) {
     process.stderr.write(HELP);
     return 2;
-  } else {
-    try {
-      const command = COMMANDS.get(name);
-      if (command) return await (await command()).run(argv);
-      throw (await import('./failure.ts')).unknownCommand(name, COMMANDS.keys());
-    } catch (error) {
-      return (await import('./failure.ts')).reportFailure(error);
-    }
-  }
+  } else return (await import('./commands.ts')).runCommand(name, argv);
   return 0;
 }
 
@@ -56,7 +37,10 @@ for (const stream of [process.stdout, process.stderr]) {
   });
 }
 
-const status = await main(process.argv.slice(2));
-// An `async` task may still be going; it must not hold the command open. Pipes are drained first.
-await Promise.all([process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write('', done))));
-process.exit(status);
+// Work that is left hanging, with nothing to wake it, must not pass for success.
+process.exitCode = 250;
+void main(process.argv.slice(2)).then(async (status) => {
+  // An `async` task may still be going; it must not hold the command open. Pipes are drained first.
+  await Promise.all([process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write('', done))));
+  process.exit(status);
+});

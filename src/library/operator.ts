@@ -1,0 +1,56 @@
+import { compileModule, type ModuleDefinition } from '../engine/plugins/index.ts';
+import { openProject } from '../engine/project.ts';
+import { LIBRARY } from '../modules/index.ts';
+import { operatorConfig } from '../operator/config/project.ts';
+import type { Settings } from '../operator/config/settings.ts';
+import type { LogEntry } from '../operator/log.ts';
+import { configuredVaultSecrets } from './vault-secrets.ts';
+
+export interface OperatorOptions extends Settings {
+  /** The watches file, roles and ansible.cfg are looked for here. The default is the process's. */
+  readonly cwd?: string;
+  /** The environment of the operator and its runs, in place of the process's. */
+  readonly env?: Readonly<Record<string, string | undefined>>;
+  readonly kubeconfig?: string;
+  readonly context?: string;
+  /** Modules of the caller's own. They win over built-in ones of the same name. */
+  readonly modules?: readonly ModuleDefinition[];
+  /** Gets each entry that `runbook operator` would log. */
+  readonly logger?: (entry: LogEntry) => void;
+}
+
+export interface RunningOperator {
+  /** Resolves when every kind is watched. Stays pending while a CRD or a right is missing. */
+  readonly ready: Promise<void>;
+  /** Resolves when the operator has stopped, and rejects if it did so because its Lease was lost. */
+  readonly done: Promise<void>;
+  /** In Prometheus' text format. */
+  metrics(): Promise<string>;
+  /** Lets the running reconciles end, releases the Lease, and returns `done`. */
+  stop(): Promise<void>;
+}
+
+/** Runs an operator in this process. It prints nothing, handles no signal, and serves neither probes nor metrics. */
+export async function startOperator(options: OperatorOptions = {}): Promise<RunningOperator> {
+  const { cwd = process.cwd(), env = process.env, kubeconfig, context, modules = [], logger, ...settings } = options;
+  const { Operator } = await import('../operator/operator.ts');
+  const config = operatorConfig(cwd, env);
+  const ownModules = await Promise.all(modules.map((definition) => compileModule(definition)));
+  const library = { ...LIBRARY, modules: [...LIBRARY.modules, ...ownModules] };
+  const project = await openProject({ cwd, env, config, library, vaultSecrets: configuredVaultSecrets(config, env) });
+  const setup = { project, settings, runOptions: {}, cluster: { kubeconfig, context }, logger };
+  const operator = await Operator.load(setup).catch(async (error: unknown) => {
+    await project.close();
+    throw error;
+  });
+  const done = operator.run().finally(() => project.close());
+  return {
+    ready: operator.ready,
+    done,
+    metrics: () => operator.metrics.registry.metrics(),
+    stop() {
+      operator.stop();
+      return done;
+    },
+  };
+}

@@ -1,0 +1,141 @@
+// Reads watches.yaml.
+import { type Problem, RunbookError } from '../../data/errors.ts';
+import { type Environment, readSource } from '../../data/files.ts';
+import type { SourceNode } from '../../data/node.ts';
+import type { Origin } from '../../data/origin.ts';
+import { str } from '../../data/python.ts';
+import { readYaml } from '../../data/yaml/read.ts';
+import { parseLabelSelector, SelectorError, selectorText } from '../../kube/selectors.ts';
+import { asList, asMapping, asText, asVariables } from '../../playbook/shapes.ts';
+import type { VariableNodes } from '../../playbook/tree.ts';
+import { Fields } from './fields.ts';
+
+export interface GroupVersionKind {
+  readonly group: string;
+  readonly version: string;
+  readonly kind: string;
+  readonly apiVersion: string;
+}
+
+/** A playbook or a role, as the file names it. */
+export interface Entrypoint {
+  readonly type: 'playbook' | 'role';
+  readonly name: string;
+  readonly origin: Origin;
+}
+
+export type Watch = Readonly<ReturnType<typeof parseWatch>>;
+
+type Warn = (problem: Problem) => void;
+
+const KIND_KEYS = ['group', 'version', 'kind'] as const;
+const RUN_KEYS = ['playbook', 'role', 'vars'] as const;
+const WATCH_KEYS = [
+  ...KIND_KEYS,
+  ...RUN_KEYS,
+  'reconcilePeriod',
+  'manageStatus',
+  'watchDependentResources',
+  'watchClusterScopedResources',
+  'watchAnnotationsChanges',
+  'snakeCaseParameters',
+  'markUnsafe',
+  'selector',
+  'blacklist',
+  'finalizer',
+  'maxRunnerArtifacts',
+] as const;
+
+/** As Go prints one. Metrics have it as a label. */
+export const describeKind = ({ group, version, kind }: Omit<GroupVersionKind, 'apiVersion'>): string =>
+  `${group}/${version}, Kind=${kind}`;
+
+export function readWatches(path: string, env: Environment, warn: Warn): Watch[] {
+  const { name, text } = readSource(path);
+  const root = readYaml({ name, text: expandVariables(text, env) }, warn);
+  const watches = new Map<string, Watch>();
+  for (const node of asList(root, 'a watches file')) {
+    const watch = parseWatch(node, warn);
+    const kind = describeKind(watch);
+    if (watches.has(kind)) throw new RunbookError('structure', `${kind} is watched twice`, node);
+    watches.set(kind, watch);
+  }
+  if (watches.size === 0) warn({ code: 'structure', message: `${name} watches nothing` });
+  return [...watches.values()];
+}
+
+/** Go's rules: there is no escape, and a digit or a shell's special character is a name by itself. */
+const expandVariables = (text: string, env: Environment): string =>
+  text.replace(/\$(?:\{([^}]+)\}|([*#$@!?\d-]|\w+))/g, (_, braced?: string, bare?: string) => {
+    const name = braced ?? bare ?? '';
+    return (Object.hasOwn(env, name) ? env[name] : undefined) ?? `\${${name}}`;
+  });
+
+function parseWatch(node: SourceNode, warn: Warn) {
+  const fields = new Fields(node, 'a watch', WATCH_KEYS, warn);
+  const kind = kindOf(fields);
+  const entrypoint = entrypointOf(fields);
+  if (!entrypoint) throw new RunbookError('structure', 'a watch needs `playbook` or `role`', node);
+  const [selector, finalizer] = [fields.node('selector'), fields.node('finalizer')];
+  return {
+    ...kind,
+    entrypoint,
+    vars: variablesOf(fields),
+    /** Zero leaves it to the operator's default. */
+    reconcilePeriodMs: fields.duration('reconcilePeriod'),
+    manageStatus: fields.flag('manageStatus') ?? true,
+    watchDependentResources: fields.flag('watchDependentResources') ?? true,
+    watchClusterScopedResources: fields.flag('watchClusterScopedResources') ?? false,
+    watchAnnotationsChanges: fields.flag('watchAnnotationsChanges') ?? false,
+    snakeCaseParameters: fields.flag('snakeCaseParameters') ?? true,
+    markUnsafe: fields.flag('markUnsafe') ?? true,
+    labelSelector: selector && parseSelector(selector, warn),
+    blacklist: asList(fields.node('blacklist'), '`blacklist`').map((entry) =>
+      kindOf(new Fields(entry, 'an entry of `blacklist`', KIND_KEYS, warn)),
+    ),
+    finalizer: finalizer && parseFinalizer(finalizer, entrypoint, warn),
+    maxRunnerArtifacts: fields.count('maxRunnerArtifacts') ?? 20,
+  };
+}
+
+function kindOf(fields: Fields<(typeof KIND_KEYS)[number]>): GroupVersionKind {
+  const [group, version] = [fields.text('group'), fields.required('version')];
+  return { group, version, kind: fields.required('kind'), apiVersion: group ? `${group}/${version}` : version };
+}
+
+const variablesOf = (fields: Fields<'vars'>): VariableNodes => asVariables(fields.node('vars'), '`vars`');
+
+function entrypointOf(fields: Fields<'playbook' | 'role'>): Entrypoint | undefined {
+  const type = fields.text('playbook') ? 'playbook' : 'role';
+  const [node, name] = [fields.node(type), fields.text(type)];
+  return node && name ? { type, name, origin: node.origin } : undefined;
+}
+
+function parseFinalizer(node: SourceNode, main: Entrypoint, warn: Warn) {
+  const fields = new Fields(node, 'a finalizer', ['name', ...RUN_KEYS], warn);
+  const [entrypoint, vars] = [entrypointOf(fields), variablesOf(fields)];
+  if (!entrypoint && vars.size === 0) {
+    throw new RunbookError('structure', 'a finalizer needs `playbook`, `role` or `vars`', node);
+  }
+  return { name: fields.required('name'), entrypoint: entrypoint ?? main, vars };
+}
+
+function parseSelector(node: SourceNode, warn: Warn): string {
+  const fields = new Fields(node, 'a selector', ['matchLabels', 'matchExpressions'], warn);
+  const labels = fields.node('matchLabels');
+  const entries = labels ? [...asMapping(labels, '`matchLabels`').entries] : [];
+  const matchLabels = Object.fromEntries(entries.map(([key, { value }]) => [str(key), asText(value, 'a label')]));
+  const matchExpressions = asList(fields.node('matchExpressions'), '`matchExpressions`').map((item) => {
+    const expression = new Fields(item, 'an expression', ['key', 'operator', 'values'], warn);
+    const values = asList(expression.node('values'), '`values`').map((value) => asText(value, 'a label'));
+    return { key: expression.required('key'), operator: expression.required('operator'), values };
+  });
+  try {
+    const text = selectorText({ matchLabels, matchExpressions });
+    parseLabelSelector(text);
+    return text;
+  } catch (error) {
+    if (error instanceof SelectorError) error.origin = node.origin;
+    throw error;
+  }
+}

@@ -1,0 +1,54 @@
+// One reconcile of one object, with no watch and no queue.
+import { didYouMean, RunbookError } from '../data/errors.ts';
+import type { Listener } from '../engine/events.ts';
+import type { KubeClient } from '../kube/types.ts';
+import { label } from '../resources/status.ts';
+import { loadKinds, type WatchedKind } from './config/kinds.ts';
+import { Log } from './log.ts';
+import { connectionsFor, type Setup } from './operator.ts';
+import { ChildProxy } from './ownership/proxy.ts';
+import { type Outcome, Reconcile } from './reconcile/reconcile.ts';
+import { requireResource } from './scheduling/controller.ts';
+
+export interface Single {
+  /** As kubectl takes it: the kind, its plural or its short name, with or without `.group`. */
+  readonly kind: string;
+  readonly name: string;
+  readonly namespace: string | undefined;
+  readonly signal: AbortSignal;
+  /** Gets the findings of start-up. */
+  readonly onFinding: Listener;
+}
+
+export async function reconcileOnce(setup: Setup, single: Single): Promise<Outcome> {
+  const { project, settings, runOptions, logger } = setup;
+  const kinds = await loadKinds(project, settings, runOptions, single.onFinding);
+  const pool = connectionsFor(setup);
+  const client = await pool.client();
+  const log = new Log(logger);
+  const proxy = new ChildProxy(client, project.env, log);
+  try {
+    const kind = await findKind(single.kind, kinds, client);
+    const resource = await requireResource(client, kind);
+    const namespace = resource.namespaced ? (single.namespace ?? client.defaultNamespace ?? 'default') : undefined;
+    const target = { resource, namespace, name: single.name };
+    if (!(await client.get(target))) {
+      throw new RunbookError('not-found', `there is no ${label(kind.kind, single.name, namespace)}`);
+    }
+    return await new Reconcile({ ...setup, pool, client, proxy, signal: single.signal }, kind, target, log).run();
+  } finally {
+    await proxy.close();
+    pool.close();
+  }
+}
+
+async function findKind(written: string, kinds: readonly WatchedKind[], client: KubeClient): Promise<WatchedKind> {
+  const [name = '', ...groupParts] = written.toLowerCase().split('.');
+  for (const kind of kinds.filter(({ group }) => groupParts.length === 0 || group === groupParts.join('.'))) {
+    const isNamed = kind.kind.toLowerCase() === name;
+    if (isNamed || (await client.findResource(kind.apiVersion, name))?.kind === kind.kind) return kind;
+  }
+  const known = kinds.map(({ kind }) => kind);
+  const hint = didYouMean(written, known) ?? `the watched kinds are ${known.join(', ')}`;
+  throw new RunbookError('usage', `no watch is for the kind \`${written}\``, { hint });
+}

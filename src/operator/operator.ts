@@ -1,0 +1,188 @@
+// A running operator: its controllers, its queue and its Lease, from start to stop.
+import { RunbookError } from '../data/errors.ts';
+import type { Project } from '../engine/project.ts';
+import type { RunOptions } from '../engine/run.ts';
+import { Connections } from '../kube/connections.ts';
+import type { KubeClient, Target } from '../kube/types.ts';
+import { loadKinds, type WatchedKind } from './config/kinds.ts';
+import { checkSettings, DEFAULTS, type Settings, watchedNamespaces } from './config/settings.ts';
+import { Log, type Logger } from './log.ts';
+import { Dependents } from './ownership/dependents.ts';
+import { typeOf } from './ownership/owners.ts';
+import { ChildProxy } from './ownership/proxy.ts';
+import { Reconcile, type Runtime, type Transcripts } from './reconcile/reconcile.ts';
+import { RunLog } from './reconcile/run-log.ts';
+import { Controller } from './scheduling/controller.ts';
+import { Lease } from './scheduling/lease.ts';
+import { Retries } from './scheduling/pace.ts';
+import { Queue } from './scheduling/queue.ts';
+import { after } from './scheduling/timer.ts';
+import { Metrics } from './serving/metrics.ts';
+
+/** How long a cancelled run has to end its children. */
+const CANCELLATION_MS = 5000;
+
+export interface Setup {
+  readonly project: Project;
+  readonly settings: Settings;
+  readonly runOptions: RunOptions;
+  readonly cluster: { readonly kubeconfig?: string | undefined; readonly context?: string | undefined };
+  readonly strict?: boolean | undefined;
+  readonly logger?: Logger | undefined;
+  readonly transcripts?: Transcripts | undefined;
+}
+
+export const connectionsFor = ({ project: { cwd, env }, cluster, strict }: Setup): Connections =>
+  new Connections({ cwd, env, ...cluster, scope: { strict } });
+
+export class Operator {
+  #becomeReady: (() => void) | undefined;
+  readonly metrics = new Metrics();
+  readonly log: Log;
+  readonly client: KubeClient;
+  /** Every kind has been listed. A replica that waits for the Lease is ready too. */
+  readonly ready = new Promise<void>((resolve) => {
+    this.#becomeReady = resolve;
+  });
+  readonly #runtime: Runtime;
+  readonly #queue: Queue;
+  readonly #controllers: readonly Controller[];
+  readonly #lease: Lease | undefined;
+  readonly #pools: readonly Connections[];
+  readonly #stopping = new AbortController();
+  readonly #cancelling = new AbortController();
+
+  /** Reads and checks everything, and reaches the cluster once. Nothing runs yet. */
+  static async load(setup: Setup): Promise<Operator> {
+    const { project, settings, runOptions, logger } = setup;
+    checkSettings(settings);
+    const findings = new RunLog(new Log(logger));
+    const kinds = await loadKinds(project, settings, runOptions, (event) => findings.onEvent(event));
+    // The Lease has sockets of its own, so that no amount of work can hold up a renewal.
+    const pools = [connectionsFor(setup), connectionsFor(setup)] as const;
+    try {
+      const [client, leaseClient] = [await pools[0].client(), await pools[1].client()];
+      await client.findResource('v1', 'Namespace');
+      return new Operator(setup, kinds, pools, client, leaseClient);
+    } catch (error) {
+      for (const pool of pools) pool.close();
+      throw error;
+    }
+  }
+
+  private constructor(
+    setup: Setup,
+    kinds: readonly WatchedKind[],
+    pools: readonly [Connections, Connections],
+    client: KubeClient,
+    leaseClient: KubeClient,
+  ) {
+    const { project, settings } = setup;
+    const { leaderElection, shard, maxConcurrentReconciles = DEFAULTS.maxConcurrentReconciles } = settings;
+    const counted = { observers: [this.metrics.requestsTo(client.server)] };
+    this.log = new Log(setup.logger);
+    this.client = client.with(counted);
+    this.#pools = pools;
+    this.#lease = leaderElection && new Lease(leaseClient.with(counted), leaderElection, shard, this.log);
+    this.#queue = new Queue(
+      Math.max(maxConcurrentReconciles, ...kinds.map((kind) => kind.maxConcurrentReconciles ?? 0)),
+    );
+
+    const onWarning = (message: string) => this.log.write('warn', message);
+    const watching = {
+      client: this.client.with({ signal: this.#stopping.signal, onWarning }),
+      namespaces: watchedNamespaces(settings, project.env),
+    };
+    const dependents = new Dependents({
+      ...watching,
+      log: this.log,
+      ownerTypes: new Set(kinds.map(typeOf)),
+      onChange: (change) => {
+        for (const controller of this.#controllers) controller.onDependent(change);
+      },
+    });
+    this.#runtime = {
+      ...setup,
+      pool: pools[0].with(counted, client.server),
+      client: this.client,
+      proxy: new ChildProxy(this.client, project.env, this.log),
+      signal: this.#cancelling.signal,
+      dependents,
+      metrics: this.metrics,
+    };
+    this.#controllers = kinds.map((kind) => {
+      const lane = this.#laneOf(kind, kind.maxConcurrentReconciles ?? maxConcurrentReconciles);
+      const onGone = (target: Target) => {
+        lane.metrics.vanished(target);
+        void setup.transcripts?.discard(target);
+      };
+      return new Controller(kind, { ...watching, lane, shard, onGone });
+    });
+  }
+
+  /** Resolves after `stop`, once everything has ended. Rejects if the Lease is lost. */
+  async run(): Promise<void> {
+    const { signal } = this.#stopping;
+    const stopped = new Promise((resolve) => (signal.aborted ? resolve(0) : signal.addEventListener('abort', resolve)));
+    // A controller gives up only when it is stopped.
+    Promise.all(this.#controllers.map((controller) => controller.start())).then(this.#becomeReady, () => undefined);
+    const renewing = new AbortController();
+    try {
+      // The Lease is held until the last run has ended.
+      await Promise.race([this.#lead(renewing.signal), stopped.then(() => this.#drain())]);
+    } finally {
+      this.stop();
+      this.#cancelling.abort(new RunbookError('failed', 'the operator is stopping'));
+      await this.#settle(CANCELLATION_MS);
+      renewing.abort();
+      await this.#close();
+    }
+  }
+
+  stop(): void {
+    this.#stopping.abort();
+  }
+
+  #laneOf(kind: WatchedKind, limit: number) {
+    return {
+      limit,
+      queue: this.#queue,
+      retries: new Retries(),
+      metrics: this.metrics.of(kind, limit),
+      log: this.log.with({ apiVersion: kind.apiVersion, kind: kind.kind }),
+      prepare: (target: Target, log: Log) => new Reconcile(this.#runtime, kind, target, log),
+    };
+  }
+
+  async #lead(signal: AbortSignal): Promise<void> {
+    const lease = this.#lease;
+    if (lease) {
+      this.metrics.setLeader(lease.name, false);
+      await lease.acquire(signal);
+      this.metrics.setLeader(lease.name, true);
+    }
+    if (!this.#stopping.signal.aborted) this.#queue.open();
+    await (lease?.hold(signal) ?? new Promise(() => undefined));
+  }
+
+  async #drain(): Promise<void> {
+    const { gracefulShutdownTimeoutMs = DEFAULTS.gracefulShutdownTimeoutMs } = this.#runtime.settings;
+    this.log.write('info', 'stopping');
+    await this.#settle(gracefulShutdownTimeoutMs);
+  }
+
+  /** Waits for the running reconciles, but no longer than this. */
+  #settle(limitMs: number): Promise<void> {
+    return new Promise((resolve) => {
+      const timer = after(limitMs, resolve);
+      void this.#queue.close().then(() => resolve(clearTimeout(timer)));
+    });
+  }
+
+  async #close(): Promise<void> {
+    for (const controller of this.#controllers) controller.stop();
+    await this.#lease?.release();
+    await this.#runtime.proxy.close();
+    for (const pool of this.#pools) pool.close();
+  }
+}

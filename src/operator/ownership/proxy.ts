@@ -1,0 +1,116 @@
+// A loopback proxy through which programs that tasks start, such as kubectl and helm, reach the cluster.
+import { randomBytes } from 'node:crypto';
+import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import type { IncomingMessage } from 'node:http';
+import { createServer } from 'node:https';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { Environment } from '../../data/files.ts';
+import type { KubeClient } from '../../kube/types.ts';
+import type { Log } from '../log.ts';
+import { selfSignedCertificate } from '../serving/certificate.ts';
+import { type Listener, listen } from '../serving/listen.ts';
+import { type Guest, Relay, refuse } from './relay.ts';
+
+export interface Pass {
+  /** Points a child at the proxy. */
+  environment(own: Environment): Promise<Environment>;
+  revoke(): Promise<void>;
+}
+
+interface Endpoint {
+  readonly listener: Listener;
+  readonly cluster: { readonly server: string; readonly 'certificate-authority-data': string };
+}
+
+const CREDENTIAL_VARIABLE = /^(KUBECONFIG$|K8S_AUTH_|HELM_KUBE)/;
+
+/** It listens only once a task has started a child. Each run has a token of its own, which names the owner. */
+export class ChildProxy {
+  readonly #client: KubeClient;
+  readonly #env: Environment;
+  readonly #log: Log;
+  readonly #relays = new Map<string | undefined, Relay>();
+  #endpoint: Promise<Endpoint> | undefined;
+
+  constructor(client: KubeClient, env: Environment, log: Log) {
+    this.#client = client;
+    this.#env = env;
+    this.#log = log;
+  }
+
+  admit(guest: Guest): Pass {
+    let issued: Promise<{ folder: string; authorization: string }> | undefined;
+    return {
+      environment: async (own) => {
+        guest.signal.throwIfAborted();
+        issued ??= this.#issue(guest);
+        return this.#environment(own, (await issued).folder);
+      },
+      revoke: async () => {
+        const pass = await issued?.catch(() => undefined);
+        if (!pass) return;
+        this.#relays.delete(pass.authorization);
+        await rm(pass.folder, { recursive: true, force: true, maxRetries: 3 });
+      },
+    };
+  }
+
+  async close(): Promise<void> {
+    const endpoint = await this.#endpoint?.catch(() => undefined);
+    await endpoint?.listener.close();
+  }
+
+  /** The operator's own credentials give way to the proxy's. Those that the task set itself stay. */
+  #environment(own: Environment, folder: string): Environment {
+    const kept = Object.entries(own).filter(
+      ([name, value]) => !CREDENTIAL_VARIABLE.test(name) || value !== this.#env[name],
+    );
+    const chosen = Object.fromEntries(kept);
+    const kubeconfig = chosen.KUBECONFIG ?? join(folder, 'kubeconfig');
+    return { KUBECONFIG: kubeconfig, K8S_AUTH_KUBECONFIG: kubeconfig, KUBECACHEDIR: join(folder, 'cache'), ...chosen };
+  }
+
+  async #issue(guest: Guest) {
+    this.#endpoint ??= this.#start();
+    const { cluster } = await this.#endpoint;
+    const token = randomBytes(32).toString('hex');
+    const context = { cluster: 'operator', user: 'operator', namespace: guest.owner.namespace };
+    const kubeconfig = {
+      apiVersion: 'v1',
+      kind: 'Config',
+      'current-context': 'operator',
+      contexts: [{ name: 'operator', context }],
+      clusters: [{ name: 'operator', cluster }],
+      users: [{ name: 'operator', user: { token } }],
+    };
+    const folder = await mkdtemp(join(this.#env.TMPDIR || tmpdir(), 'runbook-reconcile-'));
+    await writeFile(join(folder, 'kubeconfig'), JSON.stringify(kubeconfig), { mode: 0o600 });
+    const authorization = `Bearer ${token}`;
+    this.#relays.set(authorization, new Relay(this.#client, guest, this.#log));
+    return { folder, authorization };
+  }
+
+  /** Kubernetes' clients send a token only over TLS. */
+  async #start(): Promise<Endpoint> {
+    const { key, cert } = selfSignedCertificate();
+    const relayFor = ({ headers }: IncomingMessage) => this.#relays.get(headers.authorization);
+    const server = createServer({ key, cert }, (request, response) => {
+      const relay = relayFor(request);
+      if (relay) void relay.forward(request, response);
+      else refuse(response, 401, 'this kubeconfig belongs to no reconcile that is running');
+    });
+    server.on('upgrade', (request, socket, head) => {
+      const relay = relayFor(request);
+      socket.on('error', () => socket.destroy());
+      if (relay) void relay.tunnel(request, socket, head);
+      else socket.end('HTTP/1.1 401 Unauthorized\r\n\r\n');
+    });
+    const listener = await listen(server, { host: '127.0.0.1', port: 0 });
+    const authority = Buffer.from(cert).toString('base64');
+    return {
+      listener,
+      cluster: { server: `https://127.0.0.1:${listener.port}`, 'certificate-authority-data': authority },
+    };
+  }
+}

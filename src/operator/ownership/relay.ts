@@ -1,0 +1,149 @@
+// Passes a child's requests to the API server, and shows the run's observers what a module's requests would.
+import { request as httpRequest, type IncomingMessage, type OutgoingHttpHeaders, type ServerResponse } from 'node:http';
+import { request as httpsRequest } from 'node:https';
+import { type Duplex, pipeline } from 'node:stream';
+import { buffer, text } from 'node:stream/consumers';
+import { messageOf } from '../../data/errors.ts';
+import { parseJson, stringifyJson } from '../../data/json.ts';
+import { isJsonObject, toJson } from '../../data/plain.ts';
+import { loadYamlDocuments } from '../../data/yaml/read.ts';
+import { isApiError } from '../../kube/api-error.ts';
+import type { KubeClient, KubeObject, Observer, Target } from '../../kube/types.ts';
+import { errorFields, type Log } from '../log.ts';
+import { type Call, callOf } from './calls.ts';
+
+/** The run that a child belongs to. */
+export interface Guest {
+  readonly owner: Target;
+  readonly observers: readonly Observer[];
+  readonly signal: AbortSignal;
+}
+
+interface Answer {
+  readonly response: IncomingMessage;
+  /** The connection, if the server switched protocols. */
+  readonly socket?: Duplex;
+}
+
+export function refuse(response: ServerResponse, code: number, message: string): void {
+  const status = { kind: 'Status', apiVersion: 'v1', status: 'Failure', code, message };
+  response.writeHead(code, { 'content-type': 'application/json' }).end(JSON.stringify(status));
+}
+
+function objectIn(body: Buffer, contentType = ''): KubeObject | undefined {
+  if (!/json|yaml/.test(contentType)) return undefined;
+  try {
+    const source = body.toString();
+    const json = source.startsWith('{"') ? parseJson(source) : toJson(loadYamlDocuments(source)[0] ?? null);
+    return isJsonObject(json) && isJsonObject(json.metadata) ? (json as KubeObject) : undefined;
+  } catch {
+    // The server will say what is wrong with it.
+    return undefined;
+  }
+}
+
+export class Relay {
+  readonly #client: KubeClient;
+  readonly #guest: Guest;
+  readonly #log: Log;
+
+  constructor(client: KubeClient, guest: Guest, log: Log) {
+    this.#client = client.with({ signal: guest.signal });
+    this.#guest = guest;
+    this.#log = log;
+  }
+
+  async forward(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    try {
+      const body = await buffer(request);
+      const call = await callOf(request, this.#client);
+      if (call) return await this.#observe(call, request, body, response);
+      const { response: answer } = await this.#send(request, {}, body);
+      response.writeHead(answer.statusCode ?? 502, answer.headers).flushHeaders();
+      pipeline(answer, response, () => undefined);
+    } catch (error) {
+      if (response.headersSent) response.destroy();
+      else refuse(response, isApiError(error) ? error.statusCode : 502, messageOf(error));
+    }
+  }
+
+  /** For `exec`, `attach` and `port-forward`. */
+  async tunnel(request: IncomingMessage, child: Duplex, head: Buffer): Promise<void> {
+    try {
+      const { response, socket } = await this.#send(request, {});
+      const { 'transfer-encoding': _, ...headers } = response.headersDistinct;
+      const lines = Object.entries(headers).flatMap(([name, values = []]) => values.map((item) => `${name}: ${item}`));
+      child.write([`HTTP/1.1 ${response.statusCode} ${response.statusMessage}`, ...lines, '', ''].join('\r\n'));
+      child.unshift(head);
+      if (socket) pipeline(child, socket, child, () => undefined);
+      else pipeline(response, child, () => undefined);
+    } catch {
+      child.destroy();
+    }
+  }
+
+  async #observe(call: Call, request: IncomingMessage, body: Buffer, response: ServerResponse): Promise<void> {
+    const given = call.sends && objectIn(body, request.headers['content-type']);
+    const sent = given ? Buffer.from(stringifyJson(await this.#prepare(given, call))) : body;
+    const accept = request.headers.accept?.includes('protobuf') === false ? request.headers.accept : 'application/json';
+    const { response: answer } = await this.#send(request, { accept, 'accept-encoding': 'identity' }, sent);
+    const content = await buffer(answer);
+    const { statusCode = 502, headers } = answer;
+    const object = statusCode < 300 && !call.isDryRun ? objectIn(content, headers['content-type']) : undefined;
+    if (object) this.#deliver(object, call);
+    if (object && call.sends === 'create' && !given) await this.#adopt(object, call);
+    response.writeHead(statusCode, headers).end(content);
+  }
+
+  async #prepare(object: KubeObject, { sends = 'create', target }: Call): Promise<KubeObject> {
+    let prepared = object;
+    for (const observer of this.#guest.observers) {
+      prepared = (await observer.prepare?.(prepared, sends, target)) ?? prepared;
+    }
+    return prepared;
+  }
+
+  #deliver(object: KubeObject, call: Call): void {
+    for (const observer of this.#guest.observers) {
+      if (call.verb === 'delete') observer.onDelete?.(object, call);
+      if (object.kind === call.target.resource.kind || object.kind === 'Scale') observer.onObject?.(object, call);
+    }
+  }
+
+  /** Some of kubectl's commands send protobuf. What they create gets its owner in a second request. */
+  async #adopt(created: KubeObject, call: Call): Promise<void> {
+    const owned = await this.#prepare(created, call);
+    if (owned === created) return;
+    const { name = '', uid, annotations, ownerReferences } = owned.metadata;
+    await this.#client
+      .with({ observers: this.#guest.observers })
+      .patch({ ...call.target, name }, 'merge', { metadata: { uid, annotations, ownerReferences } })
+      .catch((error: unknown) => this.#log.write('warn', `${created.kind} ${name} got no owner`, errorFields(error)));
+  }
+
+  #send(request: IncomingMessage, overrides: OutgoingHttpHeaders, body?: Buffer): Promise<Answer> {
+    const { host, authorization, 'transfer-encoding': _, ...own } = request.headersDistinct;
+    const { origin, pathname, protocol } = new URL(this.#client.server);
+    const { method } = request;
+    const path = pathname.replace(/\/$/, '') + request.url;
+    const send = protocol === 'https:' ? httpsRequest : httpRequest;
+    return this.#client.connect(this.#guest.owner, async ({ options, refusal }) => {
+      const headers = { ...own, ...overrides, ...(body && { 'content-length': body.length }), ...options.headers };
+      // The server names a field's manager after the user agent.
+      if (request.headers['user-agent']) headers['user-agent'] = request.headers['user-agent'];
+      const answer = await new Promise<Answer>((resolve, reject) => {
+        send(origin, { ...options, method, path, headers, signal: this.#guest.signal })
+          .on('response', (response) => resolve({ response }))
+          .on('upgrade', (response, socket, head) => {
+            socket.unshift(head);
+            resolve({ response, socket });
+          })
+          .on('error', reject)
+          .end(body);
+      });
+      // The client then renews the operator's credentials, and tries again.
+      if (answer.response.statusCode === 401) throw refusal(401, await text(answer.response));
+      return answer;
+    });
+  }
+}

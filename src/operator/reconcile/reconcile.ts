@@ -1,0 +1,177 @@
+// One reconcile: the finalizer, the status and the run between them.
+import { messageOf, RunbookError } from '../../data/errors.ts';
+import type { HostRecap, Listener } from '../../engine/events.ts';
+import type { Project } from '../../engine/project.ts';
+import { Run, type RunOptions } from '../../engine/run.ts';
+import { Services } from '../../engine/services.ts';
+import { layered } from '../../engine/variables/layers.ts';
+import type { Connections } from '../../kube/connections.ts';
+import type { KubeClient, KubeObject, Target } from '../../kube/types.ts';
+import { connections } from '../../modules/kubernetes/connection.ts';
+import { metricsRegistry } from '../../modules/operator/osdk-metric.ts';
+import { requeue } from '../../modules/operator/requeue-after.ts';
+import type { WatchedKind } from '../config/kinds.ts';
+import { DEFAULTS, type Settings } from '../config/settings.ts';
+import { errorFields, type Log } from '../log.ts';
+import type { Dependents } from '../ownership/dependents.ts';
+import { Journal } from '../ownership/journal.ts';
+import { Ownership } from '../ownership/owners.ts';
+import type { ChildProxy } from '../ownership/proxy.ts';
+import { lifetime } from '../scheduling/timer.ts';
+import type { Metrics } from '../serving/metrics.ts';
+import { overridesOf } from './annotations.ts';
+import { failed, started, succeeded } from './conditions.ts';
+import { Primary } from './primary.ts';
+import { RunLog } from './run-log.ts';
+import { variablesOf } from './variables.ts';
+
+/** Hears all of one run, to print or keep it. */
+export interface Transcript {
+  readonly onEvent: Listener;
+  close(): Promise<void>;
+}
+
+export interface Transcripts {
+  open(target: Target, options: { readonly verbosity: number; readonly maxArtifacts: number }): Transcript;
+  /** The object is gone. */
+  discard(target: Target): Promise<void>;
+}
+
+/** What all reconciles share. */
+export interface Runtime {
+  readonly project: Project;
+  readonly settings: Settings;
+  readonly runOptions: RunOptions;
+  readonly pool: Connections;
+  /** Reaches the operator's own cluster. */
+  readonly client: KubeClient;
+  readonly proxy: ChildProxy;
+  /** Cancels every reconcile. */
+  readonly signal: AbortSignal;
+  readonly dependents?: Dependents | undefined;
+  readonly metrics?: Metrics | undefined;
+  readonly transcripts?: Transcripts | undefined;
+}
+
+export interface Outcome {
+  /** `skipped`: the object is gone, or is going and needs no finalizer of ours. */
+  readonly result: 'succeeded' | 'failed' | 'requeued' | 'skipped' | 'cancelled';
+  /** When to run again, other than to retry. */
+  readonly nextMs?: number | undefined;
+  readonly failure?: string | undefined;
+  readonly recap?: Readonly<HostRecap> | undefined;
+}
+
+export class Reconcile {
+  readonly journal: Journal;
+  readonly #runtime: Runtime;
+  readonly #kind: WatchedKind;
+  readonly #target: Target;
+  readonly #log: Log;
+  readonly #runLog: RunLog;
+
+  constructor(runtime: Runtime, kind: WatchedKind, target: Target, log: Log) {
+    this.#runtime = runtime;
+    this.#kind = kind;
+    this.#target = target;
+    this.#log = log;
+    this.#runLog = new RunLog(log, runtime.settings.logEvents);
+    this.journal = new Journal(() => this.#runLog.task);
+  }
+
+  /** Never rejects: whatever goes wrong is this object's failure alone. */
+  async run(): Promise<Outcome> {
+    const { signal } = this.#runtime;
+    try {
+      const client = this.#runtime.client.with({ signal, observers: [this.journal] });
+      const object = await client.get(this.#target);
+      return object ? await this.#reconcile(new Primary(client, this.#target, object)) : { result: 'skipped' };
+    } catch (error) {
+      return this.#failure(error);
+    }
+  }
+
+  async #reconcile(primary: Primary): Promise<Outcome> {
+    const { finalizer, manageStatus } = this.#kind;
+    const { deletionTimestamp, finalizers = [] } = primary.object.metadata;
+    if (deletionTimestamp && !(finalizer && finalizers.includes(finalizer.name))) return { result: 'skipped' };
+    if (finalizer) await primary.addFinalizer(finalizer.name);
+    const hasStatus = manageStatus && this.#target.resource.subresources.includes('status');
+    if (hasStatus) await primary.updateConditions(started);
+
+    const isFinalizing = deletionTimestamp !== undefined;
+    const outcome = await this.#play(primary.object, isFinalizing).catch((error: unknown) => this.#failure(error));
+    const { result, failure = '', recap } = outcome;
+    if (hasStatus && result === 'failed') await primary.updateConditions((old) => failed(old, failure, recap));
+    if (result !== 'succeeded') return outcome;
+    if (hasStatus) await primary.updateConditions((old) => succeeded(old, recap));
+    if (finalizer && isFinalizing) await primary.removeFinalizer(finalizer.name);
+    return outcome;
+  }
+
+  async #play(object: KubeObject, isFinalizing: boolean): Promise<Outcome> {
+    const { project, settings, runOptions, transcripts } = this.#runtime;
+    const kind = this.#kind;
+    const warnings: string[] = [];
+    const warn = (message: string) => warnings.push(message);
+    const overrides = overridesOf(object, warn);
+    const verbosity = overrides.verbosity ?? kind.verbosity ?? runOptions.verbosity ?? project.config.verbosity;
+    const finalizerVars = isFinalizing ? kind.finalizer?.vars : undefined;
+    const extraVars = layered(finalizerVars, kind.vars, variablesOf(object, kind, warn), runOptions.extraVars);
+    const maxArtifacts = overrides.maxArtifacts ?? kind.maxRunnerArtifacts;
+    const transcript = transcripts?.open(this.#target, { verbosity, maxArtifacts });
+    const onEvent: Listener = (event) => {
+      this.#runLog.onEvent(event);
+      transcript?.onEvent(event);
+    };
+    for (const message of warnings) onEvent({ type: 'warning', problem: { code: 'argument', message } });
+    const { signal, end } = this.#lifetime();
+    const { services, pass } = this.#surroundings(object, signal);
+    let requeueMs: number | undefined;
+    services.provide(requeue, (delayMs) => {
+      requeueMs = delayMs;
+    });
+    try {
+      const options = { extraVars, verbosity, onEvent, signal, services, childEnvironment: pass.environment };
+      const program = (isFinalizing && kind.finalize) || kind.reconcile;
+      const status = await program(new Run(project, { ...runOptions, ...options }));
+      const { recap, failure } = this.#runLog;
+      if (status === 'cancelled') throw signal.reason;
+      if (status !== 'ok') return { result: 'failed', failure, recap };
+      if (requeueMs !== undefined) return { result: 'requeued', nextMs: requeueMs, recap };
+      const { reconcilePeriodMs = DEFAULTS.reconcilePeriodMs } = settings;
+      const periodMs = overrides.periodMs ?? (kind.reconcilePeriodMs || reconcilePeriodMs);
+      return { result: 'succeeded', nextMs: periodMs || undefined, recap };
+    } finally {
+      // This stops what the run left going, which must not overlap the next one.
+      end();
+      await Promise.all([pass.revoke(), transcript?.close()]);
+    }
+  }
+
+  #lifetime() {
+    const { reconcileTimeoutMs: limitMs = 0 } = this.#runtime.settings;
+    return lifetime(this.#runtime.signal, limitMs, () => {
+      const message = `the reconcile took more than ${limitMs / 1000} s, and was stopped at \`${this.#runLog.task}\``;
+      return new RunbookError('timeout', message);
+    });
+  }
+
+  /** Puts the journal and the owner between the cluster and both the run's modules and its children. */
+  #surroundings(owner: KubeObject, signal: AbortSignal) {
+    const { project, settings, pool, client, proxy, dependents, metrics } = this.#runtime;
+    const ownership = new Ownership(owner, client.with({ signal }), dependents?.of(this.#kind, owner));
+    const observers = settings.injectOwnerRef === false ? [this.journal] : [this.journal, ownership];
+    const services = new Services(project)
+      // On another cluster the owner does not exist, and the garbage collector would delete what named it.
+      .provide(connections, pool.with({ observers }, client.server))
+      .provide(metricsRegistry, metrics?.registry);
+    return { services, pass: proxy.admit({ owner: this.#target, observers, signal }) };
+  }
+
+  #failure(error: unknown): Outcome {
+    if (this.#runtime.signal.aborted) return { result: 'cancelled' };
+    if (!(error instanceof RunbookError)) this.#log.write('error', 'runbook has a bug', errorFields(error));
+    return { result: 'failed', failure: messageOf(error), recap: this.#runLog.recap };
+  }
+}

@@ -1,0 +1,176 @@
+// Follows the objects of one watched kind, and decides which of their changes call for a reconcile.
+import { createHash } from 'node:crypto';
+import { RunbookError } from '../../data/errors.ts';
+import { backoffMs } from '../../kube/http/retry.ts';
+import { sleep } from '../../kube/signals.ts';
+import type { ApiResource, Change, KubeClient, KubeObject, Target } from '../../kube/types.ts';
+import { conditionsOf } from '../../resources/status.ts';
+import type { WatchedKind } from '../config/kinds.ts';
+import type { Shard } from '../config/settings.ts';
+import type { GroupVersionKind } from '../config/watches.ts';
+import { errorFields } from '../log.ts';
+import { fingerprintOf } from '../ownership/content.ts';
+import { caresFor, type DependentChange } from '../ownership/dependents.ts';
+import { revisionOf } from '../ownership/journal.ts';
+import { typeOf } from '../ownership/owners.ts';
+import { type KindLane, Subject, type Trigger } from './subject.ts';
+
+const LONGEST_PAUSE_MS = 10_000;
+/** So that the first pause is about half a second. */
+const FIRST_ATTEMPT = 6;
+
+/** All that is kept of an object. Each reconcile reads it afresh. */
+interface Summary {
+  readonly uid: string | undefined;
+  /** The generation, or the version for a kind that has none. */
+  readonly edition: number | string | undefined;
+  readonly annotations: string | undefined;
+  readonly isDeleting: boolean;
+}
+
+interface Options {
+  /** Its signal ends the watches. */
+  readonly client: KubeClient;
+  readonly lane: Omit<KindLane, 'release'>;
+  readonly namespaces: readonly string[];
+  readonly shard: Shard | undefined;
+  onGone(target: Target): void;
+}
+
+export async function requireResource(client: KubeClient, kind: GroupVersionKind): Promise<ApiResource> {
+  const resource = await client.findResource(kind.apiVersion, kind.kind);
+  if (resource?.group === kind.group) return resource;
+  const message = `the cluster has no kind ${kind.kind} in ${kind.apiVersion}`;
+  throw new RunbookError('not-found', message, { hint: 'install its CustomResourceDefinition' });
+}
+
+const keyOf = ({ namespace = '', name }: { namespace?: string | undefined; name?: string | undefined }): string =>
+  `${namespace}/${name}`;
+
+/** Replicas of different releases must agree on this. */
+const isInShard = (key: string, { index, count }: Shard): boolean =>
+  createHash('sha256').update(key).digest().readUInt32BE() % count === index % count;
+
+export class Controller {
+  readonly #kind: WatchedKind;
+  readonly #options: Options;
+  readonly #lane: KindLane;
+  /** A subject outlives its object for as long as it runs, so that a successor of the same name waits its turn. */
+  readonly #subjects = new Map<string, Subject>();
+  readonly #summaries = new Map<string, Summary>();
+  #isNamespaced = true;
+
+  constructor(kind: WatchedKind, options: Options) {
+    this.#kind = kind;
+    this.#options = options;
+    const release = (target: Target) => {
+      this.#subjects.delete(keyOf(target));
+      options.onGone(target);
+    };
+    this.#lane = { ...options.lane, release };
+  }
+
+  /** Resolves once every namespace has been listed. The watches go on until the client's signal. */
+  async start(): Promise<void> {
+    const { client, namespaces } = this.#options;
+    const resource = await this.#persist(() => requireResource(client, this.#kind));
+    this.#isNamespaced = resource.namespaced;
+    if (this.#kind.manageStatus && !resource.subresources.includes('status')) {
+      this.#lane.log.write('warn', 'this kind has no status subresource, so no conditions are written');
+    }
+    const places = resource.namespaced && namespaces.length > 0 ? namespaces : [undefined];
+    await Promise.all(places.map((namespace) => this.#follow(resource, namespace)));
+    this.#lane.log.write('info', 'watching', { objects: this.#summaries.size });
+  }
+
+  stop(): void {
+    for (const subject of this.#subjects.values()) subject.stop();
+  }
+
+  onDependent({ resource, owner, cause, revision }: DependentChange): void {
+    if (owner.type !== typeOf(this.#kind) || !caresFor(this.#kind, resource, this.#isNamespaced)) return;
+    const key = keyOf(this.#isNamespaced ? owner : { name: owner.name });
+    this.#subjects.get(key)?.notify({ type: 'dependent', cause, revision });
+  }
+
+  #follow(resource: ApiResource, namespace: string | undefined): Promise<void> {
+    const query = { resource, namespace, labelSelector: this.#kind.labelSelector };
+    let isFirst = true;
+    return new Promise((listed, stopped) => {
+      this.#persist(async () => {
+        for await (const change of this.#options.client.follow(query)) {
+          this.#apply(change, query, isFirst);
+          isFirst = false;
+          listed();
+        }
+      }).catch(stopped);
+    });
+  }
+
+  /** A CRD or a right that is missing may yet be installed, and must not stop the other kinds meanwhile. */
+  async #persist<Result>(work: () => Promise<Result>): Promise<Result> {
+    const { signal } = this.#options.client.scope;
+    for (let attempt = FIRST_ATTEMPT; ; attempt += 1) {
+      try {
+        return await work();
+      } catch (error) {
+        signal?.throwIfAborted();
+        this.#lane.log.write('error', 'cannot watch this kind; still trying', errorFields(error));
+        await sleep(backoffMs(attempt, LONGEST_PAUSE_MS), signal);
+      }
+    }
+  }
+
+  #apply(change: Change, { resource, namespace }: Omit<Target, 'name'>, isFirst: boolean): void {
+    if (change.type === 'DELETED') this.#remove(keyOf(change.object.metadata));
+    else if (change.type !== 'LISTED') this.#update(resource, change.object, 'watch');
+    else {
+      const present = new Set(change.objects.map(({ metadata }) => keyOf(metadata)));
+      for (const key of this.#summaries.keys()) {
+        if (!present.has(key) && (!namespace || key.startsWith(`${namespace}/`))) this.#remove(key);
+      }
+      for (const object of change.objects) this.#update(resource, object, isFirst ? 'startup' : 'list');
+    }
+  }
+
+  #remove(key: string): void {
+    this.#summaries.delete(key);
+    this.#subjects.get(key)?.forget();
+  }
+
+  #update(resource: ApiResource, object: KubeObject, source: 'startup' | 'list' | 'watch'): void {
+    const { name = '', namespace, uid, generation, resourceVersion, annotations = {} } = object.metadata;
+    const key = keyOf(object.metadata);
+    const { shard } = this.#options;
+    if (shard && !isInShard(key, shard)) return;
+    const old = this.#summaries.get(key);
+    const summary = {
+      uid,
+      edition: generation ?? resourceVersion,
+      annotations: this.#kind.watchAnnotationsChanges ? fingerprintOf(annotations) : undefined,
+      isDeleting: object.metadata.deletionTimestamp !== undefined,
+    };
+    this.#summaries.set(key, summary);
+    const subject = this.#subjects.get(key) ?? new Subject(this.#lane, { resource, namespace, name });
+    this.#subjects.set(key, subject);
+
+    if (old && old.uid === uid) {
+      const trigger = triggerBetween(old, summary);
+      // A list may hide the edits of others behind a later one of ours.
+      const isEcho = trigger?.type === 'changed' && source === 'watch';
+      if (trigger) subject.notify(isEcho ? { ...trigger, revision: revisionOf(object) } : trigger);
+      return;
+    }
+    this.#lane.metrics.appeared(object);
+    const isNew = source !== 'startup' || (this.#kind.manageStatus && conditionsOf(object).length === 0);
+    subject.notify({ type: summary.isDeleting ? 'deleted' : isNew ? 'created' : 'startup' });
+  }
+}
+
+function triggerBetween(old: Summary, now: Summary): Trigger | undefined {
+  if (now.isDeleting && !old.isDeleting) return { type: 'deleted' };
+  if (now.edition !== old.edition) {
+    return { type: 'changed', cause: `${typeof now.edition === 'number' ? 'generation' : 'version'} ${now.edition}` };
+  }
+  return now.annotations === old.annotations ? undefined : { type: 'changed', cause: 'annotations' };
+}
