@@ -15,6 +15,8 @@ export interface Module<Args = unknown> {
   readonly freeForm?: string;
   /** The `module_defaults` groups that it is in, such as `kubernetes.core.k8s`. */
   readonly groups?: readonly string[];
+  /** It is in its groups only where this option is written, and takes from them only the options that it has. */
+  readonly joinsGroupsWith?: string;
   /** True if `run` obeys `context.checkMode`. Otherwise the task is skipped in check mode. */
   readonly supportsCheckMode?: boolean;
   /** True if it runs for the first host alone, and the others share the result. */

@@ -156,3 +156,16 @@ test.each([['get'], ['list']])('with the right only to %s, it polls', async (ver
   await eventually(async () => !(await waitFor({ ...args, state: 'absent' })).failed);
   expect((await waitFor(args, () => map.deploy())).resources).toHaveLength(1);
 });
+
+test("a wait on objects takes the k8s group's defaults, and a wait on a file does not", async () => {
+  const tasks = `
+- module_defaults:
+    group/kubernetes.core.k8s: {kubeconfig: "{{ path }}", namespace: ${namespace}, wait_timeout: 5}
+  block:
+    - {wait_for: {kind: ServiceAccount, name: default}, register: account}
+    - wait_for: {path: play.yml}
+`;
+  const vars = { path: process.env.RUNBOOK_TEST_KUBECONFIG };
+  const { status, variables } = await runTasks(tasks, { vars, env: { KUBECONFIG: undefined } });
+  expect([status, variables.account.resources[0].metadata.namespace]).toEqual(['ok', namespace]);
+});

@@ -5,6 +5,7 @@ import type { Origin } from '../../data/origin.ts';
 import { str } from '../../data/python.ts';
 import { textNode } from '../../playbook/actions.ts';
 import { parseKeyValues } from '../../playbook/key-values.ts';
+import { withoutKeys } from '../../playbook/keywords.ts';
 import { holdsTemplate } from '../../playbook/load-context.ts';
 import { isNull, isText } from '../../playbook/shapes.ts';
 import type { Task } from '../../playbook/tree.ts';
@@ -24,9 +25,18 @@ export function writtenArguments(task: Task, module: Module, scope: Scope, catal
   const defaults = [...scope.moduleDefaults].filter(([, node]) => !isNull(node));
   const inGroup = (key: string): boolean =>
     module.groups?.some((group) => key === `group/${group}` || key === `group/${group.split('.').at(-1)}`) ?? false;
-  const ofGroups = defaults.filter(([key]) => inGroup(key));
+  const ofGroups = defaults.filter(([key]) => inGroup(key)).map(([, node]) => node);
   const ofModule = defaults.findLast(([key]) => catalog.module(key, scope.collections) === module);
-  return [...ofGroups.map(([, node]) => node), ...(ofModule ? [ofModule[1]] : []), ...own];
+  const nearer = [...(ofModule ? [ofModule[1]] : []), ...own];
+  return [...takenFromGroups(ofGroups, nearer, module), ...nearer];
+}
+
+function takenFromGroups(ofGroups: SourceNode[], nearer: readonly SourceNode[], module: Module): SourceNode[] {
+  const { joinsGroupsWith, schema } = module;
+  if (joinsGroupsWith === undefined) return ofGroups;
+  if (!nearer.some((layer) => entryFor(layer, joinsGroupsWith, schema.definition))) return [];
+  const { names } = optionsOf(schema.definition);
+  return ofGroups.map((node) => (node instanceof DictNode ? withoutKeys(node, (key) => !names.has(key)) : node));
 }
 
 /** Options that are a way of giving the bare text itself stay part of it. */

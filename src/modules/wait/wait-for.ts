@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { defineModule } from '../../engine/module.ts';
 import { schema } from '../generated/wait_for.ts';
+import { K8S_GROUPS } from '../kubernetes/names.ts';
 import { checkWait } from './check.ts';
 import { waitOnHost } from './host.ts';
 import { previewObjects, waitOnObjects } from './objects.ts';
@@ -8,6 +9,8 @@ import { previewObjects, waitOnObjects } from './objects.ts';
 export const waitFor = defineModule({
   names: ['ansible.builtin.wait_for'],
   schema,
+  groups: K8S_GROUPS,
+  joinsGroupsWith: 'kind',
   supportsCheckMode: true,
   check: checkWait,
   async run(args, context) {
