@@ -6,7 +6,7 @@ import { calculate } from './arithmetic.ts';
 import { Blank, LazyDict, present } from './markers.ts';
 import { hasKey } from './methods/dicts.ts';
 import { isProvisional, track } from './provisional.ts';
-import { refuse } from './python/errors.ts';
+import { OLDER_RULES, refuse } from './python/errors.ts';
 import { percentFormat } from './python/format.ts';
 import { isTuple, tuple } from './python/tuple.ts';
 import type { BinaryOperator, Comparator } from './syntax/ast.ts';
@@ -82,7 +82,7 @@ function unsupported(operator: string, left: Value, right: Value): never {
   const types = [left, right].map((operand) => typeName(present(operand)));
   const mixed = types.includes('str') && (types.includes('int') || types.includes('float'));
   const hint = mixed
-    ? `convert one side with \`| int\`${operator === '+' ? ', or join them as text with `~`' : ''}`
+    ? `convert one side with \`| int\`${operator === '+' ? `, or join them as text with \`~\`; ${OLDER_RULES}` : ''}`
     : undefined;
   return refuse(`unsupported operand type(s) for ${operator}: '${types[0]}' and '${types[1]}'`, hint);
 }

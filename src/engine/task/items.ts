@@ -9,6 +9,7 @@ import { given, isVariableName } from '../../playbook/shapes.ts';
 import type { Loop } from '../../playbook/tree.ts';
 import { type Binding, plainOf, type Templar, Trusted } from '../../template/contracts.ts';
 import { OMIT } from '../../template/markers.ts';
+import { spelledCollectionHint } from '../../template/python/errors.ts';
 import { amountOf, flagOf, textOf } from '../variables/keywords.ts';
 import { type Place, templarAt } from '../variables/place.ts';
 
@@ -52,7 +53,7 @@ async function listed({ source }: Loop, templar: Templar): Promise<Source> {
   const hint = isDict(values) ? 'pipe a mapping to `dict2items`' : "for a lookup, use `query('name', ...)`";
   throw new RunbookError('argument', `\`loop\` needs a list, but this gives a ${typeName(values)}`, {
     ...source,
-    hint,
+    hint: spelledCollectionHint(values) ?? hint,
   });
 }
 

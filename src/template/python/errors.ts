@@ -7,8 +7,17 @@ export function refuse(message: string, hint?: string): never {
   throw new RunbookError('template', message, { hint });
 }
 
+/** For a fault that the text-valued results of older versions of Ansible would not have led to. */
+export const OLDER_RULES = 'a role written for ansible-core 2.18 or earlier may need ANSIBLE_JINJA2_NATIVE=False';
+
+/** A hint for text that was probably meant as a list or a mapping. */
+export const spelledCollectionHint = (value: Value): string | undefined =>
+  typeof value === 'string' && /^(\[.*\]|\{.*\})\s*$/s.test(value)
+    ? `parse this text with \`| from_yaml\`; ${OLDER_RULES}`
+    : undefined;
+
 /** An undefined value is reported as undefined, since its type would tell the author nothing. */
 export function wrongType(subject: string, expected: string, value: Value): never {
   if (value instanceof Undefined) value.fail();
-  return refuse(`${subject} must be ${expected}, not ${typeName(value)}`);
+  return refuse(`${subject} must be ${expected}, not ${typeName(value)}`, spelledCollectionHint(value));
 }
