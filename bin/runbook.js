@@ -1,2 +1,3 @@
 #!/usr/bin/env node
-import '../dist/cli.js';
+// CommonJS, as package.json in this folder says: Node's ES module loader would add a third to `runbook --version`.
+require('../dist/cli.cjs');

@@ -8,6 +8,7 @@ Runs Ansible playbooks for Kubernetes, unchanged, in one process.
   play      Run playbooks
   check     Find what would fail in playbooks, roles or a repository, and run nothing
   generate  Write typed wrappers from CRDs or a cluster's kinds
+  operator  Reconcile custom resources with roles, as ansible-operator does
   sandbox   Keep a throwaway control plane between runs
 
   runbook play site.yml --sandbox

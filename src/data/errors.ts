@@ -45,6 +45,12 @@ export interface ErrorDetails {
   readonly cause?: unknown;
 }
 
+/** The command has its own copy of the class, so `instanceof` misses an error that a plugin made with the library's. */
+const BRAND = Symbol.for('runbook.error');
+
+export const isRunbookError = (error: unknown): error is Problem =>
+  typeof error === 'object' && error !== null && BRAND in error;
+
 /** The root of every error that is shown without a stack trace. Any other error is a bug. */
 export class RunbookError extends Error implements Problem {
   override readonly name: string = 'RunbookError';
@@ -58,6 +64,10 @@ export class RunbookError extends Error implements Problem {
     this.code = code;
     this.origin = origin;
     this.hint = hint;
+  }
+
+  get [BRAND](): true {
+    return true;
   }
 }
 

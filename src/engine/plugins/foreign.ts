@@ -1,6 +1,6 @@
 // The border with other people's JavaScript: what it throws and returns is checked here.
 import { isDate, isMap, isSet } from 'node:util/types';
-import { type ErrorCode, messageOf, RunbookError } from '../../data/errors.ts';
+import { type ErrorCode, isRunbookError, messageOf, problemError, RunbookError } from '../../data/errors.ts';
 import { LIMITS } from '../../data/limits.ts';
 import { attempt, type MaybePromise } from '../../data/maybe.ts';
 import { int, PyObject, type Value } from '../../data/value.ts';
@@ -9,7 +9,9 @@ import { asKey } from '../../template/python/hashing.ts';
 /** A plugin's exception is its failure, and not a bug of ours. */
 export const guard = <T>(subject: string, code: ErrorCode, step: () => MaybePromise<T>): MaybePromise<T> =>
   attempt(step, (cause) => {
-    throw cause instanceof RunbookError ? cause : new RunbookError(code, `${subject}: ${messageOf(cause)}`, { cause });
+    throw isRunbookError(cause)
+      ? problemError(cause)
+      : new RunbookError(code, `${subject}: ${messageOf(cause)}`, { cause });
   });
 
 export function fromForeign(thing: unknown, depth = 0): Value {

@@ -1,5 +1,4 @@
 // Turns what a JavaScript file exports into filters, tests, a lookup or a module.
-import { pathToFileURL } from 'node:url';
 import { messageOf, RunbookError } from '../../data/errors.ts';
 import { chain } from '../../data/maybe.ts';
 import { toJson } from '../../data/plain.ts';
@@ -8,6 +7,7 @@ import type { Call, Extension } from '../../template/contracts.ts';
 import type { Lookup, Module } from '../module.ts';
 import { compileModule, type ModuleDefinition } from './compile-module.ts';
 import { fromForeign, guard } from './foreign.ts';
+import { importFile } from './import-file.ts';
 
 type Exports = Readonly<Record<string, unknown>>;
 
@@ -16,9 +16,9 @@ const isObject = (thing: unknown): thing is Exports => typeof thing === 'object'
 const hasRun = (thing: unknown): thing is { run(...args: unknown[]): unknown } =>
   isObject(thing) && typeof thing.run === 'function';
 
-async function importFile(path: string): Promise<Exports> {
+async function importPlugin(path: string): Promise<Exports> {
   try {
-    return await import(pathToFileURL(path).href);
+    return await importFile(path);
   } catch (cause) {
     throw new RunbookError('syntax', `cannot load the plugin ${path}: ${messageOf(cause)}`, { cause });
   }
@@ -40,7 +40,7 @@ function extensionOf(path: string, exported: unknown): Extension<Value> | undefi
 
 /** Filters or tests, named by their exports. A default export is a table of them, or one that has the file's name. */
 export async function importExtensions(path: string, fileName: string): Promise<Map<string, Extension<Value>>> {
-  const { default: main, 'module.exports': _, ...named } = await importFile(path);
+  const { default: main, 'module.exports': _, ...named } = await importPlugin(path);
   const exported = { ...named, ...(isObject(main) && !hasRun(main) ? main : { [fileName]: main }) };
   const extensions = new Map<string, Extension<Value>>();
   for (const [name, each] of Object.entries(exported)) {
@@ -51,7 +51,7 @@ export async function importExtensions(path: string, fileName: string): Promise<
 }
 
 async function importMain(path: string): Promise<unknown> {
-  const exports = await importFile(path);
+  const exports = await importPlugin(path);
   return exports.default ?? exports;
 }
 

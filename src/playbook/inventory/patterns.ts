@@ -23,7 +23,7 @@ export function matchPattern(pattern: string, context: PatternContext): string[]
 }
 
 function splitTerms(pattern: string): string[] {
-  const byComma = pattern.includes(',') || isIPv6(pattern);
+  const byComma = pattern.includes(',') || (pattern.includes(':') && isIPv6(pattern));
   const terms = byComma ? pattern.split(',') : (pattern.match(/(?:[^\s:[\]]|\[[^\]]*\])+/g) ?? []);
   return terms.map((term) => term.trim()).filter(Boolean);
 }
