@@ -5,6 +5,7 @@ import { helmLookups, helmModules } from './kubernetes/helm/index.ts';
 import { kubernetesLookups, kubernetesModules } from './kubernetes/index.ts';
 import { k8sResource } from './kubernetes/k8s-resource.ts';
 import { podModules } from './kubernetes/pods/index.ts';
+import { operatorModules } from './operator/index.ts';
 import { waitFor } from './wait/index.ts';
 
 /** All that runbook brings itself. */
@@ -15,6 +16,7 @@ export const LIBRARY: Library = {
     ...kubernetesModules,
     ...podModules,
     ...helmModules,
+    ...operatorModules,
     k8sResource,
     waitFor,
   ],

@@ -153,6 +153,7 @@ export class Transport {
     try {
       const { response, text } = await this.#exchange(request, session, scope.signal);
       const code = response.statusCode ?? 0;
+      for (const observer of scope.observers ?? []) observer.onResponse?.(request.method, code);
       const setback = this.#history.answered(code, code > 401 ? statusOf(text) : undefined, request.unconditional);
       if (code !== 401 || renewals === 0 || !this.#sessions.refuse(session))
         return { answer: { response, text, code }, setback };
