@@ -8,7 +8,7 @@ import { type Diagnostic, Diagnostics } from './diagnostics.ts';
 import { Examination } from './examination.ts';
 import { checkManifests } from './manifests/cluster.ts';
 import { type Missing, missingIn } from './missing.ts';
-import { type Target, targetsAt } from './targets.ts';
+import { operatorRolesFor, type Target, targetsAt } from './targets.ts';
 
 export interface CheckOptions extends Pick<RunOptions, 'extraVars' | 'connection' | 'showSecrets' | 'signal'> {
   /** Gives the client whose server's schemas the manifests are held against. */
@@ -33,7 +33,12 @@ export async function check(
   options: CheckOptions = {},
 ): Promise<CheckReport> {
   const diagnostics = new Diagnostics();
-  const run = new Run(project, {
+  const targets = paths.flatMap((path) => targetsAt(path, project.cwd));
+  const rolesPath = [
+    ...new Set([...project.config.rolesPath, ...targets.flatMap(({ path }) => operatorRolesFor(path))]),
+  ];
+  const asDeployed = { ...project, config: { ...project.config, rolesPath } };
+  const run = new Run(asDeployed, {
     ...options,
     // All is masked at the end, when every secret is known.
     showSecrets: true,
@@ -41,10 +46,7 @@ export async function check(
   });
   const examination = new Examination(run, diagnostics);
   try {
-    await examineAll(
-      paths.flatMap((path) => targetsAt(path, project.cwd)),
-      examination,
-    );
+    await examineAll(targets, examination);
     run.reportFileWarnings();
   } finally {
     await run.services.dispose();

@@ -52,7 +52,7 @@ export function locateFile(
   const folders = searchPathAt(place).flatMap((folder) => [join(folder, subfolder), folder]);
   const hint = folders.map((folder) => similarFileHint(join(folder, name))).find(Boolean);
   // A file outside the project may well be on the machine that runs it, and a task may fill a folder.
-  const mayAppear = isAbsolute(name) || /^[~$]/.test(name) || name.split('/').slice(0, -1).some(wasMentioned);
+  const mayAppear = isAbsolute(name) || /^[~$]/.test(name) || (name.match(/[^/]*\w(?=\/)/g) ?? []).some(wasMentioned);
   diagnostics.add(mayAppear ? 'warning' : 'error', {
     code: 'not-found',
     message: `the file \`${name}\` was not found`,

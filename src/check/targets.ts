@@ -66,8 +66,20 @@ export function roleOf(taskFile: string): string | undefined {
   return tasks && isRole(dirname(tasks)) ? dirname(tasks) : undefined;
 }
 
+/** The operator image puts the `roles` folder beside watches.yaml on the roles path. */
+export function operatorRolesFor(path: string): string[] {
+  if (isFile(join(path, 'watches.yaml'))) return [join(path, 'roles')];
+  return dirname(path) === path ? [] : operatorRolesFor(dirname(path));
+}
+
 export const taskFilesOf = (role: string): string[] =>
-  globSync('**/*.{yml,yaml}', { cwd: join(role, 'tasks'), absolute: true }).sort();
+  globSync('**/*.{yml,yaml}', { cwd: join(role, 'tasks'), absolute: true })
+    .sort()
+    .filter((path) => areTasks(keysOfEntries(path)));
+
+/** Some projects keep manifests, and templates of them, among their tasks. */
+const areTasks = (entries: readonly string[][]): boolean =>
+  entries.length > 0 && !entries.some((keys) => keys.includes('kind') || keys.includes('apiVersion'));
 
 /** A file that the user named is taken for what it resembles. One that was only found must be unmistakable. */
 function kindOfFile(path: string, isNamed: boolean): Target['kind'] | undefined {
@@ -80,7 +92,7 @@ function kindOfFile(path: string, isNamed: boolean): Target['kind'] | undefined 
       : keys.includes('hosts') && PLAY_PARTS.some((key) => keys.includes(key)));
   if (entries.some(isPlay)) return 'playbook';
   if (isNamed) return entries.some((keys) => keys.includes('kind') && keys.includes('version')) ? 'watches' : undefined;
-  return basename(dirname(path)) === 'tasks' && entries.length > 0 ? 'tasks' : undefined;
+  return basename(dirname(path)) === 'tasks' && areTasks(entries) ? 'tasks' : undefined;
 }
 
 /** The keys of each mapping in a file that is a list. Of a file that does not parse, those that its lines suggest. */

@@ -38,7 +38,7 @@ function summary(report: CheckReport, { color }: Look): string[] {
   const verdict =
     errors === 0
       ? paint('green', 'nothing found stands in the way of a run.')
-      : paint('red', 'a run fails if it reaches one of the errors.');
+      : paint('red', 'a run goes wrong if it reaches one of the errors.');
   const width = Math.max(...missing.map(({ kind }) => kind.length));
   const lacks = missing.map(
     ({ kind, name, uses }) => `  ${kind.padEnd(width)}  ${oneLine(name)} (${counted(uses, 'use')})`,

@@ -3,6 +3,8 @@ import type { Schema } from '../check/openapi.ts';
 
 const LINE_BREAK = /\r\n|[\n\r\u2028\u2029]/;
 const WIDTH = 100;
+/** The default type argument is not exported, so a project that emits declarations could not name it. */
+const ANY_MAPPING = 'param.model<Record<string, unknown>>()';
 
 export function quoted(text: string): string {
   const escaped = JSON.stringify(text).slice(1, -1).replaceAll('\\"', '"').replaceAll("'", "\\'");
@@ -43,7 +45,7 @@ export function docComment({ keywords: { description, default: fallback } }: Sch
 /** Lines of an object literal's members. `above` names the definitions that are being written already. */
 export function membersOf(schema: Schema, fields: Iterable<[string, Schema]>, above: readonly string[] = []): string[] {
   return [...fields].flatMap(([name, field]) => {
-    const lines = declarationOf(field, above) ?? ['param.model()'];
+    const lines = declarationOf(field, above) ?? [ANY_MAPPING];
     return [...docComment(field), ...around(`${keyOf(name)}: `, lines, schema.requires(name) ? '.required(),' : ',')];
   });
 }
@@ -63,7 +65,7 @@ function declarationOf(schema: Schema, outer: readonly string[]): string[] | und
   if (types.length > 1) return ['param.intOrString()'];
   const above = name ? [...outer, name] : outer;
   if (types[0] === 'array') return around('param.list(', declarationOf(schema.items, above) ?? [], ')');
-  if (types[0] === 'object') return name && outer.includes(name) ? ['param.model()'] : mappingOf(schema, above);
+  if (types[0] === 'object') return name && outer.includes(name) ? [ANY_MAPPING] : mappingOf(schema, above);
   if (types[0] === 'boolean') return ['param.boolean()'];
   const literals = choices.flatMap((choice) =>
     typeof choice === 'string' ? quoted(choice) : typeof choice === 'number' ? String(choice) : [],
@@ -79,7 +81,7 @@ function mappingOf(schema: Schema, above: readonly string[]): string[] {
   const typed = [...fields].filter(([, field]) => !isUntyped(field));
   if (typed.length === 0) {
     const values = fields.size === 0 && otherFields ? declarationOf(otherFields, above) : undefined;
-    return values ? around('param.map(', values, ')') : ['param.model()'];
+    return values ? around('param.map(', values, ')') : [ANY_MAPPING];
   }
   const maker = otherFields || typed.length < fields.size ? 'openObject' : 'object';
   return [`param.${maker}({`, ...indented(membersOf(schema, typed, above)), '})'];

@@ -6,7 +6,7 @@ import { str } from '../../data/python.ts';
 import type { KubeClient } from '../../kube/types.ts';
 import { isLiteral } from '../../playbook/load-context.ts';
 import { groupOf } from '../../resources/declaring/kind.ts';
-import type { Diagnostics } from '../diagnostics.ts';
+import type { Diagnostic, Diagnostics } from '../diagnostics.ts';
 import { type KindSchema, kindsOfDefinition, PublishedSchemas } from '../openapi.ts';
 import type { Manifest } from './documents.ts';
 import { problemsOf } from './validate.ts';
@@ -25,6 +25,7 @@ export async function checkManifests(
     .map(({ node }) => knownPart(node))
     .filter(isJsonObject)
     .flatMap((definition) => kindsOfDefinition(definition, core));
+  const unchecked: Diagnostic[] = [];
   let checked = 0;
   for (const manifest of manifests) {
     const candidates = ownKinds.filter((own) => isKindOf(manifest, own));
@@ -38,8 +39,12 @@ export async function checkManifests(
       .sort((a, b) => a.length - b.length);
     for (const problem of problems ?? []) diagnostics.add('error', problem);
     if (problems) checked += 1;
-    else if (api) reportUnpublished(manifest, diagnostics);
-    else await reportUnserved(manifest, client, diagnostics);
+    else unchecked.push(api ? unpublished(manifest) : await unserved(manifest, client));
+  }
+  // One warning for a kind is enough.
+  for (const [index, { severity, problem }] of unchecked.entries()) {
+    const isFirst = unchecked.findIndex((other) => other.problem.message === problem.message) === index;
+    if (isFirst || severity === 'error') diagnostics.add(severity, problem);
   }
   return checked;
 }
@@ -72,22 +77,20 @@ function knownPart(node: SourceNode): Json | undefined {
   return Object.fromEntries(entries.map(({ key, value }) => [str(key.value), knownPart(value)]));
 }
 
-function reportUnpublished({ apiVersion, kind, origin }: Manifest, diagnostics: Diagnostics): void {
-  const message = `the server publishes no schema for ${kind} of ${apiVersion}, so this manifest is not checked`;
-  diagnostics.add('warning', { code: 'api', message, origin });
+function unpublished({ apiVersion, kind, origin }: Manifest): Diagnostic {
+  const message = `the server publishes no schema for ${kind} of ${apiVersion}, so its manifests are not checked`;
+  return { severity: 'warning', problem: { code: 'api', message, origin } };
 }
 
-async function reportUnserved({ apiVersion, kind, origin }: Manifest, client: KubeClient, diagnostics: Diagnostics) {
+async function unserved({ apiVersion, kind, origin }: Manifest, client: KubeClient): Promise<Diagnostic> {
   const served = await client.allResources();
   const elsewhere = served.find((api) => api.preferred && api.kind === kind);
   const siblings = served.filter((api) => api.apiVersion === apiVersion).map((api) => api.kind);
   const hint = elsewhere ? `it serves ${kind} as ${elsewhere.apiVersion}` : didYouMean(kind, siblings);
+  const problem = { code: 'api', message: `the server does not serve ${kind} of ${apiVersion}`, origin, hint } as const;
   // Nothing can be installed into a group without a dot. Plain `v1` may stand for any group, though.
   const isFinal = !groupOf(apiVersion).includes('.') && (apiVersion !== 'v1' || hint !== undefined);
-  diagnostics.add(isFinal ? 'error' : 'warning', {
-    code: 'api',
-    message: `the server does not serve ${kind} of ${apiVersion}`,
-    origin,
-    hint: hint ?? (isFinal ? undefined : 'the manifest is not checked until its CustomResourceDefinition is installed'),
-  });
+  if (isFinal) return { severity: 'error', problem };
+  const advice = 'its manifests are not checked until its CustomResourceDefinition is installed';
+  return { severity: 'warning', problem: { ...problem, hint: hint ?? advice } };
 }
