@@ -1,9 +1,10 @@
 // The contracts of modules and lookups. Each is a plain value: arguments and a context go in, a result comes out.
 import type { Problem } from '../data/errors.ts';
 import type { MaybePromise } from '../data/maybe.ts';
+import type { SourceNode } from '../data/node.ts';
 import type { Loose, LooseObject } from '../data/plain.ts';
 import type { Dict, List, Value } from '../data/value.ts';
-import type { Binding, Keywords, Templar } from '../template/contracts.ts';
+import type { Keywords, Templar } from '../template/contracts.ts';
 import type { CompiledSchema } from './schema.ts';
 import type { Environment, ServiceKey } from './services.ts';
 
@@ -94,7 +95,7 @@ export interface ModuleContext extends TaskContext {
 export type Effect =
   | { readonly type: 'set-facts'; readonly variables: Dict }
   | { readonly type: 'gather-facts'; readonly facts: ReadonlyMap<string, () => Value> }
-  | { readonly type: 'include-vars'; readonly variables: ReadonlyMap<string, Binding> }
+  | { readonly type: 'include-vars'; readonly variables: ReadonlyMap<string, SourceNode> }
   | { readonly type: 'add-host'; readonly name: string; readonly groups: readonly string[]; readonly variables: Dict }
   /** Output shows the result even without `-v`. */
   | { readonly type: 'show-result' }

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { type Problem, RunbookError } from '../data/errors.ts';
+import type { Problem } from '../data/errors.ts';
 import type { Environment } from '../data/files.ts';
 import type { Config } from '../playbook/config.ts';
 import { type Inventory, loadInventory } from '../playbook/inventory/index.ts';
@@ -39,17 +39,17 @@ export interface ProjectOptions {
 
 export async function openProject(options: ProjectOptions): Promise<Project> {
   const { cwd, env, config, vaultSecrets = [] } = options;
-  if (config.hashBehaviour === 'merge') {
-    const hint = 'merge mappings with the `combine` filter';
-    throw new RunbookError('unsupported', 'runbook does not have the setting `hash_behaviour = merge`', { hint });
-  }
   const secrets = new Secrets();
   for (const { password } of vaultSecrets) secrets.add(password);
   const warnings = [...config.warnings];
-  const files = new ProjectFiles(new Vault(vaultSecrets), {
-    onSecret: (secret) => secrets.add(secret),
-    onWarning: (problem) => warnings.push(problem),
-  });
+  const files = new ProjectFiles(
+    new Vault(vaultSecrets),
+    {
+      onSecret: (secret) => secrets.add(secret),
+      onWarning: (problem) => warnings.push(problem),
+    },
+    config.mergesMappings,
+  );
   const readInventory = (): Inventory => {
     try {
       return loadInventory([...(options.inventorySources ?? config.inventory)], {

@@ -2,6 +2,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Problem } from '../data/errors.ts';
 import type { Environment } from '../data/files.ts';
+import type { SourceNode } from '../data/node.ts';
 import type { Dict, Value } from '../data/value.ts';
 import type { Inventory } from '../playbook/inventory/index.ts';
 import type { Binding, Variables } from '../template/contracts.ts';
@@ -41,7 +42,7 @@ export class Host {
   /** By their top-level names, such as `ansible_env`. Each is worked out when it is first read. */
   readonly facts = new Map<string, () => Value>();
   /** From `include_vars`. */
-  readonly included = new Map<string, Binding>();
+  readonly included = new Map<string, SourceNode>();
   /** From `set_fact` and `register`. */
   readonly assigned = new Map<string, Binding>();
   /** From `register` alone. */

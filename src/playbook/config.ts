@@ -70,7 +70,7 @@ function runSettings(settings: Settings) {
     taskTimeout: settings.integer('task_timeout', 0) ?? 0,
     tagsRun: settings.list({ section: 'tags', key: 'run', variable: 'ANSIBLE_RUN_TAGS' }),
     tagsSkip: settings.list({ section: 'tags', key: 'skip', variable: 'ANSIBLE_SKIP_TAGS' }),
-    hashBehaviour: settings.choice('hash_behaviour', ['replace', 'merge']) ?? 'replace',
+    mergesMappings: settings.choice('hash_behaviour', ['replace', 'merge']) === 'merge',
     errorOnMissingHandler: settings.flag('error_on_missing_handler') ?? true,
     privateRoleVars: settings.flag('private_role_vars') ?? false,
     injectFactsAsVars: settings.flag({ key: 'inject_facts_as_vars', variable: 'ANSIBLE_INJECT_FACT_VARS' }) ?? true,

@@ -10,7 +10,7 @@ import type { VariableNodes } from './tree.ts';
 
 /** The `-e` arguments: `@file`, YAML or JSON, or `name=value` words. The last one wins. */
 export function parseExtraVars(args: readonly string[], files: ProjectFiles, cwd: string): VariableNodes {
-  return new Map(args.flatMap((text) => [...parseOne(text, files, cwd)]));
+  return files.combine(args.map((text) => parseOne(text, files, cwd)));
 }
 
 function parseOne(text: string, files: ProjectFiles, cwd: string): VariableNodes {

@@ -6,6 +6,7 @@ import { decodeSource, isDirectory, readBytes } from '../data/files.ts';
 import type { SourceNode } from '../data/node.ts';
 import { Origin, type Source } from '../data/origin.ts';
 import { readYaml } from '../data/yaml/read.ts';
+import { mergeNodes } from './merge.ts';
 import { asVariables } from './shapes.ts';
 import type { VariableNodes } from './tree.ts';
 import { isVault, type Vault } from './vault.ts';
@@ -20,14 +21,25 @@ export interface FileListeners {
 export class ProjectFiles {
   readonly #vault: Vault;
   readonly #listeners: FileListeners;
+  readonly #mergesMappings: boolean;
   readonly #parsed = new Map<string, { readonly stamp: string; readonly node: SourceNode | undefined }>();
   readonly #plaintexts = new Set<string>();
   readonly #vaults = new Set<string>();
   readonly #searched = new Set<string>();
 
-  constructor(vault: Vault, listeners: FileListeners) {
+  constructor(vault: Vault, listeners: FileListeners, mergesMappings = false) {
     this.#vault = vault;
     this.#listeners = listeners;
+    this.#mergesMappings = mergesMappings;
+  }
+
+  /** Several sets of variables as one. The last is the strongest. */
+  combine(sets: readonly VariableNodes[]): VariableNodes {
+    const all = new Map<string, SourceNode>();
+    for (const [name, node] of sets.flatMap((set) => [...set])) {
+      all.set(name, this.#mergesMappings ? mergeNodes(all.get(name), node) : node);
+    }
+    return all;
   }
 
   /** True of a file that was decrypted, and whose lines must therefore not be quoted. */

@@ -73,7 +73,7 @@ function loadRole(name: string, target: SourceNode, options: Dict, outer: LoadCo
   const entry = (part: Part): string => str(options.get(`${part}_from`) ?? 'main');
   const filesOf = (part: Part): string[] => partFiles(location, part, entry(part), target);
   const variablesOf = (part: Part): VariableNodes =>
-    new Map(filesOf(part).flatMap((path) => [...asVariables(outer.files.readYaml(path), 'a variables file')]));
+    outer.files.combine(filesOf(part).map((path) => asVariables(outer.files.readYaml(path), 'a variables file')));
   const meta = readMeta(location, 'main', outer);
   const [defaults, vars] = [variablesOf('defaults'), variablesOf('vars')];
   const collections = [

@@ -15,10 +15,6 @@ test('with text-valued results, what to_json gave stays text in a later task', a
   expect((await runTasks(tasks, withSettings('jinja2_native = False'))).variables.out.msg).toBe('[1]');
 });
 
-test('hash_behaviour = merge is refused by name', async () => {
-  await expect(runTasks('- debug:', withSettings('hash_behaviour = merge'))).rejects.toThrow('hash_behaviour');
-});
-
 test('error_on_missing_handler = False makes it a warning', async () => {
   const run = await runTasks(
     '- {debug: {}, changed_when: true, notify: x}',

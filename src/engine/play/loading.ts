@@ -11,7 +11,7 @@ import type { LoadContext } from '../../playbook/load-context.ts';
 import { loadRoleByOptions } from '../../playbook/roles.ts';
 import type { Include, Step } from '../../playbook/tree.ts';
 import type { Variables } from '../../template/contracts.ts';
-import { layered } from '../variables/layers.ts';
+import { layered, replacing } from '../variables/layers.ts';
 import { type Place, templarAt } from '../variables/place.ts';
 import { enter, type Scope } from '../variables/scope.ts';
 import type { PlayState } from './state.ts';
@@ -101,7 +101,7 @@ export function loadIncluded(include: Include, name: string, values: Dict, place
 /** What an include's tasks inherit: its surroundings, its variables and what it applies, but not its own keywords. */
 export function scopeInside(include: Include, target: string, outer: Scope, item?: Variables): Scope {
   const { vars, collections } = include.inherited;
-  const parameters = layered(item, vars, outer.parameters);
+  const parameters = replacing(item, vars, outer.parameters);
   const scope = { ...enter(outer, { ...NOTHING_INHERITED, collections }), parameters, trail: [...outer.trail, target] };
   return include.apply ? enter(scope, include.apply) : scope;
 }

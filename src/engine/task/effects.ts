@@ -30,7 +30,7 @@ export function applyEffects(outcome: Outcome, hosts: readonly Host[], run: Run)
         for (const host of hosts) copyInto(host.assigned, variablesSetBy(effect, outcome));
         break;
       case 'include-vars':
-        for (const host of hosts) copyInto(host.included, effect.variables);
+        for (const host of hosts) copyInto(host.included, run.project.files.combine([host.included, effect.variables]));
         break;
       case 'gather-facts':
         for (const host of hosts) copyInto(host.facts, effect.facts);

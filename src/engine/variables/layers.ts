@@ -1,4 +1,8 @@
-import type { Binding, Variables } from '../../template/contracts.ts';
+import { DictNode, isNode, nodeOf, type SourceNode } from '../../data/node.ts';
+import { Origin } from '../../data/origin.ts';
+import { isDict } from '../../data/value.ts';
+import { mergeNodes } from '../../playbook/merge.ts';
+import { type Binding, plainOf, type Variables } from '../../template/contracts.ts';
 
 export const NO_VARIABLES: Variables = new Map();
 
@@ -21,8 +25,43 @@ class Layers implements Variables {
   keys(): Iterable<string> {
     return new Set(this.#layers.toReversed().flatMap((layer) => [...layer.keys()]));
   }
+
+  /** What each layer has under a name, strongest first. */
+  all(name: string): Binding[] {
+    return this.#layers.flatMap((layer) => {
+      if (layer instanceof Layers) return layer.all(name);
+      const binding = layer.get(name);
+      return binding === undefined ? [] : [binding];
+    });
+  }
 }
 
 /** Strongest first. */
 export const layered = (...layers: (Variables | undefined)[]): Variables =>
   new Layers(layers.filter((layer) => layer !== undefined));
+
+/** Layers that count as one, so that they replace one another even where mappings merge. */
+export function replacing(...layers: (Variables | undefined)[]): Variables {
+  const all = layered(...layers);
+  return { get: (name) => all.get(name), keys: () => all.keys() };
+}
+
+/** For `hash_behaviour = merge`: a mapping is merged into the weaker ones of its name. Strongest first. */
+export function merging(...layers: (Variables | undefined)[]): Variables {
+  const all = new Layers(layers.filter((layer) => layer !== undefined));
+  return { get: (name) => mergeBindings(all.all(name)), keys: () => all.keys() };
+}
+
+function mergeBindings([strongest, ...weaker]: readonly Binding[]): Binding | undefined {
+  const mapping = strongest === undefined || weaker.length === 0 ? undefined : mappingOf(strongest);
+  if (!(mapping instanceof DictNode)) return strongest;
+  const base = mergeBindings(weaker);
+  return mergeNodes(base === undefined ? undefined : mappingOf(base), mapping);
+}
+
+/** A finished value is marked unsafe, so that it is not rendered again. */
+function mappingOf(binding: Binding): SourceNode | undefined {
+  if (isNode(binding)) return binding;
+  const value = plainOf(binding);
+  return isDict(value) ? nodeOf(value, new Origin({ name: '<variable>', text: '' }), 'unsafe') : undefined;
+}

@@ -13,7 +13,7 @@ import type { CollectionFinder } from '../catalog.ts';
 import type { Lookup, TaskContext } from '../module.ts';
 import type { PlayState } from '../play/state.ts';
 import type { Host, Run } from '../run.ts';
-import { layered } from './layers.ts';
+import { layered, merging } from './layers.ts';
 import { connectionDefaults, magicVariables } from './magic.ts';
 import { framesOf, type Scope } from './scope.ts';
 
@@ -34,9 +34,8 @@ export interface Place {
 /** Ansible's precedence, strongest first. */
 export function variablesAt(place: Place): Variables {
   const { run, scope, play, host } = place;
-  return layered(
-    place.locals,
-    magicVariables(place),
+  const combine = run.project.config.mergesMappings ? merging : layered;
+  const defined = combine(
     run.options.extraVars,
     scope.parameters,
     host?.assigned,
@@ -52,6 +51,7 @@ export function variablesAt(place: Place): Variables {
     play?.publicRoleDefaults,
     connectionDefaults(place),
   );
+  return layered(place.locals, magicVariables(place), defined);
 }
 
 const factsOf = ({ facts }: Host): Variables => ({ get: (name) => facts.get(name)?.(), keys: () => facts.keys() });

@@ -3,7 +3,7 @@ import type { SourceNode } from '../../data/node.ts';
 import type { Inherited, Role, RoleCall, Setting, VariableNodes } from '../../playbook/tree.ts';
 import type { Variables } from '../../template/contracts.ts';
 import type { Host } from '../run.ts';
-import { layered, NO_VARIABLES } from './layers.ts';
+import { layered, NO_VARIABLES, replacing } from './layers.ts';
 
 /** One call of a role, under way. */
 export interface RoleFrame {
@@ -67,7 +67,7 @@ export function enter(scope: Scope, inherited: Inherited): Scope {
     moduleDefaults: overlay(scope.moduleDefaults, inherited.moduleDefaults),
     collections: join(inherited.collections, scope.collections),
     settings: overlay(scope.settings, inherited.settings),
-    vars: inherited.vars.size === 0 ? scope.vars : layered(inherited.vars, scope.vars),
+    vars: inherited.vars.size === 0 ? scope.vars : replacing(inherited.vars, scope.vars),
   };
 }
 

@@ -8,6 +8,7 @@ import { str } from '../../../data/python.ts';
 import { isDict } from '../../../data/value.ts';
 import { readYaml } from '../../../data/yaml/read.ts';
 import { defineModule, type ModuleContext } from '../../../engine/module.ts';
+import { mergeNodes } from '../../../playbook/merge.ts';
 import { asMapping } from '../../../playbook/shapes.ts';
 import { compilePattern } from '../../../template/python/regex.ts';
 import { type Args, schema } from '../../generated/include_vars.ts';
@@ -26,7 +27,7 @@ export const includeVars = defineModule({
       throw new RunbookError('not-found', `could not find ${written}`, { hint });
     }
     const paths = args.dir === undefined ? [path] : filesIn(path, args, 1);
-    const combine = args.hash_behaviour === 'merge' ? merged : replaced;
+    const combine = args.hash_behaviour === 'merge' ? mergeNodes : replaced;
     const empty = new DictNode(new Map(), new Origin({ name: path, text: '' }));
     const loaded = paths.map((file) => read(file, context) ?? empty).reduce(combine, empty);
 
@@ -70,22 +71,10 @@ function isWanted(folder: string, name: string, args: Args): boolean {
 const replaced = (base: DictNode, next: DictNode): DictNode =>
   new DictNode(new Map([...base.entries, ...next.entries]), next.origin);
 
-function merged(base: DictNode, next: DictNode): DictNode {
-  const entries = new Map(base.entries);
-  for (const [name, { key, value }] of next.entries) {
-    const old = base.get(name);
-    entries.set(name, {
-      key,
-      value: old instanceof DictNode && value instanceof DictNode ? merged(old, value) : value,
-    });
-  }
-  return new DictNode(entries, next.origin);
-}
-
 async function mergeIntoCurrent(variables: Map<string, SourceNode>, { templar }: ModuleContext): Promise<void> {
   for (const [name, node] of variables) {
     const current = node instanceof DictNode ? await templar.variable(name) : undefined;
     const base = isDict(current) && nodeOf(current, node.origin, 'unsafe');
-    if (base instanceof DictNode && node instanceof DictNode) variables.set(name, merged(base, node));
+    if (base instanceof DictNode && node instanceof DictNode) variables.set(name, mergeNodes(base, node));
   }
 }

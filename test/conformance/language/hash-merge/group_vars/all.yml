@@ -1,0 +1,1 @@
+db: {zone: east}

@@ -1,0 +1,2 @@
+shop_name: shop
+db: {engine: sql}
