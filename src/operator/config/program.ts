@@ -38,13 +38,13 @@ export async function loadProgram(entrypoint: Entrypoint, preview: Run): Promise
   };
 }
 
-function playbookLoader({ name, origin }: Entrypoint, { cwd }: Project): PlaybookLoader {
+export function playbookLoader({ name, origin }: Entrypoint, { cwd }: Project): PlaybookLoader {
   const path = resolve(cwd, name);
   if (isFile(path)) return (context) => loadPlaybook(path, context);
   throw new RunbookError('not-found', `the playbook ${path} does not exist`, { origin, hint: similarFileHint(path) });
 }
 
-function roleLoader({ name, origin }: Entrypoint, { cwd, config }: Project): PlaybookLoader {
+export function roleLoader({ name, origin }: Entrypoint, { cwd, config }: Project): PlaybookLoader {
   const qualified = splitQualified(name);
   if (qualified && findCollection(qualified.collection, { config, directory: cwd })) {
     return (context) => playbookOfRole(name, context);
