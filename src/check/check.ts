@@ -34,9 +34,7 @@ export async function check(
 ): Promise<CheckReport> {
   const diagnostics = new Diagnostics();
   const targets = paths.flatMap((path) => targetsAt(path, project.cwd));
-  const rolesPath = [
-    ...new Set([...project.config.rolesPath, ...targets.flatMap(({ path }) => operatorRolesFor(path))]),
-  ];
+  const rolesPath = [...new Set([...project.config.rolesPath, ...targets.flatMap(operatorRolesFor)])];
   const asDeployed = { ...project, config: { ...project.config, rolesPath } };
   const run = new Run(asDeployed, {
     ...options,
@@ -66,9 +64,10 @@ export async function check(
   };
 }
 
-/** Playbooks come first, since they show roles and task files in their true surroundings. */
+/** Watches and playbooks come first, since they show roles and task files in their true surroundings. */
 async function examineAll(targets: readonly Target[], examination: Examination): Promise<void> {
   const pathsOf = (wanted: Target['kind']) => targets.filter(({ kind }) => kind === wanted).map(({ path }) => path);
+  for (const path of pathsOf('watches')) await examination.watches(path);
   for (const path of pathsOf('playbook')) await examination.playbook(path);
   for (const path of pathsOf('role')) await examination.role(path);
   for (const path of pathsOf('tasks')) await examination.taskFile(path);

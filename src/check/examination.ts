@@ -6,14 +6,19 @@ import { templatesIn } from '../engine/preflight/templates.ts';
 import type { Run } from '../engine/run.ts';
 import { framesOf } from '../engine/variables/scope.ts';
 import { loadPlaybook } from '../playbook/plays.ts';
+import type { Play } from '../playbook/tree.ts';
 import { Diagnostics, type Severity } from './diagnostics.ts';
 import { roleLoader, taskFileLoader } from './loaders.ts';
 import { type Manifest, manifestsOf } from './manifests/documents.ts';
 import { literalText, writtenOptions } from './options.ts';
 import { roleOf, taskFilesOf } from './targets.ts';
 import { TemplateCheck } from './templates.ts';
+import { watchedBy } from './watches.ts';
 
 type Grade = (problem: Problem) => Severity;
+
+/** A resource's spec may bring any variable. */
+const inOperator: Grade = ({ code }) => (code === 'undefined' ? 'warning' : 'error');
 
 /** The play that calls a role may bring variables and handlers. */
 const inRole: Grade = ({ code, message }) =>
@@ -48,6 +53,16 @@ export class Examination {
     );
   }
 
+  async watches(path: string): Promise<void> {
+    for (const { playbook, load } of watchedBy(path, this.#run.project, this.#diagnostics)) {
+      if (playbook) this.playbooks.add(playbook);
+      const plays = await this.#examine(load, inOperator);
+      for (const step of plays.flatMap(({ sections }) => sections.flat())) {
+        if (!playbook && step.kind === 'role') this.#wholeRoles.add(step.role.path);
+      }
+    }
+  }
+
   async role(path: string): Promise<void> {
     this.#wholeRoles.add(path);
     if (this.roles.has(path)) return;
@@ -66,16 +81,17 @@ export class Examination {
   }
 
   /** `judged` has the files that were seen in their true surroundings, and get no second opinion. */
-  async #examine(load: PlaybookLoader, grade: Grade, judged: ReadonlySet<string> = new Set()): Promise<void> {
+  async #examine(load: PlaybookLoader, grade: Grade, judged: ReadonlySet<string> = new Set()): Promise<Play[]> {
     const found = new Diagnostics();
     const templates = new TemplateCheck(found);
     const inspect = (examined: ExaminedStep) => this.#step(examined, templates, found);
-    const { findings } = await examine(this.#run, [load], { thorough: true, inspect });
+    const { playbooks, findings } = await examine(this.#run, [load], { thorough: true, inspect });
     for (const { problem } of findings) found.add('error', problem);
     for (const { severity, problem } of found.all) {
       if (problem.origin && judged.has(problem.origin.file)) continue;
       this.#diagnostics.add(severity === 'error' ? grade(problem) : severity, problem);
     }
+    return playbooks.flatMap(({ plays }) => plays);
   }
 
   async #step(examined: ExaminedStep, templates: TemplateCheck, found: Diagnostics): Promise<void> {

@@ -67,9 +67,11 @@ export function roleOf(taskFile: string): string | undefined {
 }
 
 /** The operator image puts the `roles` folder beside watches.yaml on the roles path. */
-export function operatorRolesFor(path: string): string[] {
-  if (isFile(join(path, 'watches.yaml'))) return [join(path, 'roles')];
-  return dirname(path) === path ? [] : operatorRolesFor(dirname(path));
+export function operatorRolesFor({ kind, path }: Target): string[] {
+  for (let folder = path; folder !== dirname(folder); folder = dirname(folder)) {
+    if (isFile(join(folder, 'watches.yaml'))) return [join(folder, 'roles')];
+  }
+  return kind === 'watches' ? [join(dirname(path), 'roles')] : [];
 }
 
 export const taskFilesOf = (role: string): string[] =>
@@ -91,7 +93,8 @@ function kindOfFile(path: string, isNamed: boolean): Target['kind'] | undefined 
       ? ['hosts', ...PLAY_PARTS].some((key) => keys.includes(key))
       : keys.includes('hosts') && PLAY_PARTS.some((key) => keys.includes(key)));
   if (entries.some(isPlay)) return 'playbook';
-  if (isNamed) return entries.some((keys) => keys.includes('kind') && keys.includes('version')) ? 'watches' : undefined;
+  const isWatch = (keys: readonly string[]): boolean => keys.includes('kind') && keys.includes('version');
+  if ((isNamed || basename(path).startsWith('watches')) && entries.some(isWatch)) return 'watches';
   return basename(dirname(path)) === 'tasks' && areTasks(entries) ? 'tasks' : undefined;
 }
 

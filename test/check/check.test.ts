@@ -122,6 +122,28 @@ const CASES = {
     '.',
     ['deploy/broken.yml:2 error:', 'deploy/site.yml:4 error:', 'roles/v1/web/tasks/main.yml:1 error:'],
   ],
+  'a watches file, from another folder': [
+    {
+      'op/watches.yaml': `
+- {group: a.io, version: v1, kind: A, playbook: /opt/ansible/playbooks/a.yml, manageStaus: false}
+- {group: a.io, version: v1, kind: B, role: b, finalizer: {name: a.io/f, role: gone}}
+- {group: a.io, version: v1, kind: C, role: /in/the/image}`,
+      'op/playbooks/a.yml': '- hosts: localhost\n  roles: [a]\n  tasks: [import_tasks: "{{ from_spec }}.yml"]',
+      'op/roles/a/tasks/main.yml': '- pnig:',
+      'op/roles/b/tasks/main.yml': '- ping:',
+      'op/roles/b/tasks/spare.yml': '- pnig:',
+    },
+    'op/watches.yaml',
+    [
+      'op/playbooks/a.yml:3 warning:',
+      'op/roles/a/tasks/main.yml:1 error:',
+      'op/roles/b/tasks/spare.yml:1 error:',
+      'op/watches.yaml:2 warning: `manageStaus`',
+      'op/watches.yaml:3 error: the role `gone` was not found',
+      'op/watches.yaml:4 warning: the role `/in/the/image` was not found',
+    ],
+  ],
+  'a faulty watch': [{ 'watches.yaml': '- {version: v1, kind: A}' }, '.', ['watches.yaml:1 error: a watch needs']],
   'a role is judged where it is used': [
     {
       'roles/app/tasks/main.yml': '- include_role: {name: shared}',

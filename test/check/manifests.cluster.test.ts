@@ -1,8 +1,5 @@
-import { existsSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { createObject, deleteObject, eventually, getObject, uniqueName } from '../support/cluster.ts';
-import { casesOf } from '../support/conformance.ts';
-import { checkFiles, checkIn, playbook, startingWith } from './support.ts';
+import { checkFiles, playbook, startingWith } from './support.ts';
 
 const check = (tasks: string, files = {}) => checkFiles({ 'p.yml': playbook(tasks), ...files }, 'p.yml', '--cluster');
 
@@ -144,25 +141,4 @@ test("or against the playbook's own, which is not created", async () => {
   const tasks = `${objectsOf(definition.spec.group, 'Own')}\n- k8s: {src: crd.json}`;
   expect((await check(tasks, { 'crd.json': JSON.stringify(definition) })).lines).toEqual(faultsOf('Own'));
   expect(await getObject(definition.apiVersion, definition.kind, definition.metadata.name)).toBeUndefined();
-});
-
-/** The cases that are about a fault, with the lines that have one. */
-const FAULTY = {
-  'k8s-errors': [30, 47, 51],
-  'k8s-src-and-template': [52],
-  'exit-missing-handler': [4],
-  'exit-missing-import': [3],
-  'exit-missing-include': [5],
-  'exit-missing-role': [7],
-  'exit-undefined-import': [1],
-  'missing-vars-file': [3],
-  'python-filter-plugin': [15],
-};
-
-test.each(['kubernetes', 'language', 'pods'].flatMap(casesOf))('no false alarm in $name', async ({ name, path }) => {
-  const words = existsSync(join(path, 'args')) ? readFileSync(join(path, 'args'), 'utf8').split('\n') : [];
-  const args = words.flatMap((word, at) => (/^(-[eic]|--vault.*)$/.test(word) ? [word, words[at + 1]] : []));
-  const { problems } = await checkIn(path, 'play.yml', '--cluster', ...args);
-  const errors = problems.filter(({ severity }) => severity === 'error');
-  expect(errors).toMatchObject((FAULTY[name] ?? []).map((line) => ({ line })));
 });

@@ -1,0 +1,50 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { check } from '../../src/check/check.ts';
+import { openProject } from '../../src/engine/project.ts';
+import { LIBRARY } from '../../src/modules/index.ts';
+import { loadConfig } from '../../src/playbook/config.ts';
+import { parseExtraVars } from '../../src/playbook/extra-vars.ts';
+import { testClient } from '../support/cluster.ts';
+import { casesOf } from '../support/conformance.ts';
+import { testEnvironment } from '../support/play.ts';
+
+/** The cases that are about a fault, with the lines that have one. */
+const FAULTY = {
+  'k8s-errors': [30, 47, 51],
+  'k8s-src-and-template': [52],
+  'exit-missing-handler': [4],
+  'exit-missing-import': [3],
+  'exit-missing-include': [5],
+  'exit-missing-role': [7],
+  'exit-undefined-import': [1],
+  'missing-vars-file': [3],
+  'python-filter-plugin': [15],
+};
+
+test.each(['kubernetes', 'language', 'pods'].flatMap(casesOf))(
+  'no false alarm in $name',
+  async ({ name, path: cwd }) => {
+    const read = (file: string) => readFileSync(join(cwd, file), 'utf8');
+    const words = existsSync(join(cwd, 'args')) ? read('args').split('\n') : [];
+    const valuesOf = (flag: string) => words.filter((_, at) => words[at - 1] === flag);
+    const env = testEnvironment(cwd);
+    const project = await openProject({
+      cwd,
+      env,
+      config: loadConfig({ cwd, env }),
+      library: LIBRARY,
+      inventorySources: words.includes('-i') ? valuesOf('-i') : undefined,
+      vaultSecrets: valuesOf('--vault-password-file').map((file) => ({ password: read(file).trim() })),
+    });
+    const { diagnostics } = await check(project, ['play.yml'], {
+      extraVars: parseExtraVars(valuesOf('-e'), project.files, cwd),
+      connection: valuesOf('-c')[0],
+      connect: cwd.includes('language') ? undefined : testClient,
+    }).finally(project.close);
+    const errors = diagnostics.filter(({ severity }) => severity === 'error');
+    expect(errors.map(({ problem }) => ({ line: problem.origin?.line, message: problem.message }))).toMatchObject(
+      (FAULTY[name] ?? []).map((line) => ({ line })),
+    );
+  },
+);
