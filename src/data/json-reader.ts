@@ -18,13 +18,17 @@ const NUMBER = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/y;
 const SPACE = /[ \t\r\n]*/y;
 const STRING_RUN = /[^"\\]*/y;
 
-export const readJson = (source: Source): SourceNode => new JsonReader(source).document();
+export const readJson = (source: Source, mostValues: number = LIMITS.jsonValues): SourceNode =>
+  new JsonReader(source, mostValues).document();
 
 class JsonReader {
   readonly #source: Source;
+  readonly #mostValues: number;
   #at = 0;
+  #count = 0;
 
-  constructor(source: Source) {
+  constructor(source: Source, mostValues: number) {
+    this.#mostValues = mostValues;
     this.#source = source;
   }
 
@@ -36,6 +40,8 @@ class JsonReader {
   #value(depth: number): SourceNode {
     const first = this.#peek();
     const origin = this.#here();
+    if (++this.#count > this.#mostValues)
+      this.#fail(`it holds more than the limit of ${this.#mostValues} values`, 'limit');
     if (first === '"') return new ScalarNode(this.#string(), origin);
     if (first !== '[' && first !== '{') return new ScalarNode(this.#literal(), origin);
     if (depth >= LIMITS.yamlDepth) this.#fail(`it is nested deeper than the limit of ${LIMITS.yamlDepth}`, 'limit');

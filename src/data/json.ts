@@ -18,7 +18,8 @@ export function parseJson(text: string): Json {
   } catch {
     // Our own reader says where the fault is.
   }
-  return toJson(loadJson(text));
+  // A page of a list may be as large as the server likes.
+  return toJson(literalValue(readJson({ name: '<JSON text>', text }, Number.POSITIVE_INFINITY)));
 }
 
 export function stringifyJson(json: Json): string {

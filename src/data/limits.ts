@@ -6,6 +6,8 @@ export const LIMITS = {
   yamlDepth: 200,
   /** Words, marks and gaps in one YAML document that is read with its places. Each costs some 200 bytes. */
   yamlTokens: 1_500_000,
+  /** The values in one JSON text. */
+  jsonValues: 1_000_000,
   /** The values that the aliases of one YAML text stand for, added up. Long text counts as several values. */
   aliasExpansion: 1_000_000,
   /** Includes and roles inside one another. */
@@ -14,7 +16,7 @@ export const LIMITS = {
   templateDepth: 100,
   /** The characters that one template gives. */
   templateOutput: 32 * 1024 * 1024,
-  /** The longest range or repeated list. */
+  /** The longest list that a template makes, and the most pieces into which it takes a text apart. */
   templateItems: 1_000_000,
   /** One search with a regular expression that repeats a group, as `(a+)+` does. */
   regexSeconds: 5,

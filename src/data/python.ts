@@ -81,12 +81,11 @@ const SHORT_ESCAPES: Readonly<Record<string, string>> = { '\n': '\\n', '\r': '\\
 
 function quoteText(text: string): string {
   const quote = text.includes("'") && !text.includes('"') ? '"' : "'";
-  const body = text.replace(/[\\\p{C}\p{Z}]/gu, escapeCharacter).replaceAll(quote, `\\${quote}`);
+  const body = text.replace(/(?! )[\\\p{C}\p{Z}]/gu, escapeCharacter).replaceAll(quote, `\\${quote}`);
   return quote + body + quote;
 }
 
 function escapeCharacter(character: string): string {
-  if (character === ' ') return character;
   const code = character.codePointAt(0) ?? 0;
   const [letter, width] = code < 0x100 ? ['x', 2] : code < 0x10000 ? ['u', 4] : ['U', 8];
   return SHORT_ESCAPES[character] ?? `\\${letter}${code.toString(16).padStart(width, '0')}`;

@@ -11,7 +11,7 @@ import { track } from './provisional.ts';
 import { asInteger } from './python/arguments.ts';
 import { refuse } from './python/errors.ts';
 import { isTuple, tuple } from './python/tuple.ts';
-import { characters } from './text.ts';
+import { characters, withFewPieces } from './text.ts';
 
 function absent(owner: Value, key: Value): Undefined {
   const reason = `object of type '${typeName(owner)}' has no attribute ${repr(key)}`;
@@ -56,7 +56,9 @@ export function getSlice(owner: Value, bounds: List): Value {
   if (step === 0) refuse('slice step cannot be zero');
   if (typeof owner === 'string') {
     const text = characters(owner);
-    return step === 1 && text === owner ? owner.slice(start, stop) : pick([...text], start, stop, step).join('');
+    return step === 1 && text === owner
+      ? owner.slice(start, stop)
+      : pick([...withFewPieces(owner, /./gsu)], start, stop, step).join('');
   }
   if (!isList(owner)) return refuse(`'${typeName(owner)}' object cannot be sliced`);
   const items = pick(owner, start, stop, step);

@@ -26,10 +26,10 @@ export function markProvisional<T extends List | Dict>(container: T): T {
 const printedLengths = new WeakMap<List | Dict, number>();
 const WORTH_REMEMBERING = 1000;
 
-function printedLength(value: Value): number {
+export function printedLength(value: Value): number {
   if (typeof value === 'string') return value.length;
   if (isList(value)) return printedLengths.get(value) ?? value.length;
-  return isDict(value) ? (printedLengths.get(value) ?? value.size) : 0;
+  return isDict(value) ? (printedLengths.get(value) ?? value.size) : 1;
 }
 
 /** To be called on a container that has just been built. `depth` is how many of its levels may be new. */
@@ -39,7 +39,7 @@ export function track<T extends Value>(value: T, depth = 1): T {
   let nests = false;
   for (const member of value.values()) {
     if (isProvisional(track(member, depth - 1))) provisional.add(value);
-    length += 1 + printedLength(member);
+    length += 2 + printedLength(member);
     nests ||= typeof member === 'object';
   }
   checkTextLength(length);

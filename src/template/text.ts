@@ -20,6 +20,23 @@ export function checkItemCount(count: number, hint?: string): void {
   });
 }
 
+/** For work that makes a piece of each match, and would hold them all at once. `pattern` must be global. */
+export function withFewPieces(text: string, pattern: RegExp): string {
+  if (text.length <= LIMITS.templateItems) return text;
+  let count = 0;
+  for (const _ of text.matchAll(pattern)) checkItemCount(++count);
+  return text;
+}
+
+export const replaceEach = (text: string, pattern: RegExp, replace: (match: string) => string): string =>
+  withFewPieces(text, pattern).replace(pattern, replace);
+
+export function splitText(text: string, separator: string): string[] {
+  const pieces = text.split(separator, LIMITS.templateItems + 1);
+  checkItemCount(pieces.length);
+  return pieces;
+}
+
 export function joinText(pieces: readonly string[], separator = ''): string {
   checkTextLength(pieces.reduce((length, piece) => length + separator.length + piece.length, -separator.length));
   return pieces.join(separator);

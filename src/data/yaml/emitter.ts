@@ -79,37 +79,38 @@ export class Emitter {
       return;
     }
     this.indicator(style, { spaced: true });
-    if (style === '"') this.#doubleQuoted([...text], mayFold);
+    if (style === '"') this.#doubleQuoted(text, mayFold);
     else this.#unescaped(text, style, mayFold);
     this.indicator(style);
   }
 
   #unescaped(text: string, quote: string, mayFold: boolean): void {
     // Words, single spaces between words, other runs of spaces, and line breaks.
-    const pieces = text.match(/ +|[\n\u2028\u2029]|[^ \n\u2028\u2029]+/g) ?? [];
-    for (const [at, piece] of pieces.entries()) {
-      const afterBreak = hasBreak(pieces[at - 1]);
+    for (const { 0: piece, index } of text.matchAll(/ +|[\n\u2028\u2029]|[^ \n\u2028\u2029]+/g)) {
+      const afterBreak = hasBreak(text[index - 1]);
       if (hasBreak(piece)) {
         if (piece === '\n' && !afterBreak) this.#break('\n');
         this.#break(piece);
-      } else if (piece === ' ' && mayFold && this.isPastWidth && at > 0 && at < pieces.length - 1) this.newLine();
+      } else if (piece === ' ' && mayFold && this.isPastWidth && index > 0 && index < text.length - 1) this.newLine();
       else {
         if (afterBreak) this.newLine();
         this.#put(quote ? piece.replaceAll("'", "''") : piece);
         this.inMargin = false;
       }
     }
-    if (hasBreak(pieces.at(-1))) this.newLine();
+    if (hasBreak(text.at(-1))) this.newLine();
   }
 
-  #doubleQuoted(characters: readonly string[], mayFold: boolean): void {
-    for (const [at, character] of characters.entries()) {
-      const inside = at > 0 && at < characters.length - 1;
-      if (character === ' ' && mayFold && this.isPastWidth && inside && characters[at - 1] !== ' ') {
+  #doubleQuoted(text: string, mayFold: boolean): void {
+    let at = 0;
+    for (const character of text) {
+      const inside = at > 0 && at < text.length - 1;
+      if (character === ' ' && mayFold && this.isPastWidth && inside && text[at - 1] !== ' ') {
         this.newLine();
-        if (characters[at + 1] === ' ') this.#put('\\');
+        if (text[at + 1] === ' ') this.#put('\\');
       } else this.#put(this.#escape(character));
       this.inMargin = false;
+      at += character.length;
     }
   }
 

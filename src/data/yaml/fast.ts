@@ -1,6 +1,7 @@
 // The quick way through ordinary manifests. js-yaml is several times faster than `yaml`, but it keeps no places,
 // turns keys into text, and has no limit on aliases. So it gives up at anything that it might read differently.
 import { type LoadOptions, loadAll, Schema, type State, Type } from 'js-yaml';
+import { LIMITS } from '../limits.ts';
 import type { Key, Value } from '../value.ts';
 import { UNPRINTABLE } from './parse.ts';
 import { SCALAR_READERS, typeOfPlain } from './scalars.ts';
@@ -28,11 +29,12 @@ export function loadOrdinary(text: string): Value[] | undefined {
     resolve: (plain: string) => typeOfPlain(plain) !== 'str',
     construct: (plain: string) => new Typed(plain),
   });
+  let count = 0;
   const options: LoadOptions = {
     schema: new Schema({ implicit: [typed] }),
     json: true,
     listener(event, state) {
-      if (event === 'close' && !isOrdinary(state, text)) throw new NotOrdinary();
+      if (event === 'close' && (++count > LIMITS.yamlTokens || !isOrdinary(state, text))) throw new NotOrdinary();
     },
   };
   try {

@@ -9,8 +9,12 @@ import { define, type FilterTable } from './define.ts';
 
 const lengths = (lists: readonly List[]): number[] => lists.map((list) => list.length);
 
-const zip = (lists: readonly List[], length: number, filler: Value): List =>
-  Array.from({ length }, (_, at) => tuple(lists.map((list) => (at < list.length ? (list[at] ?? null) : filler))));
+function zip(lists: readonly List[], length: number, filler: Value): List {
+  checkItemCount(length * lists.length);
+  return Array.from({ length }, (_, at) =>
+    tuple(lists.map((list) => (at < list.length ? (list[at] ?? null) : filler))),
+  );
+}
 
 function product(lists: readonly List[]): List {
   const count = lengths(lists).reduce((total, length) => total * length, 1);

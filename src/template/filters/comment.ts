@@ -1,4 +1,5 @@
 import { asText, param } from '../python/arguments.ts';
+import { checkTextLength, splitText } from '../text.ts';
 import { define, type FilterTable } from './define.ts';
 import { repeatText } from './text.ts';
 
@@ -31,7 +32,8 @@ export const COMMENT_FILTERS: FilterTable = {
       const { newline, beginning = opening, decoration = margin, end = closing } = args;
       const bare = decoration.trimEnd();
       const { prefix = bare, postfix = bare } = args;
-      const lines = text.split(newline);
+      const lines = splitText(text, newline);
+      checkTextLength(text.length + lines.length * decoration.length);
       return [
         beginning && beginning + newline,
         prefix && repeatText(prefix === newline ? newline : prefix + newline, args.prefix_count),

@@ -5,6 +5,7 @@ import type { Filter, Templar } from '../contracts.ts';
 import { Undefined } from '../markers.ts';
 import { asDict, type Bound, param } from '../python/arguments.ts';
 import { refuse } from '../python/errors.ts';
+import { replaceEach } from '../text.ts';
 import { define, type FilterTable } from './define.ts';
 
 const ESCAPES: Readonly<Record<string, string>> = {
@@ -16,7 +17,7 @@ const ESCAPES: Readonly<Record<string, string>> = {
 };
 const ENTITIES = new Map(Object.entries({ amp: '&', lt: '<', gt: '>', quot: '"', apos: "'", nbsp: '\xa0' }));
 
-const escapeHtml = (text: string): string => text.replace(/[&<>"']/g, (each) => ESCAPES[each] ?? each);
+const escapeHtml = (text: string): string => replaceEach(text, /[&<>"']/g, (each) => ESCAPES[each] ?? each);
 
 function unescapeHtml(text: string): string {
   return text.replace(/&(?:#(\d+|x[\da-f]+)|(\w+));/gi, (whole, number: string | undefined, name: string) => {

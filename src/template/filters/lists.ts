@@ -29,11 +29,16 @@ const end = (at: number, which: string): Filter =>
 const isNullWord = (item: Value): boolean => item === null || item === 'None' || item === 'null';
 
 export function flatten(items: List, levels: number, skipNulls: boolean): List {
-  return items.flatMap((item) => {
-    present(item);
-    if (skipNulls && isNullWord(item)) return [];
-    return isList(item) && levels >= 1 ? flatten(item, levels - 1, skipNulls) : [item];
-  });
+  const flat: Value[] = [];
+  const take = (list: List, left: number): void => {
+    for (const item of list) {
+      present(item);
+      if (isList(item) && left >= 1) take(item, left - 1);
+      else if (!(skipNulls && isNullWord(item))) checkItemCount(flat.push(item));
+    }
+  };
+  take(items, levels);
+  return flat;
 }
 
 function batch(items: List, size: number, filler: Value): List {
@@ -59,7 +64,10 @@ function slice(items: List, count: number, filler: Value): List {
 function sum(terms: List, start: Value): Value {
   if (typeof start === 'string') refuse('strings cannot be summed', 'use the `join` filter');
   // Adding lists two at a time would copy the total again for each.
-  if (isList(start) && terms.every(isList)) return [...start, ...terms.flat()];
+  if (isList(start) && terms.every(isList)) {
+    checkItemCount(terms.reduce((count, term) => count + term.length, start.length));
+    return [...start, ...terms.flat()];
+  }
   const total = terms.reduce((left, term) => add(left, term), start);
   return isFloat(total) ? float(compensatedSum([start, ...terms].map((term) => Number(numberOf(term))))) : total;
 }

@@ -5,9 +5,11 @@ import { isList, type List, type Value } from '../../data/value.ts';
 import type { Call, Filter } from '../contracts.ts';
 import { Undefined } from '../markers.ts';
 import { attributeOf } from '../methods/index.ts';
+import { printedLength } from '../provisional.ts';
 import { asText, bindArguments, param } from '../python/arguments.ts';
 import { refuse } from '../python/errors.ts';
 import { iterate } from '../python/iterate.ts';
+import { checkTextLength } from '../text.ts';
 import { follow, pluck } from './attributes.ts';
 import { asIs, define, type FilterTable, lazy } from './define.ts';
 
@@ -18,7 +20,13 @@ function map(input: Value, { args, keywords, applyFilter }: Call): MaybePromise<
   const [name, ...rest] = args;
   if (name !== undefined) {
     const filter = asText(name, 'the name of the filter');
-    return mapInOrder(itemsOf(input), (item) => applyFilter(filter, item, rest, keywords));
+    let length = 0;
+    const counted = (result: Value): Value => {
+      length += printedLength(result);
+      checkTextLength(length);
+      return result;
+    };
+    return mapInOrder(itemsOf(input), (item) => chain(applyFilter(filter, item, rest, keywords), counted));
   }
   const options = bindArguments({ attribute: param.value(), default: param.value(null) }, args, keywords);
   return pluck(itemsOf(input), options.attribute, options.default);

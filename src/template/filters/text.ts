@@ -8,7 +8,7 @@ import { asInteger, asText, param, type Reader } from '../python/arguments.ts';
 import { refuse } from '../python/errors.ts';
 import { percentFormat } from '../python/format.ts';
 import { iterate } from '../python/iterate.ts';
-import { checkTextLength } from '../text.ts';
+import { checkTextLength, replaceEach, withFewPieces } from '../text.ts';
 import { define, type FilterTable } from './define.ts';
 
 /** Calls one of the string methods that never wait. */
@@ -25,6 +25,8 @@ export function repeatText(text: string, times: number): string {
   checkTextLength(text.length * times);
   return text.repeat(Math.max(0, times));
 }
+
+const WORD = /[\p{L}\p{N}_]+/gu;
 
 const capitalize = (text: string): string => str(callMethod(text, 'capitalize'));
 
@@ -44,10 +46,10 @@ export const TEXT_FILTERS: FilterTable = {
   upper: define(str, {}, (text) => text.toUpperCase()),
   lower: define(str, {}, (text) => text.toLowerCase()),
   capitalize: define(str, {}, capitalize),
-  title: define(str, {}, (text) => text.replace(/[^-\s({[<]+/g, capitalize)),
+  title: define(str, {}, (text) => replaceEach(text, /[^-\s({[<]+/g, capitalize)),
   trim: define(str, { chars: param.value(null) }, (text, { chars }) => callMethod(text, 'strip', chars)),
   center: define(str, { width: param.integer(80) }, (text, { width }) => callMethod(text, 'center', width)),
-  wordcount: define(str, {}, (text) => text.match(/[\p{L}\p{N}_]+/gu)?.length ?? 0),
+  wordcount: define(str, {}, (text) => withFewPieces(text, WORD).match(WORD)?.length ?? 0),
   split: define(asText, { sep: param.value(null), maxsplit: param.integer(-1) }, (text, { sep, maxsplit }) =>
     callMethod(text, 'split', sep, maxsplit),
   ),
@@ -87,7 +89,11 @@ export const TEXT_FILTERS: FilterTable = {
     if (values.length > 0 && named.size > 0) refuse('positional and keyword arguments cannot be mixed');
     return percentFormat(format, named.size > 0 ? named : values);
   }),
-  quote: define((value) => str(value ?? ''), {}, quoteWord),
+  quote: define(
+    (value) => str(value ?? ''),
+    {},
+    (text) => quoteWord(withFewPieces(text, /'/g)),
+  ),
   unicode_normalize: define(asText, { form: param.choice('NFC', 'NFD', 'NFKC', 'NFKD') }, (text, { form }) =>
     text.normalize(form),
   ),

@@ -1,7 +1,7 @@
 // Python's `textwrap`.
 import { asText, param } from '../python/arguments.ts';
 import { refuse } from '../python/errors.ts';
-import { joinText } from '../text.ts';
+import { checkItemCount, joinText } from '../text.ts';
 import { define, type FilterTable } from './define.ts';
 import { linesOf } from './text.ts';
 
@@ -22,6 +22,7 @@ function cutPoint(word: readonly string[], room: number, { break_on_hyphens }: B
 }
 
 function wrap(text: string, width: number, breaks: Breaks): string[] {
+  checkItemCount(text.length);
   const words = text.split(AT_SPACES).flatMap((word) => (breaks.break_on_hyphens ? word.split(AT_HYPHENS) : word));
   const pending = words.map((word) => [...word]).reverse();
   const isBlank = (chunk: readonly string[] | undefined) => chunk?.every((each) => each.trim() === '');

@@ -6,11 +6,11 @@ import { settle, track } from '../provisional.ts';
 import { asDict, asText, param } from '../python/arguments.ts';
 import { refuse } from '../python/errors.ts';
 import { braceFormat } from '../python/format.ts';
-import { characters, checkTextLength, joinText } from '../text.ts';
+import { characters, checkTextLength, joinText, replaceEach, splitText, withFewPieces } from '../text.ts';
 import { type Method, type Methods, method } from './define.ts';
 
 const capitalize = (text: string): string => text.toLowerCase().replace(/^./su, (first) => first.toUpperCase());
-const title = (text: string): string => text.replace(/\p{Cased}+/gu, capitalize);
+const title = (text: string): string => replaceEach(text, /\p{Cased}+/gu, capitalize);
 const swapCase = (letter: string): string =>
   /\p{Uppercase}/u.test(letter) ? letter.toLowerCase() : letter.toUpperCase();
 
@@ -27,7 +27,7 @@ const padding = (before: (gap: number, width: number) => number): Method<string>
   });
 
 function expandTabs(text: string, size: number): string {
-  checkTextLength(text.length + size * (text.split('\t').length - 1));
+  checkTextLength(text.length + size * (splitText(text, '\t').length - 1));
   const fill = (_: string, cell: string) =>
     cell + (size > 0 ? ' '.repeat(size - (characters(cell).length % size)) : '');
   return text.replace(/(?<![^\t\r\n])([^\t\r\n]*)\t/g, fill);
@@ -69,7 +69,7 @@ export const TEXT_METHODS: Methods<string> = {
   casefold: method({}, (text) => text.toUpperCase().toLowerCase().replaceAll('ς', 'σ')),
   capitalize: method({}, capitalize),
   title: method({}, title),
-  swapcase: method({}, (text) => text.replace(/\p{Cased}/gu, swapCase)),
+  swapcase: method({}, (text) => replaceEach(text, /\p{Cased}/gu, swapCase)),
 
   ljust: padding(() => 0),
   rjust: padding((gap) => gap),
@@ -107,7 +107,9 @@ export const TEXT_METHODS: Methods<string> = {
     translationTable(args.from, args.to, args.drop),
   ),
   translate: method({ table: param.dict() }, (text, { table }) =>
-    joinText(Array.from(text, (character) => translated(character, table.get(codeOf(character))))),
+    joinText(
+      Array.from(withFewPieces(text, /./gsu), (character) => translated(character, table.get(codeOf(character)))),
+    ),
   ),
   encode: recode,
   decode: recode,

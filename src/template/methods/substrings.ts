@@ -3,7 +3,7 @@ import { isList, type Value } from '../../data/value.ts';
 import { asText, param } from '../python/arguments.ts';
 import { refuse } from '../python/errors.ts';
 import { tuple } from '../python/tuple.ts';
-import { characters, joinText } from '../text.ts';
+import { characters, checkItemCount, joinText, splitText, withFewPieces } from '../text.ts';
 import { type Method, type Methods, method } from './define.ts';
 
 const BOUND = param.optional(param.integer());
@@ -31,7 +31,7 @@ const affix = (check: 'startsWith' | 'endsWith'): Method<string> =>
   within((part, sub) => (isList(sub) ? sub : [sub]).some((one) => part?.[check](asText(one, 'the affix')) ?? false));
 
 const piecesOf = (text: string, separator: string): string[] =>
-  separator === '' ? ['', ...text, ''] : text.split(separator);
+  separator === '' ? ['', ...withFewPieces(text, /./gsu), ''] : splitText(text, separator);
 
 const nonEmpty = (separator: string): string => separator || refuse('empty separator');
 const reversed = (text: string): string => [...text].reverse().join('');
@@ -39,7 +39,7 @@ const reversed = (text: string): string => [...text].reverse().join('');
 /** Splits at most `limit` times. With no separator, runs of whitespace separate. */
 function split(text: string, separator: string | undefined, limit: number): string[] {
   if (separator !== undefined) {
-    const pieces = text.split(nonEmpty(separator));
+    const pieces = splitText(text, nonEmpty(separator));
     return limit < 0 || pieces.length <= limit
       ? pieces
       : [...pieces.slice(0, limit), pieces.slice(limit).join(separator)];
@@ -47,7 +47,7 @@ function split(text: string, separator: string | undefined, limit: number): stri
   const words: string[] = [];
   for (const word of text.matchAll(/\P{White_Space}+/gu)) {
     if (words.length === limit) return [...words, text.slice(word.index)];
-    words.push(word[0]);
+    checkItemCount(words.push(word[0]));
   }
   return words;
 }
@@ -85,7 +85,11 @@ export const TEXT_SEARCHES: Methods<string> = {
   split: method(SPLITTING, (text, { sep, maxsplit }) => split(text, sep, maxsplit)),
   rsplit: method(SPLITTING, (text, { sep, maxsplit }) => splitFromEnd(text, sep, maxsplit)),
   splitlines: method({ keepends: param.flag(false) }, (text, { keepends }) =>
-    [...text.matchAll(LINE)].filter(([whole]) => whole).map(([whole, line = '']) => (keepends ? whole : line)),
+    // The last match is the empty one at the end.
+    Array.from(withFewPieces(text, LINE).matchAll(LINE), ([whole, line = '']) => (keepends ? whole : line)).slice(
+      0,
+      -1,
+    ),
   ),
   partition: method({ sep: param.text() }, (text, { sep }) => {
     const at = text.indexOf(nonEmpty(sep));

@@ -1,6 +1,7 @@
 import { typeName } from '../../data/python.ts';
 import { isDict, isList, type List, type Value } from '../../data/value.ts';
 import { LazyDict, Undefined } from '../markers.ts';
+import { withFewPieces } from '../text.ts';
 import { refuse } from './errors.ts';
 
 export const isIterable = (value: Value): boolean =>
@@ -9,7 +10,7 @@ export const isIterable = (value: Value): boolean =>
 /** What `for` walks over: a list's items, a dict's keys, or a string's characters. */
 export function iterate(value: Value): List {
   if (isList(value)) return value;
-  if (typeof value === 'string') return [...value];
+  if (typeof value === 'string') return [...withFewPieces(value, /./gsu)];
   if (isDict(value) || value instanceof LazyDict) return [...value.keys()];
   if (value instanceof Undefined) value.fail();
   return refuse(`'${typeName(value)}' object is not iterable`);

@@ -1,6 +1,6 @@
 // Python's `re` module.
 import { messageOf } from '../../data/errors.ts';
-import { checkTextLength } from '../text.ts';
+import { checkItemCount, checkTextLength, replaceEach } from '../text.ts';
 import { refuse } from './errors.ts';
 import { boundedIfRisky, withFlags } from './regex-deadline.ts';
 import { PatternTranslator } from './regex-syntax.ts';
@@ -42,8 +42,13 @@ function compile(pattern: string, flags: string, anchor: PatternOptions['anchor'
 }
 
 /** `re.finditer`. */
-export const findAll = (regex: RegExp, text: string): Iterable<RegExpExecArray> =>
-  text.matchAll(withFlags(regex, `g${regex.flags}`));
+export function* findAll(regex: RegExp, text: string): Generator<RegExpExecArray> {
+  let count = 0;
+  for (const match of text.matchAll(withFlags(regex, `g${regex.flags}`))) {
+    checkItemCount(++count);
+    yield match;
+  }
+}
 
 /** `re.subn`. A count of 0 replaces every match. */
 export function substitute(regex: RegExp, template: string, text: string, count = 0): { text: string; count: number } {
@@ -87,4 +92,5 @@ export function groupOf(match: RegExpMatchArray, group: string): string | undefi
 }
 
 /** `re.escape`. */
-export const escapePattern = (text: string): string => text.replace(/[()[\]{}?*+\-|^$\\.&~# \t-\r]/g, '\\$&');
+export const escapePattern = (text: string): string =>
+  replaceEach(text, /[()[\]{}?*+\-|^$\\.&~# \t-\r]/g, (mark) => `\\${mark}`);

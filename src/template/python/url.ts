@@ -1,4 +1,5 @@
 // Python's `urllib.parse`, which, unlike `URL`, takes any text and changes none of it.
+import { withFewPieces } from '../text.ts';
 import { textToBytes } from './bytes.ts';
 
 interface UrlParts {
@@ -18,7 +19,9 @@ export function splitUrl(url: string): UrlParts {
 }
 
 export const quoteUrl = (text: string): string =>
-  text.replace(/[^\w.~-]+/g, (run) => textToBytes(run).toString('hex').toUpperCase().replace(/../g, '%$&'));
+  withFewPieces(text, /[^\w.~-]/g).replace(/[^\w.~-]+/g, (run) =>
+    textToBytes(run).toString('hex').toUpperCase().replace(/../g, '%$&'),
+  );
 
 export const unquoteUrl = (text: string): string =>
   text.replace(/(?:%[\da-f]{2})+/gi, (run) => Buffer.from(run.replaceAll('%', ''), 'hex').toString());

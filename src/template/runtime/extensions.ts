@@ -7,6 +7,7 @@ import { type ExtensionKind, findBuiltin, shortName, unknownExtension } from '..
 import type { Call, Filter, Keywords, TemplateHost } from '../contracts.ts';
 import { Blank, Deferred, isMissing } from '../markers.ts';
 import { isProvisional, settle, trackResult } from '../provisional.ts';
+import { checkTextLength } from '../text.ts';
 import type { Context } from './frame.ts';
 
 /** With text-valued results, what these give stays text, whatever it spells. */
@@ -71,6 +72,7 @@ function run(context: Context, found: Found, inputs: List, args: List, keywords:
   );
   return chain(outcome, (result) => {
     if (typeof result !== 'string') return result === input ? result : trackResult(result, inputs);
+    checkTextLength(result.length);
     if (!context.host.native && kind === 'filter' && TEXT_FILTERS.has(shortName(name))) context.keepAsText(result);
     return result;
   });

@@ -5,6 +5,7 @@ import { compare, equals, isTruthy } from '../../../data/python.ts';
 import { isDict, isList, type List, numberOf, type Value } from '../../../data/value.ts';
 import { Undefined } from '../../markers.ts';
 import { refuse } from '../../python/errors.ts';
+import { checkItemCount } from '../../text.ts';
 import { callFunction } from './functions.ts';
 
 type Binary =
@@ -65,7 +66,7 @@ export function evaluate(query: Query, value: Value): Value {
   const left = evaluate(query.children[0], value);
   switch (query.type) {
     case 'Flatten':
-      return isList(left) ? left.flat() : null;
+      return isList(left) ? flattened(left) : null;
     case 'NotExpression':
       return !holds(left);
     case 'OrExpression':
@@ -112,4 +113,9 @@ function slice(items: List, [start, stop, step]: Bounds): List {
   return (stride < 0 ? items.toReversed() : items)
     .slice(bound(start), bound(stop))
     .filter((_, at) => at % stride === 0);
+}
+
+function flattened(items: List): List {
+  checkItemCount(items.reduce((count: number, item) => count + (isList(item) ? item.length : 1), 0));
+  return items.flat();
 }
