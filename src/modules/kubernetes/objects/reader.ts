@@ -28,11 +28,15 @@ export async function readLive(subject: Subject): Promise<KubeObject | undefined
   return doing(RETRIEVE, subject.object.read());
 }
 
-/** For the modules that can only act on what exists. */
+/** For the modules that can only act on what exists, or in a preview would exist by now. */
 export async function requireLive(subject: Subject): Promise<KubeObject> {
   const live = await doing(RETRIEVE, subject.object.read());
   if (live) return live;
-  const missing = `${subject.kind.api.plural} "${subject.object.name}" not found`;
+  const { cluster, kind, object } = subject;
+  const target = { resource: kind.api, namespace: object.namespace, name: object.name ?? '' };
+  const pretended = cluster.client.scope.dryRun && cluster.preview.pretended(target);
+  if (pretended) return pretended;
+  const missing = `${kind.api.plural} "${object.name}" not found`;
   throw refusal(RETRIEVE, new ApiError(404, missing, { reason: 'NotFound' }));
 }
 

@@ -72,7 +72,7 @@ export class PreviewClient implements KubeClient {
   }
 
   async patch(target: Target, type: PatchType, patch: Json, options?: WriteOptions): Promise<KubeObject> {
-    const held = this.#preview.held(target);
+    const held = type === 'apply' ? this.#preview.held(target) : await this.#unknownToServer(target);
     if (held) return this.#preview.remember(patched(held, type, patch));
     const send = () => this.#real.patch(target, type, patch, options);
     if (type !== 'apply') return this.#noted(await send());
@@ -87,6 +87,13 @@ export class PreviewClient implements KubeClient {
     this.#preview.forget(target);
     return held ?? this.#real.delete(target, options);
   };
+
+  async #unknownToServer(target: Target): Promise<KubeObject | undefined> {
+    const pretended = this.#preview.pretended(target);
+    // A task with `check_mode: false` may have made it since.
+    const isReal = pretended && !this.#preview.isImagined(target) && (await this.#real.get(target));
+    return isReal ? undefined : pretended;
+  }
 
   #noted(object: KubeObject): KubeObject {
     this.#preview.hasWrites = true;

@@ -39,7 +39,12 @@ export class Preview {
 
   /** An object that the server cannot know of, since its place is imagined. */
   held(target: Target): KubeObject | undefined {
-    return this.isImagined(target) ? this.#created.get(targetKey(target)) : undefined;
+    return this.isImagined(target) ? this.pretended(target) : undefined;
+  }
+
+  /** An object that the run would have created, in any place. */
+  pretended(target: Target): KubeObject | undefined {
+    return this.#created.get(targetKey(target));
   }
 
   /** The pretended creations that a query selects, in imagined places and in real ones. */
