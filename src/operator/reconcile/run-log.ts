@@ -63,7 +63,7 @@ export class RunLog {
       ignored: (isWhole && event.ignored) || undefined,
       error: problem?.message,
       at: problem?.origin?.toString(),
-      result: show || this.#detail === 'everything' ? toJson(event.result) : undefined,
+      result: show || problem || this.#detail === 'everything' ? toJson(event.result) : undefined,
     });
   }
 }

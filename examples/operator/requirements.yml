@@ -1,0 +1,3 @@
+collections:
+  - name: kubernetes.core
+  - name: operator_sdk.util

@@ -1,0 +1,4 @@
+- group: sites.example.com
+  version: v1
+  kind: Website
+  role: website

@@ -1,0 +1,100 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { connect } from 'node:http2';
+import { join } from 'node:path';
+import { eventually } from '../support/cluster.ts';
+import { runbook } from '../support/command.ts';
+import { afterTest, conditionOf, configMapTask, setScene } from './scene.ts';
+
+const statusAt = async (port, path) => (await fetch(`http://127.0.0.1:${port}${path}`)).status;
+
+test('is healthy at once, and ready when its kind can be watched', async () => {
+  const scene = await setScene('- ping:', { crd: 'none' });
+  const { probesPort, metricsPort } = await scene.spawn();
+  await eventually(() => scene.log.find(({ hint }) => hint === 'install its CustomResourceDefinition'));
+  expect([await statusAt(probesPort, '/healthz'), await statusAt(probesPort, '/readyz')]).toEqual([200, 503]);
+  await scene.installCrd();
+  await eventually(async () => (await statusAt(probesPort, '/readyz')) === 200);
+  const metrics = await (await fetch(`http://127.0.0.1:${metricsPort}/metrics`)).text();
+  expect(metrics).toMatch(/^ansible_operator_build_info\{commit="unknown",version="\d.*"\} 1$/m);
+  expect(metrics).toMatch(/^process_resident_memory_bytes \d+/m);
+});
+
+test('serves secure metrics only to a token with the right', async () => {
+  const scene = await setScene('- ping:');
+  const tokenOf = async (name) => {
+    await scene.create('ServiceAccount', name);
+    const target = { ...(await scene.target('ServiceAccount', name)), subresource: 'token' };
+    const request = { apiVersion: 'authentication.k8s.io/v1', kind: 'TokenRequest', metadata: {}, spec: {} };
+    return (await scene.client.create(target, request)).status.token;
+  };
+  await scene.create('ClusterRoleBinding', scene.namespace, {
+    roleRef: { apiGroup: 'rbac.authorization.k8s.io', kind: 'ClusterRole', name: 'system:monitoring' },
+    subjects: [{ kind: 'ServiceAccount', name: 'scraper', namespace: scene.namespace }],
+  });
+  afterTest(() => scene.delete('ClusterRoleBinding', scene.namespace));
+  const { metricsPort } = await scene.spawn(['--metrics-secure', '--metrics-require-rbac', '--enable-http2']);
+  const session = connect(`https://127.0.0.1:${metricsPort}`, { rejectUnauthorized: false });
+  afterTest(() => session.destroy());
+  const scrape = (token) =>
+    new Promise((resolve) => {
+      const headers = { ':path': '/metrics', ...(token && { authorization: `Bearer ${token}` }) };
+      session
+        .request(headers)
+        .on('response', (answer) => resolve(answer[':status']))
+        .resume();
+    });
+  const tokens = [undefined, 'forged', await tokenOf('stranger'), await tokenOf('scraper')];
+  expect(await Promise.all(tokens.map(scrape))).toEqual([401, 401, 403, 200]);
+});
+
+test('keeps the last runs of an object until it is deleted, and shows no secret', async () => {
+  const tasks = `
+- k8s: {kind: Secret, name: s, namespace: "{{ ansible_operator_meta.namespace }}", definition: {stringData: {p: "{{ password }}"}}}
+- debug: {msg: "size {{ size }}, {{ password }}"}`;
+  const scene = await setScene(tasks, { watch: { maxRunnerArtifacts: 2 } });
+  const args = ['--ansible-args', '-e password=correct-horse -e size=outranked'];
+  const { lines } = await scene.spawn(args, { ANSIBLE_DEBUG_LOGS: 'True' });
+  await scene.create('Widget', 'a', { spec: { size: 1 } });
+  for (const size of [2, 3]) {
+    await scene.settles('a', size - 1);
+    await scene.patch('Widget', 'a', { spec: { size } });
+  }
+  await scene.settles('a', 3);
+  const folder = join(
+    scene.directory,
+    'ansible-operator/runner',
+    scene.group,
+    'v1/Widget',
+    scene.namespace,
+    'a/artifacts',
+  );
+  expect(readdirSync(folder)).toHaveLength(3);
+  expect(readFileSync(join(folder, 'latest/stdout'), 'utf8')).toContain('size 3, ********');
+  expect(scene.logged('task ok').at(-1).result.msg).toBe('size 3, ********');
+  expect(lines.filter((line) => line.startsWith('PLAY RECAP'))).toHaveLength(3);
+  expect(lines.join()).not.toContain('correct-horse');
+  await scene.delete('Widget', 'a');
+  await eventually(() => !existsSync(folder));
+});
+
+test('--once reconciles one object, prints as a play does, and exits as one', async () => {
+  const scene = await setScene(`${configMapTask()}- {fail: {msg: too big}, when: size > 5}`);
+  const once = (object) =>
+    runbook(['operator', '--once', object, '-n', scene.namespace], { cwd: scene.directory, env: scene.environment() });
+  await scene.create('Widget', 'a', { spec: { size: 1 } });
+  await scene.create('Widget', 'b', { spec: { size: 9 } });
+
+  expect(await once('widgets/a')).toMatchObject({
+    status: 0,
+    stdout: expect.stringContaining('TASK [widget : Keep the map]'),
+  });
+  expect(conditionOf(await scene.get('Widget', 'a'), 'Successful').status).toBe('True');
+  expect((await scene.get('ConfigMap', 'a')).metadata.ownerReferences).toHaveLength(1);
+  expect((await scene.get('Widget', 'b')).status).toBeUndefined();
+  expect(await once('Widget/b')).toMatchObject({ status: 2, stdout: expect.stringContaining('too big') });
+  expect(await once('Widget/c')).toMatchObject({ status: 1, stderr: expect.stringContaining('there is no Widget') });
+  expect(await once('Widgit/a')).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('did you mean `Widget`?'),
+  });
+});

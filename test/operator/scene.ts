@@ -1,0 +1,182 @@
+// A namespace and a project for each test, and operators that end with it.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { createInterface } from 'node:readline';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { startOperator } from '../../src/index.ts';
+import { Connections } from '../../src/kube/connections.ts';
+import { eventually, testClient, testKubeconfig, uniqueName } from '../support/cluster.ts';
+import { COMMAND } from '../support/command.ts';
+import { scratchFolder, testEnvironment } from '../support/play.ts';
+
+const cleanups = [];
+export const afterTest = (cleanup) => cleanups.push(cleanup);
+afterEach(async () => {
+  for (const cleanup of cleanups.splice(0).reverse()) await cleanup();
+});
+
+/** A new kind takes two seconds to serve, so the tests of a file share one. */
+const SHARED_GROUP = `${uniqueName('operator')}.test`;
+let removeSharedCrd: (() => Promise<unknown>) | undefined;
+afterAll(() => removeSharedCrd?.());
+
+/** A task that keeps a ConfigMap named after the resource, plus a suffix. */
+export const configMapTask = (data = '{size: "{{ size | default(1) | string }}"}', suffix = '', options = '') => `
+- name: Keep the map${suffix}
+  k8s:
+    kind: ConfigMap
+    name: "{{ ansible_operator_meta.name }}${suffix}"
+    namespace: "{{ ansible_operator_meta.namespace }}"
+    definition: {data: ${data}}
+    ${options}
+`;
+
+/** A task that lasts until the resource's ConfigMap `<name>-gate` exists. */
+export const GATE_TASK = `
+- name: Wait at the gate
+  k8s_info: {kind: ConfigMap, name: "{{ ansible_operator_meta.name }}-gate", namespace: "{{ ansible_operator_meta.namespace }}"}
+  register: gate
+  until: gate.resources | length > 0
+  retries: 1000
+  delay: 0.1
+`;
+
+const crdOf = (group, kind = 'Widget', scope = 'Namespaced') => ({
+  apiVersion: 'apiextensions.k8s.io/v1',
+  kind: 'CustomResourceDefinition',
+  metadata: { name: `${kind.toLowerCase()}s.${group}` },
+  spec: {
+    group,
+    scope,
+    names: { kind, plural: `${kind.toLowerCase()}s` },
+    versions: [
+      {
+        name: 'v1',
+        served: true,
+        storage: true,
+        subresources: { status: {} },
+        schema: { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } },
+      },
+    ],
+  },
+});
+
+export const conditionOf = (object, type) => object?.status?.conditions?.find((each) => each.type === type);
+
+class Scene {
+  group = `${uniqueName('operator')}.test`;
+  namespace = uniqueName('operator');
+  /** What the operators of this scene have logged. */
+  log = [];
+  client;
+  kubeconfig;
+  directory;
+
+  async target(kind, name, namespace = this.namespace) {
+    const apiVersion = kind === 'Widget' ? `${this.group}/v1` : 'v1';
+    return { resource: await eventually(() => this.client.findResource(apiVersion, kind)), name, namespace };
+  }
+
+  async create(kind, name, { metadata, ...content } = {}) {
+    const target = await this.target(kind, name, metadata?.namespace);
+    const { apiVersion } = target.resource;
+    return this.client.create(target, { apiVersion, kind, metadata: { name, ...metadata }, ...content });
+  }
+
+  async get(kind, name, namespace?) {
+    return this.client.get(await this.target(kind, name, namespace));
+  }
+
+  async patch(kind, name, patch, { subresource, namespace } = {}) {
+    return this.client.patch({ ...(await this.target(kind, name, namespace)), subresource }, 'merge', patch);
+  }
+
+  async delete(kind, name, namespace?) {
+    return this.client.delete(await this.target(kind, name, namespace));
+  }
+
+  async installCrd(scope = 'Namespaced') {
+    const crd = crdOf(this.group, 'Widget', scope);
+    await this.create(crd.kind, crd.metadata.name, { spec: crd.spec });
+    const remove = () => this.delete(crd.kind, crd.metadata.name);
+    if (this.group === SHARED_GROUP) removeSharedCrd = remove;
+    else afterTest(remove);
+    await this.target('Widget');
+  }
+
+  /** The Widget, once this condition of it is true. */
+  reaches(name, type = 'Successful') {
+    return eventually(async () => {
+      const widget = await this.get('Widget', name);
+      return conditionOf(widget, type)?.status === 'True' && widget;
+    });
+  }
+
+  logged(msg, name?) {
+    return this.log.filter((entry) => entry.msg === msg && (name === undefined || entry.name === name));
+  }
+
+  triggers(name) {
+    return this.logged('reconcile started', name).map(({ trigger }) => trigger);
+  }
+
+  /** Waits for this many reconciles to end, and then long enough for one that should not come. */
+  async settles(name, count) {
+    const ended = () => this.log.filter((entry) => entry.name === name && entry.seconds !== undefined);
+    await eventually(() => ended().length >= count);
+    await sleep(300);
+    return this.triggers(name);
+  }
+
+  environment(env = {}) {
+    const usual = testEnvironment(this.directory, this.kubeconfig);
+    return { ...usual, TMPDIR: this.directory, ANSIBLE_GATHERING: 'explicit', WATCH_NAMESPACE: this.namespace, ...env };
+  }
+
+  /** In this process. */
+  async start({ env, waits = true, ...options } = {}) {
+    const logger = (entry) => this.log.push(entry);
+    const base = { cwd: this.directory, env: this.environment(env), logger, gracefulShutdownTimeoutMs: 0 };
+    const operator = await startOperator({ ...base, ...options });
+    afterTest(() => operator.stop().catch(() => undefined));
+    if (waits) await operator.ready;
+    return operator;
+  }
+
+  /** As the command. */
+  async spawn(args = [], env = {}) {
+    const addresses = ['--health-probe-bind-address=127.0.0.1:0', '--metrics-bind-address=127.0.0.1:0'];
+    const options = { cwd: this.directory, env: this.environment(env) };
+    const child = spawn(process.execPath, [COMMAND, 'operator', ...addresses, ...args], options);
+    const exited = once(child, 'close').then(([status]) => status);
+    afterTest(() => child.kill('SIGKILL') && exited);
+    const lines = [];
+    createInterface(child.stderr).on('line', (line) => lines.push(line));
+    createInterface(child.stdout).on('line', (line) => {
+      lines.push(line);
+      if (line.startsWith('{"level"')) this.log.push({ ...JSON.parse(line), pid: child.pid });
+    });
+    const starting = () => this.logged('starting').find(({ pid }) => pid === child.pid);
+    await eventually(() => starting() || child.exitCode !== null);
+    if (!starting()) throw new Error(lines.join('\n'));
+    return { child, exited, lines, ...starting() };
+  }
+}
+
+/** `tasks` become the role `widget`. `watch` adds to the watch of the kind Widget. `crd` is the scope of a kind for this test alone, or `none`. */
+export async function setScene(tasks, { watch = {}, files = {}, kubeconfig, crd = 'shared' } = {}) {
+  const scene = new Scene();
+  if (crd === 'shared') scene.group = SHARED_GROUP;
+  scene.kubeconfig = kubeconfig ?? testKubeconfig();
+  scene.client = await (kubeconfig ? new Connections({ env: {}, cwd: '/', kubeconfig }).client() : testClient());
+  scene.directory = scratchFolder({
+    'watches.yaml': JSON.stringify([{ group: scene.group, version: 'v1', kind: 'Widget', role: 'widget', ...watch }]),
+    'roles/widget/tasks/main.yml': tasks,
+    ...files,
+  });
+  await scene.create('Namespace', scene.namespace);
+  afterTest(() => scene.delete('Namespace', scene.namespace));
+  if (crd === 'shared' && !removeSharedCrd) await scene.installCrd();
+  if (crd === 'Namespaced' || crd === 'Cluster') await scene.installCrd(crd);
+  return scene;
+}
