@@ -9,14 +9,13 @@ export type { CredentialOptions };
 
 export interface ConnectionsOptions extends PoolOptions {
   readonly scope?: ClientScope | undefined;
-  /** The one server whose clients get `scope`. */
-  readonly scopedServer?: string | undefined;
 }
 
 /** Hands out clients. Those with the same settings share sockets, credentials and discovery. */
 export class Connections {
   readonly #options: ConnectionsOptions;
   #pool: Pool;
+  #localScopes: readonly { readonly server: string; readonly scope: ClientScope }[] = [];
 
   constructor(options: ConnectionsOptions) {
     this.#options = options;
@@ -30,15 +29,22 @@ export class Connections {
     directory: string = this.#options.cwd,
   ): Promise<KubeClient> {
     const connection = this.#pool.connection(credentials, env, directory);
-    const { scope = {}, scopedServer = connection.settings.cluster.server } = this.#options;
-    return new Client(connection, scopedServer === connection.settings.cluster.server ? scope : {});
+    const local = this.#localScopes.filter(({ server }) => server === connection.settings.cluster.server);
+    return new Client(connection, local.map(({ scope }) => scope).reduce(joinScopes, this.#options.scope ?? {}));
   }
 
-  /** The same connections, with this scope on top of each client, or of those that reach `scopedServer`. */
-  with(scope: ClientScope, scopedServer = this.#options.scopedServer): Connections {
-    const joined = joinScopes(this.#options.scope ?? {}, scope);
-    const narrowed = new Connections({ ...this.#options, scope: joined, scopedServer });
+  /** The same connections, with this scope on top of each client. */
+  with(scope: ClientScope): Connections {
+    const narrowed = new Connections({ ...this.#options, scope: joinScopes(this.#options.scope ?? {}, scope) });
     narrowed.#pool = this.#pool;
+    narrowed.#localScopes = this.#localScopes;
+    return narrowed;
+  }
+
+  /** The same, but only for the clients that reach this server. */
+  on(server: string, scope: ClientScope): Connections {
+    const narrowed = this.with({});
+    narrowed.#localScopes = [...this.#localScopes, { server, scope }];
     return narrowed;
   }
 

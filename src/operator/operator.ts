@@ -103,7 +103,7 @@ export class Operator {
     });
     this.#runtime = {
       ...setup,
-      pool: pools[0].with(counted, client.server),
+      pool: pools[0].on(client.server, counted),
       client: this.client,
       proxy: new ChildProxy(this.client, project.env, this.log),
       signal: this.#cancelling.signal,

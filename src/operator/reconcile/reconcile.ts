@@ -164,7 +164,7 @@ export class Reconcile {
     const observers = settings.injectOwnerRef === false ? [this.journal] : [this.journal, ownership];
     const services = new Services(project)
       // On another cluster the owner does not exist, and the garbage collector would delete what named it.
-      .provide(connections, pool.with({ observers }, client.server))
+      .provide(connections, pool.on(client.server, { observers }))
       .provide(metricsRegistry, metrics?.registry);
     return { services, pass: proxy.admit({ owner: this.#target, observers, signal }) };
   }
