@@ -19,7 +19,8 @@ export function toValue(loose: Loose): Value {
   if (loose === null || typeof loose !== 'object' || isDict(loose) || loose instanceof PyObject) return loose;
   if (Array.isArray(loose)) return loose.map((item: Loose | undefined) => toValue(item ?? null));
   const dict = new Map<Key, Value>();
-  for (const [key, item] of Object.entries<Loose | undefined>(loose)) {
+  for (const key of Object.keys(loose)) {
+    const item = (loose as LooseObject)[key];
     if (item !== undefined) dict.set(key, toValue(item));
   }
   return dict;

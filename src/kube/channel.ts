@@ -27,7 +27,7 @@ export class Channel {
   }
 
   send(target: Access['target'], request: Omit<Request, 'path'>): Promise<Reply> {
-    return this.transport.send({ ...request, path: pathOf(target) }, this.scope);
+    return this.transport.send({ path: pathOf(target), ...request }, this.scope);
   }
 
   /** Undefined on 404. */

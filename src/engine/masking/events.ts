@@ -1,4 +1,4 @@
-// Takes secrets out of events. Results are masked only if a listener reads them.
+// Takes secrets out of events. Results and progress are masked only if a listener reads them.
 import { type Problem, problemError, RunbookError } from '../../data/errors.ts';
 import { Origin } from '../../data/origin.ts';
 import type { Dict } from '../../data/value.ts';
@@ -11,7 +11,14 @@ export function maskEvent(event: RunEvent, secrets: Secrets, files: ProjectFiles
   if (secrets.isEmpty) return event;
   switch (event.type) {
     case 'progress':
-      return { ...event, message: secrets.mask(event.message) };
+      return {
+        type: event.type,
+        task: event.task,
+        host: event.host,
+        get message() {
+          return secrets.mask(event.message);
+        },
+      };
     case 'included':
       return {
         ...event,

@@ -80,7 +80,7 @@ export class Transport {
       if (pauseMs === undefined) {
         if (!outcome.answer) throw connectionError(outcome.error, this.where, isDoubtful ? IN_DOUBT : undefined);
         passWarnings(outcome.answer.response, scope);
-        return { ...outcome.answer, inDoubt };
+        return { inDoubt, ...outcome.answer };
       }
       inDoubt ||= isDoubtful;
       await this.pause(pauseMs, scope);
@@ -167,15 +167,16 @@ export class Transport {
   #exchange(request: Request, { identity, route }: Session, signal: AbortSignal | undefined): Promise<Answer> {
     const { method, stream } = request;
     const body = request.body === undefined ? undefined : encodeBody(request.body);
-    const headers = {
-      ...this.#headers,
-      ...(stream && { 'accept-encoding': 'identity' }),
-      ...(body && { 'content-type': 'application/json', 'content-length': body.length }),
-      ...request.headers,
-      ...identity.headers,
-    };
+    const headers: OutgoingHttpHeaders = Object.assign(
+      {},
+      this.#headers,
+      stream && { 'accept-encoding': 'identity' },
+      body && { 'content-type': 'application/json', 'content-length': body.length },
+      request.headers,
+      identity.headers,
+    );
     const path = this.#basePath + request.path + queryText(request.query);
-    const options = { ...route.options, agent: stream ? route.streamAgent : route.agent, method, path, headers };
+    const options = { agent: stream ? route.streamAgent : route.agent, method, path, headers, ...route.options };
     return exchange(options, { body, stream, signal, timeoutMs: this.#timeoutMs });
   }
 

@@ -34,7 +34,7 @@ export async function connect<Context extends TaskContext>(
   const memories = context.service(memoryByServer);
   const memory = memories.get(client.server) ?? { newKinds: new CustomKinds(), preview: new Preview() };
   memories.set(client.server, memory);
-  return { ...memory, context, client: client.scope.dryRun ? new PreviewClient(client, memory.preview) : client };
+  return { context, client: client.scope.dryRun ? new PreviewClient(client, memory.preview) : client, ...memory };
 }
 
 /** Undefined if the server does not serve the kind. One that this run has just defined is waited for. */

@@ -32,7 +32,7 @@ export async function clientFor(args: AuthArgs, context: TaskContext | ModuleCon
   if (isJsonObject(kubeconfig)) for (const secret of credentialsIn(kubeconfig)) context.addSecret(secret);
   const client = await context
     .service(connections)
-    .client({ ...args, kubeconfig }, context.environment, context.directory);
+    .client(Object.assign({}, args, { kubeconfig }), context.environment, context.directory);
   return client.with({
     signal: context.signal,
     dryRun: 'checkMode' in context && context.checkMode,
