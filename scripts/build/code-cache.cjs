@@ -6,24 +6,25 @@ const { Script } = require('node:vm');
 
 const cacheOf = (file) => `${file}.${process.version}-${process.platform}-${process.arch}.cache`;
 
-function compile(filename, cachedData) {
-  const source = `(function (module, require, __filename) {${readFileSync(filename, 'utf8')}\n})`;
-  return new Script(source, { filename, cachedData });
-}
+const compile = (filename, cachedData) => new Script(readFileSync(filename, 'latin1'), { filename, cachedData });
 
+/** The file must have been through `precompile`. Gives its exports. */
 exports.load = (file) => {
   const cache = cacheOf(file);
+  const run = compile(file, existsSync(cache) ? readFileSync(cache) : undefined).runInThisContext();
   const loaded = { exports: {} };
-  compile(file, existsSync(cache) ? readFileSync(cache) : undefined).runInThisContext()(
-    loaded,
-    createRequire(file),
-    file,
-  );
+  run(loaded, createRequire(file), file);
   return loaded.exports;
 };
 
-exports.save = (file) => {
+/** esbuild leaves other characters in regular expressions. One of them would double the whole text's memory. */
+const inAscii = (code) =>
+  code.replace(/[\u0080-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+
+/** Turns the file into one function, and saves its bytecode beside it. */
+exports.precompile = (file) => {
   const { setFlagsFromString } = require('node:v8');
+  writeFileSync(file, `(function (module, require, __filename) {${inAscii(readFileSync(file, 'utf8'))}})\n`);
   // V8 would leave each function for its first call. It takes a cache only if the flags were its own when it was saved.
   setFlagsFromString('--no-lazy');
   const script = compile(file);

@@ -4,7 +4,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { root } from '../schemas.mjs';
 import { bundle } from './bundle.mjs';
-import { save } from './code-cache.cjs';
+import { precompile } from './code-cache.cjs';
 
 /** Large and seldom wanted, so their bytecode would only slow the start. */
 const RARE_PACKAGES = [
@@ -66,6 +66,6 @@ export async function buildCommand(outdir) {
       logOverride: { 'unsupported-dynamic-import': 'error' },
     }),
   ]);
-  save(join(outdir, 'commands.cjs'));
+  precompile(join(outdir, 'commands.cjs'));
   writeFileSync(join(outdir, 'cli.js'), "import './cli.cjs';\n");
 }
