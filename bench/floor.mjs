@@ -1,5 +1,5 @@
 // The floor for loop.yml: the same reads and writes, in order, from a bare Node client on one connection.
-//   KUBECONFIG=$(tools/lab up) node floor.mjs NAMESPACE [COUNT]
+//   node floor.mjs NAMESPACE [COUNT], with the KUBECONFIG that harness/cluster.mjs writes
 import { readFileSync } from 'node:fs';
 import { Agent, request } from 'node:https';
 
