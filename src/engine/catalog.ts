@@ -1,6 +1,7 @@
 // Finds modules, lookups, filters and tests by any of their names, among ours and a project's plugins.
 import { didYouMean, type Problem, problemError } from '../data/errors.ts';
 import type { Origin } from '../data/origin.ts';
+import type { Value } from '../data/value.ts';
 import { splitQualified } from '../playbook/role-paths.ts';
 import type { Extension } from '../template/contracts.ts';
 import { builtinNames, hasBuiltin } from '../template/inspect.ts';
@@ -12,6 +13,8 @@ export type Kind = 'module' | 'lookup' | 'filter' | 'test';
 export interface Library {
   readonly modules: readonly Module[];
   readonly lookups: readonly Lookup[];
+  /** The secrets in a loop's item, which may be shown without any module having had it. */
+  readonly secretsIn?: ((item: Value) => readonly string[]) | undefined;
 }
 
 /** Gives an installed collection's folder. */
@@ -27,13 +30,15 @@ const byName = <Entry extends { names: readonly string[] }>(entries: readonly En
 
 export class Catalog {
   readonly plugins: Plugins;
+  readonly secretsIn: Library['secretsIn'];
   readonly #modules: ReadonlyMap<string, Module>;
   readonly #lookups: ReadonlyMap<string, Lookup>;
 
-  constructor({ modules, lookups }: Library, plugins: Plugins) {
+  constructor({ modules, lookups, secretsIn }: Library, plugins: Plugins) {
     this.#modules = byName(modules);
     this.#lookups = byName(lookups);
     this.plugins = plugins;
+    this.secretsIn = secretsIn;
   }
 
   /** Among those loaded so far. */

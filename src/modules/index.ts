@@ -1,4 +1,7 @@
+import { toJson } from '../data/plain.ts';
+import { isDict } from '../data/value.ts';
 import type { Library } from '../engine/catalog.ts';
+import { secretsIn } from '../kube/secrets.ts';
 import { controlModules } from './builtin/control/index.ts';
 import { builtinLookups, builtinModules } from './builtin/index.ts';
 import { helmLookups, helmModules } from './kubernetes/helm/index.ts';
@@ -21,4 +24,5 @@ export const LIBRARY: Library = {
     waitFor,
   ],
   lookups: [...builtinLookups, ...kubernetesLookups, ...helmLookups],
+  secretsIn: (item) => (isDict(item) && item.get('kind') === 'Secret' ? secretsIn(toJson(item)) : []),
 };

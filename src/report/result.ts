@@ -1,5 +1,5 @@
 // Which parts of a result are worth showing, by the rules of Ansible's default output.
-import type { Problem } from '../data/errors.ts';
+import { type Problem, RunbookError } from '../data/errors.ts';
 import { dumpJson } from '../data/json.ts';
 import { str } from '../data/python.ts';
 import type { Dict, Key, Value } from '../data/value.ts';
@@ -32,8 +32,15 @@ export function shownResult({ task, result }: Outcome, verbosity: number): Dict 
   return new Map([...result].filter(([key]) => isShown(key)));
 }
 
-export const resultJson = (value: Value, indented: boolean): string =>
-  printable(dumpJson(value, { sortKeys: true, ensureAscii: false, indent: indented ? 4 : undefined }));
+/** A result that is too long to print must not end the run. */
+export function resultJson(value: Value, indented: boolean): string {
+  try {
+    return printable(dumpJson(value, { sortKeys: true, ensureAscii: false, indent: indented ? 4 : undefined }));
+  } catch (error) {
+    if (error instanceof RunbookError && error.code === 'limit') return `(not shown: ${error.message})`;
+    throw error;
+  }
+}
 
 /** False for what `display_ok_hosts` and `display_skipped_hosts` leave out. */
 export const isDisplayed = ({ status }: Outcome, options: ReporterOptions): boolean =>

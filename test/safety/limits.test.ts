@@ -95,6 +95,14 @@ test('no filter is a way around the limits', async () => {
   );
 });
 
+test('a result that is too long to print does not end the run', async () => {
+  const tasks = [{ set_fact: { one: '{{ long }}', other: '{{ long }}' } }, { ping: {} }];
+  const cwd = scratchFolder({ 'play.yml': playOf(tasks, { vars: VARS }) });
+  const { status, stdout } = await runbook(['play', 'play.yml', '-v'], { cwd, env });
+  expect(stdout).toMatch(/not shown.*pong/s);
+  expect(status).toBe(0);
+});
+
 test.each([
   "''.constructor",
   '[].__proto__',

@@ -75,6 +75,9 @@ const PLAYBOOK = `
     - debug: {var: every}
     - include_tasks: nothing.yml
       loop: ["{{ every }}"]
+    - {debug: {msg: skipped}, when: false, loop: [{kind: Secret, stringData: {a: PLANTEDskipped}}]}
+    - debug: {msg: "{{ lookup('url', echo, headers={'X-Token': 'PLANTED' ~ 'lookup'}) }}"}
+    - {uri: {url: "htp://me:PLANTEDurl@127.0.0.1"}, ignore_errors: true}
     - command: {argv: [sh, -c, 'printf %s "$0"; printf %s "$0" >&2; exit 1', "{{ every | to_json }}"]}
       ignore_errors: true
     - debug: {msg: "{{ every[item] }}"}
@@ -213,6 +216,8 @@ test('under no_log, a failure gives its place, its object and the kind of error'
     - k8s: {kind: ConfigMap, name: slow, namespace: ${ns}, wait: true, wait_timeout: 1, wait_condition: {type: PLANTED}}
     - command: sh -c 'echo PLANTED; exit 3'
     - uri: {url: "${proxy.url}/PLANTED"}
+    - k8s_exec: {pod: gone, namespace: ${ns}, command: PLANTED}
+    - k8s_log: {name: gone, namespace: ${ns}}
     - debug: {msg: "{{ item.PLANTED }}"}
       loop: [PLANTED]`,
   });
@@ -227,7 +232,9 @@ test('under no_log, a failure gives its place, its object and the kind of error'
       `play.yml:8: ConfigMap ${ns}/slow: timeout error`,
       'play.yml:9: it exited with 3',
       'play.yml:10: the server answered 404',
-      'play.yml:11: a variable is undefined',
+      `play.yml:11: Pod ${ns}/gone: Not Found`,
+      `play.yml:12: Pod ${ns}/gone: Not Found`,
+      'play.yml:13: a variable is undefined',
     ]);
   }
 });

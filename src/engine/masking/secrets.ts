@@ -9,6 +9,8 @@ const MINIMUM_LINE_LENGTH = 16;
 const LINES_WITHIN = 16 * 1024;
 /** How far back from the end of one secret another may begin, and still be looked for. */
 const OVERLAP = 256;
+const LONG_TEXT = 1024;
+const FILTER_SIZE = 262_139;
 export const MASK = '********';
 
 /** Five bits a character, so that a key depends on the last six alone. */
@@ -20,13 +22,15 @@ export class Secrets {
   readonly #waiting = new Set<string>();
   readonly #spellings = new Set<string>();
   readonly #lengthsByStart = new Map<number, number[]>();
+  /** Rules out most places in a text more cheaply than the map can. */
+  #mayStart: Uint8Array | undefined;
 
   constructor(parent?: Secrets) {
     this.#parent = parent;
   }
 
   readonly add = (secret: string): void => {
-    if (secret.length >= MINIMUM_LENGTH && !this.#spellings.has(secret)) this.#waiting.add(secret);
+    if (secret.length >= MINIMUM_LENGTH && !this.#has(secret)) this.#waiting.add(secret);
   };
 
   get isEmpty(): boolean {
@@ -36,6 +40,8 @@ export class Secrets {
   /** `replace` gets each stretch of secret text. */
   mask(text: string, replace: (secret: string) => string = () => MASK): string {
     if (text.length < MINIMUM_LENGTH || this.isEmpty) return text;
+    // A list of Secrets is mostly this, and then needs no search.
+    if (text.length > LONG_TEXT && this.#has(Buffer.from(text, 'base64').toString())) return replace(text);
     const stretches = searchDecoded(text, (decoded) => this.#search(decoded));
     let masked = '';
     let shownFrom = 0;
@@ -46,12 +52,18 @@ export class Secrets {
     return masked + text.slice(shownFrom);
   }
 
+  #has(text: string): boolean {
+    return this.#waiting.has(text) || this.#spellings.has(text);
+  }
+
   #search(text: string): Stretch[] {
     if (this.#waiting.size > 0) this.#indexWaiting();
     const found = this.#parent ? this.#parent.#search(text) : [];
-    if (this.#spellings.size === 0) return found;
+    const mayStart = this.#mayStart;
+    if (!mayStart) return found;
     for (let at = 0, key = 0; at < text.length; at += 1) {
       key = rolled(key, text.charCodeAt(at));
+      if (!mayStart[key % FILTER_SIZE]) continue;
       const start = at + 1 - MINIMUM_LENGTH;
       const length = this.#lengthsByStart.get(key)?.find((size) => this.#isSpelledAt(text, start, size));
       if (length === undefined) continue;
@@ -76,6 +88,8 @@ export class Secrets {
     this.#spellings.add(spelling);
     let key = 0;
     for (let at = 0; at < MINIMUM_LENGTH; at += 1) key = rolled(key, spelling.charCodeAt(at));
+    this.#mayStart ??= new Uint8Array(FILTER_SIZE);
+    this.#mayStart[key % FILTER_SIZE] = 1;
     const lengths = this.#lengthsByStart.get(key) ?? [];
     if (lengths.includes(spelling.length)) return;
     this.#lengthsByStart.set(

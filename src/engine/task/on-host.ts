@@ -13,7 +13,7 @@ import { layered } from '../variables/layers.ts';
 import { templarAt } from '../variables/place.ts';
 import { producedBy } from './attempts.ts';
 import { type Items, itemsOf } from './items.ts';
-import { failureFrom, has, type Outcome, outcomeOf, skippedBy, statusOf } from './outcome.ts';
+import { failureFrom, has, isFailure, type Outcome, outcomeOf, skippedBy, statusOf } from './outcome.ts';
 import { Turn } from './turn.ts';
 
 export interface Item {
@@ -43,8 +43,9 @@ export async function performOnHost(leaf: Leaf, turn: Turn, body: Body, announce
   try {
     items = await itemsOf(leaf.loop, { ...turn.place, loopAction: turn.task.action });
   } catch (error) {
-    // A loop that cannot be worked out is no error if the task is skipped anyway.
-    const skipping = await firstFalse(turn.place.scope.when, templar).catch(() => undefined);
+    // A loop over something undefined is no error if the task is skipped anyway.
+    const isUndefined = error instanceof RunbookError && error.code === 'undefined';
+    const skipping = isUndefined && (await firstFalse(turn.place.scope.when, templar).catch(() => undefined));
     const outcome = skipping ? skippedBy(skipping) : failureFrom(error, turn.place.run.signal);
     await settle(turn, templar, outcome);
     return { turn, outcome, parts: [], looped: false };
@@ -101,9 +102,11 @@ async function performLoop(
     if (index > 0 && items.pauseSeconds > 0) await sleep(items.pauseSeconds * 1000, undefined, { signal: run.signal });
     await run.breathe();
     const variables = items.variablesFor(index);
-    const turn = new Turn({ ...place, locals: layered(variables, produced) }, host, task, emit);
+    const turn = new Turn(Object.assign({}, place, { locals: layered(variables, produced) }), host, task, emit);
     const templar = templarAt(turn.place);
-    const label = await labelOf(loop, items.values[index] ?? null, templar);
+    const value = items.values[index] ?? null;
+    for (const secret of run.project.catalog.secretsIn?.(value) ?? []) run.secrets.add(secret);
+    const label = await labelOf(loop, value, templar);
     let outcome = withItem(await guarded(turn, templar, body, { variables, label }), variables);
     for (const [name, binding] of producedBy(leaf, outcome)) produced.set(name, binding);
     let stops = false;
@@ -116,7 +119,8 @@ async function performLoop(
     tally.add(outcome);
     if (outcome.effects.some(({ type }) => type !== 'show-result')) parts.push({ turn, outcome });
     whole.isCensored ||= turn.isCensored;
-    if (has(outcome.result, 'failed')) whole.ignoresErrors &&= turn.ignoresErrors;
+    whole.topics.push(...turn.topics);
+    if (isFailure(outcome.result)) whole.ignoresErrors &&= turn.ignoresErrors;
     if (announcesItems || statusOf(outcome.result) !== 'ok') {
       emit({ type: 'item', ...turn.describe(outcome), label: turn.isCensored ? null : label, index, total });
     }
@@ -160,7 +164,7 @@ class LoopTally {
     this.#count += 1;
     this.#skipped &&= has(result, 'skipped');
     this.#changed ||= has(result, 'changed');
-    if (has(result, 'failed')) this.#failure ??= outcome;
+    if (isFailure(result)) this.#failure ??= outcome;
   }
 
   outcome(): Outcome {

@@ -6,6 +6,7 @@ import { fileURLToPath } from 'node:url';
 import { createGunzip } from 'node:zlib';
 import { messageOf } from '../../../data/errors.ts';
 import { str } from '../../../data/python.ts';
+import { isCredentialKey } from '../../../engine/masking/keys.ts';
 import type { TaskContext } from '../../../engine/module.ts';
 import { Failure, isSystemError, reasonOf } from '../failure.ts';
 import { chunksOf } from '../files/content.ts';
@@ -25,6 +26,7 @@ export async function withResponse<T>(
   use: (response: HttpResponse) => Promise<T>,
 ): Promise<T> {
   const url = URL.canParse(request.url) ? new URL(request.url) : undefined;
+  if (url?.password) context.addSecret(url.password);
   if (!url || !/^(https?|file):$/.test(url.protocol)) {
     throw new Failure(`unknown url type: '${request.url}'`, { url: request.url, status: -1 });
   }
@@ -73,7 +75,7 @@ class Visit {
     this.#context = context;
     this.#login = loginFor(start, settings, context);
     this.#start = withoutLogin(start);
-    for (const secret of [this.#login?.password, start.password]) if (secret) context.addSecret(secret);
+    if (this.#login) context.addSecret(this.#login.password);
   }
 
   async run(signal: AbortSignal): Promise<Answer> {
@@ -111,8 +113,7 @@ class Visit {
       Authorization: this.#login?.eager ? basicAuthorization(this.#login) : '',
     }).filter(([, value]) => value);
     const given = [...usual, ...Array.from(own, ([name, value]) => [str(name), str(value)] as const)];
-    for (const [name, value] of given)
-      if (/^authorization$/i.test(name)) this.#context.addSecret(value.replace(/^\S+ /, ''));
+    for (const [name, value] of given) if (isCredentialKey(name)) this.#context.addSecret(value.replace(/^\S+ /, ''));
     const cookies = cookieText(this.#cookies.get(url.origin) ?? new Map());
     const headers = given.filter(([name]) => !redirected || !isDropped(name));
     return { url, method, body, trusted, headers: cookies ? [['Cookie', cookies], ...headers] : headers };

@@ -2,10 +2,12 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { messageOf, RunbookError, systemCodeOf } from '../../../data/errors.ts';
 import { defineModule, type ModuleContext, type ModuleResult } from '../../../engine/module.ts';
+import { label } from '../../../resources/status.ts';
 import { type Args, schema } from '../../generated/k8s_cp.ts';
 import { clientFor } from '../connection.ts';
 import { K8S_GROUPS, namesOf } from '../names.ts';
 import { Container } from './container.ts';
+import { naming } from './naming.ts';
 
 /** Undefined in check mode, which runs nothing in the container and needs no pod: an earlier task may create it. */
 type Far = Container | undefined;
@@ -40,6 +42,8 @@ async function fromPod(
   return { changed: false };
 }
 
+const subjectOf = ({ pod, namespace }: Args): string => label('Pod', pod, namespace);
+
 export const k8sCp = defineModule({
   names: namesOf('k8s_cp'),
   schema,
@@ -53,7 +57,7 @@ export const k8sCp = defineModule({
       ? problem('content', '`from_pod` takes `local_path`, not `content`')
       : [];
   },
-  async run(args, context) {
+  run: naming(subjectOf, async (args, context) => {
     const client = await clientFor(args, context);
     const container = context.checkMode ? undefined : await Container.find(client, args);
     try {
@@ -63,5 +67,5 @@ export const k8sCp = defineModule({
       if (!/^(E[A-Z]+|TAR_\w+)$/.test(systemCodeOf(cause) ?? '')) throw cause;
       throw new RunbookError('failed', `cannot copy: ${messageOf(cause)}`, { cause });
     }
-  },
+  }),
 });

@@ -4,10 +4,12 @@ import { defineModule } from '../../../engine/module.ts';
 import { containerNames, podTarget } from '../../../kube/exec.ts';
 import { type StructuredSelector, selectorText } from '../../../kube/selectors.ts';
 import type { KubeClient, KubeObject, Target } from '../../../kube/types.ts';
+import { label } from '../../../resources/status.ts';
 import { type Args, schema } from '../../generated/k8s_log.ts';
 import { unknownKind } from '../cluster.ts';
 import { checkSelectors, clientFor } from '../connection.ts';
 import { K8S_GROUPS, namesOf } from '../names.ts';
+import { naming } from './naming.ts';
 import { readExisting } from './read-existing.ts';
 
 /** A Service or a ReplicationController has bare labels where a Deployment has `matchLabels`. */
@@ -45,6 +47,8 @@ async function findSource(client: KubeClient, args: Args): Promise<Target> {
   );
 }
 
+const subjectOf = ({ kind, name, namespace }: Args): string => label(kind, name, namespace);
+
 export const k8sLog = defineModule({
   names: namesOf('k8s_log'),
   schema,
@@ -56,7 +60,7 @@ export const k8sLog = defineModule({
       { code: 'argument', message: 'Only one of name or label_selectors can be provided', path: ['label_selectors'] },
     ];
   },
-  async run(args, context) {
+  run: naming(subjectOf, async (args, context) => {
     const client = await clientFor(args, context);
     const source = await findSource(client, args);
     const containers = args.all_containers
@@ -72,5 +76,5 @@ export const k8sLog = defineModule({
     );
     const log = (await Promise.all(logs)).join('');
     return { changed: false, log, log_lines: log.split('\n') };
-  },
+  }),
 });
