@@ -20,15 +20,16 @@ export type Values<Options extends Flags> = ReturnType<
 /** `refused` has the flags that the command's model has and runbook lacks, each with what to do instead. */
 export function parseFlags<const Options extends Flags>(
   command: string,
-  args: string[],
+  written: string[],
   options: Options,
   refused: ReadonlyMap<string, string> = new Map(),
 ): { values: Values<Options>; positionals: string[] } {
+  const known = Object.keys(options).map((name) => `--${name}`);
+  const args = written.map((arg) => spelledOut(arg, [...known, ...refused.keys()]));
   const help = `see \`runbook ${command} --help\``;
   const { tokens } = parseArgs({ args, options, strict: false, tokens: true });
   for (const token of tokens) {
     if (token.kind !== 'option' || Object.hasOwn(options, token.name)) continue;
-    const known = Object.keys(options).map((name) => `--${name}`);
     const hint = refused.get(token.rawName) ?? didYouMean(token.rawName, known) ?? help;
     throw new RunbookError('usage', `runbook ${command} does not have the option ${token.rawName}`, { hint });
   }
@@ -38,6 +39,13 @@ export function parseFlags<const Options extends Flags>(
     throw new RunbookError('usage', messageOf(cause), { hint: help, cause });
   }
 }
+
+/** As in ansible-playbook, a long flag may be cut short while only one starts that way: `--tag` is `--tags`. */
+const spelledOut = (arg: string, flags: readonly string[]): string =>
+  arg.replace(/^--[\w-]+(?==|$)/, (start) => {
+    const [only, second] = flags.filter((flag) => flag.startsWith(start));
+    return only && !second ? only : start;
+  });
 
 export function describeFlags(flags: Flags): string {
   const rows = Object.entries(flags).flatMap(([name, { short, value, help }]) =>

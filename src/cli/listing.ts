@@ -2,7 +2,7 @@
 import { str } from '../data/python.ts';
 import { nameOf, preparePlay } from '../engine/play/play.ts';
 import { isSelected, patternOf, selectHosts, withRoleName, writtenName } from '../engine/play/selection.ts';
-import { isRunnable, walk } from '../engine/play/walk.ts';
+import { runnablesIn } from '../engine/play/walk.ts';
 import type { Run } from '../engine/run.ts';
 import { templarAt } from '../engine/variables/place.ts';
 import type { Play, Playbook } from '../playbook/tree.ts';
@@ -40,11 +40,10 @@ async function linesOf(run: Run, definition: Play, number: number, flags: PlayFl
       ...hosts.map(({ name }) => `      ${name}`),
     );
   }
-  const tasks = [...walk(definition.sections.flat(), play.scope)]
-    .filter(isRunnable)
+  const tasks = runnablesIn(definition.sections.flat(), play.scope)
     .map(({ step, scope }) => ({
       name: step.name ? withRoleName(writtenName(step), scope) : writtenName(step),
-      tags: [...scope.tags, ...step.inherited.tags],
+      tags: scope.tags,
     }))
     .filter(({ tags }) => isSelected(tags, run));
   if (flags['list-tasks']) {

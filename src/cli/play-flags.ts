@@ -65,7 +65,7 @@ export function runOptionsOf(flags: PlayFlags): RunOptions {
     checkMode: flags.check,
     diffMode: flags.diff,
     verbosity: flags.verbose?.length,
-    tags: commaList(flags.tags),
+    tags: commaList(flags.tags) ?? (flags['list-tags'] ? ['all', 'never'] : undefined),
     skipTags: commaList(flags['skip-tags']),
     limit: limitOf(flags.limit),
     forks: flags.forks === undefined ? undefined : positiveInteger('--forks', flags.forks),

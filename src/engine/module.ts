@@ -97,6 +97,8 @@ export type Effect =
   | { readonly type: 'gather-facts'; readonly facts: ReadonlyMap<string, () => Value> }
   | { readonly type: 'include-vars'; readonly variables: ReadonlyMap<string, SourceNode> }
   | { readonly type: 'add-host'; readonly name: string; readonly groups: readonly string[]; readonly variables: Dict }
+  /** Puts the task's host in a group. */
+  | { readonly type: 'join-group'; readonly group: string; readonly parents: readonly string[] }
   /** Output shows the result even without `-v`. */
   | { readonly type: 'show-result' }
   /** Ends the whole run here, without an error. */

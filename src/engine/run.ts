@@ -82,6 +82,7 @@ export class Run {
   startAt: string | undefined;
   /** A module asked for the run to end. */
   ended = false;
+  readonly #inventoryChanges: ((inventory: Inventory) => void)[] = [];
   readonly #warned = new Set<string>();
   #taskCount = 0;
   #turnStarted = performance.now();
@@ -108,6 +109,17 @@ export class Run {
     const host = this.hosts.get(name) ?? new Host(name);
     this.hosts.set(name, host);
     return host;
+  }
+
+  changeInventory(change: (inventory: Inventory) => void): void {
+    change(this.inventory);
+    this.#inventoryChanges.push(change);
+  }
+
+  /** Reads the sources again, and keeps what tasks have added. */
+  refreshInventory(): void {
+    this.inventory = this.project.readInventory();
+    for (const change of this.#inventoryChanges) change(this.inventory);
   }
 
   nextTaskId(): number {

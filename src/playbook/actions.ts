@@ -24,10 +24,10 @@ export function parseAction(task: DictNode, context: LoadContext): Action {
   if (!chosen) throw new RunbookError('structure', 'this task names no module', { origin: task.origin });
   context.problems.push(...candidates.filter((entry) => entry !== chosen).map((entry) => strayKey(entry, chosen)));
 
-  const [name, own] = ACTION_KEYWORDS.includes(str(chosen.key.value))
+  const [name, ...own] = ACTION_KEYWORDS.includes(str(chosen.key.value))
     ? splitAction(chosen.value)
     : [chosen.key, chosen.value];
-  const args = [given(task, 'args'), own].flatMap((node) => (node && !isNull(node) ? [node] : []));
+  const args = [given(task, 'args'), ...own].flatMap((node) => (node && !isNull(node) ? [node] : []));
   for (const node of args) {
     if (node instanceof DictNode || isText(node)) continue;
     throw wrongShape(node, `the arguments of \`${str(name.value)}\``, 'a mapping or text');
@@ -35,14 +35,15 @@ export function parseAction(task: DictNode, context: LoadContext): Action {
   return { name, args };
 }
 
-function splitAction(node: SourceNode): [ScalarNode, SourceNode] {
+function splitAction(node: SourceNode): [ScalarNode, ...SourceNode[]] {
   if (isText(node)) return splitFirstWord(node);
   const module = node instanceof DictNode ? node.get('module') : undefined;
   if (!(node instanceof DictNode) || !isText(module)) {
     throw wrongShape(node, '`action`', 'text, or a mapping with `module`');
   }
   const [name, rest] = splitFirstWord(module);
-  return [name, rest.value === '' ? (given(node, 'args') ?? withoutKeys(node, (key) => key === 'module')) : rest];
+  const options = given(node, 'args') ?? withoutKeys(node, (key) => key === 'module');
+  return rest.value === '' ? [name, options] : [name, options, rest];
 }
 
 /** Short module names, such as `file`, are near keywords too; but they come with arguments in a mapping. */
@@ -66,3 +67,7 @@ function strayKey(stray: Entry, module: Entry): Problem {
 export const builtinName = ({ value }: ScalarNode): string => str(value).replace(/^ansible\.(builtin|legacy)\./, '');
 
 export const textNode = (text: string, { origin }: SourceNode): ScalarNode => new ScalarNode(text, origin);
+
+/** A mapping of one entry, at the place of its value. */
+export const mappingNode = (name: string, value: SourceNode): DictNode =>
+  new DictNode(new Map([[name, { key: textNode(name, value), value }]]), value.origin);

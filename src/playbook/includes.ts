@@ -7,7 +7,7 @@ import { str } from '../data/python.ts';
 import type { Dict, Key } from '../data/value.ts';
 import { type Action, builtinName, textNode } from './actions.ts';
 import { parseKeyValues } from './key-values.ts';
-import { BLOCK_KEYWORDS, INCLUDE_KEYWORDS, parseInherited, TASK_KEYWORDS, within } from './keywords.ts';
+import { BLOCK_KEYWORDS, INCLUDE_KEYWORDS, parseInherited, TASK_KEYWORDS, within, withoutKeys } from './keywords.ts';
 import { descend, type LoadContext, staticText, staticValue } from './load-context.ts';
 import { similarFileHint } from './project-files.ts';
 import { loadRoleByOptions } from './roles.ts';
@@ -42,6 +42,10 @@ function parseOptions({ name, args }: Action, context: LoadContext): { target: S
   if (target) return { target, options };
   throw new RunbookError('structure', `\`${directive}\` needs \`${main}\``, { origin: name.origin });
 }
+
+/** The options that choose the files of an included role, and how it runs. */
+export const roleOptionsOf = ({ options }: Include): DictNode =>
+  withoutKeys(options, (key) => ['apply', 'file', 'name', 'role'].includes(key));
 
 export function parseInclude(
   of: Include['of'],
@@ -100,8 +104,15 @@ export function parseImportRole(leaf: Leaf, action: Action, outer: LoadContext):
   );
 }
 
+/** Where a role has the name both in its `tasks/` and beside the file that asks, an include takes the former. */
+export function findIncludedFile(name: string, asker: SourceNode, context: LoadContext): string {
+  const folder = context.role && join(context.role.path, 'tasks');
+  const path = folder && asker.origin.file.startsWith(folder) ? resolve(folder, name.trim()) : undefined;
+  return path && isFile(path) ? path : findTaskFile(name, asker, context);
+}
+
 /** Looks beside the file that asks, then beside those that led to it, then in the role and the playbook's folder. */
-export function findTaskFile(name: string, { origin }: SourceNode, context: LoadContext): string {
+function findTaskFile(name: string, { origin }: SourceNode, context: LoadContext): string {
   const { role, directory, trail } = context;
   const askers = [origin.file, ...trail.toReversed()].filter((file) => isAbsolute(file));
   const folders = [

@@ -20,6 +20,7 @@ export const PLAY_KEYWORDS = words(
   'post_tasks pre_tasks roles serial strategy tasks user vars_files vars_prompt',
 );
 export const ROLE_KEYWORDS = words(BELOW_PLAYS, 'role');
+export const METADATA_KEYWORDS = words(EVERYWHERE, 'allow_duplicates argument_specs dependencies galaxy_info');
 export const BLOCK_KEYWORDS = words(BELOW_PLAYS, 'always block notify rescue');
 export const TASK_KEYWORDS = words(
   BELOW_PLAYS,

@@ -15,6 +15,8 @@ export interface LoadContext {
   readonly cwd: string;
   /** The folder of the playbook. */
   readonly directory: string;
+  /** The folders of the playbooks that import it, outermost first. */
+  readonly importers: readonly string[];
   readonly role: RoleLocation | undefined;
   readonly collections: readonly string[];
   /** The files and roles being loaded, outermost first. */

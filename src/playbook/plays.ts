@@ -7,7 +7,7 @@ import { Origin } from '../data/origin.ts';
 import { toValue } from '../data/plain.ts';
 import { NOTHING_INHERITED, PLAY_KEYWORDS, parseInherited, ROLE_KEYWORDS, within, withoutKeys } from './keywords.ts';
 import { collect, descend, isLiteral, type LoadContext, staticText } from './load-context.ts';
-import { findCollection, roleFiles, splitQualified } from './role-paths.ts';
+import { collectionAround, findCollection, roleFiles, splitQualified } from './role-paths.ts';
 import { parseRoleCalls } from './roles.ts';
 import { asList, asMapping, asText, given, oneOrMany, unknownKeys, wrongShape } from './shapes.ts';
 import { implicitTask, parseSteps } from './tasks.ts';
@@ -67,7 +67,8 @@ function parseEntry(node: SourceNode, outer: Inherited, context: LoadContext): P
     tags: [...outer.tags, ...own.tags],
     vars: new Map([...own.vars, ...outer.vars]),
   };
-  return loadPlays(path, inherited, descend(inner, path, target));
+  const importers = [...context.importers, context.directory];
+  return loadPlays(path, inherited, { ...descend(inner, path, target), importers });
 }
 
 export function parsePlay(node: DictNode, outer: Inherited, playbook: LoadContext): Play {
@@ -76,14 +77,16 @@ export function parsePlay(node: DictNode, outer: Inherited, playbook: LoadContex
     const hint = 'a playbook is a list of plays, each with `hosts` and `tasks` or `roles`';
     throw new RunbookError('structure', 'this play has no `hosts`', { origin: node.origin, hint });
   }
+  checkHosts(hosts);
   playbook.problems.push(...unknownKeys(node, PLAY_KEYWORDS, 'a keyword of a play'));
-  checkStrategy(given(node, 'strategy'), playbook);
 
-  const own = parseInherited(node, playbook);
+  const written = parseInherited(node, playbook);
+  const own = { ...written, collections: [...collectionAround(playbook.directory), ...written.collections] };
   const vars = new Map([...own.vars, ...outer.vars]);
   const varsFiles = oneOrMany(node.get('vars_files')).map((entry) => oneOrMany(entry));
   const inner = within(playbook, { ...own, vars });
   const withFiles = { ...inner, variables: [...literalVarsFiles(varsFiles, playbook).reverse(), ...inner.variables] };
+  checkStrategy(given(node, 'strategy'), withFiles);
   const roles = parseRoleCalls(node.get('roles'), '`roles`', withFiles);
   const context = {
     ...withFiles,
@@ -95,17 +98,21 @@ export function parsePlay(node: DictNode, outer: Inherited, playbook: LoadContex
   };
   const steps = (keyword: string): Step[] => parseSteps(node.get(keyword), `\`${keyword}\``, context);
   const factOptions = withoutKeys(node, (key) => !['gather_subset', 'gather_timeout', 'fact_path'].includes(key));
+  const tags = [...outer.tags, ...own.tags];
+  const factsTask = implicitTask('Gathering Facts', 'ansible.builtin.gather_facts', factOptions);
   return {
     origin: node.origin,
     directory: playbook.directory,
+    importers: playbook.importers,
     name: given(node, 'name'),
     hosts,
-    inherited: { ...own, vars: new Map(), when: outer.when, tags: [...outer.tags, ...own.tags] },
+    inherited: { ...own, vars: new Map(), when: outer.when, tags },
     vars,
     varsFiles,
     prompts: oneOrMany(node.get('vars_prompt')).map((prompt) => parsePrompt(prompt, playbook)),
     gatherFacts: given(node, 'gather_facts'),
-    factsTask: implicitTask('Gathering Facts', 'ansible.builtin.gather_facts', factOptions),
+    // A play that has tags gathers facts only if they select it.
+    factsTask: tags.length > 0 ? { ...factsTask, inherited: NOTHING_INHERITED } : factsTask,
     serial: given(node, 'serial'),
     order: given(node, 'order'),
     maxFailPercentage: given(node, 'max_fail_percentage'),
@@ -115,10 +122,15 @@ export function parsePlay(node: DictNode, outer: Inherited, playbook: LoadContex
   };
 }
 
-function checkStrategy(node: SourceNode | undefined, { problems }: LoadContext): void {
-  const strategy = node && asText(node, '`strategy`');
+function checkHosts(hosts: SourceNode): void {
+  const patterns = oneOrMany(hosts).map((pattern) => asText(pattern, 'a pattern of hosts'));
+  if (patterns.join('') === '') throw new RunbookError('structure', '`hosts` is empty', { origin: hosts.origin });
+}
+
+function checkStrategy(node: SourceNode | undefined, context: LoadContext): void {
+  const strategy = node && staticText(node, context);
   if (strategy === undefined || STRATEGIES.test(strategy)) return;
-  problems.push({
+  context.problems.push({
     code: 'unsupported',
     message: `runbook does not have the strategy \`${strategy}\``,
     origin: node?.origin,

@@ -7,13 +7,24 @@ import type { Origin } from '../data/origin.ts';
 import type { LoadContext } from './load-context.ts';
 import type { RoleLocation } from './tree.ts';
 
-type Search = Pick<LoadContext, 'config' | 'directory'>;
+type Search = Pick<LoadContext, 'config' | 'directory'> & { readonly importers?: readonly string[] | undefined };
 
-export function findCollection(name: string, { config, directory }: Search): string | undefined {
-  return [join(directory, 'collections'), ...config.collectionsPath]
+const collectionFolders = ({ config, directory, importers = [] }: Search): string[] => [
+  ...[...importers, directory].map((folder) => join(folder, 'collections')),
+  ...config.collectionsPath,
+];
+
+export function findCollection(name: string, search: Search): string | undefined {
+  return collectionFolders(search)
     .map((root) => (basename(root) === 'ansible_collections' ? root : join(root, 'ansible_collections')))
     .map((root) => join(root, ...name.split('.')))
     .find((path) => isDirectory(path));
+}
+
+/** The collection that a folder is in, if any. Its playbooks name its roles and plugins without a prefix. */
+export function collectionAround(folder: string): string[] {
+  const [, namespace, name] = /\/ansible_collections\/(\w+)\/(\w+)(?:\/|$)/.exec(folder) ?? [];
+  return name ? [`${namespace}.${name}`] : [];
 }
 
 /** Splits `acme.platform.base` into its collection and the rest. */
@@ -41,7 +52,7 @@ export function findRole(name: string, origin: Origin, context: LoadContext): Ro
 
   const present = roleFolders.filter((folder) => isDirectory(folder)).flatMap((folder) => readdirSync(folder));
   const searched = qualified
-    ? `install the collection ${qualified.collection} in ${[join(directory, 'collections'), ...config.collectionsPath].join(' or ')}`
+    ? `install the collection ${qualified.collection} in ${collectionFolders(context).join(' or ')}`
     : `looked in ${[...new Set([...roleFolders, directory])].join(', ')}`;
   const hint = didYouMean(name, present) ?? searched;
   throw new RunbookError('not-found', `the role \`${name}\` was not found`, { origin, hint });

@@ -3,17 +3,25 @@ import { join, parse } from 'node:path';
 import { RunbookError } from '../data/errors.ts';
 import { DictNode, literalValue, type SourceNode } from '../data/node.ts';
 import { parseBoolean, repr, str } from '../data/python.ts';
-import type { Dict } from '../data/value.ts';
-import { textNode } from './actions.ts';
-import { NOTHING_INHERITED, parseCollections, parseInherited, ROLE_KEYWORDS, withoutKeys } from './keywords.ts';
+import type { Dict, Value } from '../data/value.ts';
+import { mappingNode } from './actions.ts';
+import {
+  METADATA_KEYWORDS,
+  NOTHING_INHERITED,
+  parseCollections,
+  parseInherited,
+  ROLE_KEYWORDS,
+  withoutKeys,
+} from './keywords.ts';
 import { collect, descend, type LoadContext, staticText } from './load-context.ts';
 import { similarFileHint } from './project-files.ts';
 import { findRole, roleFiles } from './role-paths.ts';
-import { asList, asMapping, asText, asVariables, given } from './shapes.ts';
+import { asList, asMapping, asText, asVariables, given, unknownKeys } from './shapes.ts';
 import { implicitTask, parseSteps } from './tasks.ts';
 import type { Inherited, Role, RoleCall, RoleLocation, Step, Task, VariableNodes } from './tree.ts';
 
-type Part = 'tasks' | 'handlers' | 'vars' | 'defaults';
+const PARTS = ['tasks', 'handlers', 'vars', 'defaults'] as const;
+type Part = (typeof PARTS)[number];
 
 interface Request {
   /** The options of `include_role` or `import_role`. */
@@ -33,40 +41,57 @@ function parseRoleCall(node: SourceNode, context: LoadContext): RoleCall {
   const target = entry ? (given(entry, 'role') ?? given(entry, 'name') ?? given(entry, 'src')) : node;
   if (!target) throw new RunbookError('structure', 'this entry needs `role`', { origin: node.origin });
   const inherited = entry ? parseInherited(entry, context) : NOTHING_INHERITED;
-  const parameters = asVariables(entry && withoutKeys(entry, (key) => ROLE_KEYWORDS.has(key)), 'a role');
+  const provided = entry && withoutKeys(entry, (key) => ROLE_KEYWORDS.has(key));
+  const parameters = asVariables(provided, 'a role');
   const { role, validation, allowsDuplicates } = loadRole(staticText(target, context), target, new Map(), context);
   return {
     kind: 'role',
     role,
     inherited,
     parameters,
-    identity: allowsDuplicates ? undefined : identityOf(role, inherited, parameters),
+    isIncluded: false,
+    identity:
+      identityOf(role, inherited.when.map(literalValue), inherited.tags, variablesKey(parameters)) +
+      variablesKey(inherited.vars),
+    allowsDuplicates,
     isPublic: !context.config.privateRoleVars,
-    validation,
+    // Other variables may be anything, but a parameter must be in the specification.
+    validation:
+      validation && provided
+        ? { ...validation, args: [...validation.args, mappingNode('provided_arguments', provided)] }
+        : validation,
   };
 }
 
 export function loadRoleByOptions(name: string, target: SourceNode, request: Request, context: LoadContext): RoleCall {
   const { values, inherited } = request;
-  const flag = (option: string, byDefault: boolean): boolean => parseBoolean(values.get(option) ?? null) ?? byDefault;
+  const flag = (option: string, byDefault: boolean): boolean => {
+    const value = parseBoolean(values.get(option) ?? byDefault);
+    if (value === undefined) throw new RunbookError('argument', `\`${option}\` must be true or false`, target);
+    return value;
+  };
   const { role, validation } = loadRole(name, target, values, context);
-  const entry = str(values.get('tasks_from') ?? '');
+  const files = PARTS.map((part) => values.get(`${part}_from`) ?? null);
   return {
     kind: 'role',
     role,
     inherited,
     parameters: new Map(),
-    identity: flag('allow_duplicates', true) ? undefined : identityOf(role, inherited, new Map()) + entry,
+    isIncluded: true,
+    identity: identityOf(role, files) + variablesKey(inherited.vars),
+    allowsDuplicates: flag('allow_duplicates', true),
     isPublic: flag('public', request.isPublic),
     validation: flag('rolespec_validate', true) ? validation : undefined,
   };
 }
 
-function identityOf({ path }: Role, { when, tags, vars }: Inherited, parameters: VariableNodes): string {
-  const sorted = (variables: VariableNodes): string[] =>
-    Array.from(variables, ([name, node]) => `${name}=${repr(literalValue(node))}`).sort();
-  return repr([path, when.map(literalValue), tags, sorted(vars), sorted(parameters)]);
-}
+const identityOf = ({ name, path }: Role, ...details: Value[]): string => repr([name, path, ...details]);
+
+/** Variables as written, in any order. Empty if there are none. */
+export const variablesKey = (variables: VariableNodes): string =>
+  Array.from(variables, ([name, node]) => `${name}=${repr(literalValue(node))}`)
+    .sort()
+    .join();
 
 function loadRole(name: string, target: SourceNode, options: Dict, outer: LoadContext) {
   const location = findRole(name, target.origin, outer);
@@ -75,6 +100,7 @@ function loadRole(name: string, target: SourceNode, options: Dict, outer: LoadCo
   const variablesOf = (part: Part): VariableNodes =>
     outer.files.combine(filesOf(part).map((path) => asVariables(outer.files.readYaml(path), 'a variables file')));
   const meta = readMeta(location, 'main', outer);
+  if (meta) outer.problems.push(...unknownKeys(meta, METADATA_KEYWORDS, "a keyword of a role's metadata"));
   const [defaults, vars] = [variablesOf('defaults'), variablesOf('vars')];
   const collections = [
     ...(location.collection ? [location.collection.name] : []),
@@ -106,7 +132,7 @@ function partFiles({ name, path }: RoleLocation, part: Part, entry: string, { or
   const files = roleFiles(join(path, part), entry, { allowFolder: part === 'vars' || part === 'defaults' });
   if (files.length > 0 || entry === 'main') return files;
   const hint = similarFileHint(join(path, part, parse(entry).ext ? entry : `${entry}.yml`));
-  throw new RunbookError('not-found', `the role \`${name}\` has no ${part}/${entry}`, { origin, hint });
+  throw new RunbookError('structure', `the role \`${name}\` has no ${part}/${entry}`, { origin, hint });
 }
 
 function readMeta({ path }: RoleLocation, name: string, { files }: LoadContext): DictNode | undefined {
@@ -122,6 +148,5 @@ function validationTask(specifications: SourceNode, entry: string): Task | undef
   const summary = given(specification, 'short_description');
   const name = `Validating arguments against arg spec '${entry}'${summary ? ` - ${asText(summary, 'a summary')}` : ''}`;
   const value = given(specification, 'options') ?? new DictNode(new Map(), node.origin);
-  const args = new DictNode(new Map([['argument_spec', { key: textNode('argument_spec', node), value }]]), node.origin);
-  return implicitTask(name, 'ansible.builtin.validate_argument_spec', args);
+  return implicitTask(name, 'ansible.builtin.validate_argument_spec', mappingNode('argument_spec', value));
 }

@@ -48,6 +48,10 @@ function parseStep(node: SourceNode, context: LoadContext): Step {
 
 function parseBlock(node: DictNode, context: LoadContext): Block {
   context.problems.push(...unknownKeys(node, BLOCK_KEYWORDS, 'a keyword of a block'));
+  if (!node.entries.has('block')) {
+    const hint = 'line it up with the word `block`, and put no `- ` before it';
+    throw new RunbookError('structure', '`rescue` and `always` need a `block`', { origin: node.origin, hint });
+  }
   const inherited = parseInherited(node, context);
   const part = (name: string): Step[] => parseSteps(node.get(name), `\`${name}\``, within(context, inherited));
   return { kind: 'block', inherited, steps: part('block'), rescue: part('rescue'), always: part('always') };
@@ -86,6 +90,7 @@ function parseLoop(node: DictNode, context: LoadContext): Loop | undefined {
   if (control) context.problems.push(...unknownKeys(control, LOOP_CONTROL_KEYWORDS, 'a keyword of `loop_control`'));
   const keyword = str(loop?.key.value ?? '');
   if (!loop || (keyword === 'loop' && !given(node, 'loop'))) return undefined;
+  if (!given(node, keyword)) throw wrongShape(loop.value, `\`${keyword}\``, 'what to loop over');
   const lookup = keyword === 'loop' ? undefined : textNode(keyword.slice('with_'.length), loop.key);
   return { source: loop.value, lookup, control };
 }

@@ -43,6 +43,8 @@ export interface Play {
   readonly origin: Origin;
   /** The folder of the file that holds the play. */
   readonly directory: string;
+  /** The folders of the playbooks that import that file. */
+  readonly importers: readonly string[];
   readonly name: SourceNode | undefined;
   readonly hosts: SourceNode;
   readonly inherited: Inherited;
@@ -137,8 +139,11 @@ export interface RoleCall {
   readonly role: Role;
   readonly inherited: Inherited;
   readonly parameters: VariableNodes;
-  /** Calls with the same identity run once a host and play. Undefined where duplicates are allowed. */
-  readonly identity: string | undefined;
+  /** False for an entry of `roles` or `dependencies`. */
+  readonly isIncluded: boolean;
+  /** Calls with the same identity run once a host and play, unless duplicates are allowed. */
+  readonly identity: string;
+  readonly allowsDuplicates: boolean;
   /** Whether the rest of the play sees the role's variables. */
   readonly isPublic: boolean;
   /** Checks the arguments against the role's specification. */

@@ -34,7 +34,11 @@ export async function renderArguments(task: Task, module: Module, place: Place, 
   const unrendered = new Map<string, SourceNode>();
   const trusted = new Set<Key>();
   const take = (key: Key, rendered: Trusted | Value): void => {
-    if (plainOf(rendered) === OMIT) return;
+    if (plainOf(rendered) === OMIT) {
+      // It also hides what `module_defaults` or `args` gave.
+      given.delete(key);
+      return;
+    }
     given.set(key, plainOf(rendered));
     if (rendered instanceof Trusted) trusted.add(key);
     else trusted.delete(key);

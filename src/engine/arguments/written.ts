@@ -3,7 +3,7 @@ import { type Problem, RunbookError } from '../../data/errors.ts';
 import { DictNode, type Entry, ListNode, type ScalarNode, type SourceNode } from '../../data/node.ts';
 import type { Origin } from '../../data/origin.ts';
 import { str } from '../../data/python.ts';
-import { textNode } from '../../playbook/actions.ts';
+import { mappingNode } from '../../playbook/actions.ts';
 import { parseKeyValues } from '../../playbook/key-values.ts';
 import { withoutKeys } from '../../playbook/keywords.ts';
 import { holdsTemplate } from '../../playbook/load-context.ts';
@@ -58,10 +58,7 @@ function fromText(text: ScalarNode & { value: string }, module: Module): SourceN
       hint: 'write the options as a mapping, or as name=value with quotes around a value that holds blanks',
     });
   }
-  const bare =
-    rest && freeForm
-      ? new DictNode(new Map([[freeForm, { key: textNode(freeForm, rest), value: rest }]]), rest.origin)
-      : rest;
+  const bare = rest && freeForm ? mappingNode(freeForm, rest) : rest;
   const nodes = bare ? [bare, options] : [options];
   parsedTexts.set(text, { module, nodes });
   return nodes;

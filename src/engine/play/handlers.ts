@@ -24,6 +24,8 @@ export class Handlers {
   readonly #all = new Map<unknown, Handler>();
   /** Resolved only when handlers run, since an include may bring a newer handler of the same name. */
   readonly #notified = new Map<Host, Set<string>>();
+  /** A handler that a flush has passed, or has not reached, stays due for the next one. */
+  readonly #due = new Map<Host, Set<Runnable['action']>>();
 
   get all(): Iterable<Handler> {
     return this.#all.values();
@@ -40,12 +42,15 @@ export class Handlers {
     }
   }
 
-  /** All that listen to a topic, and the first of that name in the last list that has one. */
+  /** The one of that name, and all that listen to it. Of namesakes, the first in the last list that has one counts. */
   matching(topic: string): Handler[] {
     const all = [...this.#all.values()];
-    const namesakes = all.filter(({ names }) => names.includes(topic));
-    const named = namesakes.find(({ list }) => list === namesakes.at(-1)?.list);
-    return all.filter((handler) => handler === named || handler.step.listen.includes(topic));
+    const named = preferred(all.filter(({ names }) => names.includes(topic)));
+    const listeners = all.filter(({ step }) => step.listen.includes(topic));
+    const isShadowed = (listener: Handler): boolean =>
+      listener.names.length > 0 &&
+      listener !== preferred(listeners.filter(({ names }) => names[0] === listener.names[0]));
+    return [...(named ? [named] : []), ...listeners.filter((listener) => !isShadowed(listener))];
   }
 
   missing(topic: string, origin: Origin | undefined): Problem {
@@ -57,10 +62,20 @@ export class Handlers {
     this.#notified.set(host, (this.#notified.get(host) ?? new Set<string>()).add(topic));
   }
 
-  /** Hands over the handlers that a host has notified since the last call. */
-  take(host: Host): Handler[] {
-    const topics = [...(this.#notified.get(host) ?? [])];
+  isDue({ step }: Handler, host: Host): boolean {
+    const due = this.#due.get(host) ?? new Set();
+    for (const topic of this.#notified.get(host) ?? [])
+      for (const handler of this.matching(topic)) due.add(handler.step.action);
     this.#notified.delete(host);
-    return topics.flatMap((topic) => this.matching(topic));
+    this.#due.set(host, due);
+    return due.has(step.action);
+  }
+
+  /** Also forgets that a handler has notified itself. */
+  markDone(handler: Handler, host: Host): void {
+    if (this.isDue(handler, host)) this.#due.get(host)?.delete(handler.step.action);
   }
 }
+
+const preferred = (namesakes: readonly Handler[]): Handler | undefined =>
+  namesakes.find(({ list }) => list === namesakes.at(-1)?.list);

@@ -1,10 +1,11 @@
 // `include_tasks` and `include_role`: each host works out what it wants, and hosts that want the same run it together.
 import { RunbookError } from '../../data/errors.ts';
 import { isNode } from '../../data/node.ts';
-import { equals, str } from '../../data/python.ts';
+import { equals, repr, str } from '../../data/python.ts';
 import { type Dict, isDict, type Value } from '../../data/value.ts';
-import { withoutKeys } from '../../playbook/keywords.ts';
-import type { Include } from '../../playbook/tree.ts';
+import { roleOptionsOf } from '../../playbook/includes.ts';
+import { variablesKey } from '../../playbook/roles.ts';
+import type { Include, Step } from '../../playbook/tree.ts';
 import { plainOf } from '../../template/contracts.ts';
 import type { TaskInfo } from '../events.ts';
 import type { Host } from '../run.ts';
@@ -43,17 +44,19 @@ export async function runInclude(include: Include, hosts: readonly Host[], scope
   const broken: Host[] = [];
   const wishes = await gatherWishes(include, asking, scope, task, play, broken);
 
-  const loaded = wishes.flatMap((wish) => {
-    const included = load(include, wish, scope, task, play);
-    if (!included) broken.push(...wish.hosts);
-    return included ? [{ wish, included }] : [];
-  });
+  const loaded: { wish: Wish; included: Included }[] = [];
+  for (const wish of wishes) {
+    const included = await load(include, wish, scope, task, play);
+    if (included) loaded.push({ wish, included });
+    else broken.push(...wish.hosts);
+  }
   const failed = new Set(await spreadFailure(broken, hosts, scope, play));
   for (const { wish, included } of loaded) {
     const inner = scopeInside(include, included.target, outer, wish.item?.variables);
     await adoptRoles(included.steps, inner, play);
     const standing = wish.hosts.filter((host) => !failed.has(host));
-    for (const host of await runSteps(included.steps, standing, inner, play)) failed.add(host);
+    const steps = included.steps.map((step) => (include.of === 'role' ? identifiedBy(include, wish, step) : step));
+    for (const host of await runSteps(steps, standing, inner, play)) failed.add(host);
   }
   return [...failed];
 }
@@ -67,7 +70,7 @@ async function gatherWishes(
   broken: Host[],
 ): Promise<Wish[]> {
   const wishes: Wish[] = [];
-  const written = withoutKeys(include.options, (key) => ['apply', 'file', 'name', 'role'].includes(key));
+  const written = roleOptionsOf(include);
   for (const host of hosts) {
     const own: Wish[] = [];
     const body: Body = async ({ isCensored }, templar, item) => {
@@ -101,13 +104,25 @@ function merge(own: readonly Wish[], wishes: Wish[], host: Host): void {
 const itemValues = (item: Item | undefined): Value =>
   Array.from(item?.variables.values() ?? [], (binding) => (isNode(binding) ? null : plainOf(binding)));
 
+/** An included role is a duplicate only of one that had the same variables and item. */
+function identifiedBy({ inherited }: Include, { item }: Wish, step: Step): Step {
+  if (step.kind !== 'role') return step;
+  return { ...step, identity: step.identity + variablesKey(inherited.vars) + (item ? repr(itemValues(item)) : '') };
+}
+
 const isSame = (one: Wish, other: Wish | undefined): boolean =>
   one.name === other?.name &&
   equals(one.options, other.options) &&
   equals(itemValues(one.item), itemValues(other.item));
 
 /** Undefined if the file or role is not there, which fails the hosts that wanted it whatever `ignore_errors` says. */
-function load(include: Include, wish: Wish, scope: Scope, task: TaskInfo, play: PlayState): Included | undefined {
+async function load(
+  include: Include,
+  wish: Wish,
+  scope: Scope,
+  task: TaskInfo,
+  play: PlayState,
+): Promise<Included | undefined> {
   const { run } = play;
   let included: Included;
   try {
@@ -120,7 +135,7 @@ function load(include: Include, wish: Wish, scope: Scope, task: TaskInfo, play: 
       run.emit({ type: 'result', ...turn.describe(outcome), ignored: false, looped: false, silent: false });
       // Ansible counts this as failed even where it is rescued.
       host.count('failed');
-      prepareRescue(include, outcome.result, host, scope);
+      if (scope.rescued) await prepareRescue(include, outcome.result, turn.place, [host]);
     }
     return undefined;
   }

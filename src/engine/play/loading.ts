@@ -5,7 +5,7 @@ import { isPending } from '../../data/maybe.ts';
 import type { SourceNode } from '../../data/node.ts';
 import { repr } from '../../data/python.ts';
 import type { Dict, Value } from '../../data/value.ts';
-import { findTaskFile, loadTaskFile } from '../../playbook/includes.ts';
+import { findIncludedFile, loadTaskFile } from '../../playbook/includes.ts';
 import { NOTHING_INHERITED } from '../../playbook/keywords.ts';
 import type { LoadContext } from '../../playbook/load-context.ts';
 import { loadRoleByOptions } from '../../playbook/roles.ts';
@@ -55,6 +55,7 @@ export function loadContextAt(place: Place, problems: Problem[]): LoadContext {
     config,
     cwd,
     directory,
+    importers: place.play?.definition.importers ?? [],
     role: scope.frame?.role,
     collections,
     trail,
@@ -78,7 +79,7 @@ export function loadIncluded(include: Include, name: string, values: Dict, place
   }
   const problems: Problem[] = [];
   const context = loadContextAt(place, problems);
-  const target = include.of === 'tasks' ? findTaskFile(name, include.target, context) : name;
+  const target = include.of === 'tasks' ? findIncludedFile(name, include.target, context) : name;
   const key = [target, repr(values), context.role?.path, ...context.collections].join('\n');
   let steps = play.loaded.get(key) ?? [];
   if (play.loaded.has(key)) return { target, steps, problems };
@@ -101,7 +102,9 @@ export function loadIncluded(include: Include, name: string, values: Dict, place
 /** What an include's tasks inherit: its surroundings, its variables and what it applies, but not its own keywords. */
 export function scopeInside(include: Include, target: string, outer: Scope, item?: Variables): Scope {
   const { vars, collections } = include.inherited;
-  const parameters = replacing(item, vars, outer.parameters);
+  // A role's parameters beat the variables that it gives to a role that it includes.
+  const ofRole = include.of === 'role' ? outer.frame?.parameters : undefined;
+  const parameters = replacing(item, ofRole, vars, outer.parameters);
   const scope = { ...enter(outer, { ...NOTHING_INHERITED, collections }), parameters, trail: [...outer.trail, target] };
   return include.apply ? enter(scope, include.apply) : scope;
 }
@@ -112,13 +115,8 @@ export async function adoptRoles(steps: readonly Step[], scope: Scope, play: Pla
     const { step } = visit;
     if (step.kind !== 'role') continue;
     await play.run.project.catalog.plugins.load(step.role.path);
-    if (step.isPublic && !isDependency(visit.scope, scope)) play.publish(step);
+    // A dependency's variables are shown through the role that depends on it, or not at all.
+    if (!visit.scope.frame?.isDependency) play.publish(step);
     await play.handlers.add(step.role.handlers, visit.scope, play);
   }
-}
-
-/** A dependency's variables are shown through the role that depends on it, or not at all. */
-function isDependency({ frame }: Scope, outer: Scope): boolean {
-  const parent = frame?.parent === outer.frame ? undefined : frame?.parent;
-  return parent?.role.dependencies.some(({ role }) => role === frame?.role) ?? false;
 }

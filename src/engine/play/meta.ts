@@ -69,7 +69,7 @@ function steer(meta: Meta, chosen: readonly Host[], { frame }: Scope, play: Play
       }
       break;
     case 'refresh_inventory':
-      run.inventory = run.project.readInventory();
+      run.refreshInventory();
       break;
     default:
   }

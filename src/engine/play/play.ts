@@ -1,15 +1,16 @@
 // One play: its hosts, batch by batch, through its sections and handlers.
-import type { Play } from '../../playbook/tree.ts';
+import type { Play, Step } from '../../playbook/tree.ts';
 import type { Binding, Templar } from '../../template/contracts.ts';
 import type { Host, Run } from '../run.ts';
 import { flagOf, titleOf } from '../variables/keywords.ts';
 import { templarAt } from '../variables/place.ts';
 import { adoptRoles } from './loading.ts';
 import { askPrompts } from './prompts.ts';
-import { batchesOf, patternOf, selectHosts } from './selection.ts';
+import { batchesOf, hasName, patternOf, selectHosts } from './selection.ts';
 import { PlayState } from './state.ts';
 import { flushHandlers, runSteps } from './steps.ts';
 import { readVarsFiles } from './vars-files.ts';
+import { runnablesIn } from './walk.ts';
 
 /** A play with its plugins, variables and handlers in place, and no hosts yet. */
 export async function preparePlay(
@@ -20,8 +21,16 @@ export async function preparePlay(
   const play = new PlayState(run, definition, answers);
   await run.project.catalog.plugins.load(definition.directory);
   await readVarsFiles(play, undefined);
-  await adoptRoles(definition.sections.flat(), play.scope, play);
+  // Handlers run in this order: those of `roles`, the play's own, and those of imported roles.
+  const steps = definition.sections.flat();
+  const isListed = (step: Step): boolean => step.kind === 'role' && !step.isIncluded;
+  await adoptRoles(steps.filter(isListed), play.scope, play);
   await play.handlers.add(definition.handlers, play.scope, play);
+  await adoptRoles(
+    steps.filter((step) => !isListed(step)),
+    play.scope,
+    play,
+  );
   return play;
 }
 
@@ -58,15 +67,23 @@ export async function runPlay(run: Run, definition: Play): Promise<boolean> {
 async function runBatch(play: PlayState, templar: Templar): Promise<void> {
   const { run, definition, scope, batch } = play;
   const { config } = run.project;
+  if (isPassedOver(play)) return;
   if (definition.varsFiles.length > 0) for (const host of batch) await readVarsFiles(play, host);
   const forcesHandlers =
     (await flagOf(definition.forceHandlers, templar)) ?? run.options.forceHandlers ?? config.forceHandlers;
 
   await runSteps([definition.factsTask], await hostsWithoutFacts(play, templar), scope, play);
   for (const section of definition.sections) {
-    await runSteps(section, batch, scope, play);
-    await flushHandlers(batch, { ...scope, cleaningUp: forcesHandlers }, play);
+    const hosts = batch.filter((host) => !host.failed);
+    await runSteps(section, hosts, scope, play);
+    await flushHandlers(hosts, { ...scope, cleaningUp: forcesHandlers }, play);
   }
+}
+
+/** Whether `--start-at-task` names a task of a later play. */
+function isPassedOver({ run: { startAt }, definition, scope }: PlayState): boolean {
+  if (startAt === undefined) return false;
+  return !runnablesIn(definition.sections.flat(), scope).some((visit) => hasName(visit.step, visit.scope, startAt));
 }
 
 async function hostsWithoutFacts({ run, definition, batch }: PlayState, templar: Templar): Promise<readonly Host[]> {

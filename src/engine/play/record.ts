@@ -1,19 +1,16 @@
 // Takes a task's outcome into the run: the recap, registered results, facts and notifications.
 import { problemError } from '../../data/errors.ts';
-import { literalValue } from '../../data/node.ts';
 import { toValue } from '../../data/plain.ts';
-import { str } from '../../data/python.ts';
-import { type Dict, isList } from '../../data/value.ts';
+import type { Dict } from '../../data/value.ts';
 import type { Leaf } from '../../playbook/tree.ts';
-import { OMIT } from '../../template/markers.ts';
 import type { Host } from '../run.ts';
 import { applyEffects } from '../task/effects.ts';
 import type { Performance } from '../task/on-host.ts';
 import { has, statusOf } from '../task/outcome.ts';
 import type { Turn } from '../task/turn.ts';
-import { amountOf, flagOf } from '../variables/keywords.ts';
-import { templarAt } from '../variables/place.ts';
-import { framesOf, type Scope } from '../variables/scope.ts';
+import { amountOf, flagOf, unmaskedTitleOf } from '../variables/keywords.ts';
+import { type Place, templarAt } from '../variables/place.ts';
+import type { Scope } from '../variables/scope.ts';
 import type { PlayState } from './state.ts';
 
 /** `sharers` get the variables: the host itself or, under `run_once`, all. True if the host has failed. */
@@ -29,7 +26,7 @@ export async function record(
   const { result } = outcome;
   const status = statusOf(result);
   const ignored = status === 'failed' && turn.ignoresErrors;
-  if (status === 'changed' && scope.settings.has('notify')) await notify(turn, play);
+  if (status === 'changed') notify(turn, play);
   const described = turn.describe(looped ? { ...outcome, result: withoutItems(result) } : outcome);
   run.emit({ type: 'result', ...described, ignored, looped, silent: silent && status === 'ok' });
 
@@ -43,10 +40,10 @@ export async function record(
     host.count('skipped');
     return false;
   }
-  for (const frame of framesOf(scope)) frame.ran.add(host);
+  for (let { frame } = scope; frame; frame = frame.isDependency ? undefined : frame.parent) frame.ran.add(host);
   if (status === 'failed' && !ignored) {
     host.count(scope.rescued ? 'rescued' : 'failed');
-    prepareRescue(leaf, result, host, scope);
+    if (scope.rescued) await prepareRescue(leaf, result, place, sharers);
     return true;
   }
   if (ignored) host.count('ignored');
@@ -59,10 +56,10 @@ export async function record(
 
 const withoutItems = (result: Dict): Dict => new Map([...result].filter(([key]) => key !== 'results'));
 
-export function prepareRescue({ name, action }: Leaf, result: Dict, host: Host, scope: Scope): void {
-  if (!scope.rescued) return;
-  host.assigned.set('ansible_failed_task', toValue({ name: name ? literalValue(name) : '', action: action.value }));
-  host.assigned.set('ansible_failed_result', result);
+export async function prepareRescue(leaf: Leaf, result: Dict, place: Place, hosts: readonly Host[]): Promise<void> {
+  const name = leaf.name ? await unmaskedTitleOf(leaf.name, templarAt(place)) : '';
+  const task = toValue({ name, action: leaf.action.value, tags: place.scope.tags, register: leaf.register ?? null });
+  for (const { assigned } of hosts) assigned.set('ansible_failed_task', task).set('ansible_failed_result', result);
 }
 
 async function receivers({ place, delegate }: Turn, sharers: readonly Host[]): Promise<readonly Host[]> {
@@ -71,11 +68,10 @@ async function receivers({ place, delegate }: Turn, sharers: readonly Host[]): P
   return toDelegate ? [place.run.host(delegate)] : sharers;
 }
 
-async function notify({ place, host }: Turn, { handlers }: PlayState): Promise<void> {
+function notify({ place, host, topics }: Turn, { handlers }: PlayState): void {
   const { run, scope } = place;
   const node = scope.settings.get('notify');
-  const topics = node ? await templarAt(place).render(node) : [];
-  for (const topic of (isList(topics) ? topics : [topics]).filter((item) => item !== OMIT && item !== null).map(str)) {
+  for (const topic of new Set(topics)) {
     if (handlers.matching(topic).length > 0) handlers.notify(host, topic);
     else if (run.project.config.errorOnMissingHandler) throw problemError(handlers.missing(topic, node?.origin));
     else run.warn(handlers.missing(topic, node?.origin));

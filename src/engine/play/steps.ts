@@ -9,14 +9,13 @@ import { amountOf, flagOf } from '../variables/keywords.ts';
 import { templarAt } from '../variables/place.ts';
 import { enter, enterRole, framesOf, type Scope } from '../variables/scope.ts';
 import { announce, fanOut } from './fan-out.ts';
-import type { Handler } from './handlers.ts';
 import { runInclude } from './includes.ts';
 import { runMeta } from './meta.ts';
 import { record, spreadFailure } from './record.ts';
 import { hasName, isSelected } from './selection.ts';
 import type { PlayState } from './state.ts';
 import { readVarsFiles } from './vars-files.ts';
-import { type Runnable, stepsOfRole } from './walk.ts';
+import { type Runnable, runnablesIn, stepsOfRole } from './walk.ts';
 
 type Hosts = readonly Host[];
 
@@ -59,22 +58,28 @@ function isWanted(step: Runnable, scope: Scope, { run, definition }: PlayState):
 
 async function runBlock(block: Block, hosts: Hosts, outer: Scope, play: PlayState): Promise<Hosts> {
   const scope = enter(outer, block.inherited);
-  const catches = block.rescue.length > 0;
+  const catches = canRescue(block, scope, play);
   const broken = await runSteps(block.steps, hosts, catches ? { ...scope, rescued: true } : scope, play);
   const failed = catches ? await runSteps(block.rescue, broken, scope, play) : broken;
   if (block.always.length === 0) return failed;
   return [...failed, ...(await runSteps(block.always, hosts, { ...scope, cleaningUp: true }, play))];
 }
 
+/** A `rescue` of which the tags leave nothing catches nothing. */
+const canRescue = ({ rescue }: Block, scope: Scope, { run }: PlayState): boolean =>
+  runnablesIn(rescue, scope).some((visit) => scope.handler || isSelected(visit.scope.tags, run));
+
 async function runRole(call: RoleCall, candidates: Hosts, outer: Scope, play: PlayState): Promise<Hosts> {
-  const { role, identity } = call;
-  const completed = (identity !== undefined && play.completedRoles.get(identity)) || new Set<Host>();
-  const hosts = candidates.filter((host) => !completed.has(host));
+  const { role, identity, allowsDuplicates } = call;
+  const completed = play.completedRoles.get(identity) ?? new Set<Host>();
+  play.completedRoles.set(identity, completed);
   const scope = enterRole(outer, call);
-  const failed = await runSteps([...role.dependencies, ...stepsOfRole(call)], hosts, scope, play);
+  // Each dependency decides for itself whether it runs again.
+  const broken = await runSteps(role.dependencies, candidates, scope, play);
+  const hosts = candidates.filter((host) => !broken.includes(host) && (allowsDuplicates || !completed.has(host)));
+  const failed = await runSteps(stepsOfRole(call), hosts, scope, play);
   for (const host of scope.frame?.ran ?? []) if (!failed.includes(host)) completed.add(host);
-  if (identity !== undefined) play.completedRoles.set(identity, completed);
-  return failed;
+  return [...broken, ...failed];
 }
 
 async function runTask(task: Task, hosts: Hosts, scope: Scope, play: PlayState): Promise<Hosts> {
@@ -101,17 +106,14 @@ async function runTask(task: Task, hosts: Hosts, scope: Scope, play: PlayState):
   return spreadFailure(failed, hosts, scope, play);
 }
 
-/** Runs the notified handlers in the order of their definition. One handler can notify a later one. */
+/** Runs the notified handlers in the order of their definition. One handler can notify another. */
 export async function flushHandlers(hosts: Hosts, { rescued, cleaningUp }: Scope, play: PlayState): Promise<Hosts> {
-  const due = new Map<Handler, Set<Host>>();
+  const { handlers } = play;
   const failed: Host[] = [];
-  for (const handler of play.handlers.all) {
-    for (const host of hosts) {
-      for (const notified of play.handlers.take(host))
-        due.set(notified, (due.get(notified) ?? new Set<Host>()).add(host));
-    }
-    const waiting = hosts.filter((host) => due.get(handler)?.has(host) && (cleaningUp || !failed.includes(host)));
+  for (const handler of handlers.all) {
+    const waiting = hosts.filter((host) => handlers.isDue(handler, host) && !failed.includes(host));
     failed.push(...(await runSteps([handler.step], waiting, { ...handler.scope, rescued, cleaningUp }, play)));
+    for (const host of waiting) handlers.markDone(handler, host);
   }
   return failed;
 }

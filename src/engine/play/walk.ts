@@ -33,3 +33,9 @@ export function* walk(steps: readonly Step[], scope: Scope, isRecovery = false):
 }
 
 export const isRunnable = (visit: Visit): visit is Visit<Runnable> => visit.step.kind !== 'role';
+
+/** Each with the scope that has its own keywords too. */
+export const runnablesIn = (steps: readonly Step[], outer: Scope): Visit<Runnable>[] =>
+  [...walk(steps, outer)]
+    .filter(isRunnable)
+    .map((visit) => ({ ...visit, scope: enter(visit.scope, visit.step.inherited) }));

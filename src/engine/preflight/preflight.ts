@@ -4,7 +4,7 @@ import { type Problem, RunbookError } from '../../data/errors.ts';
 import { literalValue, type SourceNode } from '../../data/node.ts';
 import { str } from '../../data/python.ts';
 import { isDict } from '../../data/value.ts';
-import { withoutKeys } from '../../playbook/keywords.ts';
+import { roleOptionsOf } from '../../playbook/includes.ts';
 import { isLiteral } from '../../playbook/load-context.ts';
 import { oneOrMany } from '../../playbook/shapes.ts';
 import type { Include, Play, Playbook, Step, Task } from '../../playbook/tree.ts';
@@ -59,6 +59,8 @@ class Survey {
   readonly #options: PreflightOptions;
   /** The tasks passed so far. What they mention, they may create or set. */
   readonly #earlier: Task[] = [];
+  /** An earlier task runs a program, which may fetch or write a file or role that is missing now. */
+  #mayHaveWritten = false;
   #startAt: string | undefined;
   /** Of the play at hand. */
   #mayHaveEnded = false;
@@ -137,6 +139,7 @@ class Survey {
     if (step.kind === 'include') await this.#follow(step, outer, place, runs, play);
     if (step.kind !== 'task') return;
     if (module && !module.runsOnController) await this.#checkConnections(place, isFatal, play);
+    this.#mayHaveWritten ||= module?.freeForm === 'cmd';
     this.#earlier.push(step);
   }
 
@@ -153,14 +156,17 @@ class Survey {
     }
   }
 
-  async #follow(include: Include, outer: Scope, place: Place, runs: boolean, play: PlayState): Promise<void> {
-    const written = withoutKeys(include.options, (key) => ['apply', 'file', 'name', 'role'].includes(key));
+  async #follow(include: Include, outer: Scope, place: Place, isCertain: boolean, play: PlayState): Promise<void> {
+    const written = roleOptionsOf(include);
     const options = literalValue(written);
     if (!isLiteral(include.target) || !templatesIn(written).next().done || !isDict(options)) {
-      this.#hasUnknownHandlers = true;
+      // What it brings may define a handler, or end the play.
+      this.#hasUnknownHandlers = this.#mayHaveEnded = true;
       return;
     }
     const name = str(include.target.value);
+    // An earlier task may write the file.
+    const runs = isCertain && !(include.of === 'tasks' && this.#wasMentioned(basename(name)));
     try {
       const { target, steps, problems } = loadIncluded(include, name, options, place, play);
       for (const problem of problems) this.findings.add(problem, runs);
@@ -172,7 +178,8 @@ class Survey {
       await this.#steps(steps, inner, runs, play);
     } catch (error) {
       if (!(error instanceof RunbookError)) throw error;
-      if (!this.#wasMentioned(basename(name))) this.findings.add(error, runs && !outer.rescued);
+      if (!this.#wasMentioned(basename(name)))
+        this.findings.add(error, runs && !outer.rescued && !this.#mayHaveWritten);
     }
   }
 }

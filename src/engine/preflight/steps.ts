@@ -1,7 +1,7 @@
 // What is wrong with one step, as far as can be seen without running it.
 import { type Problem, RunbookError } from '../../data/errors.ts';
-import { DictNode, type SourceNode } from '../../data/node.ts';
-import { parseBoolean, repr, str } from '../../data/python.ts';
+import { DictNode, ScalarNode, type SourceNode } from '../../data/node.ts';
+import { str } from '../../data/python.ts';
 import { isLiteral } from '../../playbook/load-context.ts';
 import { isNull, oneOrMany } from '../../playbook/shapes.ts';
 import type { Loop, Setting, Task } from '../../playbook/tree.ts';
@@ -10,11 +10,21 @@ import { writtenArguments } from '../arguments/written.ts';
 import type { Module } from '../module.ts';
 import type { Runnable } from '../play/walk.ts';
 import { findModule } from '../task/invoke.ts';
-import { collectionFinder, type Place } from '../variables/place.ts';
+import { amountOf, flagOf, type Reader } from '../variables/keywords.ts';
+import { collectionFinder, type Place, templarAt } from '../variables/place.ts';
 import { checkWrittenArguments } from './arguments.ts';
 import { findingsOf, type InspectedTemplate, inspectNode, type TemplateFinding, templatesIn } from './templates.ts';
 
-const FLAGS: readonly Setting[] = ['become', 'check_mode', 'diff', 'ignore_errors', 'no_log', 'run_once'];
+const FLAGS: readonly Setting[] = [
+  'any_errors_fatal',
+  'become',
+  'check_mode',
+  'delegate_facts',
+  'diff',
+  'ignore_errors',
+  'no_log',
+  'run_once',
+];
 
 export interface StepReport {
   readonly module: Module | undefined;
@@ -39,9 +49,28 @@ class StepCheck {
     for (const node of nodes) for (const text of templatesIn(node)) await this.#inspect(text, 'template', isReached);
   }
 
+  /** Reads the keywords that hold no template, as the run will. */
+  async values(nodes: readonly (SourceNode | undefined)[], read: Reader<unknown>): Promise<void> {
+    for (const node of nodes) {
+      if (!node || (node instanceof ScalarNode && !isLiteral(node)) || !templatesIn(node).next().done) continue;
+      try {
+        await read(node, templarAt(this.place));
+      } catch (error) {
+        if (!(error instanceof RunbookError)) throw error;
+        this.add(error);
+      }
+    }
+  }
+
   /** Only the first of a list is sure to be evaluated. */
   async conditions(nodes: readonly SourceNode[]): Promise<void> {
-    for (const [index, node] of nodes.entries()) await this.#inspect(node, 'condition', index === 0);
+    for (const [index, node] of nodes.entries()) {
+      await this.#inspect(node, 'condition', index === 0);
+      if (!(node instanceof DictNode) || node.entries.size === 0) continue;
+      const message = 'YAML reads this condition as a mapping, which is always true';
+      const hint = 'put quotes around a condition that holds `: `';
+      this.problems.push({ problem: { code: 'structure', message, hint, origin: node.origin }, isReached: false });
+    }
   }
 
   async #inspect(node: SourceNode, form: 'template' | 'condition', isReached: boolean): Promise<void> {
@@ -59,9 +88,14 @@ export async function checkStep(step: Runnable, place: Place): Promise<StepRepor
   const check = new StepCheck(place);
   await check.conditions(scope.when);
   await check.templates([...step.inherited.vars.values(), step.name, ...scope.settings.values()], false);
-  for (const node of FLAGS.map((flag) => scope.settings.get(flag))) {
-    if (!node || !isLiteral(node) || parseBoolean(node.value) !== undefined) continue;
-    check.add({ code: 'structure', message: `${repr(node.value)} is not true or false`, origin: node.origin });
+  await check.values(
+    FLAGS.map((flag) => scope.settings.get(flag)),
+    flagOf,
+  );
+  await check.values([scope.settings.get('throttle'), scope.settings.get('timeout')], amountOf);
+  if (step.listen.length > 0 && !scope.handler) {
+    const hint = 'move the task under `handlers`';
+    check.add({ code: 'structure', message: 'only a handler can `listen`', origin: step.origin, hint });
   }
   if (step.loop) await checkLoop(step.loop, check);
   if (step.kind === 'include') await check.templates([step.target]);
@@ -86,6 +120,7 @@ async function checkTask(task: Task, check: StepCheck): Promise<Module | undefin
   const { place } = check;
   const { catalog } = place.run.project;
   for (const conditions of [task.changedWhen, task.failedWhen, task.until]) await check.conditions(conditions);
+  await check.values([task.retries, task.delay, task.async, task.poll], amountOf);
   await check.templates([task.action, task.retries, ...place.scope.environment]);
   if (!isLiteral(task.action)) return undefined;
   const name = str(task.action.value);

@@ -28,6 +28,7 @@ export async function runAttempts(task: Task, turn: Turn, templar: Templar): Pro
   const delay = (await amountOf(task.delay, templar)) ?? DEFAULT_DELAY_SECONDS;
   for (let attempts = 1; ; attempts += 1) {
     const outcome = await judge(task, amend(await call(), { attempts }), templar);
+    if (outcome.isFinal) return outcome;
     const isDone =
       task.until.length > 0
         ? await allHold(task.until, templar.with(producedBy(task, outcome)))
@@ -48,7 +49,7 @@ function exhausted(outcome: Outcome, retries: number, { until: [condition] }: Ta
 
 async function judge(task: Task, returned: Outcome, templar: Templar): Promise<Outcome> {
   const { changedWhen, failedWhen } = task;
-  if (has(returned.result, 'skipped')) return returned;
+  if (returned.isFinal || has(returned.result, 'skipped')) return returned;
   let outcome = returned;
   let key = 'changed_when_result';
   const holds = (conditions: readonly SourceNode[]): Promise<boolean> =>

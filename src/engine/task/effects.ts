@@ -36,7 +36,13 @@ export function applyEffects(outcome: Outcome, hosts: readonly Host[], run: Run)
         for (const host of hosts) copyInto(host.facts, effect.facts);
         break;
       case 'add-host':
-        run.inventory.addHost(effect.name, [...effect.groups], bindingsOf(effect.variables, outcome));
+        run.changeInventory((inventory) =>
+          inventory.addHost(effect.name, effect.groups, bindingsOf(effect.variables, outcome)),
+        );
+        break;
+      case 'join-group':
+        for (const { name } of hosts)
+          run.changeInventory((inventory) => inventory.joinGroup(name, effect.group, effect.parents));
         break;
       case 'end-run':
         run.ended = true;

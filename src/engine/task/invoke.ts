@@ -1,22 +1,24 @@
 // One call of a module: its context, its time limit, and the keys that every result has.
 
 import { problemError, RunbookError } from '../../data/errors.ts';
-import type { Environment } from '../../data/files.ts';
 import { toValue } from '../../data/plain.ts';
-import { str, typeName } from '../../data/python.ts';
+import { str } from '../../data/python.ts';
 import { LONGEST_TIMER_MS } from '../../data/timers.ts';
-import { type Dict, isDict, isList, type Key, type Value } from '../../data/value.ts';
+import type { Dict, Key, Value } from '../../data/value.ts';
 import type { Task } from '../../playbook/tree.ts';
 import type { Templar } from '../../template/contracts.ts';
-import { OMIT } from '../../template/markers.ts';
 import { type Arguments, renderArguments } from '../arguments/render.ts';
 import type { Effect, Module, ModuleContext } from '../module.ts';
-import { amountOf, flagOf } from '../variables/keywords.ts';
+import { amountOf, flagOf, settingOf } from '../variables/keywords.ts';
 import { collectionFinder, type Place, taskContext } from '../variables/place.ts';
 import { refusalAt } from './connection.ts';
+import { environmentAt } from './environment.ts';
 import { jobs } from './jobs.ts';
 import { amend, failureFrom, failureOf, type Outcome, outcomeOf } from './outcome.ts';
 import type { Turn } from './turn.ts';
+
+/** The part of a module's context that all its attempts share. */
+type Prepared = Omit<ModuleContext, 'request' | 'summarize'>;
 
 export async function findModule(name: string, place: Place): Promise<Module | undefined> {
   const { catalog } = place.run.project;
@@ -41,47 +43,34 @@ export async function prepareCall(task: Task, turn: Turn, templar: Templar): Pro
   const [problem, ...others] = rendered.problems;
   if (problem) return async () => failureOf(problem, ...others);
 
-  const context: Omit<ModuleContext, 'request' | 'summarize'> = {
-    ...taskContext(place, templar, await environmentAt(place, templar)),
+  // V8 is slow to add keys after a spread, and then slow to read the result, so the hot paths avoid that form.
+  const context: Prepared = Object.assign(taskContext(place, templar, await environmentAt(place, templar)), {
     host: turn.host.name,
-    checkMode: (await flagOf(scope.settings.get('check_mode'), templar)) ?? run.options.checkMode ?? false,
+    checkMode: (await settingOf(scope, 'check_mode', flagOf, templar)) ?? run.options.checkMode ?? false,
     diffMode: turn.showsDiff,
     verbosity: run.verbosity,
     progress: (message) => turn.progress(message),
     prompt: async (question, { echo }) => run.options.prompt?.(question, echo, run.signal),
     warn: (message) => turn.warn(message),
-  };
+  } satisfies Partial<Prepared>);
   if (context.checkMode && !module.supportsCheckMode) {
     const msg = `\`${name}\` does not support check mode`;
     return async () => outcomeOf({ changed: false, skipped: true, msg, failed: false });
   }
-  const call = (signal: AbortSignal): Promise<Outcome> => callModule(module, rendered, { ...context, signal });
-  const timeout = (await amountOf(scope.settings.get('timeout'), templar)) ?? run.project.config.taskTimeout;
+  const call = (signal: AbortSignal): Promise<Outcome> => callModule(module, rendered, context, signal);
+  const timeout = (await settingOf(scope, 'timeout', amountOf, templar)) ?? run.project.config.taskTimeout;
   const asyncLimit = (await amountOf(task.async, templar)) ?? 0;
-  if (asyncLimit <= 0) return () => withinLimit(timeout, run.signal, call);
+  if (asyncLimit <= 0) return () => withinLimit(timeout, run.signal, call, 'timeout');
+  if (module.runsOnController) throw new RunbookError('argument', `\`${name}\` cannot run with \`async\``, task.async);
   const waits = (await amountOf(task.poll, templar)) !== 0;
-  return () => runAsJob(withinLimit(asyncLimit, run.signal, call), waits, place);
-}
-
-async function environmentAt({ run, scope }: Place, templar: Templar): Promise<Environment> {
-  if (scope.environment.length === 0) return run.env;
-  const environment = { ...run.env };
-  for (const node of scope.environment) {
-    const value = await templar.render(node);
-    for (const part of isList(value) ? value : [value]) {
-      if (isDict(part)) for (const [name, setting] of part) environment[str(name)] = str(setting);
-      else if (part !== OMIT && part !== null && part !== '') {
-        throw new RunbookError('structure', `\`environment\` must be a mapping, but is a ${typeName(part)}`, node);
-      }
-    }
-  }
-  return environment;
+  return () => runAsJob(withinLimit(asyncLimit, run.signal, call, 'async'), waits, place);
 }
 
 async function callModule(
   module: Module,
   { args, trusted }: Arguments,
-  context: Omit<ModuleContext, 'request' | 'summarize'>,
+  context: Prepared,
+  signal: AbortSignal,
 ): Promise<Outcome> {
   const effects: Effect[] = [];
   const warnings: string[] = [];
@@ -94,10 +83,16 @@ async function callModule(
     summary = text;
   };
   try {
-    const result = await module.run(args, { ...context, request: (effect) => effects.push(effect), summarize, warn });
+    const result = await module.run(args, {
+      request: (effect) => effects.push(effect),
+      summarize,
+      ...context,
+      signal,
+      warn,
+    });
     return { result: completed(toValue(result), warnings), effects, trusted, summary };
   } catch (error) {
-    return { ...failureFrom(error, context.signal), summary };
+    return { ...failureFrom(error, signal), summary };
   }
 }
 
@@ -118,12 +113,11 @@ async function withinLimit(
   seconds: number,
   signal: AbortSignal,
   call: (signal: AbortSignal) => Promise<Outcome>,
+  keyword: 'timeout' | 'async',
 ): Promise<Outcome> {
   if (seconds <= 0) return call(signal);
   const limit = new AbortController();
-  const timedOut = amend(failureOf({ code: 'timeout', message: `Timed out after ${seconds} second(s).` }), {
-    timedout: { period: seconds },
-  });
+  const timedOut = expiry(keyword, seconds);
   // A plugin may ignore its signal, so the limit does not wait for the call to give up.
   const expired = new Promise<Outcome>((resolve) => limit.signal.addEventListener('abort', () => resolve(timedOut)));
   const timer = setTimeout(() => limit.abort(), Math.min(seconds * 1000, LONGEST_TIMER_MS));
@@ -132,6 +126,17 @@ async function withinLimit(
   } finally {
     clearTimeout(timer);
   }
+}
+
+function expiry(keyword: 'timeout' | 'async', period: number): Outcome {
+  if (keyword === 'async') {
+    return failureOf({
+      code: 'timeout',
+      message: `async task did not complete within the requested time - ${period}s`,
+    });
+  }
+  const failure = failureOf({ code: 'timeout', message: `Timed out after ${period} second(s).` });
+  return { ...amend(failure, { timedout: { period } }), isFinal: true };
 }
 
 async function runAsJob(work: Promise<Outcome>, waits: boolean, { run }: Place): Promise<Outcome> {

@@ -15,14 +15,20 @@ export interface Outcome {
   readonly problem?: Problem | undefined;
   /** What may be said of a failure under `no_log`. */
   readonly summary?: string | undefined;
+  /** Neither `failed_when` nor `until` has a say. */
+  readonly isFinal?: boolean | undefined;
 }
 
 export const outcomeOf = (result: LooseObject): Outcome => ({ result: toValue(result), effects: [] });
 
 export const has = (result: Dict, flag: string): boolean => isTruthy(result.get(flag) ?? null);
 
+/** `failed_when` has the last word, even on a result that ran out of retries and says `failed`. */
+export const isFailure = (result: Dict): boolean =>
+  has(result, result.has('failed_when_result') ? 'failed_when_result' : 'failed');
+
 export function statusOf(result: Dict): Status {
-  if (has(result, 'failed')) return 'failed';
+  if (isFailure(result)) return 'failed';
   if (has(result, 'skipped')) return 'skipped';
   return has(result, 'changed') ? 'changed' : 'ok';
 }

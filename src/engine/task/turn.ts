@@ -6,7 +6,7 @@ import type { Templar } from '../../template/contracts.ts';
 import type { Listener, TaskInfo } from '../events.ts';
 import { censorProblem, censorResult } from '../masking/no-log.ts';
 import type { Host } from '../run.ts';
-import { flagOf, textOf } from '../variables/keywords.ts';
+import { flagOf, settingOf, textOf, textsOf } from '../variables/keywords.ts';
 import type { Place } from '../variables/place.ts';
 import { type Outcome, statusOf } from './outcome.ts';
 
@@ -18,6 +18,8 @@ export class Turn {
   delegate: string | undefined;
   showsDiff = false;
   ignoresErrors = false;
+  /** What `notify` names. For a loop, that of every item that ran. */
+  topics: string[] = [];
   /** Stays on if the keyword cannot be evaluated, so that a mistake there shows no secret. */
   isCensored: boolean;
 
@@ -32,17 +34,18 @@ export class Turn {
   /** Reads the keywords that matter even if the task is skipped or cannot start. */
   async readCensorship(templar: Templar): Promise<void> {
     const { scope, run } = this.place;
-    this.isCensored = (await flagOf(scope.settings.get('no_log'), templar)) ?? run.project.config.noLog;
+    this.isCensored = (await settingOf(scope, 'no_log', flagOf, templar)) ?? run.project.config.noLog;
   }
 
   async readIgnoreErrors(templar: Templar): Promise<void> {
-    this.ignoresErrors = (await flagOf(this.place.scope.settings.get('ignore_errors'), templar)) ?? false;
+    this.ignoresErrors = (await settingOf(this.place.scope, 'ignore_errors', flagOf, templar)) ?? false;
   }
 
   async readTarget(templar: Templar): Promise<void> {
     const { scope, run } = this.place;
-    this.delegate = (await textOf(scope.settings.get('delegate_to'), templar)) || undefined;
-    this.showsDiff = (await flagOf(scope.settings.get('diff'), templar)) ?? run.diffMode;
+    this.delegate = (await settingOf(scope, 'delegate_to', textOf, templar)) || undefined;
+    this.showsDiff = (await settingOf(scope, 'diff', flagOf, templar)) ?? run.diffMode;
+    this.topics = (await settingOf(scope, 'notify', textsOf, templar)) ?? [];
   }
 
   progress(message: string): void {

@@ -3,13 +3,15 @@ import { RunbookError } from '../../data/errors.ts';
 import { chain, type MaybePromise, mapInOrder } from '../../data/maybe.ts';
 import { literalValue, ScalarNode, type SourceNode } from '../../data/node.ts';
 import { parseBoolean, repr, str } from '../../data/python.ts';
-import { numberOf, type Value } from '../../data/value.ts';
+import { isList, numberOf, type Value } from '../../data/value.ts';
 import { holdsTemplate } from '../../playbook/load-context.ts';
+import type { Setting } from '../../playbook/tree.ts';
 import type { Templar } from '../../template/contracts.ts';
 import { OMIT } from '../../template/markers.ts';
 import type { Run } from '../run.ts';
+import type { Scope } from './scope.ts';
 
-type Reader<Result> = (node: SourceNode | undefined, templar: Templar) => MaybePromise<Result | undefined>;
+export type Reader<Result> = (node: SourceNode | undefined, templar: Templar) => MaybePromise<Result | undefined>;
 
 const reader =
   <Result>(what: string, convert: (value: Value) => Result | undefined): Reader<Result> =>
@@ -24,10 +26,26 @@ const reader =
 
 export const flagOf = reader('true or false', parseBoolean);
 export const textOf = reader('text', str);
+export const textsOf = reader('text', (value) =>
+  (isList(value) ? value : [value]).filter((item) => item !== null).map(str),
+);
 export const amountOf = reader('a number', (value) => {
   const amount = Number(typeof value === 'string' && value.trim() !== '' ? value : numberOf(value));
   return Number.isFinite(amount) ? amount : undefined;
 });
+
+/** The nearest keyword of that name. One that gives `omit` leaves it to those further out. */
+export function settingOf<Result>(
+  { settings, overridden }: Scope,
+  name: Setting,
+  read: Reader<Result>,
+  templar: Templar,
+): MaybePromise<Result | undefined> {
+  const node = settings.get(name);
+  return (
+    node && chain(read(node, templar), (result) => result ?? (overridden && settingOf(overridden, name, read, templar)))
+  );
+}
 
 /** The first condition that does not hold, if any. Later ones are not looked at. */
 export async function firstFalse(conditions: readonly SourceNode[], templar: Templar): Promise<SourceNode | undefined> {
@@ -50,7 +68,7 @@ export const unmaskedTitleOf = (node: SourceNode, templar: Templar): Promise<str
 
 async function textOrElse(node: SourceNode, templar: Templar, instead: (error: RunbookError) => MaybePromise<string>) {
   try {
-    return str((await templar.render(node)) ?? '');
+    return (await textOf(node, templar)) ?? '';
   } catch (error) {
     if (error instanceof RunbookError) return instead(error);
     throw error;

@@ -5,7 +5,7 @@ import { ListNode } from '../../data/node.ts';
 import { toValue } from '../../data/plain.ts';
 import { str } from '../../data/python.ts';
 import type { Key, Value } from '../../data/value.ts';
-import { qualifiedName } from '../../playbook/tree.ts';
+import { qualifiedName, type Role } from '../../playbook/tree.ts';
 import type { Binding, Templar, Variables } from '../../template/contracts.ts';
 import { LazyDict } from '../../template/markers.ts';
 import type { Host } from '../run.ts';
@@ -46,13 +46,16 @@ function facts({ facts }: Host): LazyDict {
   return new ComputedDict(names, (name) => (facts.get(`ansible_${name}`) ?? facts.get(name))?.());
 }
 
-const standing = (hosts: readonly Host[] | undefined): string[] | undefined =>
-  hosts?.filter((host) => !host.failed).map((host) => host.name);
+const standing = ({ play }: Place, among: 'hosts' | 'batch'): string[] | undefined =>
+  play?.[among].filter((host) => !host.failed && !play.ended.has(host)).map((host) => host.name);
 
-const parentRoles = ({ scope }: Place) => (scope.frame?.parent ? framesOf(scope).slice(1) : undefined);
+const parentRoles = ({ scope }: Place) =>
+  scope.frame?.parent && !scope.frame.isDependency ? framesOf(scope).slice(1) : undefined;
 const playRoleNames = ({ play }: Place): string[] | undefined => play?.roles.map(qualifiedName);
+const dependenciesOf = ({ dependencies }: Role): Role[] =>
+  dependencies.flatMap(({ role }) => [...dependenciesOf(role), role]);
 const dependentRoleNames = ({ play }: Place): string[] | undefined =>
-  play?.roles.flatMap((role) => role.dependencies.map((call) => qualifiedName(call.role)));
+  play && [...new Set(play.roles.flatMap(dependenciesOf).map(qualifiedName))];
 
 /** The release whose behaviour runbook follows: 2.20, or 2.18 with text-valued results. */
 function version({ run }: Place): Value {
@@ -79,9 +82,9 @@ const MAGIC = table({
   ansible_search_path: (place) => place.play && searchPathAt(place),
   ansible_play_name: ({ play }) => play?.name,
   ansible_play_hosts_all: ({ play }) => play?.hosts.map((host) => host.name),
-  ansible_play_hosts: ({ play }) => standing(play?.hosts),
-  ansible_play_batch: ({ play }) => standing(play?.batch),
-  play_hosts: ({ play }) => standing(play?.batch),
+  ansible_play_hosts: (place) => standing(place, 'hosts'),
+  ansible_play_batch: (place) => standing(place, 'batch'),
+  play_hosts: (place) => standing(place, 'batch'),
   role_name: ({ scope }) => scope.frame?.role.name,
   role_path: ({ scope }) => scope.frame?.role.path,
   ansible_role_name: ({ scope }) => scope.frame && qualifiedName(scope.frame.role),
@@ -106,7 +109,7 @@ const MAGIC = table({
   ansible_verbosity: ({ run }) => run.verbosity,
 });
 
-/** These give way to any variable of the same name. */
+/** These give way to any variable of the same name. Only a task has them, so they are not in `hostvars`. */
 const CONNECTION_DEFAULTS = table({
   ansible_connection: ({ run, host, scope }) => {
     if (!host) return undefined;
@@ -122,4 +125,5 @@ const computed = (entries: Table, place: Place): Variables => ({
 });
 
 export const magicVariables = (place: Place): Variables => computed(MAGIC, place);
-export const connectionDefaults = (place: Place): Variables => computed(CONNECTION_DEFAULTS, place);
+export const connectionDefaults = (place: Place): Variables | undefined =>
+  place.play && computed(CONNECTION_DEFAULTS, place);

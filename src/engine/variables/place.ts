@@ -57,9 +57,9 @@ export function variablesAt(place: Place): Variables {
 const factsOf = ({ facts }: Host): Variables => ({ get: (name) => facts.get(name)?.(), keys: () => facts.keys() });
 
 export const collectionFinder =
-  ({ run, directory }: Place): CollectionFinder =>
+  ({ run, directory, play }: Place): CollectionFinder =>
   (name) =>
-    findCollection(name, { config: run.project.config, directory });
+    findCollection(name, { config: run.project.config, directory, importers: play?.definition.importers });
 
 export function templarAt(place: Place): Templar {
   const { run } = place;

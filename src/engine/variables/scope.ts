@@ -8,7 +8,10 @@ import { layered, NO_VARIABLES, replacing } from './layers.ts';
 /** One call of a role, under way. */
 export interface RoleFrame {
   readonly role: Role;
+  readonly parameters: VariableNodes;
   readonly parent: RoleFrame | undefined;
+  /** The parent has it among its `dependencies`, and did not include it. */
+  readonly isDependency: boolean;
   /** Hosts that met `meta: end_role`. */
   readonly ended: Set<Host>;
   /** Hosts on which a task was not skipped. */
@@ -22,6 +25,8 @@ export interface Scope extends Omit<Inherited, 'vars'> {
   readonly roleDefaults: Variables;
   /** Of roles and includes: stronger than facts. */
   readonly parameters: Variables;
+  /** The scope around the nearest one that has settings of its own. */
+  readonly overridden: Scope | undefined;
   readonly frame: RoleFrame | undefined;
   /** The files that were included on the way here. */
   readonly trail: readonly string[];
@@ -43,6 +48,7 @@ export const TOP: Scope = {
   roleVars: NO_VARIABLES,
   roleDefaults: NO_VARIABLES,
   parameters: NO_VARIABLES,
+  overridden: undefined,
   frame: undefined,
   trail: [],
   rescued: false,
@@ -67,6 +73,7 @@ export function enter(scope: Scope, inherited: Inherited): Scope {
     moduleDefaults: overlay(scope.moduleDefaults, inherited.moduleDefaults),
     collections: join(inherited.collections, scope.collections),
     settings: overlay(scope.settings, inherited.settings),
+    overridden: inherited.settings.size === 0 ? scope.overridden : scope,
     vars: inherited.vars.size === 0 ? scope.vars : replacing(inherited.vars, scope.vars),
   };
 }
@@ -76,8 +83,9 @@ export function exportsOf(role: Role, kind: 'vars' | 'defaults'): VariableNodes[
   return [role[kind], ...role.dependencies.toReversed().flatMap((call) => exportsOf(call.role, kind))];
 }
 
-export function enterRole(outer: Scope, { role, inherited, parameters }: RoleCall): Scope {
+export function enterRole(outer: Scope, { role, inherited, parameters, isIncluded }: RoleCall): Scope {
   const scope = enter(outer, { ...inherited, vars: new Map() });
+  const isDependency = !isIncluded && outer.frame !== undefined;
   const [, ...dependencyDefaults] = exportsOf(role, 'defaults');
   return {
     ...scope,
@@ -85,7 +93,7 @@ export function enterRole(outer: Scope, { role, inherited, parameters }: RoleCal
     roleVars: layered(inherited.vars, ...exportsOf(role, 'vars'), outer.roleVars),
     roleDefaults: layered(role.defaults, outer.roleDefaults, ...dependencyDefaults),
     parameters: parameters.size === 0 ? outer.parameters : layered(parameters, outer.parameters),
-    frame: { role, parent: outer.frame, ended: new Set(), ran: new Set() },
+    frame: { role, parameters, parent: outer.frame, isDependency, ended: new Set(), ran: new Set() },
   };
 }
 

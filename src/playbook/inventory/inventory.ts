@@ -76,6 +76,12 @@ export class Inventory {
     this.#layers.clear();
   }
 
+  /** The implicit localhost stays local when it joins. */
+  joinGroup(host: string, group: string, parents: readonly string[]): void {
+    for (const parent of parents) this.#graph.addChild(parent, group);
+    this.addHost(host, [group], new Map(this.isImplicit(host) ? IMPLICIT_VARIABLES : []));
+  }
+
   /** A copy that `addHost` can change without touching this one. */
   clone(): Inventory {
     return new Inventory(this.#graph.clone(), this.#shared);

@@ -27,7 +27,7 @@ async function valueOrReason(expression: SourceNode, templar: Templar): Promise<
   try {
     return await templar.evaluate(expression);
   } catch (error) {
-    if (error instanceof RunbookError && error.code === 'undefined') return `<< error 1 - ${error.message} >>`;
-    throw error;
+    if (!(error instanceof RunbookError) || error.code !== 'undefined') throw error;
+    return templar.host.native ? `<< error 1 - ${error.message} >>` : 'VARIABLE IS NOT DEFINED!';
   }
 }

@@ -83,6 +83,7 @@ function machineFacts(environment: Environment): Map<string, () => Value> {
   const facts: Record<string, () => Loose | undefined> = {
     env: () => environment,
     date_time: () => dateTime(local, instant),
+    local: () => ({}),
     system: os.type,
     kernel: os.release,
     kernel_version: os.version,
@@ -111,6 +112,7 @@ function machineFacts(environment: Environment): Map<string, () => Value> {
     memtotal_mb: () => megabytes(os.totalmem()),
     memfree_mb: () => megabytes(os.freemem()),
     uptime_seconds: () => Math.floor(os.uptime()),
+    interfaces: () => Object.keys(os.networkInterfaces()),
     all_ipv4_addresses: () =>
       Object.values(os.networkInterfaces())
         .flatMap((addresses) => addresses ?? [])

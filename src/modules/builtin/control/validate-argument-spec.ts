@@ -48,9 +48,8 @@ function errorsOf(values: Dict, options: Dict, prefix: string): string[] {
       .map((key) => values.get(key))
       .find((given) => given !== undefined);
     if (value === undefined && isTruthy(option.get('required') ?? false)) missing.push(prefix + str(name));
-    return value === undefined || value === null
-      ? []
-      : errorsOfValue(value, option, option.get('type'), prefix + str(name));
+    if (value === undefined || (value === null && mayBeNull(option))) return [];
+    return errorsOfValue(value, option, option.get('type') ?? 'str', prefix + str(name));
   });
   const known = [...options].flatMap(([name, option]) => namesOf(name, option));
   const unknown = [...values.keys()].map(str).filter((name) => !known.includes(name));
@@ -63,15 +62,46 @@ function errorsOf(values: Dict, options: Dict, prefix: string): string[] {
   ];
 }
 
-function errorsOfValue(given: Value, option: Dict, typeWord: Value | undefined, name: string): string[] {
-  const type = TYPES.get(typeWord ?? 'raw');
+const mayBeNull = (option: Dict): boolean =>
+  !isTruthy(option.get('required') ?? false) && (option.get('default') ?? null) === null && !option.has('choices');
+
+/** The rules about which members of a mapping go together. A default meets a need, and excludes nothing. */
+function errorsOfGroups(values: Dict, option: Dict, members: Dict): string[] {
+  const memberValue = (name: Value): Value | undefined => {
+    const member = members.get(str(name));
+    return values.has(str(name)) ? values.get(str(name)) : isDict(member) ? member.get('default') : undefined;
+  };
+  const isSet = (name: Value): boolean => memberValue(name) !== undefined;
+  const broken = (rule: string, isBroken: (group: List) => boolean): string[] =>
+    listOf(option.get(rule))
+      .map(listOf)
+      .filter(isBroken)
+      .map((group) => `${rule}: ${repr(group)}`);
+  return [
+    ...broken('mutually_exclusive', (names) => names.filter((name) => values.has(str(name))).length > 1),
+    ...broken('required_together', (names) => names.some(isSet) && !names.every(isSet)),
+    ...broken('required_one_of', (names) => !names.some(isSet)),
+    ...broken(
+      'required_if',
+      ([key = null, value = null, names, isAny = false]) =>
+        equals(memberValue(key) ?? null, value) &&
+        !(isTruthy(isAny) ? listOf(names).some(isSet) : listOf(names).every(isSet)),
+    ),
+  ];
+}
+
+function errorsOfValue(given: Value, option: Dict, typeWord: Value, name: string): string[] {
+  const type = TYPES.get(typeWord);
   const value = type ? convert(given, type) : given;
-  if (value === undefined) return [`argument '${name}' must be of type ${str(typeWord ?? null)}, got: ${repr(given)}`];
+  if (value === undefined) return [`argument '${name}' must be of type ${str(typeWord)}, got: ${repr(given)}`];
   if (isList(value) && typeWord === option.get('type')) {
     return value.flatMap((item) => errorsOfValue(item, option, option.get('elements') ?? 'raw', name));
   }
   const nested = option.get('options');
-  if (isDict(value) && isDict(nested)) return errorsOf(value, nested, `${name}.`);
+  if (isDict(value) && isDict(nested)) {
+    const rules = errorsOfGroups(value, option, nested).map((rule) => `argument '${name}' breaks the rule ${rule}`);
+    return [...rules, ...errorsOf(value, nested, `${name}.`)];
+  }
   const choices = listOf(option.get('choices'));
   const isChosen = choices.some((choice) => equals(choice, value) || equals(choice, given));
   if (choices.length === 0 || isChosen || choiceFor(given, choices) !== undefined) return [];
