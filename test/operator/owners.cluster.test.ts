@@ -135,9 +135,9 @@ test('slows a role that fights over a field, and names the task, object and fiel
 
 /** Posts a ConfigMap with the child's kubeconfig, with its token and without, and prints the two status codes. */
 const CHILD = `
-const { clusters: [{ cluster }], users: [{ user }], contexts: [{ context }] } = JSON.parse(require('fs').readFileSync(process.env.KUBECONFIG));
+const { clusters: [{ cluster }], users: [{ user }] } = JSON.parse(require('fs').readFileSync(process.env.KUBECONFIG));
 const post = (token) => new Promise((done) => require('https').request(
-  cluster.server + '/api/v1/namespaces/' + context.namespace + '/configmaps',
+  cluster.server + '/api/v1/namespaces/' + process.argv[2] + '/configmaps',
   { method: 'POST', ca: atob(cluster['certificate-authority-data']), headers: { authorization: 'Bearer ' + token, 'content-type': 'application/json' } },
   (response) => done(response.resume().statusCode),
 ).end(JSON.stringify({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'posted' } })));
@@ -146,7 +146,7 @@ Promise.all([post(user.token), post('wrong')]).then((codes) => console.log(codes
 
 test('owns and watches what a child creates, and refuses a caller without the token', async () => {
   const tasks = `
-- command: ${process.execPath} child.cjs
+- command: ${process.execPath} child.cjs {{ ansible_operator_meta.namespace }}
   register: child
 - assert: {that: "child.stdout == '201,401'"}`;
   const scene = await setScene(tasks, { files: { 'child.cjs': CHILD } });
@@ -161,13 +161,14 @@ test('owns and watches what a child creates, and refuses a caller without the to
 
 (isOnPath('kubectl') && isOnPath('helm') ? test : test.skip)('owns what kubectl and helm create', async () => {
   const map = (name) => JSON.stringify({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name } });
+  const kubectl = 'kubectl -n {{ ansible_operator_meta.namespace }}';
   const tasks = `
-- command: kubectl create configmap typed
-- command: {cmd: kubectl apply -f -, stdin: '${map('applied')}'}
-- command: {cmd: kubectl apply --server-side -f -, stdin: '${map('server-side')}'}
-- command: kubectl label configmap applied edited=yes
-- shell: kubectl create configmap scratch && kubectl delete configmap scratch
-- command: kubectl get configmaps --watch --request-timeout 1s
+- command: ${kubectl} create configmap typed
+- command: {cmd: "${kubectl} apply -f -", stdin: '${map('applied')}'}
+- command: {cmd: "${kubectl} apply --server-side -f -", stdin: '${map('server-side')}'}
+- command: ${kubectl} label configmap applied edited=yes
+- shell: ${kubectl} create configmap scratch && ${kubectl} delete configmap scratch
+- command: ${kubectl} get configmaps --watch --request-timeout 1s
 - helm: {name: release, chart_ref: ./chart, release_namespace: "{{ ansible_operator_meta.namespace }}"}`;
   const files = {
     'chart/Chart.yaml': '{apiVersion: v2, name: chart, version: 1.0.0}',

@@ -7,7 +7,7 @@ import { describeKind, type Watch } from '../config/watches.ts';
 import { errorFields, type Log } from '../log.ts';
 import { contentOf, fingerprintOf } from './content.ts';
 import { type Revision, revisionOf } from './journal.ts';
-import { type Claim, claimsOn } from './owners.ts';
+import { type Claim, claimsOn, typeOf } from './owners.ts';
 
 /** For a kind that may be listed and not watched. */
 const POLL_SECONDS = 30;
@@ -109,7 +109,7 @@ class KindWatch {
   async #follow(settle: () => void): Promise<never> {
     const { client } = this.#options;
     const { resource, namespace } = this.#collection;
-    const log = this.#options.log.with({ dependent: describeKind(resource), namespace });
+    const log = this.#options.log.with({ dependent: typeOf(resource), namespace });
     log.write('info', 'watching dependents');
     for (;;) {
       try {

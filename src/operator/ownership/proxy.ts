@@ -75,7 +75,7 @@ export class ChildProxy {
     this.#endpoint ??= this.#start();
     const { cluster } = await this.#endpoint;
     const token = randomBytes(32).toString('hex');
-    const context = { cluster: 'operator', user: 'operator', namespace: guest.owner.namespace };
+    const context = { cluster: 'operator', user: 'operator', namespace: this.#client.defaultNamespace };
     const kubeconfig = {
       apiVersion: 'v1',
       kind: 'Config',
