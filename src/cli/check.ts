@@ -3,10 +3,9 @@ import { check } from '../check/check.ts';
 import { RunbookError } from '../data/errors.ts';
 import { EXIT_CODES } from '../engine/execute.ts';
 import { loadConfig } from '../playbook/config.ts';
-import { parseExtraVars } from '../playbook/extra-vars.ts';
 import { CHECK_FORMATS, formatCheck } from './check-output.ts';
 import { describeFlags, type Flags, oneOf, parseFlags } from './flags.ts';
-import { CLUSTER_FLAGS, checkClusterFlags, openProjectFor, PROJECT_FLAGS } from './project-flags.ts';
+import { CLUSTER_FLAGS, checkClusterFlags, extraVarsOf, openProjectFor, PROJECT_FLAGS } from './project-flags.ts';
 import { withServer } from './server.ts';
 import { cancelOnSignal, wantsColor } from './terminal.ts';
 
@@ -45,7 +44,7 @@ export async function run(argv: string[]): Promise<number> {
   const project = await openProjectFor(flags, config);
   const signal = cancelOnSignal();
   try {
-    const extraVars = parseExtraVars(flags['extra-vars'] ?? [], project.files, project.cwd);
+    const extraVars = extraVarsOf(flags, project);
     const options = { extraVars, signal, connection: flags.connection, showSecrets: flags['show-secrets'] };
     const report = await withServer(flags, signal, (connect) =>
       check(project, paths, { ...options, connect: asksServer ? connect : undefined }),

@@ -8,7 +8,6 @@ import { operatorConfig } from '../operator/config/project.ts';
 import { errorFields, Log } from '../operator/log.ts';
 import { Operator, type Setup } from '../operator/operator.ts';
 import { serveMetrics, serveProbes } from '../operator/serving/endpoints.ts';
-import { parseExtraVars } from '../playbook/extra-vars.ts';
 import { Artifacts } from './operator-artifacts.ts';
 import {
   metricsOf,
@@ -22,7 +21,7 @@ import {
 } from './operator-flags.ts';
 import { createLogger } from './operator-log.ts';
 import { runOptionsOf } from './play-flags.ts';
-import { openProjectFor } from './project-flags.ts';
+import { extraVarsOf, openProjectFor } from './project-flags.ts';
 import { cancelOnSignal } from './terminal.ts';
 
 const DEFAULT_VERBOSITY = 2;
@@ -48,7 +47,7 @@ export async function run(argv: string[]): Promise<number> {
     const runOptions = {
       ...runOptionsOf(playFlags),
       verbosity: verbosityOf(flags) ?? playFlags.verbose?.length ?? usual,
-      extraVars: parseExtraVars(playFlags['extra-vars'] ?? [], project.files, project.cwd),
+      extraVars: extraVarsOf(playFlags, project),
     };
     const { kubeconfig = playFlags.kubeconfig, context = playFlags.context } = flags;
     const setup = { project, settings, runOptions, cluster: { kubeconfig, context }, strict: playFlags.strict };

@@ -10,14 +10,13 @@ import { Run, type RunOptions } from '../engine/run.ts';
 import { Rights } from '../kube/rights.ts';
 import { chooseCluster } from '../library/cluster.ts';
 import { type Config, loadConfig } from '../playbook/config.ts';
-import { parseExtraVars } from '../playbook/extra-vars.ts';
 import { loadPlaybook } from '../playbook/plays.ts';
 import type { Playbook } from '../playbook/tree.ts';
 import { createReporter, type Reporter } from '../report/index.ts';
 import { oneOf } from './flags.ts';
 import { listing, onlyLists } from './listing.ts';
 import { PLAY_HELP, type PlayFlags, parsePlayFlags, runOptionsOf } from './play-flags.ts';
-import { checkClusterFlags, openProjectFor } from './project-flags.ts';
+import { checkClusterFlags, extraVarsOf, openProjectFor } from './project-flags.ts';
 import { ask, cancelOnSignal, wantsColor } from './terminal.ts';
 
 export async function run(argv: string[]): Promise<number> {
@@ -34,7 +33,7 @@ export async function run(argv: string[]): Promise<number> {
   try {
     const options: RunOptions = {
       ...runOptionsOf(flags),
-      extraVars: parseExtraVars(flags['extra-vars'] ?? [], project.files, project.cwd),
+      extraVars: extraVarsOf(flags, project),
       signal: cancelOnSignal(),
       onEvent: reporter.onEvent,
       prompt: process.stdin.isTTY ? (...question) => reporter.suspend(() => ask(...question)) : undefined,

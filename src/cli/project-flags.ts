@@ -1,10 +1,13 @@
 // The flags that say where a project's inventory, variables and vault passwords are, and which cluster is meant.
 import { resolve } from 'node:path';
 import { RunbookError } from '../data/errors.ts';
+import { maskError } from '../engine/masking/events.ts';
 import { openProject, type Project } from '../engine/project.ts';
 import { configuredVaultSecrets, splitVaultId, vaultSecretOf } from '../library/vault-secrets.ts';
 import { LIBRARY } from '../modules/index.ts';
 import type { Config } from '../playbook/config.ts';
+import { parseExtraVars } from '../playbook/extra-vars.ts';
+import type { VariableNodes } from '../playbook/tree.ts';
 import { readVaultPassword, type VaultSecret } from '../playbook/vault.ts';
 import type { Flags, Values } from './flags.ts';
 import { ask } from './terminal.ts';
@@ -45,6 +48,15 @@ export async function openProjectFor(flags: Values<typeof PROJECT_FLAGS>, config
     inventorySources: inventories.length > 0 ? inventories : undefined,
     vaultSecrets: [...(await vaultSecretsFor(flags)), ...configuredVaultSecrets(config, env)],
   });
+}
+
+/** The error in an encrypted file must not quote it. */
+export function extraVarsOf(flags: Values<typeof PROJECT_FLAGS>, { files, secrets, cwd }: Project): VariableNodes {
+  try {
+    return parseExtraVars(flags['extra-vars'] ?? [], files, cwd);
+  } catch (error) {
+    throw maskError(error, secrets, files);
+  }
 }
 
 async function vaultSecretsFor(flags: Values<typeof PROJECT_FLAGS>): Promise<VaultSecret[]> {

@@ -69,3 +69,11 @@ test('an error that the library throws holds no secret, however deeply it is pri
   expect(error.code).toBe('syntax');
   expect(leaksIn(inspect(error, { depth: null }))).toEqual([]);
 });
+
+test('`check` does not quote a broken vault either', async () => {
+  const files = { 'play.yml': playOf('ping: {}'), 'vault.yml': sealed(BROKEN['an alias']), password: VAULT_PASSWORD };
+  const args = ['check', 'play.yml', '--vault-id', 'password', '-e', '@vault.yml'];
+  const { stdout, stderr } = await runbook(args, { cwd: scratchFolder(files) });
+  expect(stderr).toContain('vault.yml:1');
+  expect(leaksIn(stdout + stderr)).toEqual([]);
+});

@@ -82,3 +82,11 @@ test.each([
   expect(JSON.parse(readFileSync(join(cwd, 'seen.json'), 'utf8'))).toEqual(SEEN);
   expect(proxy.requests.at(-1).headers.authorization).toBe('Bearer a-token');
 });
+
+test.each([
+  ['a tab', '- hosts: localhost\n\tgather_facts: false\n'],
+  ['a no-break space', '- hosts:\u00a0localhost\n  gather_facts: false\n'],
+])('%s that breaks a playbook is named', async (cause, text) => {
+  const { stderr } = await runbook(['play', 'play.yml'], { cwd: scratchFolder({ 'play.yml': text }) });
+  expect(stderr).toContain(cause);
+});

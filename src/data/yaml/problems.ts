@@ -7,6 +7,7 @@ import { Origin, type Source } from '../origin.ts';
 type Wording = readonly [message: string, hint?: string];
 
 const MISALIGNED: Wording = ['this line does not fit the lines above it', 'check its indentation'];
+const TAB: Wording = ['a tab cannot indent YAML', 'indent with spaces'];
 const UNQUOTED_TEMPLATE: Wording = [
   'YAML reads a value that starts with `{` as a mapping, not as a template',
   'put the whole value in quotes: "{{ ... }}"',
@@ -14,7 +15,7 @@ const UNQUOTED_TEMPLATE: Wording = [
 
 /** By the `yaml` package's code and message. The first that matches counts. */
 const WORDINGS: readonly (readonly [RegExp, Wording])[] = [
-  [/^TAB_AS_INDENT/, ['a tab cannot indent YAML', 'indent with spaces']],
+  [/^TAB_AS_INDENT/, TAB],
   [/^BAD_DQ_ESCAPE/, ['this backslash starts no escape that double quotes know', 'double it, or use single quotes']],
   [/^BAD_SCALAR_START|Unknown directive/, ['unquoted text cannot start with this character', 'put it in quotes']],
   [/Missing , /, ['a comma is missing here']],
@@ -31,8 +32,16 @@ const BEFORE_VALUE = /^[\s-]*(?:[^\s'"#{-][^#{]*?:\s+)?(?=\{[{%])/;
 /** Jinja that YAML took for a mapping explains any error on its line. */
 export function locatedError(origin: Origin, wording: Wording): RunbookError {
   const isTemplate = BEFORE_VALUE.test(origin.lineText.slice(0, 500));
-  const [message, hint] = isTemplate ? UNQUOTED_TEMPLATE : wording;
+  const [message, hint] = isTemplate ? UNQUOTED_TEMPLATE : (invisibleCause(origin, wording) ?? wording);
   return new RunbookError('syntax', message, { origin, hint });
+}
+
+/** A line that looks well aligned, and is not. */
+function invisibleCause({ lineText }: Origin, wording: Wording): Wording | undefined {
+  if (wording !== MISALIGNED) return undefined;
+  if (/^ *\t/.test(lineText)) return TAB;
+  const hasNoBreakSpace = /^[ -]*\u00a0|:\u00a0/.test(lineText);
+  return hasNoBreakSpace ? ['this line holds a no-break space', 'type a plain space in its place'] : undefined;
 }
 
 export function syntaxError({ code, message, pos }: YAMLError, source: Source): RunbookError {
