@@ -10,7 +10,7 @@ import { ChildProxy } from './ownership/proxy.ts';
 import { type Outcome, Reconcile } from './reconcile/reconcile.ts';
 import { requireResource } from './scheduling/controller.ts';
 
-export interface Single {
+interface Single {
   /** As kubectl takes it: the kind, its plural or its short name, with or without `.group`. */
   readonly kind: string;
   readonly name: string;

@@ -98,3 +98,17 @@ test('--once reconciles one object, prints as a play does, and exits as one', as
     stderr: expect.stringContaining('did you mean `Widget`?'),
   });
 });
+
+test('in check mode, writes no status and takes no finalizer off', async () => {
+  const finalizer = { name: 'test.example.com/finalizer', role: 'widget' };
+  const scene = await setScene(configMapTask(), { watch: { finalizer } });
+  await scene.create('Widget', 'a', { metadata: { finalizers: [finalizer.name] } });
+  await scene.delete('Widget', 'a');
+  afterTest(() => scene.patch('Widget', 'a', { metadata: { finalizers: null } }));
+  const before = await scene.get('Widget', 'a');
+  const args = ['operator', '--once', 'Widget/a', '-n', scene.namespace, '--ansible-args', '--check'];
+  const run = await runbook(args, { cwd: scene.directory, env: scene.environment() });
+  expect(run).toMatchObject({ status: 0, stdout: expect.stringContaining('changed=1') });
+  expect(await scene.get('Widget', 'a')).toEqual(before);
+  expect(await scene.get('ConfigMap', 'a')).toBeUndefined();
+});

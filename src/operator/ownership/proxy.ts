@@ -12,7 +12,7 @@ import { selfSignedCertificate } from '../serving/certificate.ts';
 import { type Listener, listen } from '../serving/listen.ts';
 import { type Guest, Relay, refuse } from './relay.ts';
 
-export interface Pass {
+interface Pass {
   /** Points a child at the proxy. */
   environment(own: Environment): Promise<Environment>;
   revoke(): Promise<void>;

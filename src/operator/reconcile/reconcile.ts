@@ -81,9 +81,10 @@ export class Reconcile {
 
   /** Never rejects: whatever goes wrong is this object's failure alone. */
   async run(): Promise<Outcome> {
-    const { signal } = this.#runtime;
+    const { signal, runOptions } = this.#runtime;
     try {
-      const client = this.#runtime.client.with({ signal, observers: [this.journal] });
+      // A finalizer that only said what it would do must not be taken off.
+      const client = this.#runtime.client.with({ signal, dryRun: runOptions.checkMode, observers: [this.journal] });
       const object = await client.get(this.#target);
       return object ? await this.#reconcile(new Primary(client, this.#target, object)) : { result: 'skipped' };
     } catch (error) {

@@ -25,7 +25,7 @@ const TOLERATED_PASSES = 2;
 const FIRST_HOLD_MS = 1000;
 const LONGEST_HOLD_MS = 300_000;
 
-export interface Churn extends Edit {
+interface Churn extends Edit {
   readonly passes: number;
   readonly holdMs: number;
 }

@@ -6,7 +6,7 @@ const LONGEST_MS = 2 ** 31 - 1;
 export const after = (milliseconds: number, action: () => void): NodeJS.Timeout =>
   setTimeout(action, Math.min(milliseconds, LONGEST_MS));
 
-export interface Lifetime {
+interface Lifetime {
   readonly signal: AbortSignal;
   end(): void;
 }
