@@ -1,10 +1,10 @@
 // All that the wrappers take from the process's environment: the default connection and two debug switches.
 import { RunbookError } from '../data/errors.ts';
+import { memberOf } from '../data/json-equality.ts';
 import { isJsonObject, toJson } from '../data/plain.ts';
 import { loadYamlDocuments } from '../data/yaml/read.ts';
 import type { Connections } from '../kube/connections.ts';
 import type { KubeClient } from '../kube/types.ts';
-import { memberOf } from './apply/equality.ts';
 import type { Identity } from './declaring/parameters.ts';
 
 let connections: Connections | undefined;

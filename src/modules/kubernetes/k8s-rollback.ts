@@ -1,9 +1,9 @@
 import { RunbookError } from '../../data/errors.ts';
+import { sameJson } from '../../data/json-equality.ts';
 import type { Json, JsonObject } from '../../data/plain.ts';
 import { defineModule, type ModuleContext, type ModuleResult } from '../../engine/module.ts';
 import { type StructuredSelector, selectorText } from '../../kube/selectors.ts';
 import type { KubeObject, PatchType } from '../../kube/types.ts';
-import { sameJson } from '../../resources/apply/equality.ts';
 import { mergeJson } from '../../resources/apply/merge.ts';
 import { isStale, labelOf, valueAt } from '../../resources/status.ts';
 import { type Args, schema } from '../generated/k8s_rollback.ts';

@@ -1,9 +1,9 @@
 import { RunbookError } from '../../data/errors.ts';
+import { memberOf, sameJson } from '../../data/json-equality.ts';
 import { isJsonObject, type Json, type JsonObject, toJson } from '../../data/plain.ts';
 import { isTruthy } from '../../data/python.ts';
 import { type ArgumentProblem, defineModule, type ModuleContext, type ModuleResult } from '../../engine/module.ts';
 import type { KubeObject } from '../../kube/types.ts';
-import { memberOf, sameJson } from '../../resources/apply/equality.ts';
 import { objectsAt } from '../../resources/status.ts';
 import { type Args, schema } from '../generated/k8s_status.ts';
 import { connect, requireKind } from '../kubernetes/cluster.ts';

@@ -1,6 +1,7 @@
 // Runs a parsed JSONPath through jsonpath-plus, whose own evaluators of JavaScript are never used.
+
+import { sameJson } from '../../data/json-equality.ts';
 import { isJsonObject, type Json } from '../../data/plain.ts';
-import { sameJson } from '../../resources/apply/equality.ts';
 import { type Operand, type Operator, parseJsonPath, type Step, type Test } from './jsonpath-syntax.ts';
 
 type Library = typeof import('jsonpath-plus').JSONPath;

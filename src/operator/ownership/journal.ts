@@ -1,7 +1,8 @@
 // What one run wrote, so that the echoes of its writes can be told from the changes of others.
+
+import { keysOfBoth, memberOf, sameJson } from '../../data/json-equality.ts';
 import { isJsonObject, type Json } from '../../data/plain.ts';
 import type { Access, KubeObject, Observer } from '../../kube/types.ts';
-import { keysOfBoth, memberOf, sameJson } from '../../resources/apply/equality.ts';
 import { label, textAt } from '../../resources/status.ts';
 import { contentOf } from './content.ts';
 

@@ -1,8 +1,9 @@
 // The operator's own writes to the object that it reconciles. They are updates, a right that every operator has.
+
+import { sameJson } from '../../data/json-equality.ts';
 import { isJsonObject, type Json } from '../../data/plain.ts';
 import { isApiError } from '../../kube/api-error.ts';
 import type { KubeClient, KubeObject, Target } from '../../kube/types.ts';
-import { sameJson } from '../../resources/apply/equality.ts';
 
 const ATTEMPTS = 10;
 

@@ -1,7 +1,7 @@
+import { keysOfBoth, memberOf, sameJson } from '../../data/json-equality.ts';
 import { isJsonObject, type Json, type JsonObject } from '../../data/plain.ts';
 import type { KubeObject } from '../../kube/types.ts';
 import { objectsAt, valueAt } from '../status.ts';
-import { keysOfBoth, memberOf, sameJson } from './equality.ts';
 import { mergeJson } from './merge.ts';
 import { byIdentity, type Layout, layoutOf } from './merge-keys.ts';
 

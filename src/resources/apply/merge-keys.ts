@@ -1,6 +1,7 @@
 // The lists whose items have an identity, so that they merge item by item. Any other list is one value.
+
+import { memberOf } from '../../data/json-equality.ts';
 import type { Json, JsonObject } from '../../data/plain.ts';
-import { memberOf } from './equality.ts';
 
 /** What is known of a place in an object. For a list, `fields` describes its items. */
 export interface Layout {

@@ -1,6 +1,7 @@
 // What a patch would make of an object, worked out without the server.
+
+import { keysOfBoth, memberOf, sameJson } from '../../data/json-equality.ts';
 import { isJsonObject, type Json, type JsonObject } from '../../data/plain.ts';
-import { keysOfBoth, memberOf, sameJson } from './equality.ts';
 import { byIdentity, type Layout, layoutOf } from './merge-keys.ts';
 
 export type MergeType = 'merge' | 'strategic-merge';

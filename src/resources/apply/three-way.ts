@@ -1,9 +1,9 @@
 // Client-side apply: the patch that takes an object from what was last applied to what is wanted now.
 import { RunbookError } from '../../data/errors.ts';
 import { dumpJson, parseJson } from '../../data/json.ts';
+import { keysOfBoth, memberOf, sameJson } from '../../data/json-equality.ts';
 import { isJsonObject, type Json, type JsonObject, toValue } from '../../data/plain.ts';
 import type { KubeObject } from '../../kube/types.ts';
-import { keysOfBoth, memberOf, sameJson } from './equality.ts';
 import { mergeJson } from './merge.ts';
 import { byIdentity, type Layout, layoutOf } from './merge-keys.ts';
 

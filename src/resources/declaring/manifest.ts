@@ -1,9 +1,9 @@
 // From a kind's parameters to its manifest.
 import { isDate } from 'node:util/types';
 import type { V1OwnerReference } from '@kubernetes/client-node';
+import { keysOfBoth, memberOf } from '../../data/json-equality.ts';
 import { isJsonObject, type Json } from '../../data/plain.ts';
 import type { KubeObject } from '../../kube/types.ts';
-import { keysOfBoth, memberOf } from '../apply/equality.ts';
 import { InvalidResourceError } from '../errors.ts';
 import { label } from '../status.ts';
 import type { KindDefinition } from './kind.ts';

@@ -1,7 +1,7 @@
+import { memberOf, sameJson } from '../../data/json-equality.ts';
 import { isJsonObject, type Json, type JsonObject } from '../../data/plain.ts';
 import { isApiError } from '../../kube/api-error.ts';
 import type { KubeObject } from '../../kube/types.ts';
-import { memberOf, sameJson } from '../apply/equality.ts';
 import { foldStringData, mergeJson } from '../apply/merge.ts';
 import { copyOf } from '../declaring/manifest.ts';
 import type { Resource } from '../resource.ts';

@@ -20,7 +20,7 @@ export async function ensureAbsent(subject: Subject, args: AbsentArgs, readAhead
   needsRights(subject, 'delete', ...(args.wait ? ['list', 'watch'] : []));
   const answers: JsonObject[] = [];
   for (const object of doomed) {
-    const answer = await remove(subjectOf(cluster, kind, object.metadata), args);
+    const answer = await remove(subjectOf(cluster, kind, object.metadata), object, args);
     if (answer) answers.push(hideFields(answer, args.hidden_fields));
     if (!cluster.context.checkMode) cluster.newKinds.forget(object);
   }
@@ -47,9 +47,10 @@ async function findDoomed(subject: Subject, labelSelector?: string, readAhead?: 
 
 function remove(
   { cluster, object }: Subject,
+  current: KubeObject,
   { delete_options: options }: AbsentArgs,
 ): Promise<JsonObject | undefined> {
   const body =
     options && !cluster.context.checkMode ? { apiVersion: 'v1', kind: 'DeleteOptions', ...options } : undefined;
-  return doing('delete object', object.delete({ body }));
+  return doing('delete object', object.delete({ body, current }));
 }

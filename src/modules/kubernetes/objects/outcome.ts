@@ -1,9 +1,10 @@
 // What is registered of a write: `changed`, `result` and `diff` all come from the object before and after it.
+
+import { sameJson } from '../../../data/json-equality.ts';
 import type { JsonObject, Loose } from '../../../data/plain.ts';
 import type { ModuleResult } from '../../../engine/module.ts';
 import type { KubeObject } from '../../../kube/types.ts';
 import { diffObjects, hasChanged } from '../../../resources/apply/diff.ts';
-import { sameJson } from '../../../resources/apply/equality.ts';
 import { hideFields } from '../../../resources/apply/hidden-fields.ts';
 import { ObjectFailure } from './failure.ts';
 import { type Subject, subjectOf } from './subject.ts';

@@ -1,5 +1,6 @@
 // Check mode's client. The server answers whatever it can; the preview stands in where a namespace or a kind is imagined.
 import { randomUUID } from 'node:crypto';
+import { applyJsonPatch } from '../../../data/json-patch.ts';
 import { isJsonObject, type Json, type JsonObject } from '../../../data/plain.ts';
 import { isApiError } from '../../../kube/api-error.ts';
 import { pathOf } from '../../../kube/paths.ts';
@@ -13,7 +14,6 @@ import type {
   Target,
   WriteOptions,
 } from '../../../kube/types.ts';
-import { applyJsonPatch } from '../../../resources/apply/json-patch.ts';
 import { foldStringData, mergeJson, predictPatch } from '../../../resources/apply/merge.ts';
 import { objectsAt } from '../../../resources/status.ts';
 import type { Preview } from './memory.ts';

@@ -1,9 +1,9 @@
 // The objects beside a network policy: each node's enactment of it, and each node's current state.
 import { RunbookError } from '../../../data/errors.ts';
+import { sameJson } from '../../../data/json-equality.ts';
 import { isJsonObject, type Json, type JsonObject } from '../../../data/plain.ts';
 import { selectorText } from '../../../kube/selectors.ts';
 import type { KubeClient, KubeObject } from '../../../kube/types.ts';
-import { sameJson } from '../../apply/equality.ts';
 import { describeTrue, objectsAt, valueAt } from '../../status.ts';
 import { joinSelectors, type Selection, servedResource } from '../../waiting/selection.ts';
 import { type WaitOptions, waitUntil } from '../../waiting/wait.ts';

@@ -1,11 +1,11 @@
-// RFC 6902, for objects that only a preview holds. The server applies every other JSON patch.
-import { RunbookError } from '../../data/errors.ts';
-import { isJsonObject, type Json, type JsonObject } from '../../data/plain.ts';
-import { memberOf, sameJson } from './equality.ts';
+// RFC 6902, to foresee what a patch does: in a preview, or after a lost reply. The server applies every real one.
+import { RunbookError } from './errors.ts';
+import { memberOf, sameJson } from './json-equality.ts';
+import { isJsonObject, type Json, type JsonObject } from './plain.ts';
 
 type Edit = (parent: JsonObject | Json[], key: string) => Json;
 
-const stepsOf = (pointer: Json | undefined): string[] =>
+export const stepsOf = (pointer: Json | undefined): string[] =>
   String(pointer)
     .split('/')
     .slice(1)
@@ -16,7 +16,7 @@ function refuse(reason: string): never {
 }
 
 function child(parent: Json, key: string): Json {
-  const found = Array.isArray(parent) ? parent[Number(key)] : memberOf(parent, key);
+  const found = Array.isArray(parent) ? parent.at(Number(key)) : memberOf(parent, key);
   return found === undefined ? refuse(`there is no \`${key}\``) : found;
 }
 
@@ -58,5 +58,5 @@ function applyOperation(root: Json, { op, path, from, value = null }: JsonObject
   return sameJson(target.reduce(child, root), value) ? root : refuse(`the test of ${path} failed`);
 }
 
-export const applyJsonPatch = (object: JsonObject, operations: readonly JsonObject[]): Json =>
+export const applyJsonPatch = (object: Json, operations: readonly JsonObject[]): Json =>
   operations.reduce<Json>(applyOperation, object);

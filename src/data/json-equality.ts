@@ -1,4 +1,4 @@
-import { isJsonObject, type Json, type JsonObject } from '../../data/plain.ts';
+import { isJsonObject, type Json, type JsonObject } from './plain.ts';
 
 /** An own member, so that a key such as `constructor` is data like any other. */
 export const memberOf = (value: Json | undefined, key: string): Json | undefined =>
