@@ -6,7 +6,7 @@ import type { Value } from '../data/value.ts';
 import { isTemplate } from '../template/templar.ts';
 import type { Config } from './config.ts';
 import type { ProjectFiles } from './project-files.ts';
-import type { RoleLocation, VariableNodes } from './tree.ts';
+import { exportsOf, type RoleCall, type RoleLocation, type VariableNodes } from './tree.ts';
 
 /** Where the loader is, and what it can ask for. */
 export interface LoadContext {
@@ -40,6 +40,12 @@ export const staticValue = (node: SourceNode, context: LoadContext): Value =>
   isLiteral(node) ? node.value : context.render(node, context);
 
 export const staticText = (node: SourceNode, context: LoadContext): string => str(staticValue(node, context));
+
+/** The context for what follows a role, whose variables the names of imports can refer to. */
+export const withRoleVariables = (context: LoadContext, { role }: RoleCall): LoadContext => ({
+  ...context,
+  variables: [...exportsOf(role, 'vars'), ...context.variables, ...exportsOf(role, 'defaults')],
+});
 
 /** Records the problem that stops one part from loading. */
 export function collect<Part>(context: LoadContext, load: () => Part): Part | undefined {

@@ -6,12 +6,12 @@ import { DictNode, ListNode, nodeOf, type SourceNode } from '../data/node.ts';
 import { Origin } from '../data/origin.ts';
 import { toValue } from '../data/plain.ts';
 import { NOTHING_INHERITED, PLAY_KEYWORDS, parseInherited, ROLE_KEYWORDS, within, withoutKeys } from './keywords.ts';
-import { collect, descend, isLiteral, type LoadContext, staticText } from './load-context.ts';
+import { collect, descend, type LoadContext, staticText, withRoleVariables } from './load-context.ts';
 import { collectionAround, findCollection, roleFiles, splitQualified } from './role-paths.ts';
 import { parseRoleCalls } from './roles.ts';
 import { asList, asMapping, asText, given, oneOrMany, unknownKeys, wrongShape } from './shapes.ts';
 import { implicitTask, parseSteps } from './tasks.ts';
-import type { Inherited, Play, Playbook, Step, VariableNodes } from './tree.ts';
+import type { Inherited, Play, Playbook, Step } from './tree.ts';
 import { findVarsFile } from './vars-files.ts';
 
 const IMPORTS = ['import_playbook', 'ansible.builtin.import_playbook', 'ansible.legacy.import_playbook'];
@@ -84,18 +84,10 @@ export function parsePlay(node: DictNode, outer: Inherited, playbook: LoadContex
   const own = { ...written, collections: [...collectionAround(playbook.directory), ...written.collections] };
   const vars = new Map([...own.vars, ...outer.vars]);
   const varsFiles = oneOrMany(node.get('vars_files')).map((entry) => oneOrMany(entry));
-  const inner = within(playbook, { ...own, vars });
-  const withFiles = { ...inner, variables: [...literalVarsFiles(varsFiles, playbook).reverse(), ...inner.variables] };
+  const withFiles = varsFiles.reduce(withVarsFile, within(playbook, { ...own, vars }));
   checkStrategy(given(node, 'strategy'), withFiles);
   const roles = parseRoleCalls(node.get('roles'), '`roles`', withFiles);
-  const context = {
-    ...withFiles,
-    variables: [
-      ...roles.map(({ role }) => role.vars),
-      ...withFiles.variables,
-      ...roles.map(({ role }) => role.defaults),
-    ],
-  };
+  const context = roles.reduce(withRoleVariables, withFiles);
   const steps = (keyword: string): Step[] => parseSteps(node.get(keyword), `\`${keyword}\``, context);
   const factOptions = withoutKeys(node, (key) => !['gather_subset', 'gather_timeout', 'fact_path'].includes(key));
   const tags = [...outer.tags, ...own.tags];
@@ -148,13 +140,10 @@ function parsePrompt(node: SourceNode, { problems }: LoadContext): DictNode {
 }
 
 /** The names of imports can refer to these. Reading them now also finds their faults before the run. */
-function literalVarsFiles(entries: Play['varsFiles'], context: LoadContext): VariableNodes[] {
-  return entries.flatMap((alternatives) => {
-    if (!alternatives.every(isLiteral)) return [];
-    const path = findVarsFile(
-      alternatives.map((name) => staticText(name, context)),
-      context.directory,
-    );
-    return (path === undefined ? undefined : collect(context, () => context.files.readVariables(path))) ?? [];
-  });
+function withVarsFile(context: LoadContext, alternatives: readonly SourceNode[]): LoadContext {
+  // A name that cannot be worked out yet is left for the run.
+  const names = collect({ ...context, problems: [] }, () => alternatives.map((name) => staticText(name, context)));
+  const path = names && findVarsFile(names, context.directory);
+  const variables = path && collect(context, () => context.files.readVariables(path));
+  return variables ? { ...context, variables: [variables, ...context.variables] } : context;
 }

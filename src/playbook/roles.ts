@@ -13,7 +13,7 @@ import {
   ROLE_KEYWORDS,
   withoutKeys,
 } from './keywords.ts';
-import { collect, descend, type LoadContext, staticText } from './load-context.ts';
+import { collect, descend, type LoadContext, staticText, withRoleVariables } from './load-context.ts';
 import { similarFileHint } from './project-files.ts';
 import { findRole, roleFiles } from './role-paths.ts';
 import { asList, asMapping, asText, asVariables, given, unknownKeys } from './shapes.ts';
@@ -43,7 +43,14 @@ function parseRoleCall(node: SourceNode, context: LoadContext): RoleCall {
   const inherited = entry ? parseInherited(entry, context) : NOTHING_INHERITED;
   const provided = entry && withoutKeys(entry, (key) => ROLE_KEYWORDS.has(key));
   const parameters = asVariables(provided, 'a role');
-  const { role, validation, allowsDuplicates } = loadRole(staticText(target, context), target, new Map(), context);
+  const passed = new Map([...inherited.vars, ...parameters]);
+  const { role, validation, allowsDuplicates } = loadRole(
+    staticText(target, context),
+    target,
+    new Map(),
+    context,
+    passed,
+  );
   return {
     kind: 'role',
     role,
@@ -70,7 +77,7 @@ export function loadRoleByOptions(name: string, target: SourceNode, request: Req
     if (value === undefined) throw new RunbookError('argument', `\`${option}\` must be true or false`, target);
     return value;
   };
-  const { role, validation } = loadRole(name, target, values, context);
+  const { role, validation } = loadRole(name, target, values, context, inherited.vars);
   const files = PARTS.map((part) => values.get(`${part}_from`) ?? null);
   return {
     kind: 'role',
@@ -93,7 +100,7 @@ export const variablesKey = (variables: VariableNodes): string =>
     .sort()
     .join();
 
-function loadRole(name: string, target: SourceNode, options: Dict, outer: LoadContext) {
+function loadRole(name: string, target: SourceNode, options: Dict, outer: LoadContext, passed: VariableNodes) {
   const location = findRole(name, target.origin, outer);
   const entry = (part: Part): string => str(options.get(`${part}_from`) ?? 'main');
   const filesOf = (part: Part): string[] => partFiles(location, part, entry(part), target);
@@ -111,11 +118,13 @@ function loadRole(name: string, target: SourceNode, options: Dict, outer: LoadCo
     ...descend(outer, `the role ${location.path} (${entry('tasks')})`, target),
     role: location,
     collections: [...collections, ...outer.collections],
-    variables: [vars, ...outer.variables, defaults],
+    variables: [passed, vars, ...outer.variables, defaults],
   };
-  const stepsOf = (part: Part): Step[] =>
-    filesOf(part).flatMap((path) => parseSteps(outer.files.readYaml(path), `a role's ${part}`, context));
   const dependencies = parseRoleCalls(meta?.get('dependencies'), '`dependencies`', context);
+  const { variables } = dependencies.reduce(withRoleVariables, context);
+  const inner = { ...context, variables: [passed, vars, ...variables] };
+  const stepsOf = (part: Part): Step[] =>
+    filesOf(part).flatMap((path) => parseSteps(outer.files.readYaml(path), `a role's ${part}`, inner));
   const [steps, handlers] = [stepsOf('tasks'), stepsOf('handlers')];
   const role: Role = { ...location, defaults, vars, collections, dependencies, steps, handlers };
 

@@ -12,13 +12,17 @@ import {
   parseInherited,
   within,
 } from './keywords.ts';
-import { collect, type LoadContext, staticText } from './load-context.ts';
+import { collect, type LoadContext, staticText, withRoleVariables } from './load-context.ts';
 import { asList, asMapping, asText, given, isVariableName, oneOrMany, unknownKeys, wrongShape } from './shapes.ts';
 import { type Block, type Leaf, type Loop, META_DIRECTIVES, type Meta, type Step, type Task } from './tree.ts';
 
-export function parseSteps(list: SourceNode | undefined, what: string, context: LoadContext): Step[] {
-  const nodes = collect(context, () => asList(list, what)) ?? [];
-  return nodes.flatMap((node) => collect(context, () => parseStep(node, context)) ?? []);
+export function parseSteps(list: SourceNode | undefined, what: string, outer: LoadContext): Step[] {
+  let context = outer;
+  return (collect(outer, () => asList(list, what)) ?? []).flatMap((node) => {
+    const step = collect(context, () => parseStep(node, context));
+    if (step?.kind === 'role' && step.isPublic) context = withRoleVariables(context, step);
+    return step ?? [];
+  });
 }
 
 function parseStep(node: SourceNode, context: LoadContext): Step {

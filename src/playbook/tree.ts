@@ -168,3 +168,8 @@ export interface Role extends RoleLocation {
 
 export const qualifiedName = ({ name, collection }: RoleLocation): string =>
   collection ? `${collection.name}.${name}` : name;
+
+/** A role's variables of one kind, then those of the roles that it depends on. */
+export function exportsOf(role: Role, kind: 'vars' | 'defaults'): VariableNodes[] {
+  return [role[kind], ...role.dependencies.toReversed().flatMap((call) => exportsOf(call.role, kind))];
+}

@@ -109,8 +109,32 @@ test.each([
   ['an import of itself', '- import_playbook: play.yml', 'imports or depends on itself'],
   ['a strategy', '- {hosts: localhost, strategy: debug}', 'does not have the strategy `debug`'],
   ['an empty file', '# nothing\n', 'is empty'],
+  ['an empty list of hosts', '- hosts: []', '`hosts` is empty'],
+  ['a mapping of hosts', '- hosts: {web: 1}', 'must be text, but is a mapping'],
+  ['a rescue with a dash of its own', '- {hosts: localhost, tasks: [{block: []}, {rescue: []}]}', 'need a `block`'],
+  ['a task that listens', '- {hosts: localhost, tasks: [{debug: {}, listen: a}]}', 'only a handler can `listen`'],
+  ['a loop over nothing', '- {hosts: localhost, tasks: [{debug: {}, with_items: null}]}', 'but is empty'],
+  ['a word for a number', '- {hosts: localhost, tasks: [{debug: {}, delay: soon}]}', "'soon' is not a number"],
+  ['a list for a flag', '- {hosts: localhost, any_errors_fatal: [yes], tasks: [debug: {}]}', 'not true or false'],
 ])('%s is explained', async (_, playbook, phrase) => {
   const { status, errors } = await runPlaybook(playbook);
   expect(status).toBe('invalid');
   expect(errors.map(({ message, hint }) => `${message} ${hint}`).join()).toContain(phrase);
+});
+
+test('a condition that YAML reads as a mapping is warned of', async () => {
+  const run = await runTasks('- debug:\n  when:\n    - state == "a: b"');
+  expect(told(run, 'warning')).toEqual([expect.stringMatching(/^6:9 .*always true.*put quotes/)]);
+});
+
+test("a mistyped key of a role's metadata is a fault", async () => {
+  const files = { 'roles/app/meta/main.yml': 'dependecies: [base]' };
+  const run = await runPlaybook('- {hosts: localhost, roles: [app]}', { files });
+  expect(told(run, 'error')).toEqual([expect.stringContaining('did you mean `dependencies`?')]);
+});
+
+test("a play's tags decide whether it gathers facts", async () => {
+  const playbook = '- {hosts: localhost, tags: setup, tasks: [{debug: {}, tags: show}]}';
+  expect((await runPlaybook(playbook, { tags: ['show'] })).recap.localhost.ok).toBe(1);
+  expect((await runPlaybook(playbook, { tags: ['setup'] })).recap.localhost.ok).toBe(2);
 });

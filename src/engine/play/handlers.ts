@@ -62,18 +62,14 @@ export class Handlers {
     this.#notified.set(host, (this.#notified.get(host) ?? new Set<string>()).add(topic));
   }
 
-  isDue({ step }: Handler, host: Host): boolean {
+  /** Whether the handler is due on the host. It is then no longer, until it is notified again. */
+  take({ step }: Handler, host: Host): boolean {
     const due = this.#due.get(host) ?? new Set();
     for (const topic of this.#notified.get(host) ?? [])
       for (const handler of this.matching(topic)) due.add(handler.step.action);
     this.#notified.delete(host);
     this.#due.set(host, due);
-    return due.has(step.action);
-  }
-
-  /** Also forgets that a handler has notified itself. */
-  markDone(handler: Handler, host: Host): void {
-    if (this.isDue(handler, host)) this.#due.get(host)?.delete(handler.step.action);
+    return due.delete(step.action);
   }
 }
 

@@ -126,7 +126,8 @@ async function load(
   const { run } = play;
   let included: Included;
   try {
-    included = loadIncluded(include, wish.name, wish.options, play.place(scope, undefined, include.origin), play);
+    const place = { ...play.place(scope, undefined, include.origin), locals: wish.item?.variables };
+    included = loadIncluded(include, wish.name, wish.options, place, play);
   } catch (error) {
     if (!(error instanceof RunbookError)) throw error;
     const outcome = failureFrom(error, run.signal);

@@ -9,7 +9,7 @@ import { findIncludedFile, loadTaskFile } from '../../playbook/includes.ts';
 import { NOTHING_INHERITED } from '../../playbook/keywords.ts';
 import type { LoadContext } from '../../playbook/load-context.ts';
 import { loadRoleByOptions } from '../../playbook/roles.ts';
-import type { Include, Step } from '../../playbook/tree.ts';
+import { type Include, qualifiedName, type RoleLocation, type Step } from '../../playbook/tree.ts';
 import type { Variables } from '../../template/contracts.ts';
 import { layered, replacing } from '../variables/layers.ts';
 import { type Place, templarAt } from '../variables/place.ts';
@@ -35,6 +35,7 @@ export function loadContextAt(place: Place, problems: Problem[]): LoadContext {
     const value = templarAt({
       ...place,
       host: undefined,
+      locals: layered(context.role && variablesOfRole(context.role), place.locals),
       directory: context.directory,
       scope: { ...scope, vars },
     }).render(node);
@@ -65,6 +66,10 @@ export function loadContextAt(place: Place, problems: Problem[]): LoadContext {
   };
 }
 
+/** A role that is being loaded has no frame yet, from which these would be read. */
+const variablesOfRole = (role: RoleLocation): Variables =>
+  new Map(Object.entries({ role_name: role.name, role_path: role.path, ansible_role_name: qualifiedName(role) }));
+
 export interface Included {
   /** A file's path or a role's name. */
   readonly target: string;
@@ -84,8 +89,14 @@ export function loadIncluded(include: Include, name: string, values: Dict, place
   let steps = play.loaded.get(key) ?? [];
   if (play.loaded.has(key)) return { target, steps, problems };
 
+  // What imports by a templated name may load differently the next time.
+  let isReusable = true;
+  const render: LoadContext['render'] = (...request) => {
+    isReusable = false;
+    return context.render(...request);
+  };
   // Includes may recur, where imports may not.
-  const inner = { ...context, trail: include.of === 'tasks' ? [...context.trail, target] : [] };
+  const inner = { ...context, render, trail: include.of === 'tasks' ? [...context.trail, target] : [] };
   try {
     const request = { values, inherited: NOTHING_INHERITED, isPublic: false };
     steps =
@@ -94,7 +105,7 @@ export function loadIncluded(include: Include, name: string, values: Dict, place
     if (!(error instanceof RunbookError) || error.code === 'not-found') throw error;
     problems.push(error);
   }
-  if (problems.length === 0) play.loaded.set(key, steps);
+  if (isReusable && problems.length === 0) play.loaded.set(key, steps);
   place.run.reportFileWarnings();
   return { target, steps, problems };
 }

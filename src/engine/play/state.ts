@@ -1,10 +1,10 @@
 // What one play knows while it runs on one batch of hosts.
-import type { Play, Role, RoleCall, Step } from '../../playbook/tree.ts';
+import { exportsOf, type Play, type Role, type RoleCall, type Step } from '../../playbook/tree.ts';
 import type { Binding, Variables } from '../../template/contracts.ts';
 import type { Host, Run } from '../run.ts';
 import { layered, NO_VARIABLES } from '../variables/layers.ts';
 import type { Place } from '../variables/place.ts';
-import { enter, exportsOf, type Scope, TOP } from '../variables/scope.ts';
+import { enter, type Scope, TOP } from '../variables/scope.ts';
 import { Handlers } from './handlers.ts';
 
 export class PlayState {

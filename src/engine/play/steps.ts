@@ -111,9 +111,8 @@ export async function flushHandlers(hosts: Hosts, { rescued, cleaningUp }: Scope
   const { handlers } = play;
   const failed: Host[] = [];
   for (const handler of handlers.all) {
-    const waiting = hosts.filter((host) => handlers.isDue(handler, host) && !failed.includes(host));
+    const waiting = hosts.filter((host) => !failed.includes(host) && handlers.take(handler, host));
     failed.push(...(await runSteps([handler.step], waiting, { ...handler.scope, rescued, cleaningUp }, play)));
-    for (const host of waiting) handlers.markDone(handler, host);
   }
   return failed;
 }

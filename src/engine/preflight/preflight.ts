@@ -169,7 +169,8 @@ class Survey {
     const runs = isCertain && !(include.of === 'tasks' && this.#wasMentioned(basename(name)));
     try {
       const { target, steps, problems } = loadIncluded(include, name, options, place, play);
-      for (const problem of problems) this.findings.add(problem, runs);
+      // The name of an import in it may hold a loop's item, which only the run knows.
+      for (const problem of problems) if (problem.code !== 'undefined') this.findings.add(problem, runs);
       const key = `${target} ${str(options)} ${runs} ${outer.rescued}`;
       if (this.#followed.has(key)) return;
       this.#followed.add(key);

@@ -1,6 +1,13 @@
 // All that a task inherits from the play, roles, blocks and includes around it.
 import type { SourceNode } from '../../data/node.ts';
-import type { Inherited, Role, RoleCall, Setting, VariableNodes } from '../../playbook/tree.ts';
+import {
+  exportsOf,
+  type Inherited,
+  type Role,
+  type RoleCall,
+  type Setting,
+  type VariableNodes,
+} from '../../playbook/tree.ts';
 import type { Variables } from '../../template/contracts.ts';
 import type { Host } from '../run.ts';
 import { layered, NO_VARIABLES, replacing } from './layers.ts';
@@ -76,11 +83,6 @@ export function enter(scope: Scope, inherited: Inherited): Scope {
     overridden: inherited.settings.size === 0 ? scope.overridden : scope,
     vars: inherited.vars.size === 0 ? scope.vars : replacing(inherited.vars, scope.vars),
   };
-}
-
-/** A role's variables of one kind, then those of the roles that it depends on. */
-export function exportsOf(role: Role, kind: 'vars' | 'defaults'): VariableNodes[] {
-  return [role[kind], ...role.dependencies.toReversed().flatMap((call) => exportsOf(call.role, kind))];
 }
 
 export function enterRole(outer: Scope, { role, inherited, parameters, isIncluded }: RoleCall): Scope {

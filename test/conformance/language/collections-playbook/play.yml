@@ -1,0 +1,2 @@
+- import_playbook: acme.platform.site
+- import_playbook: sub/play.yml

@@ -1,0 +1,1 @@
+- {name: Last, debug: {}, listen: all}

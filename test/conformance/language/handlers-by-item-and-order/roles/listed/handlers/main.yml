@@ -1,0 +1,1 @@
+- {name: First, debug: {}, listen: all}

@@ -1,0 +1,1 @@
+- import_tasks: "{{ from_dependency }}.yml"

@@ -1,0 +1,1 @@
+- {name: Of the inner role, debug: {}}

@@ -1,0 +1,2 @@
+- import_tasks: "{{ role_path }}/tasks/{{ part }}.yml"
+- include_role: {name: inner}

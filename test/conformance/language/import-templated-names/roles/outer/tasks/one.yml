@@ -1,0 +1,1 @@
+- {name: Of the outer role, debug: {}}

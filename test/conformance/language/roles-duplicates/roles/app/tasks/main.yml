@@ -1,0 +1,1 @@
+- {name: Once, assert: {that: "ansible_dependent_role_names == ['repeatable']"}}

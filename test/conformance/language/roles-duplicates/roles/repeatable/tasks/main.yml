@@ -1,0 +1,1 @@
+- {name: Every time, assert: {that: ansible_parent_role_names is undefined}}

@@ -1,0 +1,1 @@
+- {name: The outer role's parameter wins, assert: {that: [size == 'parameter', "ansible_parent_role_names == ['outer']"]}}

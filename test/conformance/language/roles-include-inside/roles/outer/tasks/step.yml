@@ -1,0 +1,1 @@
+- {name: An include looks in tasks first, debug: {}}

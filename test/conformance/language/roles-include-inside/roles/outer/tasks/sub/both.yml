@@ -1,0 +1,2 @@
+- include_tasks: step.yml
+- import_tasks: step.yml

@@ -1,0 +1,1 @@
+- {name: An import looks beside its file first, debug: {}}
