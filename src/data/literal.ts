@@ -11,7 +11,8 @@ const NUMBER = new RegExp(`([+-]?) *(?:(${FLOAT})|(${INT}))`, 'iy');
 const WORD = /True|False|None/y;
 const SPACE = /(?:\s|#.*)*/y;
 const ESCAPE = /\\(?:([0-7]{1,3})|x([\da-fA-F]{2})|u([\da-fA-F]{4})|U(000[\da-fA-F]{5}|0010[\da-fA-F]{4})|(.))/gs;
-const ESCAPES: Readonly<Record<string, string>> = {
+/** What a backslash makes of the next character, in Python's replacement templates and in its strings. */
+export const LETTER_ESCAPES: Readonly<Record<string, string>> = {
   a: '\x07',
   b: '\b',
   f: '\f',
@@ -19,11 +20,9 @@ const ESCAPES: Readonly<Record<string, string>> = {
   r: '\r',
   t: '\t',
   v: '\v',
-  '\n': '',
   '\\': '\\',
-  "'": "'",
-  '"': '"',
 };
+export const STRING_ESCAPES: Readonly<Record<string, string>> = { ...LETTER_ESCAPES, '\n': '', "'": "'", '"': '"' };
 
 class NotALiteral extends Error {}
 
@@ -127,6 +126,6 @@ function unescapeText(body: string): string {
     const digits = octal ?? byte ?? short ?? long;
     if (digits) return String.fromCodePoint(Number.parseInt(digits, octal ? 8 : 16));
     if ('xuUN'.includes(other)) throw new NotALiteral();
-    return ESCAPES[other] ?? whole;
+    return STRING_ESCAPES[other] ?? whole;
   });
 }

@@ -1,5 +1,7 @@
 // Python's `re` module.
+
 import { messageOf } from '../../data/errors.ts';
+import { LETTER_ESCAPES } from '../../data/literal.ts';
 import { checkItemCount, checkTextLength, replaceEach } from '../text.ts';
 import { refuse } from './errors.ts';
 import { boundedIfRisky, withFlags } from './regex-deadline.ts';
@@ -64,16 +66,6 @@ export function substitute(regex: RegExp, template: string, text: string, count 
 }
 
 const TEMPLATE_ESCAPE = /\\(?:g<([^>]*)>|(0[0-7]{0,2}|[0-7]{3})|(\d\d?)|(.?))/gs;
-const ESCAPED: Readonly<Record<string, string>> = {
-  a: '\x07',
-  b: '\b',
-  f: '\f',
-  n: '\n',
-  r: '\r',
-  t: '\t',
-  v: '\v',
-  '\\': '\\',
-};
 
 /** `match.expand`: fills in `\1` and `\g<name>`, and reads `\n` and its like. */
 export function expandTemplate(template: string, match: RegExpMatchArray): string {
@@ -81,7 +73,9 @@ export function expandTemplate(template: string, match: RegExpMatchArray): strin
     const group = name ?? number;
     if (group !== undefined) return groupOf(match, group) ?? '';
     if (octal !== undefined) return String.fromCharCode(Number.parseInt(octal, 8));
-    return ESCAPED[other] ?? (/^[A-Za-z]?$/.test(other) ? refuse(`bad escape ${whole} in the replacement`) : whole);
+    return (
+      LETTER_ESCAPES[other] ?? (/^[A-Za-z]?$/.test(other) ? refuse(`bad escape ${whole} in the replacement`) : whole)
+    );
   });
 }
 

@@ -1,4 +1,5 @@
 // The words of an expression: names, literals and operators.
+import { STRING_ESCAPES } from '../../data/literal.ts';
 import { float, int, type Value } from '../../data/value.ts';
 import { SyntaxFault } from './fault.ts';
 
@@ -41,25 +42,11 @@ function scanString(source: string, at: number, verbatim: boolean): Token {
   return { kind: 'string', text: source.slice(at, end + 1), at, value: verbatim ? body : decodeEscapes(body, at) };
 }
 
-const ESCAPES: Readonly<Record<string, string>> = {
-  '\n': '',
-  '\\': '\\',
-  "'": "'",
-  '"': '"',
-  a: '\x07',
-  b: '\b',
-  f: '\f',
-  n: '\n',
-  r: '\r',
-  t: '\t',
-  v: '\v',
-};
-
 /** Python's escapes. One that Python does not know keeps its backslash. */
 export function decodeEscapes(body: string, at: number): string {
   const sequences = /\\(?:([0-7]{1,3})|(x[\da-fA-F]{2}|u[\da-fA-F]{4}|U[\da-fA-F]{8})|(.))/gs;
   return body.replace(sequences, (whole, octal?: string, hex?: string, letter?: string) => {
-    if (letter !== undefined && !'xuUN'.includes(letter)) return ESCAPES[letter] ?? whole;
+    if (letter !== undefined && !'xuUN'.includes(letter)) return STRING_ESCAPES[letter] ?? whole;
     const code = octal ? Number.parseInt(octal, 8) : Number.parseInt(hex?.slice(1) ?? '', 16);
     if (!(code <= 0x10ffff)) throw new SyntaxFault(`malformed or unsupported escape ${whole} in a string`, at);
     return String.fromCodePoint(code);
