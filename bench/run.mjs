@@ -18,7 +18,7 @@ const HELP = `Usage: npm run bench -- [options] [NAME...]
 Names, by default all: ${NAMES.join(', ')}.
 growth plays the named playbooks, or else all, at ten times the size.
 
-  --repeats N          Runs of runbook and of the floor (5)
+  --repeats N          Runs of runbook and of the floor (3)
   --ansible-repeats N  Runs of ansible-playbook, if it is on PATH (1)
   --no-ansible         Leave Ansible out
   --scale N            Multiply each playbook's size (1)
@@ -27,7 +27,7 @@ growth plays the named playbooks, or else all, at ten times the size.
   --out FILE           Save the results as JSON, for bench/publish.mjs`;
 
 const OPTIONS = {
-  repeats: { type: 'string', default: '5' },
+  repeats: { type: 'string', default: '3' },
   'ansible-repeats': { type: 'string', default: '1' },
   'no-ansible': { type: 'boolean' },
   scale: { type: 'string', default: '1' },

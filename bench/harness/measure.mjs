@@ -18,7 +18,7 @@ export const GNU_TIME = ['time', 'gtime'].find((program) => versionOf(program)?.
 export const environmentFor = ({ scratch, kubeconfig }) => ({
   PATH: process.env.PATH,
   LANG: 'C.UTF-8',
-  HOME: scratch,
+  HOME: process.env.HOME,
   TMPDIR: scratch,
   KUBECONFIG: kubeconfig,
   ANSIBLE_PIPELINING: 'true',

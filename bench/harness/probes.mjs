@@ -15,7 +15,7 @@ const SILENCE_SECONDS = 2;
 export async function startUp(cluster, repeats) {
   const commands = { runbook: [COMMAND, '--version'], node: ['-e', '0'] };
   const run = async (name) => (await measure(cluster, [process.execPath, ...commands[name]])).figures;
-  const rounds = await inTurn(Object.keys(commands), { runbook: 3 * repeats, node: 3 * repeats }, run);
+  const rounds = await inTurn(Object.keys(commands), { runbook: 5 * repeats, node: 5 * repeats }, run);
   return Object.fromEntries(rounds.map(([name, runs]) => [name, medians(runs)]));
 }
 

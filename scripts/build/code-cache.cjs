@@ -1,4 +1,4 @@
-// Runs a CommonJS file from bytecode that the build compiled, which halves the command's start-up.
+// Runs a CommonJS file from bytecode that the build compiled, which nearly halves the command's start-up.
 // Under another Node, or with other V8 flags, the file is compiled as usual. Nothing is written at run time.
 const { existsSync, readFileSync, writeFileSync } = require('node:fs');
 const { createRequire } = require('node:module');
