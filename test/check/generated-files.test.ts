@@ -25,7 +25,10 @@ describe('the editor schema', () => {
     const paths = globSync('test/conformance/*/*/play.yml').sort();
     const refused = paths.filter((path) => !accepts(readSource(path)));
     expect(paths.length).toBeGreaterThan(50);
-    expect(refused.map((path) => path.split('/').slice(2, 4).join('/'))).toEqual(['kubernetes/k8s-errors']);
+    expect(refused.map((path) => path.split('/').slice(2, 4).join('/'))).toEqual([
+      'kubernetes/k8s-errors',
+      'language/includes-written-earlier',
+    ]);
   });
 
   test.each([

@@ -93,3 +93,10 @@ test.each([
 ])('%j answers', async (args, pattern) => {
   expect(await runbook(args, { cwd })).toMatchObject({ status: 0, stdout: expect.stringMatching(pattern) });
 });
+
+test('a fault in a task with no_log is reported without its line', async () => {
+  const play = '- {hosts: localhost, tasks: [{debug: {msg: hunter2, verbosty: 1}, no_log: true}]}';
+  const { stderr } = await runbook(['play', 'play.yml'], { cwd: scratchFolder({ 'play.yml': play }) });
+  expect(stderr).toContain('play.yml:1:53: error: `debug` has no option `verbosty`');
+  expect(stderr).not.toContain('hunter2');
+});

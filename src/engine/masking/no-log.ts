@@ -39,3 +39,10 @@ export function censorProblem({ code, origin }: Problem, result: Dict, summary: 
     hint: 'the details are hidden by `no_log`',
   };
 }
+
+export const withoutSourceLine = ({ code, message, hint, origin }: Problem): Problem => ({
+  code,
+  message,
+  hint,
+  origin: origin && withLineText(origin, ''),
+});

@@ -2,7 +2,7 @@
 import { DictNode, ListNode, type SourceNode } from '../../data/node.ts';
 import { parseBoolean } from '../../data/python.ts';
 import { isLiteral } from '../../playbook/load-context.ts';
-import type { Loop } from '../../playbook/tree.ts';
+import type { Loop, Setting } from '../../playbook/tree.ts';
 import type { Runnable } from '../play/walk.ts';
 import type { Scope } from '../variables/scope.ts';
 
@@ -21,8 +21,11 @@ function hasItems({ source, lookup }: Loop): boolean {
 export const isReached = ({ loop }: Runnable, scope: Scope): boolean =>
   scope.when.every(isAlways) && !scope.handler && (!loop || hasItems(loop));
 
+export function mayBeOn({ settings }: Scope, flag: Setting): boolean {
+  const node = settings.get(flag);
+  return node !== undefined && !(isLiteral(node) && parseBoolean(node.value) === false);
+}
+
 export function isForgiven(step: Runnable, scope: Scope): boolean {
-  const ignores = scope.settings.get('ignore_errors');
-  const mayIgnore = ignores !== undefined && !(isLiteral(ignores) && parseBoolean(ignores.value) === false);
-  return scope.rescued || mayIgnore || (step.kind === 'task' && step.failedWhen.length > 0);
+  return scope.rescued || mayBeOn(scope, 'ignore_errors') || (step.kind === 'task' && step.failedWhen.length > 0);
 }

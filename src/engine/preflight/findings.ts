@@ -14,13 +14,14 @@ export class Findings {
 
   add(problem: Problem, isFatal: boolean, stage: Finding['stage'] = 'task'): void {
     const inFile = this.#byFile.get(problem.origin?.file) ?? new Map<string, Finding>();
-    const key = `${problem.origin?.offset} ${problem.message}`;
+    const key = `${problem.origin} ${problem.message}`;
     if (!inFile.get(key)?.isFatal) inFile.set(key, { problem, isFatal, stage });
     this.#byFile.set(problem.origin?.file, inFile);
   }
 
   get all(): Finding[] {
-    const offset = ({ problem }: Finding): number => problem.origin?.offset ?? 0;
-    return [...this.#byFile.values()].flatMap((inFile) => [...inFile.values()].sort((a, b) => offset(a) - offset(b)));
+    const byPlace = ({ problem: { origin: a } }: Finding, { problem: { origin: b } }: Finding): number =>
+      a && b ? a.line - b.line || a.column - b.column : 0;
+    return [...this.#byFile.values()].flatMap((inFile) => [...inFile.values()].sort(byPlace));
   }
 }

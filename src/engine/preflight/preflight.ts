@@ -9,6 +9,7 @@ import { isLiteral } from '../../playbook/load-context.ts';
 import { oneOrMany } from '../../playbook/shapes.ts';
 import type { Include, Play, Playbook, Step, Task } from '../../playbook/tree.ts';
 import { findVarsFile, missingVarsFile } from '../../playbook/vars-files.ts';
+import { withoutSourceLine } from '../masking/no-log.ts';
 import type { Module } from '../module.ts';
 import { adoptRoles, loadIncluded, scopeInside } from '../play/loading.ts';
 import { preparePlay } from '../play/play.ts';
@@ -19,7 +20,7 @@ import type { Run } from '../run.ts';
 import { refusalAt } from '../task/connection.ts';
 import { type Place, templarAt } from '../variables/place.ts';
 import { enter, type Scope } from '../variables/scope.ts';
-import { isForgiven, isReached } from './certainty.ts';
+import { isForgiven, isReached, mayBeOn } from './certainty.ts';
 import { type Finding, Findings } from './findings.ts';
 import { checkStep } from './steps.ts';
 import { type InspectedTemplate, templatesIn } from './templates.ts';
@@ -132,7 +133,8 @@ class Survey {
     const place = play.place(scope, undefined, step.origin);
 
     const { module, problems, templates } = await checkStep(step, place);
-    for (const { problem, isReached } of problems) this.findings.add(problem, isFatal && isReached);
+    const shown = mayBeOn(scope, 'no_log') ? withoutSourceLine : (problem: Problem) => problem;
+    for (const { problem, isReached } of problems) this.findings.add(shown(problem), isFatal && isReached);
     await this.#options.inspect?.({ step, module, place, templates, wasMentioned: (word) => this.#wasMentioned(word) });
     this.#notifications.push(...oneOrMany(scope.settings.get('notify')));
     if (step.kind === 'meta') this.#mayHaveEnded ||= step.directive.startsWith('end_');
