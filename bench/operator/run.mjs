@@ -83,20 +83,23 @@ async function operate(namespace, reconciles, period, onThousand = () => undefin
 
 const report = (text) => console.log(`${text} (load ${loadavg()[0].toFixed(1)})`);
 
+/** It runs before the operator and after it, to show how steady the machine was. */
+async function timeBareClient(namespace) {
+  const start = performance.now();
+  await forEachName((name) => reconcileBarely(namespace, name));
+  report(`bare client: ${((performance.now() - start) / 1000).toFixed(1)} s`);
+}
+
 await installCrd();
-const [bareNamespace, namespace] = [await fillNamespace(), await fillNamespace()];
-const start = performance.now();
-await forEachName((name) => reconcileBarely(bareNamespace, name));
-const floor = (performance.now() - start) / 1000;
-report(`bare client: ${floor.toFixed(1)} s`);
+const [before, namespace, after] = [await fillNamespace(), await fillNamespace(), await fillNamespace()];
+await timeBareClient(before);
 
 const { seconds, peak } = await operate(namespace, count, '0s');
 const isSuccessful = ({ status }) =>
   status.conditions.some((each) => each.type === 'Successful' && each.status === 'True');
 const successful = (await call('GET', widgetsIn(namespace))).items.filter(isSuccessful).length;
-report(
-  `operator: ${seconds.toFixed(1)} s, ${(seconds / floor).toFixed(2)} times that; ${successful} Successful; peak ${peak} MB`,
-);
+report(`operator: ${seconds.toFixed(1)} s; ${successful} Successful; peak ${peak} MB`);
+await timeBareClient(after);
 
 if (total > 0) {
   const samples = [];

@@ -8,6 +8,9 @@ import { errorFields, type Log } from '../operator/log.ts';
 import type { Transcript, Transcripts } from '../operator/reconcile/reconcile.ts';
 import { PlainReporter } from '../report/plain.ts';
 
+/** Masking and printing every result is a large part of a reconcile's work, so it is done only on request. */
+const VERBOSITY_FOR_RESULTS = 3;
+
 const folderOf = ({ resource: { group, version, kind }, namespace = '', name }: Target): string =>
   join(tmpdir(), 'ansible-operator', 'runner', group, version, kind, namespace, name);
 
@@ -29,7 +32,15 @@ export class Artifacts implements Transcripts {
     const { cwd, config } = this.#project;
     const parts: string[] = [];
     const output = { write: (text: string) => parts.push(text) };
-    const reporter = new PlainReporter({ ...config, stdout: output, stderr: output, color: false, verbosity, cwd });
+    const shown = this.#print || verbosity >= VERBOSITY_FOR_RESULTS ? verbosity : 0;
+    const reporter = new PlainReporter({
+      ...config,
+      stdout: output,
+      stderr: output,
+      color: false,
+      verbosity: shown,
+      cwd,
+    });
     const close = async () => {
       await reporter.close();
       const text = parts.join('');
