@@ -4,6 +4,8 @@ const common = {
 };
 
 export default {
+  // Most tests wait on a server or a child process, so there are more workers than a small machine has cores.
+  maxWorkers: 3,
   testTimeout: 120_000,
   projects: [
     {

@@ -20,7 +20,7 @@ install -m 755 "$tini" "$root/tini"
 install -m 755 "$repository/image/ansible-operator" "$root/usr/local/bin/"
 
 add_command() {
-  printf '#!/bin/sh\nexec /usr/local/bin/node %s/dist/cli.js %s "$@"\n' "$package" "$2" >"$root/usr/local/bin/$1"
+  printf '#!/bin/sh\nexec /usr/local/bin/node %s/dist/cli.cjs %s "$@"\n' "$package" "$2" >"$root/usr/local/bin/$1"
   chmod 755 "$root/usr/local/bin/$1"
 }
 add_command runbook ''

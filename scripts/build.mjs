@@ -1,6 +1,6 @@
 // Bundles the command and the library into dist/, or into the folder given.
 import { execFileSync } from 'node:child_process';
-import { copyFileSync, existsSync, rmSync } from 'node:fs';
+import { copyFileSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { bundle } from './build/bundle.mjs';
 import { buildCommand } from './build/command.mjs';
@@ -10,7 +10,6 @@ const outdir = resolve(process.argv[2] ?? join(root, 'dist'));
 const isInPlace = outdir === join(root, 'dist');
 
 await import('./generate.mjs');
-if (existsSync(join(root, 'scripts/generate-kinds.mjs'))) await import('./generate-kinds.mjs');
 
 /** The entries share their chunks, and so each class. Parts that are loaded on demand stay apart. */
 const buildLibrary = () =>

@@ -1,18 +1,15 @@
 // Keeps each run's output where ansible-operator does, for `kubectl exec … cat …/artifacts/latest/stdout`.
 import { mkdir, readdir, rename, rm, symlink, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Project } from '../engine/project.ts';
 import type { Target } from '../kube/types.ts';
 import { errorFields, type Log } from '../operator/log.ts';
 import type { Transcript, Transcripts } from '../operator/reconcile/reconcile.ts';
+import { runnerFolder } from '../operator/reconcile/runner-folder.ts';
 import { PlainReporter } from '../report/plain.ts';
 
 /** Masking and printing every result is a large part of a reconcile's work, so it is done only on request. */
 const VERBOSITY_FOR_RESULTS = 3;
-
-const folderOf = ({ resource: { group, version, kind }, namespace = '', name }: Target): string =>
-  join(tmpdir(), 'ansible-operator', 'runner', group, version, kind, namespace, name);
 
 export class Artifacts implements Transcripts {
   readonly #project: Project;
@@ -45,13 +42,13 @@ export class Artifacts implements Transcripts {
       await reporter.close();
       const text = parts.join('');
       this.#print?.(text);
-      await this.#keep(join(folderOf(target), 'artifacts'), text, maxArtifacts).catch(this.#warnOnce);
+      await this.#keep(join(runnerFolder(target), 'artifacts'), text, maxArtifacts).catch(this.#warnOnce);
     };
     return { onEvent: reporter.onEvent, close };
   }
 
   discard(target: Target): Promise<void> {
-    return rm(folderOf(target), { recursive: true, force: true }).catch(this.#warnOnce);
+    return rm(runnerFolder(target), { recursive: true, force: true }).catch(this.#warnOnce);
   }
 
   async #keep(folder: string, text: string, limit: number): Promise<void> {

@@ -240,3 +240,13 @@ test.each(['info-label-selectors', 'k8s-selectors-and-delete-all'])('passes the 
   expect(recorded('expected')).toContain(`ok=${ok} changed=${changed} unreachable=0 failed=${failures}`);
   expect(scene.log.filter(({ level }) => level !== 'info')).toEqual([]);
 });
+
+test("a role can read its kind from inventory_file, and a failure's message holds no secret", async () => {
+  const scene = await setScene(`
+- k8s: {kind: Secret, name: s, namespace: "{{ ansible_operator_meta.namespace }}", definition: {stringData: {p: "{{ word }}"}}}
+- fail: {msg: "{{ hostvars.localhost.inventory_file.split('/')[4:7] | join(' ') }}: {{ word }}"}`);
+  await scene.start();
+  await scene.create('Widget', 'a', { spec: { word: 'correct-horse' } });
+  const { message } = conditionOf(await scene.reaches('a', 'Failure'), 'Failure');
+  expect(message).toBe(`${scene.group} v1 Widget: ********`);
+});

@@ -23,6 +23,7 @@ import { overridesOf } from './annotations.ts';
 import { failed, started, succeeded } from './conditions.ts';
 import { Primary } from './primary.ts';
 import { RunLog } from './run-log.ts';
+import { inventoryVariables } from './runner-folder.ts';
 import { variablesOf } from './variables.ts';
 
 /** Hears all of one run, to print or keep it. */
@@ -118,7 +119,8 @@ export class Reconcile {
     const overrides = overridesOf(object, warn);
     const verbosity = overrides.verbosity ?? kind.verbosity ?? runOptions.verbosity ?? project.config.verbosity;
     const finalizerVars = isFinalizing ? kind.finalizer?.vars : undefined;
-    const extraVars = layered(finalizerVars, kind.vars, variablesOf(object, kind, warn), runOptions.extraVars);
+    const own = layered(inventoryVariables(this.#target), variablesOf(object, kind, warn));
+    const extraVars = layered(finalizerVars, kind.vars, own, runOptions.extraVars);
     const maxArtifacts = overrides.maxArtifacts ?? kind.maxRunnerArtifacts;
     const transcript = transcripts?.open(this.#target, { verbosity, maxArtifacts });
     const onEvent: Listener = (event) => {
