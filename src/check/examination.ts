@@ -1,5 +1,5 @@
 // Takes playbooks, roles and task files through preflight, with further checks at each step.
-import type { Problem } from '../data/errors.ts';
+import type { Problem, Severity } from '../data/errors.ts';
 import { examine, type PlaybookLoader } from '../engine/execute.ts';
 import type { ExaminedStep } from '../engine/preflight/preflight.ts';
 import { templatesIn } from '../engine/preflight/templates.ts';
@@ -7,7 +7,7 @@ import type { Run } from '../engine/run.ts';
 import { framesOf } from '../engine/variables/scope.ts';
 import { loadPlaybook } from '../playbook/plays.ts';
 import type { Play } from '../playbook/tree.ts';
-import { Diagnostics, type Severity } from './diagnostics.ts';
+import { Diagnostics } from './diagnostics.ts';
 import { roleLoader, taskFileLoader } from './loaders.ts';
 import { type Manifest, manifestsOf } from './manifests/documents.ts';
 import { literalText, writtenOptions } from './options.ts';
@@ -86,7 +86,7 @@ export class Examination {
     const templates = new TemplateCheck(found);
     const inspect = (examined: ExaminedStep) => this.#step(examined, templates, found);
     const { playbooks, findings } = await examine(this.#run, [load], { thorough: true, inspect });
-    for (const { problem } of findings) found.add('error', problem);
+    for (const { problem, stage } of findings) found.add(stage === 'unwritten' ? 'warning' : 'error', problem);
     for (const { severity, problem } of found.all) {
       if (problem.origin && judged.has(problem.origin.file)) continue;
       this.#diagnostics.add(severity === 'error' ? grade(problem) : severity, problem);

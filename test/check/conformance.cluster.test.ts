@@ -17,6 +17,8 @@ const FAULTY = {
   'exit-missing-import': [3],
   'exit-missing-include': [5],
   'exit-missing-role': [7],
+  'exit-missing-tasks-from': [4],
+  'includes-written-earlier': [12],
   'exit-undefined-import': [1],
   'missing-vars-file': [3],
   'python-filter-plugin': [15],

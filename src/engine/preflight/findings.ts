@@ -4,8 +4,8 @@ export interface Finding {
   readonly problem: Problem;
   /** The run is certain to meet it, and to fail there. */
   readonly isFatal: boolean;
-  /** `load`: Ansible too would stop before its first task. */
-  readonly stage: 'load' | 'task';
+  /** `load`: Ansible too would stop before its first task. `unwritten`: an earlier task may yet write the file. */
+  readonly stage: 'load' | 'task' | 'unwritten';
 }
 
 /** Each problem once, however many ways lead to it, in the order of the files and their lines. */

@@ -167,12 +167,14 @@ class Survey {
       return;
     }
     const name = str(include.target.value);
-    // An earlier task may write the file.
-    const runs = isCertain && !(include.of === 'tasks' && this.#wasMentioned(basename(name)));
+    const mayBeRewritten = include.of === 'tasks' && this.#wasMentioned(basename(name));
+    const runs = isCertain && !mayBeRewritten;
     try {
       const { target, steps, problems } = loadIncluded(include, name, options, place, play);
       // The name of an import in it may hold a loop's item, which only the run knows.
-      for (const problem of problems) if (problem.code !== 'undefined') this.findings.add(problem, runs);
+      for (const problem of problems.filter(({ code }) => code !== 'undefined')) {
+        this.findings.add(problem, runs, mayBeRewritten ? 'unwritten' : 'task');
+      }
       const key = `${target} ${str(options)} ${runs} ${outer.rescued}`;
       if (this.#followed.has(key)) return;
       this.#followed.add(key);
@@ -181,8 +183,9 @@ class Survey {
       await this.#steps(steps, inner, runs, play);
     } catch (error) {
       if (!(error instanceof RunbookError)) throw error;
-      if (!this.#wasMentioned(basename(name)))
-        this.findings.add(error, runs && !outer.rescued && !this.#mayHaveWritten);
+      if (this.#wasMentioned(basename(name))) return;
+      const mayBeWritten = include.of === 'tasks' && this.#mayHaveWritten;
+      this.findings.add(error, runs && !outer.rescued && !this.#mayHaveWritten, mayBeWritten ? 'unwritten' : 'task');
     }
   }
 }

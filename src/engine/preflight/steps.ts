@@ -26,7 +26,7 @@ const FLAGS: readonly Setting[] = [
   'run_once',
 ];
 
-export interface StepReport {
+interface StepReport {
   readonly module: Module | undefined;
   readonly problems: readonly TemplateFinding[];
   readonly templates: readonly InspectedTemplate[];
