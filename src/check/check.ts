@@ -10,7 +10,7 @@ import { checkManifests } from './manifests/cluster.ts';
 import { type Missing, missingIn } from './missing.ts';
 import { operatorRolesFor, type Target, targetsAt } from './targets.ts';
 
-export interface CheckOptions extends Pick<RunOptions, 'extraVars' | 'connection' | 'showSecrets' | 'signal'> {
+interface CheckOptions extends Pick<RunOptions, 'extraVars' | 'connection' | 'showSecrets' | 'signal'> {
   /** Gives the client whose server's schemas the manifests are held against. */
   readonly connect?: (() => Promise<KubeClient>) | undefined;
 }

@@ -1,7 +1,4 @@
-import { type Problem, RunbookError } from '../data/errors.ts';
-
-/** An error would fail if it were reached. A warning is only doubtful. */
-export type Severity = 'error' | 'warning';
+import { type Problem, RunbookError, type Severity } from '../data/errors.ts';
 
 export interface Diagnostic {
   readonly severity: Severity;

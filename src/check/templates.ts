@@ -17,7 +17,7 @@ import { type FileReference, literalText, locateFile, type Options } from './opt
 
 const TEMPLATE_LOOKUP = /^(ansible\.(builtin|legacy)\.)?template$/;
 
-export interface TemplateFile extends FileReference {
+interface TemplateFile extends FileReference {
   /** Empty for Jinja's usual delimiters. */
   readonly syntax: Partial<Syntax>;
 }

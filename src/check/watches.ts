@@ -8,7 +8,7 @@ import { playbookLoader, roleLoader } from '../operator/config/program.ts';
 import { type Entrypoint, readWatches } from '../operator/config/watches.ts';
 import type { Diagnostics } from './diagnostics.ts';
 
-export interface Watched {
+interface Watched {
   /** Undefined for a role. */
   readonly playbook: string | undefined;
   readonly load: PlaybookLoader;

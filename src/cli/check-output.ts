@@ -1,7 +1,8 @@
 // What `runbook check` found, for people, for programs and for GitHub Actions.
 import { isAbsolute, relative } from 'node:path';
 import type { CheckReport } from '../check/check.ts';
-import type { Diagnostic, Severity } from '../check/diagnostics.ts';
+import type { Diagnostic } from '../check/diagnostics.ts';
+import type { Severity } from '../data/errors.ts';
 import { formatProblem } from '../report/problem.ts';
 import { oneLine, painter, printable } from '../report/text.ts';
 

@@ -4,7 +4,7 @@ import { didYouMean, messageOf, RunbookError } from '../data/errors.ts';
 
 type ParserOption = NonNullable<ParseArgsConfig['options']>[string];
 
-export type Flag = ParserOption & {
+type Flag = ParserOption & {
   /** Left out of `--help` without one, as another spelling is. */
   readonly help?: string;
   /** What the value is called in `--help`. */

@@ -11,7 +11,7 @@ export interface VaultSecret {
   readonly password: string;
 }
 
-export interface Envelope {
+interface Envelope {
   /** Format 1.2 names the password that was used. */
   readonly id: string | undefined;
   readonly salt: Buffer;

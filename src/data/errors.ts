@@ -39,6 +39,11 @@ export interface Problem {
   readonly hint?: string | undefined;
 }
 
+/** An error fails, or would if it were reached. A warning is only doubtful. */
+export type Severity = 'error' | 'warning';
+
+export type Warn = (problem: Problem) => void;
+
 export interface ErrorDetails {
   readonly origin?: Origin | undefined;
   readonly hint?: string | undefined;

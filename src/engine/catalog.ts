@@ -2,13 +2,13 @@
 import { didYouMean, type Problem, problemError } from '../data/errors.ts';
 import type { Origin } from '../data/origin.ts';
 import type { Value } from '../data/value.ts';
-import { splitQualified } from '../playbook/role-paths.ts';
+import { splitQualified, withoutLegacy } from '../playbook/role-paths.ts';
 import type { Extension } from '../template/contracts.ts';
 import { builtinNames, hasBuiltin } from '../template/inspect.ts';
 import type { Lookup, Module } from './module.ts';
 import type { Plugins } from './plugins/index.ts';
 
-export type Kind = 'module' | 'lookup' | 'filter' | 'test';
+type Kind = 'module' | 'lookup' | 'filter' | 'test';
 
 export interface Library {
   readonly modules: readonly Module[];
@@ -21,7 +21,6 @@ export interface Library {
 export type CollectionFinder = (name: string) => string | undefined;
 
 const lastPart = (name: string): string => name.slice(name.lastIndexOf('.') + 1);
-const withoutLegacy = (name: string): string => name.replace(/^ansible\.legacy\./, '');
 
 const byName = <Entry extends { names: readonly string[] }>(entries: readonly Entry[]): Map<string, Entry> =>
   new Map(

@@ -25,7 +25,7 @@ export const EXIT_CODES: Readonly<Record<RunStatus, number>> = {
 
 export type PlaybookLoader = (context: LoadContext) => Playbook;
 
-export interface Examined {
+interface Examined {
   readonly playbooks: readonly Playbook[];
   readonly findings: readonly Finding[];
 }

@@ -1,12 +1,13 @@
 // The contracts of modules and lookups. Each is a plain value: arguments and a context go in, a result comes out.
 import type { Problem } from '../data/errors.ts';
+import type { Environment } from '../data/files.ts';
 import type { MaybePromise } from '../data/maybe.ts';
 import type { SourceNode } from '../data/node.ts';
 import type { Loose, LooseObject } from '../data/plain.ts';
 import type { Dict, List, Value } from '../data/value.ts';
 import type { Keywords, Templar } from '../template/contracts.ts';
 import type { CompiledSchema } from './schema.ts';
-import type { Environment, ServiceKey } from './services.ts';
+import type { ServiceKey } from './services.ts';
 
 export interface Module<Args = unknown> {
   /** Fully qualified names, the current one first. The last part of each works alone too. */

@@ -27,7 +27,7 @@ export interface Project {
   close(): Promise<void>;
 }
 
-export interface ProjectOptions {
+interface ProjectOptions {
   readonly cwd: string;
   readonly env: Environment;
   readonly config: Config;

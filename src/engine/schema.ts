@@ -38,7 +38,7 @@ export interface OptionSchema {
   readonly 'x-unrendered'?: boolean;
 }
 
-export interface Validator {
+interface Validator {
   (data: unknown): boolean;
   errors?: readonly ErrorObject[] | null;
 }

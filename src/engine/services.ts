@@ -1,3 +1,5 @@
+import type { Environment } from '../data/files.ts';
+
 /** Names something that modules share during a run, such as connections, without the engine knowing what it is. */
 export interface ServiceKey<Service> {
   /** Makes the run's own, unless the caller provided one. */
@@ -5,8 +7,6 @@ export interface ServiceKey<Service> {
   /** Called at the end of the run on what `create` made. */
   dispose?(service: Service): void | Promise<void>;
 }
-
-export type Environment = Readonly<Record<string, string | undefined>>;
 
 /** A run's stand-ins for `process.cwd()` and `process.env`. */
 export interface Surroundings {

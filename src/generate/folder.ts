@@ -9,7 +9,7 @@ import { groupOf } from '../resources/declaring/kind.ts';
 import { definitions } from '../resources/registry.ts';
 import { identityIn, identityOf, newWrapper, pascalCase, regenerated } from './wrapper.ts';
 
-export interface Written {
+interface Written {
   readonly path: string;
   readonly identity: string;
   readonly outcome: 'created' | 'updated' | 'unchanged';

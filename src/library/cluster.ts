@@ -7,7 +7,7 @@ import { Connections } from '../kube/connections.ts';
 import type { ClientScope } from '../kube/types.ts';
 import { connections } from '../modules/kubernetes/connection.ts';
 
-export interface ClusterChoice {
+interface ClusterChoice {
   readonly cwd: string;
   readonly env: Environment;
   readonly kubeconfig?: string | undefined;

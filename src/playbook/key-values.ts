@@ -3,7 +3,7 @@ import { RunbookError } from '../data/errors.ts';
 import { DictNode, type Entry, ScalarNode } from '../data/node.ts';
 import type { Key } from '../data/value.ts';
 
-export interface KeyValues {
+interface KeyValues {
   readonly options: DictNode;
   /** The text that is left once the options are taken out. */
   readonly rest: ScalarNode | undefined;

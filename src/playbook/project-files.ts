@@ -12,7 +12,7 @@ import type { VariableNodes } from './tree.ts';
 import { isVault, type Vault } from './vault.ts';
 import { valuesIn } from './vault-values.ts';
 
-export interface FileListeners {
+interface FileListeners {
   /** Gets all that came out of a vault. */
   onSecret(secret: string): void;
   onWarning(problem: Problem): void;

@@ -77,3 +77,6 @@ function filesBelow(folder: string): string[] {
     return EXTENSIONS.includes(extname(name)) ? [path] : [];
   });
 }
+
+/** `ansible.legacy.NAME` means whatever the bare name does. */
+export const withoutLegacy = (name: string): string => name.replace(/^ansible\.legacy\./, '');

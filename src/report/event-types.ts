@@ -3,7 +3,7 @@ import type { ErrorCode } from '../data/errors.ts';
 import type { Json, JsonObject } from '../data/plain.ts';
 import type { HostRecap, Status } from '../engine/events.ts';
 
-export type EventOrigin = { file: string; line: number; column: number };
+type EventOrigin = { file: string; line: number; column: number };
 export type EventProblem = { code: ErrorCode; message: string; origin?: EventOrigin; hint?: string };
 export type EventTask = { id: number; name: string; action: string };
 

@@ -1,8 +1,6 @@
-import type { Problem } from '../data/errors.ts';
+import type { Problem, Severity } from '../data/errors.ts';
 import type { Origin } from '../data/origin.ts';
 import { linesOf, type Paint, painter, placeOf, printable, type Style } from './text.ts';
-
-type Severity = 'error' | 'warning';
 
 interface ProblemOptions {
   readonly color: boolean;

@@ -26,7 +26,7 @@ const withColor: Paint = (style, text) => text.replace(/[^\n]+/g, `\u001b[${CODE
 
 export const painter = (color: boolean): Paint => (color ? withColor : (_style, text) => text);
 
-export function shortPath(path: string, cwd: string): string {
+function shortPath(path: string, cwd: string): string {
   const inside = isAbsolute(path) ? relative(cwd, path) : path;
   return oneLine(inside.startsWith(`..${sep}`) ? path : inside);
 }

@@ -1,4 +1,5 @@
 // Reading what objects of every kind have in common. Nothing here trusts a status to have the usual shape.
+import { memberOf } from '../data/json-equality.ts';
 import { isJsonObject, type Json, type JsonObject } from '../data/plain.ts';
 import type { KubeObject } from '../kube/types.ts';
 
@@ -15,9 +16,7 @@ export interface Condition {
 
 /** The value at a dotted path, or undefined. */
 export function valueAt(root: unknown, path: string): Json | undefined {
-  const step = (value: unknown, key: string) =>
-    isJsonObject(value) && Object.hasOwn(value, key) ? value[key] : undefined;
-  return path.split('.').reduce<Json | undefined>(step, root as Json);
+  return path.split('.').reduce<Json | undefined>(memberOf, root as Json);
 }
 
 export function textAt(root: unknown, path: string): string | undefined {

@@ -1,4 +1,5 @@
 // What templates need from their surroundings, what they offer, and how they are extended.
+import type { Environment } from '../data/files.ts';
 import type { MaybePromise } from '../data/maybe.ts';
 import type { SourceNode } from '../data/node.ts';
 import type { Origin, Source } from '../data/origin.ts';
@@ -59,7 +60,7 @@ export interface TemplateHost {
   readonly keptAsText?: Set<string> | undefined;
   /** Relative paths start here. */
   readonly directory: string;
-  readonly environment: Readonly<Record<string, string | undefined>>;
+  readonly environment: Environment;
   /** Plugins. They are asked before the built-in tables. */
   findFilter(name: string): Filter | undefined;
   findTest(name: string): Test | undefined;

@@ -13,7 +13,7 @@ export async function listen(server): Promise<number> {
   return server.address().port;
 }
 
-export const kubeconfigOf = (name: string, cluster: object, user: object = {}, context: object = {}) => ({
+const kubeconfigOf = (name: string, cluster: object, user: object = {}, context: object = {}) => ({
   'current-context': name,
   contexts: [{ name, context: { cluster: name, user: name, ...context } }],
   clusters: [{ name, cluster }],

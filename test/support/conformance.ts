@@ -27,7 +27,7 @@ function trace({ stdout, status }) {
   return [...lines.map((line) => line.replace(/ +/g, ' ').replace(/^(\w+): \[/, '  $1 ')), `exit ${status}`];
 }
 
-export function playCase(
+function playCase(
   path: string,
   { args = [], kubeconfig = undefined, ns = `case-${randomBytes(5).toString('hex')}` } = {},
 ) {

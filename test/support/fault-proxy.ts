@@ -13,7 +13,7 @@ import { setTimeout } from 'node:timers/promises';
 import type { Dial } from '../../src/kube/types.ts';
 import { targetOf, testClient } from './cluster.ts';
 
-export interface Recorded {
+interface Recorded {
   readonly method: string;
   readonly path: string;
   readonly query: Record<string, string>;
@@ -68,7 +68,7 @@ const FAULTS = {
   'cut-reply': afterForwarding((response) => response.writeHead(200).write('{"kind":', () => response.destroy())),
 } satisfies Record<string, Behaviour>;
 
-export type Fault = keyof typeof FAULTS | Behaviour;
+type Fault = keyof typeof FAULTS | Behaviour;
 
 /** The faults that a client must get past with no help from its caller, where each can really happen. */
 function passingFaults({ method, query, body }: Recorded): Fault[] {
@@ -80,7 +80,7 @@ function passingFaults({ method, query, body }: Recorded): Fault[] {
 }
 
 /** A pattern is tested against `METHOD /path?query`. */
-export type Match = RegExp | ((request: Recorded) => boolean);
+type Match = RegExp | ((request: Recorded) => boolean);
 
 function matches(match: Match, request: Recorded): boolean {
   if (typeof match === 'function') return match(request);

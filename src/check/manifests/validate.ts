@@ -4,17 +4,9 @@ import { didYouMean, type Problem } from '../../data/errors.ts';
 import { DictNode, ListNode, type SourceNode } from '../../data/node.ts';
 import { type Json, toJson } from '../../data/plain.ts';
 import { str } from '../../data/python.ts';
+import { TYPE_WORDS } from '../../engine/arguments/validate.ts';
 import { isLiteral } from '../../playbook/load-context.ts';
 import type { Schema } from '../openapi.ts';
-
-const TYPE_WORDS: Readonly<Record<string, string>> = {
-  string: 'text',
-  integer: 'a whole number',
-  number: 'a number',
-  boolean: 'true or false',
-  array: 'a list',
-  object: 'a mapping',
-};
 
 const QUANTITY = /^\s*[-+]?(\d+\.?\d*|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?\d+)?\s*$/;
 

@@ -1,6 +1,6 @@
 // Syntax trees to nodes: scalar types, tags, aliases and merge keys, as PyYAML constructs them.
 import { type Alias, isAlias, isMap, isScalar, type ParsedNode, type YAMLMap, type YAMLSeq } from 'yaml';
-import { type Problem, RunbookError } from '../errors.ts';
+import { RunbookError, type Warn } from '../errors.ts';
 import { LIMITS } from '../limits.ts';
 import { DictNode, type Entry, ListNode, ScalarNode, type SourceNode } from '../node.ts';
 import { Origin, type Source } from '../origin.ts';
@@ -8,8 +8,6 @@ import { repr, str } from '../python.ts';
 import { type Key, PyObject } from '../value.ts';
 import { tooDeep, unquotedTemplate } from './problems.ts';
 import { applyCollectionTag, scalarNode } from './tags.ts';
-
-export type OnWarning = (problem: Problem) => void;
 
 interface Anchored {
   readonly node: SourceNode;
@@ -24,14 +22,14 @@ const CHARACTERS_PER_VALUE = 64;
 /** Builds the documents of one source, which share one budget for aliases. */
 export class NodeBuilder {
   readonly #source: Source;
-  readonly #onWarning: OnWarning | undefined;
+  readonly #onWarning: Warn | undefined;
   /** An anchor is undefined while its own node is being built. */
   readonly #anchors = new Map<string, Anchored | undefined>();
   #weight = 0;
   #expansion = 0;
   #deepest = 0;
 
-  constructor(source: Source, onWarning?: OnWarning) {
+  constructor(source: Source, onWarning?: Warn) {
     this.#source = source;
     this.#onWarning = onWarning;
   }

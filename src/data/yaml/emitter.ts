@@ -28,7 +28,7 @@ const ESCAPES: Readonly<Record<string, string>> = {
 export const hasBreak = (text: string | undefined): boolean => text !== undefined && BREAK.test(text);
 const isBlank = (character: string | undefined): boolean => character === ' ' || character === '\t';
 
-export interface Layout {
+interface Layout {
   readonly step: number;
   readonly width: number;
   readonly allowUnicode: boolean;

@@ -1,16 +1,16 @@
 // YAML as Ansible reads it.
-import { RunbookError } from '../errors.ts';
+import { RunbookError, type Warn } from '../errors.ts';
 import { readJson } from '../json-reader.ts';
 import { literalValue, ScalarNode, type SourceNode } from '../node.ts';
 import type { Source } from '../origin.ts';
 import type { Value } from '../value.ts';
-import { NodeBuilder, type OnWarning } from './build.ts';
+import { NodeBuilder } from './build.ts';
 import { loadOrdinary } from './fast.ts';
 import { parseDocuments } from './parse.ts';
 import { applyJsonMarks } from './tags.ts';
 
 /** The one document of a playbook or a variables file; undefined if it is empty or null. */
-export function readYaml(source: Source, onWarning?: OnWarning): SourceNode | undefined {
+export function readYaml(source: Source, onWarning?: Warn): SourceNode | undefined {
   const [document, second] = readYamlDocuments(source, onWarning);
   if (second) {
     throw new RunbookError('syntax', 'expected one YAML document, but a second one starts here', {
@@ -22,7 +22,7 @@ export function readYaml(source: Source, onWarning?: OnWarning): SourceNode | un
 }
 
 /** Every document, with places and tags. An empty document is a null. */
-export function readYamlDocuments(source: Source, onWarning?: OnWarning): SourceNode[] {
+export function readYamlDocuments(source: Source, onWarning?: Warn): SourceNode[] {
   const clean = { name: source.name, text: normalize(source.text) };
   const json = tryJson(clean);
   const documents = json ? [json] : buildDocuments(clean, onWarning);
@@ -47,7 +47,7 @@ function tryJson(source: Source): SourceNode | undefined {
   }
 }
 
-function buildDocuments(source: Source, onWarning?: OnWarning): SourceNode[] {
+function buildDocuments(source: Source, onWarning?: Warn): SourceNode[] {
   const builder = new NodeBuilder(source, onWarning);
   return Array.from(parseDocuments(source), ({ contents }) => builder.document(contents));
 }

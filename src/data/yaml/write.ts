@@ -8,7 +8,7 @@ import { Emitter, hasBreak, type ScalarStyle, SPECIAL } from './emitter.ts';
 import { type ScalarType, typeOfPlain } from './scalars.ts';
 
 /** The defaults are those of `to_yaml`. `to_nice_yaml` is `{indent: 4, flowStyle: false}`. */
-export interface YamlOptions {
+interface YamlOptions {
   readonly indent?: number | undefined;
   readonly width?: number | undefined;
   /** Null puts the innermost collections in brackets, and the rest in blocks. */

@@ -11,12 +11,12 @@ export interface Finding extends ArgumentProblem {
   readonly atKey?: boolean;
 }
 
-export interface Validated {
+interface Validated {
   readonly args: Record<string, unknown>;
   readonly findings: readonly Finding[];
 }
 
-const TYPE_WORDS: Readonly<Record<string, string>> = {
+export const TYPE_WORDS: Readonly<Record<string, string>> = {
   string: 'text',
   boolean: 'true or false',
   integer: 'a whole number',

@@ -10,7 +10,7 @@ import { withRoleName } from './selection.ts';
 import type { PlayState } from './state.ts';
 import { isRunnable, type Runnable, walk } from './walk.ts';
 
-export interface Handler {
+interface Handler {
   readonly step: Runnable;
   readonly scope: Scope;
   /** Alone, and with the role's name. */

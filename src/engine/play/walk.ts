@@ -4,7 +4,7 @@ import { enter, enterRole, type Scope } from '../variables/scope.ts';
 
 export type Runnable = Task | Include | Meta;
 
-export interface Visit<Kind extends Step = Runnable | RoleCall> {
+interface Visit<Kind extends Step = Runnable | RoleCall> {
   readonly step: Kind;
   /** For a role call, the scope inside the role; for any other step, the one around it. */
   readonly scope: Scope;

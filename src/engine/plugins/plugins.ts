@@ -2,6 +2,7 @@ import { join, resolve } from 'node:path';
 import { messageOf } from '../../data/errors.ts';
 import { chain } from '../../data/maybe.ts';
 import { isTruthy } from '../../data/python.ts';
+import { withoutLegacy } from '../../playbook/role-paths.ts';
 import type { Filter, Test } from '../../template/contracts.ts';
 import type { Lookup, Module } from '../module.ts';
 import type { Surroundings } from '../services.ts';
@@ -23,8 +24,6 @@ const FOLDERS: readonly (readonly [Kind, string, string])[] = [
   ['action', 'action_plugins', 'plugins/action'],
   ['module', 'library', 'plugins/modules'],
 ];
-
-const shortened = (name: string): string => name.replace(/^ansible\.legacy\./, '');
 
 /** The plugins of roles, collections and playbooks. Of two with one name, the first that was loaded wins. */
 export class Plugins {
@@ -63,25 +62,25 @@ export class Plugins {
   }
 
   findFilter(name: string): Filter | undefined {
-    return this.#findExtension('filter', shortened(name));
+    return this.#findExtension('filter', withoutLegacy(name));
   }
 
   findTest(name: string): Test | undefined {
-    const found = this.#findExtension('test', shortened(name));
+    const found = this.#findExtension('test', withoutLegacy(name));
     return found && { ...found, run: (input, call) => chain(found.run(input, call), isTruthy) };
   }
 
   findLookup(name: string): Lookup | undefined {
-    return this.#lookups.get(shortened(name));
+    return this.#lookups.get(withoutLegacy(name));
   }
 
   findModule(name: string): Module | undefined {
-    return this.#modules.get(shortened(name));
+    return this.#modules.get(withoutLegacy(name));
   }
 
   /** Why a plugin that exists cannot be used. Undefined if no file has that name. */
   explainMissing(kind: PluginKind, name: string): string | undefined {
-    return this.#excuses.get(`${kind} ${shortened(name)}`);
+    return this.#excuses.get(`${kind} ${withoutLegacy(name)}`);
   }
 
   dispose(): Promise<void> {

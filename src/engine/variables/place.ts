@@ -32,7 +32,7 @@ export interface Place {
 }
 
 /** Ansible's precedence, strongest first. */
-export function variablesAt(place: Place): Variables {
+function variablesAt(place: Place): Variables {
   const { run, scope, play, host } = place;
   const combine = run.project.config.mergesMappings ? merging : layered;
   const defined = combine(

@@ -13,7 +13,7 @@ import type { Host } from '../run.ts';
 import { layered, NO_VARIABLES, replacing } from './layers.ts';
 
 /** One call of a role, under way. */
-export interface RoleFrame {
+interface RoleFrame {
   readonly role: Role;
   readonly parameters: VariableNodes;
   readonly parent: RoleFrame | undefined;

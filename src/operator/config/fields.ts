@@ -1,4 +1,4 @@
-import { type Problem, RunbookError } from '../../data/errors.ts';
+import { RunbookError, type Warn } from '../../data/errors.ts';
 import { DictNode, type Entry, literalValue, type SourceNode } from '../../data/node.ts';
 import type { Origin } from '../../data/origin.ts';
 import { parseBoolean, str } from '../../data/python.ts';
@@ -11,7 +11,7 @@ export class Fields<Key extends string> {
   readonly #what: string;
   readonly #node: DictNode;
 
-  constructor(node: SourceNode, what: string, keys: readonly Key[], warn: (problem: Problem) => void) {
+  constructor(node: SourceNode, what: string, keys: readonly Key[], warn: Warn) {
     const entries = new Map<string, Entry>();
     for (const [written, entry] of asMapping(node, what).entries) {
       entries.set(keys.find((key) => key.toLowerCase() === str(written).toLowerCase()) ?? str(written), entry);

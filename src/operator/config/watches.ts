@@ -1,5 +1,5 @@
 // Reads watches.yaml.
-import { type Problem, RunbookError } from '../../data/errors.ts';
+import { RunbookError, type Warn } from '../../data/errors.ts';
 import { type Environment, readSource } from '../../data/files.ts';
 import type { SourceNode } from '../../data/node.ts';
 import type { Origin } from '../../data/origin.ts';
@@ -25,8 +25,6 @@ export interface Entrypoint {
 }
 
 export type Watch = Readonly<ReturnType<typeof parseWatch>>;
-
-type Warn = (problem: Problem) => void;
 
 const KIND_KEYS = ['group', 'version', 'kind'] as const;
 const RUN_KEYS = ['playbook', 'role', 'vars'] as const;

@@ -1,10 +1,8 @@
+import { LONGEST_TIMER_MS } from '../../data/timers.ts';
 import { onAbort } from '../../kube/signals.ts';
 
-/** Node fires a longer timer at once. This one is 24 days. */
-const LONGEST_MS = 2 ** 31 - 1;
-
 export const after = (milliseconds: number, action: () => void): NodeJS.Timeout =>
-  setTimeout(action, Math.min(milliseconds, LONGEST_MS));
+  setTimeout(action, Math.min(milliseconds, LONGEST_TIMER_MS));
 
 interface Lifetime {
   readonly signal: AbortSignal;

@@ -1,12 +1,11 @@
 // Hosts, groups, and which belongs to which.
-import { type Problem, RunbookError } from '../../data/errors.ts';
+import { RunbookError } from '../../data/errors.ts';
 import { literalValue, type SourceNode } from '../../data/node.ts';
 import type { Origin } from '../../data/origin.ts';
 import { compareText, str } from '../../data/python.ts';
 import type { Binding } from '../../template/contracts.ts';
 
 export type Layer = ReadonlyMap<string, Binding>;
-export type Warn = (problem: Problem) => void;
 
 interface Host {
   readonly variables: Map<string, Binding>;

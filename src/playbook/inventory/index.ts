@@ -1,11 +1,11 @@
 // From `-i` arguments to an inventory.
 import { existsSync } from 'node:fs';
 import { dirname, extname, join, resolve } from 'node:path';
-import { RunbookError } from '../../data/errors.ts';
+import { RunbookError, type Warn } from '../../data/errors.ts';
 import { type Environment, expandPath, isDirectory, listDirectory } from '../../data/files.ts';
 import { type Source, significantLines } from '../../data/origin.ts';
 import { isProgram } from '../../data/program.ts';
-import { Graph, type Warn } from './graph.ts';
+import { Graph } from './graph.ts';
 import { splitPort } from './host-names.ts';
 import { readIniInventory } from './ini.ts';
 import { Inventory } from './inventory.ts';

@@ -3,7 +3,7 @@ import { isIPv6 } from 'node:net';
 import { RunbookError } from '../../data/errors.ts';
 import type { Graph } from './graph.ts';
 
-export interface PatternContext {
+interface PatternContext {
   readonly graph: Graph;
   /** The host that a name such as `localhost` stands for when the inventory does not list it. */
   readonly localhost: (name: string) => string | undefined;

@@ -1,10 +1,11 @@
 // The `group_vars` and `host_vars` folders.
 import { existsSync } from 'node:fs';
 import { extname, join } from 'node:path';
+import type { Warn } from '../../data/errors.ts';
 import { isDirectory, isFile, listDirectory } from '../../data/files.ts';
 import type { Source } from '../../data/origin.ts';
 import { readYaml } from '../../data/yaml/read.ts';
-import type { Layer, Warn } from './graph.ts';
+import type { Layer } from './graph.ts';
 import { variablesOf } from './mapping.ts';
 
 const EXTENSIONS = ['', '.yml', '.yaml', '.json'];

@@ -1,9 +1,9 @@
 // Inventories in YAML or JSON form.
-import { didYouMean, RunbookError } from '../../data/errors.ts';
+import { didYouMean, RunbookError, type Warn } from '../../data/errors.ts';
 import { DictNode, nodeOf, ScalarNode, type SourceNode } from '../../data/node.ts';
 import type { Source } from '../../data/origin.ts';
 import { readYaml } from '../../data/yaml/read.ts';
-import type { Graph, Warn } from './graph.ts';
+import type { Graph } from './graph.ts';
 import { addHosts } from './host-names.ts';
 import { membersOf, variablesOf } from './mapping.ts';
 

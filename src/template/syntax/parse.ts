@@ -16,7 +16,7 @@ import type { Survey } from './survey.ts';
  */
 export type Form = 'inline' | 'file' | 'loaded' | 'condition' | 'spliced';
 
-export interface Parsed {
+interface Parsed {
   /** An expression is a template with one output. */
   readonly body: readonly Statement[];
   readonly survey: Survey;

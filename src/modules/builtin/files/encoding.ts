@@ -3,7 +3,7 @@ import { bytesToText, textToBytes } from '../../../template/python/bytes.ts';
 
 export const BOM = '\ufeff';
 
-export interface Encoding {
+interface Encoding {
   /** A byte order mark is kept, as a character. */
   decode(bytes: Buffer): string;
   encode(text: string): Buffer;

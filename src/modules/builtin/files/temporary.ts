@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import type { Environment } from '../../../engine/services.ts';
+import type { Environment } from '../../../data/files.ts';
 
 export const temporaryRoot = (env: Environment): string => env.TMPDIR || '/tmp';
 

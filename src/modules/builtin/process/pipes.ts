@@ -4,10 +4,10 @@ import { closeSync, constants, mkdtempSync, openSync, rmSync, writeFileSync } fr
 import { Socket } from 'node:net';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import type { Environment } from '../../../engine/services.ts';
+import type { Environment } from '../../../data/files.ts';
 import { temporaryRoot } from '../files/temporary.ts';
 
-export interface Pipes {
+interface Pipes {
   /** The child's ends. The caller closes its copies once the child has started. */
   readonly descriptors: readonly number[];
   readonly stdout: Socket;

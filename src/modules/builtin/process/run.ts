@@ -4,8 +4,8 @@ import { constants } from 'node:os';
 import { delimiter, resolve } from 'node:path';
 import type { Readable } from 'node:stream';
 import { RunbookError } from '../../../data/errors.ts';
+import type { Environment } from '../../../data/files.ts';
 import type { TaskContext } from '../../../engine/module.ts';
-import type { Environment } from '../../../engine/services.ts';
 import { bytesToText, textToBytes } from '../../../template/python/bytes.ts';
 import { MEMORY_LIMIT_MIB } from '../files/content.ts';
 import { isAllowed, statOf } from '../files/paths.ts';
@@ -25,7 +25,7 @@ interface ProcessOptions {
   readonly realPipes?: boolean;
 }
 
-export interface Finished {
+interface Finished {
   /** The exit status, or minus the number of the signal that ended it. */
   readonly rc: number;
   readonly stdout: string;

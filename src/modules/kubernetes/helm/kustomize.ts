@@ -1,9 +1,9 @@
 import { basename } from 'node:path';
 import { RunbookError } from '../../../data/errors.ts';
+import type { Environment } from '../../../data/files.ts';
 import { str } from '../../../data/python.ts';
 import { isDict, type Value } from '../../../data/value.ts';
 import { splitWords } from '../../../data/words.ts';
-import type { Environment } from '../../../engine/services.ts';
 import { param } from '../../../template/python/arguments.ts';
 import { refuse } from '../../../template/python/errors.ts';
 import { defineLookup, option } from '../../builtin/lookups/define.ts';

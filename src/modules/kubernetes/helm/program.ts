@@ -2,11 +2,11 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { RunbookError } from '../../../data/errors.ts';
+import type { Environment } from '../../../data/files.ts';
 import { loadJson } from '../../../data/json.ts';
 import type { Value } from '../../../data/value.ts';
 import { quoteWord } from '../../../data/words.ts';
 import type { ModuleContext } from '../../../engine/module.ts';
-import type { Environment } from '../../../engine/services.ts';
 import { Failure } from '../../builtin/failure.ts';
 import { temporaryRoot, withTemporaryFolder } from '../../builtin/files/temporary.ts';
 import { findProgram, runProcess } from '../../builtin/process/run.ts';

@@ -9,7 +9,7 @@ import { isDirectory } from '../../../data/files.ts';
 import { siblingOf } from '../../builtin/files/temporary.ts';
 import { asOperand, type Container, ownName } from './container.ts';
 
-export interface Copied {
+interface Copied {
   files: number;
   /** Symbolic links, devices and pipes. */
   readonly leftOut: string[];

@@ -5,7 +5,7 @@ import { RunbookError } from '../../../data/errors.ts';
 import { isDirectory } from '../../../data/files.ts';
 import { asOperand, type Container, ownName } from './container.ts';
 
-export interface Destination {
+interface Destination {
   readonly container: Container;
   readonly path: string;
   readonly keepsOwners: boolean;
