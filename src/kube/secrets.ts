@@ -3,7 +3,7 @@ import { isUtf8 } from 'node:buffer';
 import { isJsonObject, type Json, type JsonObject } from '../data/plain.ts';
 import type { Access, Observer } from './types.ts';
 
-const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
+export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
 const textsOf = (value: Json | undefined): string[] =>
   (isJsonObject(value) ? Object.values(value) : [value]).flatMap((item) =>

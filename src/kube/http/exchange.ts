@@ -23,7 +23,7 @@ export interface ExchangeOptions {
 /** The codes of failures that Node has none for. */
 export const NO_CONNECTION = 'NO_CONNECTION';
 export const NO_ANSWER = 'NO_ANSWER';
-export const PROXY_REFUSED = 'PROXY_REFUSED';
+const PROXY_REFUSED = 'PROXY_REFUSED';
 
 const CONNECT_TIMEOUT_MS = 10_000;
 

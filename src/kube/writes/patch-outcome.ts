@@ -1,6 +1,7 @@
 // Whether a JSON patch was carried out, judged by the object before and after.
 import { isDeepStrictEqual } from 'node:util';
 import { RunbookError } from '../../data/errors.ts';
+import { memberOf } from '../../data/json-equality.ts';
 import { applyJsonPatch, stepsOf } from '../../data/json-patch.ts';
 import { isJsonObject, type Json, type JsonObject } from '../../data/plain.ts';
 import { holds } from './holds.ts';
@@ -10,7 +11,7 @@ type Path = readonly string[];
 function valueAt(value: Json | undefined, [step, ...rest]: Path): Json | undefined {
   if (step === undefined) return value;
   if (Array.isArray(value)) return valueAt(value.at(Number(step)), rest);
-  return isJsonObject(value) && Object.hasOwn(value, step) ? valueAt(value[step], rest) : undefined;
+  return valueAt(memberOf(value, step), rest);
 }
 
 /** Undefined if the patch does not apply. */

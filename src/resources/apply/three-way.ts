@@ -1,13 +1,13 @@
 // Client-side apply: the patch that takes an object from what was last applied to what is wanted now.
+
 import { RunbookError } from '../../data/errors.ts';
 import { dumpJson, parseJson } from '../../data/json.ts';
 import { keysOfBoth, memberOf, sameJson } from '../../data/json-equality.ts';
 import { isJsonObject, type Json, type JsonObject, toValue } from '../../data/plain.ts';
+import { LAST_APPLIED } from '../../kube/secrets.ts';
 import type { KubeObject } from '../../kube/types.ts';
 import { mergeJson } from './merge.ts';
 import { byIdentity, type Layout, layoutOf } from './merge-keys.ts';
-
-const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
 const annotated = (object: KubeObject, record: string): KubeObject => ({
   ...object,
