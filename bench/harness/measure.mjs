@@ -2,7 +2,9 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, openSync, readFileSync } from 'node:fs';
+import { cpus } from 'node:os';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 
 export const BENCH = join(import.meta.dirname, '..');
 export const COMMAND = join(BENCH, '../bin/runbook.js');
@@ -25,12 +27,23 @@ export const environmentFor = ({ scratch, kubeconfig }) => ({
   ANSIBLE_COLLECTIONS_PATH: process.env.ANSIBLE_COLLECTIONS_PATH,
 });
 
+/** The controllers go on working after a run, and would be charged to the next. Gives up after three seconds. */
+async function untilIdle() {
+  const busy = () => cpus().reduce((sum, { times }) => sum + times.user + times.sys, 0);
+  for (let tries = 0; tries < 15; tries += 1) {
+    const before = busy();
+    await sleep(200);
+    if (busy() - before <= 30) return;
+  }
+}
+
 /** Times are in seconds, and memory in megabytes. `recap` is like `{ok: 4, changed: 2, ...}`. */
 export async function measure(cluster, command, env = {}) {
   const [logFile, usageFile] = ['log', 'usage'].map((name) => join(cluster.scratch, name));
   const log = openSync(logFile, 'w');
   const options = { cwd: cluster.scratch, env: { ...environmentFor(cluster), ...env }, stdio: ['ignore', log, log] };
   const requestsBefore = await cluster.requests();
+  await untilIdle();
   const child = spawn(GNU_TIME, ['-o', usageFile, '-f', '%U %S %M', ...command], options);
   const start = performance.now();
   const [status] = await once(child, 'exit');

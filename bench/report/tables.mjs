@@ -18,10 +18,8 @@ const verdict = (isMet) => (isMet ? 'yes' : '**no**');
 /** Columns after the first `labels` hold figures. Empty if there are no rows. */
 function table(heads, rows, labels = 1) {
   if (rows.length === 0) return '';
-  const widths = heads.map((_, at) => Math.max(3, ...[heads, ...rows].map((row) => row[at].length)));
-  const pad = (cell, at) => (at < labels ? cell.padEnd(widths[at]) : cell.padStart(widths[at]));
-  const rule = widths.map((width, at) => '-'.repeat(width - 1) + (at < labels ? '-' : ':'));
-  return [heads, rule, ...rows].map((row) => `| ${row.map(pad).join(' | ')} |`).join('\n');
+  const rule = heads.map((_, at) => (at < labels ? '---' : '---:'));
+  return [heads, rule, ...rows].map((row) => `| ${row.join(' | ')} |`).join('\n');
 }
 
 function againstAnsible(row) {

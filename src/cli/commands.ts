@@ -12,8 +12,18 @@ const COMMANDS = new Map<string, () => Promise<Command>>([
   ['sandbox', () => import('./sandbox.ts')],
 ]);
 
+/**
+ * V8 would let garbage grow to several times the live heap, and a pod has a memory limit. This waits until start-up is
+ * over, because a changed flag makes Node compile its own modules anew.
+ */
+function keepHeapSmall(): void {
+  const setFlag = () => process.getBuiltinModule('node:v8').setFlagsFromString('--heap-growing-percent=30');
+  setTimeout(setFlag, 250).unref();
+}
+
 /** Gives the exit status. */
 export async function runCommand(name: string, argv: string[]): Promise<number> {
+  keepHeapSmall();
   try {
     const command = COMMANDS.get(name);
     if (command) return await (await command()).run(argv);

@@ -1,6 +1,5 @@
 // `runbook operator`
 import { readFileSync } from 'node:fs';
-import { setFlagsFromString } from 'node:v8';
 import { collectDefaultMetrics } from 'prom-client';
 import { RunbookError } from '../data/errors.ts';
 import { parseBoolean } from '../data/python.ts';
@@ -59,8 +58,6 @@ export async function run(argv: string[]): Promise<number> {
 }
 
 async function serve(setup: Setup, flags: OperatorFlags): Promise<number> {
-  // V8 would let garbage grow to several times the live heap, and a pod has a memory limit.
-  setFlagsFromString('--heap-growing-percent=30');
   const [probes, metrics] = [probesOf(flags), metricsOf(flags)];
   const { logger, output } = createLogger(flags);
   const log = new Log(logger);
