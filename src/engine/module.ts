@@ -1,5 +1,5 @@
 // The contracts of modules and lookups. Each is a plain value: arguments and a context go in, a result comes out.
-import type { Problem } from '../data/errors.ts';
+import { type Problem, RunbookError } from '../data/errors.ts';
 import type { Environment } from '../data/files.ts';
 import type { MaybePromise } from '../data/maybe.ts';
 import type { SourceNode } from '../data/node.ts';
@@ -30,8 +30,19 @@ export interface Module<Args = unknown> {
    * names of those that are templates; within a dict, a member that is a template is `OMIT`.
    */
   check?(args: Partial<Args>, templated: ReadonlySet<string>): readonly ArgumentProblem[];
-  /** To fail, return `failed: true` with a `msg`, or throw a `RunbookError`. */
+  /** To fail, throw a `RunbookError`, or return `failed: true` with a `msg`. Any other error is a bug, and ends the run. */
   run(args: Args, context: ModuleContext): MaybePromise<ModuleResult>;
+}
+
+/** A failure with keys of its own, such as `rc`, which are registered beside `msg`. */
+export class ModuleFailure extends RunbookError {
+  override readonly name = 'ModuleFailure';
+  readonly fields: LooseObject;
+
+  constructor(message: string, fields: LooseObject = {}, cause?: unknown) {
+    super('failed', message, { cause });
+    this.fields = fields;
+  }
 }
 
 export interface ArgumentProblem extends Omit<Problem, 'origin'> {

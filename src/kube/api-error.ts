@@ -1,6 +1,6 @@
 import { STATUS_CODES } from 'node:http';
 import { type ErrorDetails, RunbookError } from '../data/errors.ts';
-import type { JsonObject } from '../data/plain.ts';
+import { isJsonObject, type JsonObject } from '../data/plain.ts';
 
 /** The API server's refusal of a request. */
 export class ApiError extends RunbookError {
@@ -23,3 +23,8 @@ export class ApiError extends RunbookError {
 
 export const isApiError = (error: unknown, ...statusCodes: number[]): error is ApiError =>
   error instanceof ApiError && (statusCodes.length === 0 || statusCodes.includes(error.statusCode));
+
+export function hasCause(status: JsonObject | undefined, reason: string): boolean {
+  const causes = isJsonObject(status?.details) ? status.details.causes : undefined;
+  return Array.isArray(causes) && causes.some((cause) => isJsonObject(cause) && cause.reason === reason);
+}

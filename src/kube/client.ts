@@ -1,4 +1,5 @@
 import { isJsonObject, type Json, type JsonObject } from '../data/plain.ts';
+import { unlessAborted } from '../system/cancellation.ts';
 import { Channel } from './channel.ts';
 import { proxyAddress } from './config/proxy.ts';
 import { follow } from './follow.ts';
@@ -6,7 +7,6 @@ import { list } from './list.ts';
 import { pathOf } from './paths.ts';
 import type { Connection } from './pool.ts';
 import { joinScopes } from './scope.ts';
-import { unlessAborted } from './signals.ts';
 import type {
   Access,
   ClientScope,

@@ -9,6 +9,8 @@ export type { CredentialOptions };
 
 export interface ConnectionsOptions extends PoolOptions {
   readonly scope?: ClientScope | undefined;
+  /** Awaited before each client is handed out, so that a sandbox can start when it is first needed. */
+  readonly whenReady?: (() => Promise<unknown>) | undefined;
 }
 
 /** Hands out clients. Those with the same settings share sockets, credentials and discovery. */
@@ -28,6 +30,7 @@ export class Connections {
     env: Environment = this.#options.env,
     directory: string = this.#options.cwd,
   ): Promise<KubeClient> {
+    await this.#options.whenReady?.();
     const connection = this.#pool.connection(credentials, env, directory);
     const local = this.#localScopes.filter(({ server }) => server === connection.settings.cluster.server);
     return new Client(connection, local.map(({ scope }) => scope).reduce(joinScopes, this.#options.scope ?? {}));

@@ -7,7 +7,7 @@ import type { V1Status } from '@kubernetes/client-node';
 import type { WebSocket } from 'ws';
 import { RunbookError } from '../data/errors.ts';
 import { isJsonObject } from '../data/plain.ts';
-import { onAbort } from './signals.ts';
+import { onAbort } from '../system/cancellation.ts';
 import type { Dial, KubeClient, KubeObject, Target } from './types.ts';
 
 export interface ExecOptions {

@@ -1,12 +1,12 @@
 // Lists, then watches, for as long as the consumer wants changes.
 import type { IncomingMessage } from 'node:http';
 import { messageOf, RunbookError } from '../data/errors.ts';
+import { onAbort } from '../system/cancellation.ts';
 import { isApiError } from './api-error.ts';
 import type { Channel } from './channel.ts';
 import { decodeBody } from './http/bodies.ts';
 import { backoffMs } from './http/retry.ts';
 import { list } from './list.ts';
-import { onAbort } from './signals.ts';
 import type { Change, KubeObject, Query, WatchEvent } from './types.ts';
 
 type Notice = WatchEvent | { type: 'BOOKMARK'; object: KubeObject } | { type: 'ERROR'; object: { code?: number } };

@@ -1,9 +1,11 @@
 // A running operator: its controllers, its queue and its Lease, from start to stop.
+
 import { RunbookError } from '../data/errors.ts';
 import type { Project } from '../engine/project.ts';
 import type { RunOptions } from '../engine/run.ts';
 import { Connections } from '../kube/connections.ts';
 import type { KubeClient, Target } from '../kube/types.ts';
+import { startTimer } from '../system/cancellation.ts';
 import { loadKinds, type WatchedKind } from './config/kinds.ts';
 import { checkSettings, DEFAULTS, type Settings, watchedNamespaces } from './config/settings.ts';
 import { Log, type Logger } from './log.ts';
@@ -16,7 +18,6 @@ import { Controller } from './scheduling/controller.ts';
 import { Lease } from './scheduling/lease.ts';
 import { Retries } from './scheduling/pace.ts';
 import { Queue } from './scheduling/queue.ts';
-import { after } from './scheduling/timer.ts';
 import { Metrics } from './serving/metrics.ts';
 
 /** How long a cancelled run has to end its children. */
@@ -174,7 +175,7 @@ export class Operator {
   /** Waits for the running reconciles, but no longer than this. */
   #settle(limitMs: number): Promise<void> {
     return new Promise((resolve) => {
-      const timer = after(limitMs, resolve);
+      const timer = startTimer(limitMs, resolve);
       void this.#queue.close().then(() => resolve(clearTimeout(timer)));
     });
   }

@@ -1,9 +1,9 @@
 import { parse, resolve } from 'node:path';
-import { openEnvelope, parseEnvelope, sealEnvelope, VAULT_MARK, type VaultSecret } from '../data/cipher.ts';
 import { RunbookError } from '../data/errors.ts';
 import { type Environment, readSource } from '../data/files.ts';
 import type { Origin } from '../data/origin.ts';
-import { isProgram, outputOf } from '../data/program.ts';
+import { openEnvelope, parseEnvelope, sealEnvelope, VAULT_MARK, type VaultSecret } from '../system/cipher.ts';
+import { isProgram, outputOf } from '../system/process.ts';
 
 export type { VaultSecret };
 

@@ -1,4 +1,5 @@
 // Where the servers come from: the user's own folder, the cache, conda-forge, or the official downloads.
+import { randomUUID } from 'node:crypto';
 import { accessSync, constants, existsSync } from 'node:fs';
 import { copyFile, mkdir, rename } from 'node:fs/promises';
 import { basename, delimiter, join, resolve } from 'node:path';
@@ -31,7 +32,7 @@ export async function findBinaries(context: Context): Promise<string> {
   }
   const cached = join(cacheFolder(env), `kubernetes-${KUBERNETES}-${process.platform}-${process.arch}`);
   if (!existsSync(cached)) {
-    const staging = workspace.folder(`${cached}.partial-`);
+    const staging = workspace.folder(`${cached}.partial-${randomUUID()}`);
     const fetched = join(staging, 'bin');
     await mkdir(fetched);
     await fetchBinaries(fetched, staging, context);

@@ -1,7 +1,5 @@
 // The public `runbook/sandbox` entry.
-import { tmpdir } from 'node:os';
-import { resolve } from 'node:path';
-import { launch, type SandboxOptions } from './launch.ts';
+import { prepareSandbox, type SandboxOptions } from './launch.ts';
 
 export type { SandboxOptions };
 
@@ -18,6 +16,6 @@ export interface Sandbox extends AsyncDisposable {
 }
 
 export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbox> {
-  const { kubeconfig, server, stop, restartApiServer } = await launch(resolve(tmpdir(), 'runbook-sandbox-'), options);
+  const { kubeconfig, server, stop, restartApiServer } = await prepareSandbox(options).start();
   return { kubeconfig, server, stop, restartApiServer, [Symbol.asyncDispose]: stop };
 }

@@ -1,4 +1,5 @@
 // The sandbox that `runbook sandbox up` keeps between runs. A link in the cache leads to its folder.
+import { randomUUID } from 'node:crypto';
 import { existsSync, lstatSync, readFileSync, readlinkSync, rmSync, symlinkSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -17,7 +18,7 @@ const linkOf = (env: Environment) => join(cacheFolder(env), 'sandbox');
 export async function keepSandbox(options: SandboxOptions & { readonly env: Environment }): Promise<string> {
   const link = linkOf(options.env);
   if (!(await runningBehind(link))) {
-    const sandbox = await launch(`${link}-`, options);
+    const sandbox = await launch(`${link}-${randomUUID()}`, options);
     try {
       symlinkSync(basename(dirname(sandbox.kubeconfig)), link);
       await sandbox.outliveOwner();

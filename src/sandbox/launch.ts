@@ -1,7 +1,12 @@
 // The owner's side of a sandbox. The work is in a supervisor process, which can clean up after an owner that was killed.
+
 import { fork } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
 import { RunbookError } from '../data/errors.ts';
 import type { Environment } from '../data/files.ts';
+import { FILES } from './flags.ts';
 import type { Ready, Reply, Request } from './protocol.ts';
 
 export interface SandboxOptions {
@@ -13,13 +18,19 @@ export interface SandboxOptions {
   readonly onProgress?: ((message: string) => void) | undefined;
 }
 
-export async function launch(prefix: string, { env = process.env, signal, onProgress }: SandboxOptions) {
+/** A sandbox in a temporary folder, not yet started. Its kubeconfig's path can be handed out before it is. */
+export function prepareSandbox(options: SandboxOptions) {
+  const folder = resolve(tmpdir(), `runbook-sandbox-${randomUUID()}`);
+  return { kubeconfig: join(folder, FILES.kubeconfig), start: () => launch(folder, options) };
+}
+
+export async function launch(folder: string, { env = process.env, signal, onProgress }: SandboxOptions) {
   signal?.throwIfAborted();
   const supervisor = new Supervisor(onProgress);
   const stop = () => supervisor.stop();
   signal?.addEventListener('abort', stop);
   try {
-    const { kubeconfig, server } = await supervisor.ask({ type: 'start', prefix, env: { ...env } });
+    const { kubeconfig, server } = await supervisor.ask({ type: 'start', folder, env: { ...env } });
     signal?.throwIfAborted();
     const restartApiServer = async () => void (await supervisor.ask({ type: 'restart' }));
     const outliveOwner = async () => void (await supervisor.ask({ type: 'outlive' }));

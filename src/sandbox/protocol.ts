@@ -2,8 +2,8 @@
 import type { Environment } from '../data/files.ts';
 
 export type Request =
-  /** The sandbox's folder is `prefix` and a random ending. */
-  | { readonly type: 'start'; readonly prefix: string; readonly env: Environment }
+  /** The folder must not exist yet. */
+  | { readonly type: 'start'; readonly folder: string; readonly env: Environment }
   | { readonly type: 'restart' }
   /** Go on when the owner has gone. */
   | { readonly type: 'outlive' };

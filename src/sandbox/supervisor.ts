@@ -30,7 +30,7 @@ async function handle(request: Request): Promise<void> {
   if (request.type === 'start') {
     const binaries = await findBinaries({ env: request.env, workspace, progress });
     progress('Starting the sandbox');
-    plane = new ControlPlane({ binaries, workspace, folder: workspace.folder(request.prefix), onCrash: end });
+    plane = new ControlPlane({ binaries, workspace, folder: workspace.folder(request.folder), onCrash: end });
     await plane.start();
   }
   if (!plane) return;

@@ -1,5 +1,5 @@
 import { type ChildProcess, spawn } from 'node:child_process';
-import { closeSync, mkdirSync, mkdtempSync, openSync, readFileSync, rmSync } from 'node:fs';
+import { closeSync, mkdirSync, openSync, readFileSync, rmSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { messageOf, RunbookError } from '../data/errors.ts';
 import type { Environment } from '../data/files.ts';
@@ -22,11 +22,11 @@ export class Workspace {
   #cleared = false;
 
   /** A new folder that only this user can enter. */
-  folder(prefix: string): string {
+  folder(folder: string): string {
     this.#assertOpen();
     try {
-      mkdirSync(dirname(prefix), { recursive: true });
-      const folder = mkdtempSync(prefix);
+      mkdirSync(dirname(folder), { recursive: true });
+      mkdirSync(folder, { mode: 0o700 });
       const args = ['-c', REAPER, 'runbook-sandbox', String(process.pid), folder];
       this.#reapers.set(folder, spawn('/bin/sh', args, { detached: true, stdio: ['pipe', 'ignore', 'ignore'] }));
       return folder;

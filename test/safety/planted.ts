@@ -1,5 +1,5 @@
 // Secrets that can be recognised in any output, whatever was done to their awkward middles.
-import { sealEnvelope } from '../../src/data/cipher.ts';
+import { sealEnvelope } from '../../src/system/cipher.ts';
 
 export const VAULT_PASSWORD = 'PLANTEDvaultpassword';
 export const sealed = (text: string) => sealEnvelope(text, { password: VAULT_PASSWORD });

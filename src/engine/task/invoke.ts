@@ -3,12 +3,12 @@
 import { problemError, RunbookError } from '../../data/errors.ts';
 import { toValue } from '../../data/plain.ts';
 import { str } from '../../data/python.ts';
-import { LONGEST_TIMER_MS } from '../../data/timers.ts';
 import type { Dict, Key, Value } from '../../data/value.ts';
 import type { Task } from '../../playbook/tree.ts';
+import { startTimer } from '../../system/cancellation.ts';
 import type { Templar } from '../../template/contracts.ts';
 import { type Arguments, renderArguments } from '../arguments/render.ts';
-import type { Effect, Module, ModuleContext } from '../module.ts';
+import { type Effect, type Module, type ModuleContext, ModuleFailure } from '../module.ts';
 import { amountOf, flagOf, settingOf } from '../variables/keywords.ts';
 import { collectionFinder, type Place, taskContext } from '../variables/place.ts';
 import { refusalAt } from './connection.ts';
@@ -92,7 +92,9 @@ async function callModule(
     });
     return { result: completed(toValue(result), warnings), effects, trusted, summary };
   } catch (error) {
-    return { ...failureFrom(error, signal), summary };
+    if (!(error instanceof ModuleFailure)) return { ...failureFrom(error, signal), summary };
+    const result = toValue({ ...error.fields, failed: true, msg: error.message });
+    return { result: completed(result, warnings), effects, trusted, summary };
   }
 }
 
@@ -120,7 +122,7 @@ async function withinLimit(
   const timedOut = expiry(keyword, seconds);
   // A plugin may ignore its signal, so the limit does not wait for the call to give up.
   const expired = new Promise<Outcome>((resolve) => limit.signal.addEventListener('abort', () => resolve(timedOut)));
-  const timer = setTimeout(() => limit.abort(), Math.min(seconds * 1000, LONGEST_TIMER_MS));
+  const timer = startTimer(seconds * 1000, () => limit.abort());
   try {
     return await Promise.race([expired, call(AbortSignal.any([signal, limit.signal]))]);
   } finally {

@@ -1,8 +1,9 @@
-import { messageOf, type Problem, RunbookError } from '../../data/errors.ts';
+import { type Problem, RunbookError } from '../../data/errors.ts';
 import { literalValue, type SourceNode } from '../../data/node.ts';
 import { type LooseObject, toValue } from '../../data/plain.ts';
 import { isTruthy } from '../../data/python.ts';
 import type { Dict, Key } from '../../data/value.ts';
+import { explained } from '../../system/errors.ts';
 import type { Status } from '../events.ts';
 import type { Effect } from '../module.ts';
 
@@ -54,8 +55,10 @@ export function failureOf(problem: Problem, ...others: readonly Problem[]): Outc
   return { ...outcomeOf({ failed: true, msg, changed: false }), problem: whole };
 }
 
-/** Any error fails its task, so that `rescue` and `always` still run. Only the end of the run passes through. */
-export function failureFrom(error: unknown, signal: AbortSignal): Outcome {
+/** What is wrong with the playbook or the world fails its task. A cancellation or a bug passes on, and ends the run. */
+export function failureFrom(thrown: unknown, signal: AbortSignal): Outcome {
   signal.throwIfAborted();
-  return failureOf(error instanceof RunbookError ? error : { code: 'failed', message: messageOf(error) });
+  const error = explained(thrown);
+  if (error instanceof RunbookError) return failureOf(error);
+  throw error;
 }

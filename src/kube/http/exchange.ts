@@ -4,7 +4,7 @@ import { request as httpsRequest, type RequestOptions } from 'node:https';
 import type { Socket } from 'node:net';
 import { promisify } from 'node:util';
 import { gunzip } from 'node:zlib';
-import { onAbort } from '../signals.ts';
+import { onAbort } from '../../system/cancellation.ts';
 
 export interface Answer {
   readonly response: IncomingMessage;

@@ -1,6 +1,8 @@
 // Which failures are worth another attempt, and how long to wait before it.
+
 import { systemCodeOf } from '../../data/errors.ts';
-import { isJsonObject, type JsonObject } from '../../data/plain.ts';
+import type { JsonObject } from '../../data/plain.ts';
+import { hasCause } from '../api-error.ts';
 import { NO_ANSWER, NO_CONNECTION } from './exchange.ts';
 
 interface Patience {
@@ -32,11 +34,6 @@ const INTERRUPTED = new Set(['ECONNRESET', 'EPIPE', 'ETIMEDOUT', 'ECONNABORTED',
 
 const unapplied = (patience: Patience): Setback => ({ patience, mayHaveApplied: false });
 const doubtful = (patience: Patience): Setback => ({ patience, mayHaveApplied: true });
-
-function hasCause(status: JsonObject | undefined, reason: string): boolean {
-  const causes = isJsonObject(status?.details) ? status.details.causes : undefined;
-  return Array.isArray(causes) && causes.some((cause) => isJsonObject(cause) && cause.reason === reason);
-}
 
 /** Judges each failure by what has been seen of the server so far. Undefined means that the failure is final. */
 export class ServerHistory {

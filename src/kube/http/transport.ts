@@ -2,12 +2,12 @@
 import type { IncomingMessage, OutgoingHttpHeaders } from 'node:http';
 import { RunbookError } from '../../data/errors.ts';
 import type { Json } from '../../data/plain.ts';
+import { sleep, unlessAborted } from '../../system/cancellation.ts';
 import { type ApiError, isApiError } from '../api-error.ts';
 import type { Surroundings } from '../auth/identity.ts';
 import { isLoopback } from '../config/proxy.ts';
 import type { Settings } from '../config/settings.ts';
 import { queryText } from '../paths.ts';
-import { sleep, unlessAborted } from '../signals.ts';
 import type { ClientScope, Dial, RawRequest } from '../types.ts';
 import { decodeBody, encodeBody } from './bodies.ts';
 import { changesNothing, notADryRun } from './dry-run.ts';

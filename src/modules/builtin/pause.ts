@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { DateTime } from '../../data/datetime.ts';
-import { LONGEST_TIMER_MS } from '../../data/timers.ts';
 import { floatText } from '../../data/value.ts';
 import { defineModule, type ModuleContext } from '../../engine/module.ts';
+import { LONGEST_TIMER_MS } from '../../system/cancellation.ts';
 import { type Args, schema } from '../generated/pause.ts';
 
 export const pause = defineModule({

@@ -1,8 +1,8 @@
 // Watches the kinds of the objects that runs own, and tells their owners of changes.
 import { isApiError } from '../../kube/api-error.ts';
-import { sleep } from '../../kube/signals.ts';
 import type { ApiResource, Change, Collection, KubeClient, KubeObject } from '../../kube/types.ts';
 import { labelOf } from '../../resources/status.ts';
+import { sleep } from '../../system/cancellation.ts';
 import { describeKind, type Watch } from '../config/watches.ts';
 import { errorFields, type Log } from '../log.ts';
 import { contentOf, fingerprintOf } from './content.ts';

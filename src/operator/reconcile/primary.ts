@@ -3,9 +3,8 @@
 import { sameJson } from '../../data/json-equality.ts';
 import { isJsonObject, type Json } from '../../data/plain.ts';
 import { isApiError } from '../../kube/api-error.ts';
+import { retryOnConflict } from '../../kube/conflicts.ts';
 import type { KubeClient, KubeObject, Target } from '../../kube/types.ts';
-
-const ATTEMPTS = 10;
 
 export class Primary {
   /** As last read or written here. */
@@ -43,22 +42,21 @@ export class Primary {
   }
 
   /** Does nothing once the object is gone, or another has taken its name. */
-  async #update(subresource: string | undefined, change: (object: KubeObject) => KubeObject): Promise<void> {
-    for (let attempt = 1; ; attempt += 1) {
+  #update(subresource: string | undefined, change: (object: KubeObject) => KubeObject): Promise<void> {
+    return retryOnConflict(async () => {
       const changed = change(this.object);
       if (sameJson(changed, this.object)) return;
-      // Without them the server keeps those that it has, and has far less to read.
+      // Without managedFields the server keeps those that it has, and has far less to read.
       const metadata = { ...changed.metadata, managedFields: undefined };
       try {
         this.object = await this.#client.replace({ ...this.#target, subresource }, { ...changed, metadata });
-        return;
       } catch (error) {
         if (!isApiError(error, 404, 409)) throw error;
         const fresh = await this.#client.get(this.#target);
         if (!fresh || fresh.metadata.uid !== metadata.uid) return;
-        if (attempt >= ATTEMPTS) throw error;
         this.object = fresh;
+        throw error;
       }
-    }
+    }, this.#client.scope.signal);
   }
 }

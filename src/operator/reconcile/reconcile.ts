@@ -1,4 +1,5 @@
 // One reconcile: the finalizer, the status and the run between them.
+
 import { messageOf, RunbookError } from '../../data/errors.ts';
 import type { HostRecap, Listener } from '../../engine/events.ts';
 import type { Project } from '../../engine/project.ts';
@@ -10,6 +11,7 @@ import type { KubeClient, KubeObject, Target } from '../../kube/types.ts';
 import { connections } from '../../modules/kubernetes/connection.ts';
 import { metricsRegistry } from '../../modules/operator/osdk-metric.ts';
 import { requeue } from '../../modules/operator/requeue-after.ts';
+import { withTimeout } from '../../system/cancellation.ts';
 import type { WatchedKind } from '../config/kinds.ts';
 import { DEFAULTS, type Settings } from '../config/settings.ts';
 import { errorFields, type Log } from '../log.ts';
@@ -17,7 +19,6 @@ import type { Dependents } from '../ownership/dependents.ts';
 import { Journal } from '../ownership/journal.ts';
 import { Ownership } from '../ownership/owners.ts';
 import type { ChildProxy } from '../ownership/proxy.ts';
-import { lifetime } from '../scheduling/timer.ts';
 import type { Metrics } from '../serving/metrics.ts';
 import { overridesOf } from './annotations.ts';
 import { failed, started, succeeded } from './conditions.ts';
@@ -128,7 +129,7 @@ export class Reconcile {
       transcript?.onEvent(event);
     };
     for (const message of warnings) onEvent({ type: 'warning', problem: { code: 'argument', message } });
-    const { signal, end } = this.#lifetime();
+    const { signal, cancel } = this.#lifetime();
     const { services, pass } = this.#surroundings(object, signal);
     let requeueMs: number | undefined;
     services.provide(requeue, (delayMs) => {
@@ -147,14 +148,14 @@ export class Reconcile {
       return { result: 'succeeded', nextMs: periodMs || undefined, recap };
     } finally {
       // This stops what the run left going, which must not overlap the next one.
-      end();
+      cancel();
       await Promise.all([pass.revoke(), transcript?.close()]);
     }
   }
 
   #lifetime() {
     const { reconcileTimeoutMs: limitMs = 0 } = this.#runtime.settings;
-    return lifetime(this.#runtime.signal, limitMs, () => {
+    return withTimeout(this.#runtime.signal, limitMs, () => {
       const message = `the reconcile took more than ${limitMs / 1000} s, and was stopped at \`${this.#runLog.task}\``;
       return new RunbookError('timeout', message);
     });

@@ -2,9 +2,9 @@
 import { createHash } from 'node:crypto';
 import { RunbookError } from '../../data/errors.ts';
 import { backoffMs } from '../../kube/http/retry.ts';
-import { sleep } from '../../kube/signals.ts';
 import type { ApiResource, Change, KubeClient, KubeObject, Target } from '../../kube/types.ts';
 import { conditionsOf } from '../../resources/status.ts';
+import { sleep } from '../../system/cancellation.ts';
 import type { WatchedKind } from '../config/kinds.ts';
 import type { Shard } from '../config/settings.ts';
 import type { GroupVersionKind } from '../config/watches.ts';

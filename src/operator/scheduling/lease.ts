@@ -1,15 +1,15 @@
 // Leader election on a Lease, by the same rules as client-go, so that the two can take over from each other.
+
 import { randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
 import { RunbookError } from '../../data/errors.ts';
 import { isJsonObject, type JsonObject } from '../../data/plain.ts';
 import { isApiError } from '../../kube/api-error.ts';
-import { sleep } from '../../kube/signals.ts';
 import type { KubeClient, KubeObject, Target } from '../../kube/types.ts';
+import { sleep, withTimeout } from '../../system/cancellation.ts';
 import { DEFAULTS, type LeaderElection, type Shard } from '../config/settings.ts';
 import { errorFields, type Log } from '../log.ts';
 import { requireResource } from './controller.ts';
-import { lifetime } from './timer.ts';
 
 const LEASE = { group: 'coordination.k8s.io', version: 'v1', kind: 'Lease', apiVersion: 'coordination.k8s.io/v1' };
 const RETRY_MS = 2000;
@@ -115,13 +115,13 @@ export class Lease {
     work: (client: KubeClient, target: Target) => Promise<Result>,
   ): Promise<Result> {
     const timeout = () => new RunbookError('timeout', 'the API server did not answer in time');
-    const { signal, end } = lifetime(outer, limitMs, timeout);
+    const { signal, cancel } = withTimeout(outer, limitMs, timeout);
     try {
       const client = this.#client.with({ signal });
       const resource = await requireResource(client, LEASE);
       return await work(client, { resource, namespace: this.#namespace, name: this.name });
     } finally {
-      end();
+      cancel();
     }
   }
 }

@@ -1,12 +1,13 @@
 // One watched object's turns: why and when it runs next.
+
 import type { Target } from '../../kube/types.ts';
+import { startTimer } from '../../system/cancellation.ts';
 import type { Log } from '../log.ts';
 import type { Revision, Writes } from '../ownership/journal.ts';
 import type { Outcome, Reconcile } from '../reconcile/reconcile.ts';
 import type { KindMetrics } from '../serving/metrics.ts';
 import { ChurnMeter, type Retries } from './pace.ts';
 import { isAhead, type Job, type Lane, type Priority, type Queue } from './queue.ts';
-import { after } from './timer.ts';
 
 const PRIORITY_OF = {
   created: 'edit',
@@ -140,7 +141,7 @@ export class Subject implements Job {
     if (dueAt >= this.#dueAt) return;
     clearTimeout(this.#timer);
     this.#dueAt = dueAt;
-    this.#timer = after(delayMs, () => this.#enqueue(trigger));
+    this.#timer = startTimer(delayMs, () => this.#enqueue(trigger));
   }
 
   #enqueue(trigger: Trigger): void {

@@ -4,7 +4,7 @@ import { dirname, extname, join, resolve } from 'node:path';
 import { RunbookError, type Warn } from '../../data/errors.ts';
 import { type Environment, expandPath, isDirectory, listDirectory } from '../../data/files.ts';
 import { type Source, significantLines } from '../../data/origin.ts';
-import { isProgram } from '../../data/program.ts';
+import { isProgram } from '../../system/process.ts';
 import { Graph } from './graph.ts';
 import { splitPort } from './host-names.ts';
 import { readIniInventory } from './ini.ts';

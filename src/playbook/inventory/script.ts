@@ -3,8 +3,8 @@ import { RunbookError } from '../../data/errors.ts';
 import type { Environment } from '../../data/files.ts';
 import { readJson } from '../../data/json-reader.ts';
 import { DictNode, ListNode, ScalarNode, type SourceNode } from '../../data/node.ts';
-import { outputOf } from '../../data/program.ts';
 import { applyJsonMarks } from '../../data/yaml/tags.ts';
+import { outputOf } from '../../system/process.ts';
 import type { Graph } from './graph.ts';
 import { membersOf, variablesOf } from './mapping.ts';
 

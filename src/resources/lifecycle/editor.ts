@@ -1,6 +1,6 @@
 import { memberOf, sameJson } from '../../data/json-equality.ts';
 import { isJsonObject, type Json, type JsonObject } from '../../data/plain.ts';
-import { isApiError } from '../../kube/api-error.ts';
+import { retryOnConflict } from '../../kube/conflicts.ts';
 import type { KubeObject } from '../../kube/types.ts';
 import { foldStringData, mergeJson } from '../apply/merge.ts';
 import { copyOf } from '../declaring/manifest.ts';
@@ -20,8 +20,6 @@ interface Edit {
   readonly backup: JsonObject;
 }
 
-const MOST_ATTEMPTS = 8;
-
 /** Changes objects for a while, and puts back what it changed and nothing else. */
 export class ResourceEditor extends Scoped {
   readonly #patches: readonly (readonly [Resource, object])[];
@@ -39,7 +37,7 @@ export class ResourceEditor extends Scoped {
   /** Records the old values and patches, in order. If one fails, the earlier ones are restored. */
   async apply(): Promise<this> {
     const applyAll = async () => {
-      for (const [resource, patch] of this.#patches) await retryingConflicts(() => this.#edit(resource, patch));
+      for (const [resource, patch] of this.#patches) await retryOnConflict(() => this.#edit(resource, patch));
     };
     await undoneOnFailure(applyAll, () => this.restore());
     return this;
@@ -48,7 +46,7 @@ export class ResourceEditor extends Scoped {
   /** In reverse order. It carries on past failures, and throws them together. An object that is gone is left so. */
   restore(): Promise<void> {
     const edits = this.#edits.splice(0).reverse();
-    return runAll(edits.map((edit) => () => retryingConflicts(() => this.#undo(edit))));
+    return runAll(edits.map((edit) => () => retryOnConflict(() => this.#undo(edit))));
   }
 
   protected setUp(): Promise<unknown> {
@@ -82,16 +80,6 @@ export class ResourceEditor extends Scoped {
     if (sameJson(this.#replaces ? pinned : mergeJson(live, pinned), live)) return false;
     await (this.#replaces ? resource.replace(pinned) : resource.update(pinned));
     return true;
-  }
-}
-
-async function retryingConflicts(attempt: () => Promise<void>): Promise<void> {
-  for (let made = 1; ; made++) {
-    try {
-      return await attempt();
-    } catch (error) {
-      if (!isApiError(error, 409) || made === MOST_ATTEMPTS) throw error;
-    }
   }
 }
 

@@ -1,6 +1,7 @@
 // The one wait that all others are made of.
-import { LONGEST_TIMER_MS } from '../../data/timers.ts';
+
 import type { KubeClient, KubeObject } from '../../kube/types.ts';
+import { LONGEST_TIMER_MS } from '../../system/cancellation.ts';
 import { WaitTimeoutError, withDetails } from '../errors.ts';
 import { diagnose, summarize } from './diagnosis.ts';
 import { describeSelection, type Selection, snapshots } from './selection.ts';

@@ -1,5 +1,5 @@
-import { openEnvelope, parseEnvelope, sealEnvelope } from '../../data/cipher.ts';
 import { RunbookError } from '../../data/errors.ts';
+import { openEnvelope, parseEnvelope, sealEnvelope } from '../../system/cipher.ts';
 import { asText, param } from '../python/arguments.ts';
 import { define, type FilterTable } from './define.ts';
 

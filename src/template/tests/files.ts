@@ -1,8 +1,8 @@
 // Tests of paths, on the machine that runs the play.
 import { lstatSync, type Stats, statSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
-import { VAULT_MARK } from '../../data/cipher.ts';
 import { readBytes } from '../../data/files.ts';
+import { VAULT_MARK } from '../../system/cipher.ts';
 import type { Call, Test } from '../contracts.ts';
 import { asIs, define, type TestTable } from '../filters/define.ts';
 import { asText, param } from '../python/arguments.ts';

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { sealEnvelope } from '../../../src/data/cipher.ts';
+import { sealEnvelope } from '../../../src/system/cipher.ts';
 import { runPlaybook, runTasks, scratchFolder } from '../../support/play.ts';
 import { runEach } from './support.ts';
 

@@ -1,9 +1,8 @@
 // Comparing members with a folder, and writing them into it.
 import { lutimesSync, mkdirSync, readlinkSync, realpathSync, type Stats } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import type { ModuleContext } from '../../../engine/module.ts';
+import { type ModuleContext, ModuleFailure } from '../../../engine/module.ts';
 import type { Args } from '../../generated/unarchive.ts';
-import { Failure } from '../failure.ts';
 import { systemAccounts } from '../files/accounts.ts';
 import { type Attributes, makeFolders, setAttributes, wantedAttributes } from '../files/attributes.ts';
 import { digest, digestChunks } from '../files/content.ts';
@@ -34,7 +33,7 @@ export class Extraction {
 
   async differs(member: Member): Promise<boolean> {
     if (member.kind === 'special')
-      throw new Failure(`the archive's member '${member.name}' is not a file, a folder or a link`);
+      throw new ModuleFailure(`the archive's member '${member.name}' is not a file, a folder or a link`);
     const path = this.#pathOf(member.name);
     const stats = lstatOf(path);
     if (!stats) return true;
@@ -53,7 +52,7 @@ export class Extraction {
     } else if (member.kind === 'hard') {
       const source = this.#pathOf(member.target);
       if (!lstatOf(source)?.isFile())
-        throw new Failure(`the archive's member '${member.name}' is a link to no file in it`);
+        throw new ModuleFailure(`the archive's member '${member.name}' is a link to no file in it`);
       replaceWithLink(path, source, 'hard');
     } else {
       if (member.kind === 'link') replaceWithLink(path, member.target, 'link');
@@ -98,7 +97,7 @@ export class Extraction {
     const path = join(this.#root, this.#selection.placeOf(name));
     const real = join(resolved(dirname(path)), basename(path));
     if (!real.startsWith(join(this.#root, '/'))) {
-      throw new Failure(`the archive's member '${name}' leads outside the destination`);
+      throw new ModuleFailure(`the archive's member '${name}' leads outside the destination`);
     }
     return real;
   }

@@ -5,9 +5,9 @@ import { pipeline, type Readable } from 'node:stream';
 import { crc32, createGunzip } from 'node:zlib';
 import type { ReadEntry } from 'tar';
 import { messageOf, RunbookError } from '../../../data/errors.ts';
-import type { TaskContext } from '../../../engine/module.ts';
+import { ModuleFailure, type TaskContext } from '../../../engine/module.ts';
+import { isSystemError } from '../../../system/errors.ts';
 import { bytesToText } from '../../../template/python/bytes.ts';
-import { Failure, isSystemError } from '../failure.ts';
 import { head, readWhole } from '../files/content.ts';
 import { findProgram, runProcess } from '../process/run.ts';
 
@@ -53,7 +53,7 @@ export async function openArchive(path: string, name: string, scratch: string, c
       read(visit).catch((error) => {
         context.signal.throwIfAborted();
         if (error instanceof RunbookError || isSystemError(error)) throw error;
-        throw new Failure(`${name} is damaged, or is not a tar or zip archive: ${messageOf(error)}`);
+        throw new ModuleFailure(`${name} is damaged, or is not a tar or zip archive: ${messageOf(error)}`);
       }),
   };
 }
@@ -64,7 +64,7 @@ async function decompress(compressor: string, from: string, to: string, context:
     throw new RunbookError('not-found', `this archive needs the program ${compressor}, which is not on PATH`);
   const argv = ['/bin/sh', '-c', 'exec "$0" -dc <"$1" >"$2"', program, from, to];
   const { rc, stderr } = await runProcess(argv, context, { env: context.environment });
-  if (rc !== 0) throw new Failure(`${compressor} could not unpack the archive: ${stderr.trim()}`);
+  if (rc !== 0) throw new ModuleFailure(`${compressor} could not unpack the archive: ${stderr.trim()}`);
   return to;
 }
 

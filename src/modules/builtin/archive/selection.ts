@@ -1,8 +1,8 @@
 // Which members are unpacked, and under which names.
 import { parseArgs } from 'node:util';
 import { messageOf, RunbookError } from '../../../data/errors.ts';
+import { ModuleFailure } from '../../../engine/module.ts';
 import type { Args } from '../../generated/unarchive.ts';
-import { Failure } from '../failure.ts';
 import { wildcard } from '../files/wildcards.ts';
 import type { Archive, Member } from './read.ts';
 
@@ -81,7 +81,7 @@ export class Selection {
   /** The path below the destination; empty if nothing is left of the name. As for tar, a leading `/` is dropped. */
   placeOf(name: string): string {
     const parts = name.split('/').filter(Boolean);
-    if (parts.includes('..')) throw new Failure(`the archive's member '${name}' leads outside the destination`);
+    if (parts.includes('..')) throw new ModuleFailure(`the archive's member '${name}' leads outside the destination`);
     return partsOf(parts.slice(this.#extra.flattens ? -1 : this.#extra.strip).join('/')).join('/');
   }
 }

@@ -1,8 +1,7 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { ModuleContext, ModuleResult } from '../../../engine/module.ts';
+import { defineModule, type ModuleContext, ModuleFailure, type ModuleResult } from '../../../engine/module.ts';
 import { type Args, schema } from '../../generated/unarchive.ts';
-import { defineSystemModule, Failure } from '../failure.ts';
 import { describeFile } from '../files/attributes.ts';
 import { decrypted } from '../files/content.ts';
 import { modeProblems } from '../files/mode.ts';
@@ -16,7 +15,7 @@ import { Selection } from './selection.ts';
 
 const DOWNLOAD = { timeout: 10, use_proxy: true, use_netrc: true, decompress: true, http_agent: 'ansible-httpget' };
 
-export const unarchive = defineSystemModule({
+export const unarchive = defineModule({
   names: ['ansible.builtin.unarchive'],
   schema,
   supportsCheckMode: true,
@@ -24,7 +23,8 @@ export const unarchive = defineSystemModule({
   run(args, context) {
     const { creates, dest } = args;
     if (creates && statOf(locate(creates, context))) return { skipped: true, msg: `skipped, since ${creates} exists` };
-    if (!statOf(locate(dest, context))?.isDirectory()) throw new Failure(`dest '${dest}' must be an existing dir`);
+    if (!statOf(locate(dest, context))?.isDirectory())
+      throw new ModuleFailure(`dest '${dest}' must be an existing dir`);
     return withTemporaryFolder(temporaryRoot(context.environment), async (scratch) => {
       const archive = await openArchive(await fetchSource(args, scratch, context), args.src, scratch, context);
       return unpack(archive, args, context);
@@ -42,9 +42,9 @@ async function fetchSource(args: Args, scratch: string, context: ModuleContext):
     return join(scratch, 'decrypted');
   }
   if (statOf(locate(src, context))) return locate(src, context);
-  if (!src.includes('://')) throw new Failure(`Source '${src}' does not exist`);
+  if (!src.includes('://')) throw new ModuleFailure(`Source '${src}' does not exist`);
   return withResponse({ url: src }, { ...DOWNLOAD, validate_certs }, context, async (response) => {
-    if (!response.ok) throw new Failure(`Failure downloading ${src}, ${response.msg}`);
+    if (!response.ok) throw new ModuleFailure(`ModuleFailure downloading ${src}, ${response.msg}`);
     return (await saveBody(response, scratch)).path;
   });
 }
@@ -66,7 +66,7 @@ async function unpack(archive: Archive, args: Args, context: ModuleContext): Pro
     if (followsStale || (await extraction.differs(member))) stale.add(place);
     else stale.delete(place);
   });
-  if (selection.missing.length > 0) throw new Failure(`Not found in archive: ${selection.missing.join(', ')}`);
+  if (selection.missing.length > 0) throw new ModuleFailure(`Not found in archive: ${selection.missing.join(', ')}`);
   if (stale.size > 0 && !context.checkMode) {
     await archive.forEach(async (member) => {
       context.signal.throwIfAborted();

@@ -1,11 +1,11 @@
+import { defineModule } from '../../../engine/module.ts';
 import { compilePattern } from '../../../template/python/regex.ts';
 import { type Args, schema } from '../../generated/blockinfile.ts';
-import { defineSystemModule } from '../failure.ts';
 import { locate, statOf } from '../files/paths.ts';
 import { checkWriteOptions } from '../files/write.ts';
 import { editFile, insertAt, linesOf, terminated, unterminated } from './edit-file.ts';
 
-export const blockinfile = defineSystemModule({
+export const blockinfile = defineModule({
   names: ['ansible.builtin.blockinfile'],
   schema,
   supportsCheckMode: true,

@@ -1,9 +1,8 @@
 // What `lineinfile`, `blockinfile` and `replace` share: read the text, decide on a new one, and write it.
 import { dirname } from 'node:path';
 import type { LooseObject } from '../../../data/plain.ts';
-import type { ModuleContext } from '../../../engine/module.ts';
+import { type ModuleContext, ModuleFailure } from '../../../engine/module.ts';
 import type { ServiceKey } from '../../../engine/services.ts';
-import { Failure } from '../failure.ts';
 import { type AttributeArgs, makeFolders, setAttributes, wantedAttributes } from '../files/attributes.ts';
 import { chunksOf, readWhole } from '../files/content.ts';
 import { BOM, encodingNamed } from '../files/encoding.ts';
@@ -44,8 +43,8 @@ export function editFile(args: EditArgs, context: ModuleContext, decide: (text: 
 
 async function edit(path: string, args: EditArgs, context: ModuleContext, decide: (text: string) => Edit) {
   const stats = statOf(path);
-  if (stats?.isDirectory()) throw new Failure(`Path ${args.path} is a directory !`, { rc: 256 });
-  if (!stats && !args.create) throw new Failure(`Path ${args.path} does not exist !`, { rc: 257 });
+  if (stats?.isDirectory()) throw new ModuleFailure(`Path ${args.path} is a directory !`, { rc: 256 });
+  if (!stats && !args.create) throw new ModuleFailure(`Path ${args.path} does not exist !`, { rc: 257 });
   const wanted = wantedAttributes(args, context);
   const { decode, encode } = encodingNamed(args.encoding);
   const saved = stats ? decode(await readWhole(chunksOf({ path }), args.path)) : '';

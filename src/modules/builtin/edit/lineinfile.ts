@@ -1,11 +1,11 @@
+import { defineModule, ModuleFailure } from '../../../engine/module.ts';
 import { compilePattern, expandTemplate } from '../../../template/python/regex.ts';
 import { type Args, schema } from '../../generated/lineinfile.ts';
-import { defineSystemModule, Failure } from '../failure.ts';
 import { locate, statOf } from '../files/paths.ts';
 import { checkWriteOptions } from '../files/write.ts';
 import { type Edit, editFile, insertAt, linesOf, terminated, unterminated } from './edit-file.ts';
 
-export const lineinfile = defineSystemModule({
+export const lineinfile = defineModule({
   names: ['ansible.builtin.lineinfile'],
   schema,
   supportsCheckMode: true,
@@ -14,8 +14,8 @@ export const lineinfile = defineSystemModule({
     const { line, regexp, search_string } = args;
     if (regexp === '' || search_string === '') context.warn('an empty `regexp` or `search_string` matches every line');
     if (args.state === 'present') {
-      if (args.backrefs && regexp === undefined) throw new Failure('regexp is required with backrefs=true');
-      if (line === undefined) throw new Failure('line is required with state=present');
+      if (args.backrefs && regexp === undefined) throw new ModuleFailure('regexp is required with backrefs=true');
+      if (line === undefined) throw new ModuleFailure('line is required with state=present');
       const { backup = '', ...edited } = await editFile(args, context, (text) => withLine(text, line, args));
       return { ...edited, backup };
     }

@@ -1,10 +1,10 @@
+import { defineModule } from '../../../engine/module.ts';
 import { compilePattern, substitute } from '../../../template/python/regex.ts';
 import { type Args, schema } from '../../generated/replace.ts';
-import { defineSystemModule } from '../failure.ts';
 import { checkWriteOptions } from '../files/write.ts';
 import { editFile } from './edit-file.ts';
 
-export const replace = defineSystemModule({
+export const replace = defineModule({
   names: ['ansible.builtin.replace'],
   schema,
   supportsCheckMode: true,

@@ -3,8 +3,7 @@ import { chmodSync, lchownSync, lstatSync, mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { systemCodeOf } from '../../../data/errors.ts';
 import type { LooseObject } from '../../../data/plain.ts';
-import type { ModuleContext } from '../../../engine/module.ts';
-import { Failure } from '../failure.ts';
+import { type ModuleContext, ModuleFailure } from '../../../engine/module.ts';
 import { systemAccounts } from './accounts.ts';
 import { applyMode, type Mode, modeText, PERMISSION_BITS } from './mode.ts';
 import { lstatOf, stateOf, statOf } from './paths.ts';
@@ -34,7 +33,7 @@ const FUTURE_ACCOUNT = -1;
 export function wantedAttributes({ mode, owner, group }: AttributeArgs, context: ModuleContext): Attributes {
   const { users, groups } = systemAccounts();
   const unknown = (message: string): number => {
-    if (!context.checkMode) throw new Failure(message);
+    if (!context.checkMode) throw new ModuleFailure(message);
     context.warn(message);
     return FUTURE_ACCOUNT;
   };

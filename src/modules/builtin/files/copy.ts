@@ -3,10 +3,9 @@ import { basename, resolve } from 'node:path';
 import { dumpJson } from '../../../data/json.ts';
 import { str } from '../../../data/python.ts';
 import { isDict, isList } from '../../../data/value.ts';
-import type { ModuleContext, ModuleResult } from '../../../engine/module.ts';
+import { defineModule, type ModuleContext, ModuleFailure, type ModuleResult } from '../../../engine/module.ts';
 import { textToBytes } from '../../../template/python/bytes.ts';
 import { type Args, schema } from '../../generated/copy.ts';
-import { defineSystemModule, Failure } from '../failure.ts';
 import { describeFile, makeFolders, setAttributes, wantedAttributes } from './attributes.ts';
 import { decrypted } from './content.ts';
 import { replaceWithLink } from './links.ts';
@@ -14,27 +13,27 @@ import { modeProblems, PERMISSION_BITS } from './mode.ts';
 import { beneath, locate, lstatOf, realPath, requireFile, statOf } from './paths.ts';
 import { checkPlaceArgs, placeFile } from './place.ts';
 
-export const copy = defineSystemModule({
+export const copy = defineModule({
   names: ['ansible.builtin.copy'],
   schema,
   supportsCheckMode: true,
   check: (args) => [...checkPlaceArgs(args), ...modeProblems(args.directory_mode, 'directory_mode')],
   run(args, context) {
     const { src, content = '' } = args;
-    if (!args.dest) throw new Failure('dest is required');
+    if (!args.dest) throw new ModuleFailure('dest is required');
     if (src === undefined) {
       const text = isDict(content) || isList(content) ? dumpJson(content) : str(content);
       return placeFile(textToBytes(text), undefined, args, context);
     }
     const path = args.remote_src ? locate(src, context) : requireFile('files', src, context);
     const stats = statOf(path);
-    if (!stats) throw new Failure(`Source ${src} not found`);
+    if (!stats) throw new ModuleFailure(`Source ${src} not found`);
     return stats.isDirectory() ? copyTree(path, src, args, context) : copyFile(path, args, context);
   },
 });
 
 async function copyFile(path: string, args: Args, context: ModuleContext): Promise<ModuleResult> {
-  if (!statOf(path)?.isFile()) throw new Failure(`Source ${path} is not a regular file`);
+  if (!statOf(path)?.isFile()) throw new ModuleFailure(`Source ${path} is not a regular file`);
   const content = args.decrypt && !args.remote_src ? await decrypted(path, context) : { path };
   return placeFile(content, path, args, context);
 }

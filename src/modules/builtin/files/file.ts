@@ -3,9 +3,8 @@ import { readdir, rm } from 'node:fs/promises';
 import { basename, dirname } from 'node:path';
 import { DateTime } from '../../../data/datetime.ts';
 import { float } from '../../../data/value.ts';
-import type { ModuleContext, ModuleResult } from '../../../engine/module.ts';
+import { defineModule, type ModuleContext, ModuleFailure, type ModuleResult } from '../../../engine/module.ts';
 import { type Args, schema } from '../../generated/file.ts';
-import { defineSystemModule, Failure } from '../failure.ts';
 import {
   type Attributes,
   type Change,
@@ -31,7 +30,7 @@ interface Subject {
   readonly context: ModuleContext;
 }
 
-export const file = defineSystemModule({
+export const file = defineModule({
   names: ['ansible.builtin.file'],
   schema,
   supportsCheckMode: true,
@@ -68,7 +67,7 @@ function subjectOf(args: Args, context: ModuleContext): Subject {
 }
 
 function refuse({ name, path }: Subject, message: string): never {
-  throw new Failure(message, { path: name, state: 'absent', ...describeFile(path) });
+  throw new ModuleFailure(message, { path: name, state: 'absent', ...describeFile(path) });
 }
 
 async function converge(subject: Subject, state: State): Promise<(Change | undefined)[]> {

@@ -2,10 +2,10 @@ import type { Dirent, Stats } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { LooseObject } from '../../../data/plain.ts';
-import type { ModuleContext } from '../../../engine/module.ts';
+import { defineModule, type ModuleContext, ModuleFailure } from '../../../engine/module.ts';
+import { reasonOf } from '../../../system/errors.ts';
 import { compilePattern } from '../../../template/python/regex.ts';
 import { type Args, schema } from '../../generated/find.ts';
-import { defineSystemModule, Failure, reasonOf } from '../failure.ts';
 import { systemAccounts } from './accounts.ts';
 import { chunksOf, digest, readWhole } from './content.ts';
 import { encodingNamed } from './encoding.ts';
@@ -24,7 +24,7 @@ interface Tally {
   readonly skipped: Map<string, string>;
 }
 
-export const find = defineSystemModule({
+export const find = defineModule({
   names: ['ansible.builtin.find'],
   schema,
   supportsCheckMode: true,
@@ -106,7 +106,7 @@ function boundTest(option: string, text: string | undefined, units: Readonly<Rec
   const bound = Number(count) * (unit ? (units[unit] ?? Number.NaN) : 1);
   if (Number.isNaN(bound)) {
     const expected = `a whole number, and perhaps one of ${Object.keys(units).join(', ')}`;
-    throw new Failure(`failed to process ${option}: expected ${expected}`, { [option]: text });
+    throw new ModuleFailure(`failed to process ${option}: expected ${expected}`, { [option]: text });
   }
   return (amount: number) => (bound >= 0 ? amount >= bound : amount <= -bound);
 }

@@ -1,9 +1,8 @@
 // What `copy` and `template` share: making one file hold some content.
 import { basename, dirname } from 'node:path';
 import type { LooseObject } from '../../../data/plain.ts';
-import type { ModuleContext, ModuleResult } from '../../../engine/module.ts';
+import { type ModuleContext, ModuleFailure, type ModuleResult } from '../../../engine/module.ts';
 import { bytesToText } from '../../../template/python/bytes.ts';
-import { Failure } from '../failure.ts';
 import { type AttributeArgs, describeFile, makeFolders, setAttributes, wantedAttributes } from './attributes.ts';
 import { type Content, digest, head } from './content.ts';
 import { type Mode, PERMISSION_BITS } from './mode.ts';
@@ -37,7 +36,7 @@ export async function placeFile(
   const wanted = { ...wantedAttributes(args, context), mode: args.mode === 'preserve' ? modeOf(src) : args.mode };
   const checksum = await digest(content);
   if (args.checksum && args.checksum !== checksum) {
-    throw new Failure('Copied file does not match the expected checksum. Transfer failed.', {
+    throw new ModuleFailure('Copied file does not match the expected checksum. Transfer failed.', {
       checksum,
       expected_checksum: args.checksum,
     });
@@ -51,7 +50,8 @@ export async function placeFile(
   const diff = context.diffMode ? [await contentDiff(dest, content, src, context)] : [];
   if (context.checkMode) return { diff, dest, checksum, changed: true };
   if (args.dest.endsWith('/')) makeFolders(dirname(path), { ...wanted, mode: args.directory_mode }, false);
-  if (!statOf(dirname(path))) throw new Failure(`Destination directory ${dirname(dest)} does not exist`, { checksum });
+  if (!statOf(dirname(path)))
+    throw new ModuleFailure(`Destination directory ${dirname(dest)} does not exist`, { checksum });
   const backup_file = await replaceFile(dest, content, wanted, args, context);
   const md5sum = await digest(content, 'md5');
   return { diff, dest, src, md5sum, checksum, changed: true, backup_file, ...describeFile(path) };
@@ -59,7 +59,7 @@ export async function placeFile(
 
 function destinationOf({ dest, follow }: PlaceArgs, src: string | undefined, context: ModuleContext): string {
   const isFolder = dest.endsWith('/') || statOf(locate(dest, context))?.isDirectory();
-  if (isFolder && src === undefined) throw new Failure('can not use content with a dir as dest');
+  if (isFolder && src === undefined) throw new ModuleFailure('can not use content with a dir as dest');
   const name = isFolder && src !== undefined ? beneath(dest, basename(src)) : dest;
   const path = locate(name, context);
   return follow && lstatOf(path)?.isSymbolicLink() ? realPath(path) : name;
@@ -67,7 +67,7 @@ function destinationOf({ dest, follow }: PlaceArgs, src: string | undefined, con
 
 function modeOf(src: string | undefined): number {
   const stats = src === undefined ? undefined : statOf(src);
-  if (!stats) throw new Failure('`mode: preserve` needs a `src` to take the mode from');
+  if (!stats) throw new ModuleFailure('`mode: preserve` needs a `src` to take the mode from');
   return stats.mode & PERMISSION_BITS;
 }
 

@@ -1,8 +1,7 @@
 import { lstatSync, readlinkSync, statSync } from 'node:fs';
 import type { LooseObject } from '../../../data/plain.ts';
-import type { TaskContext } from '../../../engine/module.ts';
+import { defineModule, type TaskContext } from '../../../engine/module.ts';
 import { schema } from '../../generated/stat.ts';
-import { defineSystemModule } from '../failure.ts';
 import { findProgram, runProcess } from '../process/run.ts';
 import { systemAccounts } from './accounts.ts';
 import { digest } from './content.ts';
@@ -32,7 +31,7 @@ const FLAG_NAMES: Readonly<Record<string, string>> = {
   Z: 'compresseddirty',
 };
 
-export const stat = defineSystemModule({
+export const stat = defineModule({
   names: ['ansible.builtin.stat'],
   schema,
   supportsCheckMode: true,

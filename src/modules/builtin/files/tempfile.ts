@@ -1,11 +1,11 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { defineModule } from '../../../engine/module.ts';
 import { schema } from '../../generated/tempfile.ts';
-import { defineSystemModule } from '../failure.ts';
 import { describeFile } from './attributes.ts';
 import { randomName, temporaryRoot } from './temporary.ts';
 
-export const tempfile = defineSystemModule({
+export const tempfile = defineModule({
   names: ['ansible.builtin.tempfile'],
   schema,
   run({ state, path: folder, prefix, suffix }, context) {

@@ -1,10 +1,10 @@
+import { defineModule } from '../../../engine/module.ts';
 import { schema } from '../../generated/template.ts';
-import { defineSystemModule } from '../failure.ts';
 import { openTemplate, syntaxOf } from '../template-file.ts';
 import { encodingNamed } from './encoding.ts';
 import { checkPlaceArgs, placeFile } from './place.ts';
 
-export const template = defineSystemModule({
+export const template = defineModule({
   names: ['ansible.builtin.template'],
   schema,
   supportsCheckMode: true,

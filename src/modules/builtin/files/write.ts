@@ -5,8 +5,8 @@ import { join } from 'node:path';
 import { DateTime } from '../../../data/datetime.ts';
 import { systemCodeOf } from '../../../data/errors.ts';
 import { splitWords } from '../../../data/words.ts';
-import type { ArgumentProblem, TaskContext } from '../../../engine/module.ts';
-import { Failure, isSystemError, reasonOf } from '../failure.ts';
+import { type ArgumentProblem, ModuleFailure, type TaskContext } from '../../../engine/module.ts';
+import { isSystemError, reasonOf } from '../../../system/errors.ts';
 import { runProcess } from '../process/run.ts';
 import { type Attributes, setAttributes } from './attributes.ts';
 import { type Chunks, type Content, chunksOf } from './content.ts';
@@ -36,14 +36,14 @@ export async function replaceFile(
 ): Promise<string | undefined> {
   const path = locate(name, context);
   const old = statOf(path);
-  if (!name || (old && !old.isFile())) throw new Failure(`Destination '${name}' is not a regular file`);
+  if (!name || (old && !old.isFile())) throw new ModuleFailure(`Destination '${name}' is not a regular file`);
   if (options.validate) await validate(options.validate, content, context);
   const backup = options.backup && old ? await backUp(name, old, context) : undefined;
   try {
     await writeAtomically(path, chunksOf(content), wanted, old);
   } catch (error) {
     if (!isSystemError(error)) throw error;
-    if (!options.unsafe_writes) throw new Failure(`Could not write ${name}: ${reasonOf(error)}`);
+    if (!options.unsafe_writes) throw new ModuleFailure(`Could not write ${name}: ${reasonOf(error)}`);
     await writeFile(path, chunksOf(content));
     setAttributes(path, wanted, false);
   }
@@ -106,6 +106,6 @@ function validate(command: string, content: Content, context: TaskContext): Prom
     await writeFile(candidate, chunksOf(content));
     const argv = splitWords(command).map((word) => word.replace(/%[s%]/g, (mark) => (mark === '%s' ? candidate : '%')));
     const { rc, stdout, stderr } = await runProcess(argv, context, { realPipes: true });
-    if (rc !== 0) throw new Failure('failed to validate', { exit_status: rc, stdout, stderr });
+    if (rc !== 0) throw new ModuleFailure('failed to validate', { exit_status: rc, stdout, stderr });
   });
 }

@@ -7,8 +7,8 @@ import { createGunzip } from 'node:zlib';
 import { messageOf } from '../../../data/errors.ts';
 import { str } from '../../../data/python.ts';
 import { isCredentialKey } from '../../../engine/masking/keys.ts';
-import type { TaskContext } from '../../../engine/module.ts';
-import { Failure, isSystemError, reasonOf } from '../failure.ts';
+import { ModuleFailure, type TaskContext } from '../../../engine/module.ts';
+import { isSystemError, reasonOf } from '../../../system/errors.ts';
 import { chunksOf } from '../files/content.ts';
 import { answerChallenge, basicAuthorization, type Login, loginFor } from './login.ts';
 import type { Hop, HttpRequest, HttpResponse, HttpSettings } from './types.ts';
@@ -28,7 +28,7 @@ export async function withResponse<T>(
   const url = URL.canParse(request.url) ? new URL(request.url) : undefined;
   if (url?.password) context.addSecret(url.password);
   if (!url || !/^(https?|file):$/.test(url.protocol)) {
-    throw new Failure(`unknown url type: '${request.url}'`, { url: request.url, status: -1 });
+    throw new ModuleFailure(`unknown url type: '${request.url}'`, { url: request.url, status: -1 });
   }
   context.signal.throwIfAborted();
   const start = Date.now();
@@ -170,7 +170,7 @@ async function* readBody(open: () => HttpResponse['body'], url: string): AsyncGe
   try {
     yield* open();
   } catch (error) {
-    throw new Failure(`Could not read the whole of ${url}: ${reasonOf(error)}`, { url, status: -1 });
+    throw new ModuleFailure(`Could not read the whole of ${url}: ${reasonOf(error)}`, { url, status: -1 });
   }
 }
 

@@ -1,8 +1,7 @@
 import { getHashes } from 'node:crypto';
 import { dirname } from 'node:path';
-import type { ModuleContext, ModuleResult } from '../../../engine/module.ts';
+import { defineModule, type ModuleContext, ModuleFailure, type ModuleResult } from '../../../engine/module.ts';
 import { type Args, schema } from '../../generated/get_url.ts';
-import { defineSystemModule, Failure } from '../failure.ts';
 import { describeFile, setAttributes, wantedAttributes } from '../files/attributes.ts';
 import { digest, readWhole } from '../files/content.ts';
 import { modeProblems } from '../files/mode.ts';
@@ -18,7 +17,7 @@ interface Checksum {
   readonly value: string;
 }
 
-export const getUrl = defineSystemModule({
+export const getUrl = defineModule({
   names: ['ansible.builtin.get_url'],
   schema,
   supportsCheckMode: true,
@@ -53,9 +52,9 @@ function keep(path: string, args: Args, context: ModuleContext): ModuleResult {
 }
 
 function requireSuccess({ status, msg, url, elapsed }: HttpResponse, { dest }: Args): void {
-  if (status === -1) throw new Failure(msg, { url, dest, elapsed });
+  if (status === -1) throw new ModuleFailure(msg, { url, dest, elapsed });
   if (status !== 200 && status !== null)
-    throw new Failure('Request failed', { status_code: status, response: msg, url, dest, elapsed });
+    throw new ModuleFailure('Request failed', { status_code: status, response: msg, url, dest, elapsed });
 }
 
 function store(
@@ -67,13 +66,16 @@ function store(
 ) {
   const path = locate(name, context);
   const identity = { dest: name, url: args.url };
-  if (!statOf(dirname(path))) throw new Failure(`Destination ${dirname(name)} does not exist`, identity);
+  if (!statOf(dirname(path))) throw new ModuleFailure(`Destination ${dirname(name)} does not exist`, identity);
   const parent = args.tmp_dest ? locate(args.tmp_dest, context) : temporaryRoot(context.environment);
   return withTemporaryFolder(parent, async (folder): Promise<ModuleResult> => {
     const content = await saveBody(response, folder);
     const actual = checksum && (await digest(content, checksum.algorithm));
     if (actual !== checksum?.value) {
-      throw new Failure(`The checksum for ${args.url} did not match ${checksum?.value}; it was ${actual}.`, identity);
+      throw new ModuleFailure(
+        `The checksum for ${args.url} did not match ${checksum?.value}; it was ${actual}.`,
+        identity,
+      );
     }
     const sums = {
       checksum_dest: statOf(path)?.isFile() ? await digest({ path }) : null,
@@ -90,11 +92,13 @@ async function wantedChecksum(args: Args, context: ModuleContext): Promise<Check
   const [, name = '', given = ''] = /^\s*([\w-]+):\s*(.*)/s.exec(args.checksum) ?? [];
   const algorithm = name.toLowerCase().replace('_', '-');
   if (!getHashes().includes(algorithm)) {
-    throw new Failure('The checksum parameter has to be in format <algorithm>:<checksum>, such as sha256:9f86...');
+    throw new ModuleFailure(
+      'The checksum parameter has to be in format <algorithm>:<checksum>, such as sha256:9f86...',
+    );
   }
   const listed = /^(?:https?|file):/.test(given) ? await publishedChecksum(given, args, context) : given;
   const value = listed.replace(/\W/g, '').toLowerCase();
-  if (!/^[\da-f]+$/.test(value)) throw new Failure('The checksum format is invalid');
+  if (!/^[\da-f]+$/.test(value)) throw new ModuleFailure('The checksum format is invalid');
   return { algorithm, value };
 }
 
@@ -111,6 +115,6 @@ function publishedChecksum(url: string, args: Args, context: ModuleContext): Pro
           ?.groups ?? {};
       if (sum && name === wanted) return sum;
     }
-    throw new Failure(`Unable to find a checksum for file '${wanted}' in '${url}'`);
+    throw new ModuleFailure(`Unable to find a checksum for file '${wanted}' in '${url}'`);
   });
 }

@@ -4,11 +4,10 @@ import { readBytes } from '../../../data/files.ts';
 import { dumpJson } from '../../../data/json.ts';
 import { str, typeName } from '../../../data/python.ts';
 import { isDict, isList, type Value } from '../../../data/value.ts';
-import type { TaskContext } from '../../../engine/module.ts';
+import { ModuleFailure, type TaskContext } from '../../../engine/module.ts';
 import { textToBytes } from '../../../template/python/bytes.ts';
 import { quoteUrl } from '../../../template/python/url.ts';
 import type { Args } from '../../generated/uri.ts';
-import { Failure } from '../failure.ts';
 import { locate, requireFile, statOf } from '../files/paths.ts';
 import { randomName } from '../files/temporary.ts';
 import type { Body } from './types.ts';
@@ -30,7 +29,7 @@ const TYPES_BY_ENDING: Readonly<Record<string, string>> = {
 export function bodyOf({ body = null, body_format, src, remote_src }: Args, context: TaskContext): Body | undefined {
   const pathOf = (name: string): string => {
     const path = remote_src ? locate(name, context) : requireFile('files', name, context);
-    if (!statOf(path)?.isFile()) throw new Failure(`Unable to open source file ${name}`);
+    if (!statOf(path)?.isFile()) throw new ModuleFailure(`Unable to open source file ${name}`);
     return path;
   };
   const type = body_format === 'json' ? JSON_TYPE : FORM;
@@ -45,7 +44,7 @@ function urlEncoded(body: Value): string {
   const encode = (value: Value) => quoteUrl(str(value)).replaceAll('%20', '+');
   const fields = (isDict(body) ? [...body] : isList(body) ? body : [body]).flatMap((pair) => {
     if (!isList(pair) || pair.length !== 2)
-      throw new Failure('a form-urlencoded body is a mapping, or a list of pairs');
+      throw new ModuleFailure('a form-urlencoded body is a mapping, or a list of pairs');
     const [name = null, given = null] = pair;
     return [given].flat().flatMap((value) => (value === null ? [] : `${encode(name)}=${encode(value)}`));
   });
@@ -53,7 +52,7 @@ function urlEncoded(body: Value): string {
 }
 
 function multipart(body: Value, pathOf: (name: string) => string): Body {
-  if (!isDict(body)) throw new Failure(`body must be mapping, cannot be type ${typeName(body)}`);
+  if (!isDict(body)) throw new ModuleFailure(`body must be mapping, cannot be type ${typeName(body)}`);
   const boundary = `runbook-${randomName()}${randomName()}`;
   const parts = [...body].flatMap(([name, value]) => {
     const { headers, content } = partOf(str(name), value, pathOf);
@@ -70,7 +69,7 @@ function partOf(name: string, value: Value, pathOf: (name: string) => string): {
   const [filename, text, type, encoding] = ['filename', 'content', 'mime_type', 'multipart_encoding'].map((key) =>
     str(value.get(key) ?? ''),
   );
-  if (!filename && !text) throw new Failure(`the part \`${name}\` needs a filename or content`);
+  if (!filename && !text) throw new ModuleFailure(`the part \`${name}\` needs a filename or content`);
   const headers = [
     `Content-Type: ${type?.replace(/[\r\n]/g, ' ') || TYPES_BY_ENDING[extname(filename ?? '')] || 'application/octet-stream'}`,
     filename ? `${disposition}; filename=${quoted(basename(filename))}` : disposition,

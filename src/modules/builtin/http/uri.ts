@@ -2,10 +2,9 @@ import { RunbookError } from '../../../data/errors.ts';
 import { loadJson } from '../../../data/json.ts';
 import type { LooseObject } from '../../../data/plain.ts';
 import type { Value } from '../../../data/value.ts';
-import type { ModuleContext, ModuleResult } from '../../../engine/module.ts';
+import { defineModule, type ModuleContext, ModuleFailure, type ModuleResult } from '../../../engine/module.ts';
 import { bytesToText } from '../../../template/python/bytes.ts';
 import { type Args, schema } from '../../generated/uri.ts';
-import { defineSystemModule, Failure } from '../failure.ts';
 import { describeFile, wantedAttributes } from '../files/attributes.ts';
 import { type Content, readWhole } from '../files/content.ts';
 import { BOM } from '../files/encoding.ts';
@@ -21,7 +20,7 @@ import type { HttpResponse } from './types.ts';
 /** Keys that steer a play, which a server must not be able to set through a header. */
 const RESERVED_KEY = /^(?:_|ansible_|(?:failed|skipped|unreachable|rc|diff|results|warnings|json|content)$)/;
 
-export const uri = defineSystemModule({
+export const uri = defineModule({
   names: ['ansible.builtin.uri'],
   schema,
   check: ({ mode }) => modeProblems(mode),
@@ -31,7 +30,7 @@ export const uri = defineSystemModule({
     if (creates && exists(creates)) return { stdout: `skipped, since '${creates}' exists`, changed: false };
     if (removes && !exists(removes)) return { stdout: `skipped, since '${removes}' does not exist`, changed: false };
     const method = args.method.toUpperCase();
-    if (!/^[A-Z]+$/.test(method)) throw new Failure('method must be a single word, such as GET or POST');
+    if (!/^[A-Z]+$/.test(method)) throw new ModuleFailure('method must be a single word, such as GET or POST');
     const old = dest ? statOf(locate(dest, context)) : undefined;
     const request = { url, method, body: bodyOf(args, context), knownSince: old?.isFile() ? old.mtime : undefined };
     return withResponse(request, args, context, (response) => resultOf(response, args, context));

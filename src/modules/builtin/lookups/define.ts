@@ -6,6 +6,7 @@ import { parseBoolean, repr, str } from '../../../data/python.ts';
 import { isList, type List } from '../../../data/value.ts';
 import type { Lookup, TaskContext } from '../../../engine/module.ts';
 import { parseKeyValues } from '../../../playbook/key-values.ts';
+import { explained } from '../../../system/errors.ts';
 import type { Keywords } from '../../../template/contracts.ts';
 import {
   asInteger,
@@ -17,7 +18,6 @@ import {
   type Signature,
 } from '../../../template/python/arguments.ts';
 import { refuse } from '../../../template/python/errors.ts';
-import { explained } from '../failure.ts';
 
 type Found = MaybePromise<readonly Loose[]>;
 

@@ -1,17 +1,17 @@
 import { DateTime } from '../../../data/datetime.ts';
 import { expandPath } from '../../../data/files.ts';
 import { quoteWord, splitWords } from '../../../data/words.ts';
-import type { ModuleContext, ModuleResult } from '../../../engine/module.ts';
+import { defineModule, type ModuleContext, ModuleFailure, type ModuleResult } from '../../../engine/module.ts';
+import { isSystemError, reasonOf } from '../../../system/errors.ts';
 import { type Args as CommandArgs, schema as commandSchema } from '../../generated/command.ts';
 import { schema as shellSchema } from '../../generated/shell.ts';
-import { defineSystemModule, Failure, isSystemError, reasonOf } from '../failure.ts';
 import { locate, statOf } from '../files/paths.ts';
 import { glob } from '../files/wildcards.ts';
 import { runProcess } from './run.ts';
 
 type Args = Omit<CommandArgs, 'expand_argument_vars'>;
 
-export const command = defineSystemModule({
+export const command = defineModule({
   names: ['ansible.builtin.command'],
   schema: commandSchema,
   freeForm: 'cmd',
@@ -19,21 +19,21 @@ export const command = defineSystemModule({
   async run(args, context) {
     if (args.executable) context.warn('`executable` has no effect on `command`: use `shell` to choose a shell');
     const words = args.argv ?? splitWords(args.cmd ?? '');
-    if (words.length === 0) throw new Failure('no command given', { rc: 256 });
+    if (words.length === 0) throw new ModuleFailure('no command given', { rc: 256 });
     const env = await context.childEnvironment();
     const argv = args.expand_argument_vars ? words.map((word) => expandPath(word, env)) : words;
     return execute(argv, words, args, context);
   },
 });
 
-export const shell = defineSystemModule({
+export const shell = defineModule({
   names: ['ansible.builtin.shell'],
   schema: shellSchema,
   freeForm: 'cmd',
   supportsCheckMode: true,
   run(args, context) {
     const script = args.argv?.map((word) => quoteWord(word)).join(' ') ?? args.cmd;
-    if (!script?.trim()) throw new Failure('no command given', { rc: 256 });
+    if (!script?.trim()) throw new ModuleFailure('no command given', { rc: 256 });
     return execute([args.executable, '-c', script], args.argv ?? script, args, context);
   },
 });
@@ -47,7 +47,7 @@ async function execute(
   const idle = { changed: false, stdout: '', stderr: '', rc: 0, cmd, start: null, end: null, delta: null };
   const cwd = args.chdir ? locate(args.chdir, context) : context.directory;
   if (!statOf(cwd)?.isDirectory()) {
-    throw new Failure(`Unable to change directory before execution: ${args.chdir} is not a folder`, {
+    throw new ModuleFailure(`Unable to change directory before execution: ${args.chdir} is not a folder`, {
       ...idle,
       rc: null,
     });
@@ -63,7 +63,7 @@ async function execute(
   const { rc, stdout, stderr } = await runProcess(argv, context, { cwd, input, realPipes: true }).catch((error) => {
     if (!isSystemError(error)) throw error;
     const fields = { rc: -error.errno, stdout: '', stderr: '', cmd: argv.map((word) => quoteWord(word)).join(' ') };
-    throw new Failure(`Error executing command: ${reasonOf(error)}: '${argv[0]}'`, fields);
+    throw new ModuleFailure(`Error executing command: ${reasonOf(error)}: '${argv[0]}'`, fields);
   });
   const end = DateTime.now();
   return {

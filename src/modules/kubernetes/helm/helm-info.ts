@@ -1,12 +1,12 @@
 import { loadYamlDocuments } from '../../../data/yaml/read.ts';
-import { defineSystemModule } from '../../builtin/failure.ts';
+import { defineModule } from '../../../engine/module.ts';
 import { schema } from '../../generated/helm_info.ts';
 import { namesOf } from '../names.ts';
 import { onCluster } from './cluster.ts';
 import { HELM_GROUPS, withHelm } from './program.ts';
 import { ALL_STATES, findRelease, LIVE_STATES, noteSecretsIn } from './releases.ts';
 
-export const helmInfo = defineSystemModule({
+export const helmInfo = defineModule({
   names: namesOf('helm_info'),
   schema,
   groups: HELM_GROUPS,

@@ -1,12 +1,11 @@
 import { str } from '../../../data/python.ts';
-import type { ModuleResult } from '../../../engine/module.ts';
-import { defineSystemModule, Failure } from '../../builtin/failure.ts';
+import { defineModule, ModuleFailure, type ModuleResult } from '../../../engine/module.ts';
 import { type Args, schema } from '../../generated/helm_repository.ts';
 import { namesOf } from '../names.ts';
 import { flags, HELM_GROUPS, type Helm, notePassword, withHelm } from './program.ts';
 import { rowNamed } from './releases.ts';
 
-export const helmRepository = defineSystemModule({
+export const helmRepository = defineModule({
   names: namesOf('helm_repository'),
   schema,
   groups: HELM_GROUPS,
@@ -25,7 +24,7 @@ export const helmRepository = defineSystemModule({
 async function urlOf(name: string, helm: Helm): Promise<string | undefined> {
   const rows = await helm.json(['repo', 'list']).catch((error) => {
     // Helm 3 takes an empty list for an error.
-    if (error instanceof Failure && error.message.includes('no repositories')) return [];
+    if (error instanceof ModuleFailure && error.message.includes('no repositories')) return [];
     throw error;
   });
   const row = rowNamed(rows, name);
@@ -35,13 +34,13 @@ async function urlOf(name: string, helm: Helm): Promise<string | undefined> {
 function commandFor(currentUrl: string | undefined, args: Args): string[] | undefined {
   const { repo_name: name, repo_url: url, repo_username: username, repo_password: password } = args;
   if (args.repo_state === 'absent') return currentUrl === undefined ? undefined : ['repo', 'remove', '--', name];
-  if (!url) throw new Failure('repo_state is present but all of the following are missing: repo_url');
+  if (!url) throw new ModuleFailure('repo_state is present but all of the following are missing: repo_url');
   if ((username === undefined) !== (password === undefined)) {
-    throw new Failure('parameters are required together: repo_username, repo_password');
+    throw new ModuleFailure('parameters are required together: repo_username, repo_password');
   }
   if (currentUrl !== undefined && !args.force_update) {
     if (currentUrl.replace(/\/$/, '') === url.replace(/\/$/, '')) return undefined;
-    throw new Failure(
+    throw new ModuleFailure(
       `Repository already have a repository named ${name}, with another URL: \`force_update\` replaces it`,
     );
   }

@@ -1,11 +1,11 @@
-import { defineSystemModule } from '../../builtin/failure.ts';
+import { defineModule } from '../../../engine/module.ts';
 import { schema } from '../../generated/helm_template.ts';
 import { namesOf } from '../names.ts';
 import { sourceFlags, valuesOf } from './chart.ts';
 import { flags, withHelm } from './program.ts';
 import { noteSecretsIn } from './releases.ts';
 
-export const helmTemplate = defineSystemModule({
+export const helmTemplate = defineModule({
   names: namesOf('helm_template'),
   schema,
   supportsCheckMode: true,

@@ -2,8 +2,7 @@ import { isDirectory } from '../../../data/files.ts';
 import { equals, str } from '../../../data/python.ts';
 import { type Dict, isDict, type Value } from '../../../data/value.ts';
 import { loadYamlDocuments } from '../../../data/yaml/read.ts';
-import type { ModuleResult } from '../../../engine/module.ts';
-import { defineSystemModule, Failure } from '../../builtin/failure.ts';
+import { defineModule, ModuleFailure, type ModuleResult } from '../../../engine/module.ts';
 import { locate } from '../../builtin/files/paths.ts';
 import { type Args, schema } from '../../generated/helm.ts';
 import { namesOf } from '../names.ts';
@@ -18,7 +17,7 @@ interface Plan {
   readonly diff?: ModuleResult['diff'];
 }
 
-export const helm = defineSystemModule({
+export const helm = defineModule({
   names: namesOf('helm'),
   schema,
   groups: HELM_GROUPS,
@@ -47,7 +46,7 @@ async function converge(helm: Helm, args: Args): Promise<ModuleResult> {
 
 function planRemoval(release: Dict | undefined, args: Args): Plan {
   if (!release || str(release.get('status') ?? '').startsWith('uninstall')) return {};
-  if (args.replace) throw new Failure('replace is not applicable when state is absent');
+  if (args.replace) throw new ModuleFailure('replace is not applicable when state is absent');
   const timeout = args.timeout ?? args.wait_timeout;
   const options = flags({ 'keep-history': !args.purge, 'no-hooks': args.disable_hook, wait: args.wait, timeout });
   return { command: ['uninstall', ...options, '--', args.release_name] };
@@ -55,7 +54,7 @@ function planRemoval(release: Dict | undefined, args: Args): Plan {
 
 async function planDeployment(helm: Helm, release: Dict | undefined, args: Args): Promise<Plan> {
   const { chart_ref: chart, release_name: name } = args;
-  if (!chart) throw new Failure('release_state is present but all of the following are missing: chart_ref');
+  if (!chart) throw new ModuleFailure('release_state is present but all of the following are missing: chart_ref');
   const source = sourceFlags(args, args.insecure_skip_tls_verify, helm);
   const [shown] = loadYamlDocuments((await helm.run(['show', 'chart', ...source, '--', chart])).stdout);
   const metadata: Dict = isDict(shown) ? shown : new Map();
@@ -86,7 +85,7 @@ async function noteRenderedSecrets(helm: Helm, rendering: readonly string[]): Pr
   try {
     noteSecretsIn((await helm.run(['template', ...rendering])).stdout, helm.context);
   } catch (error) {
-    if (!(error instanceof Failure)) throw error;
+    if (!(error instanceof ModuleFailure)) throw error;
     helm.context.warn('the chart could not be rendered, so values that it would put into Secrets may not be masked');
   }
 }

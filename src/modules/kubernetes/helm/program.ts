@@ -6,8 +6,7 @@ import type { Environment } from '../../../data/files.ts';
 import { loadJson } from '../../../data/json.ts';
 import type { Value } from '../../../data/value.ts';
 import { quoteWord } from '../../../data/words.ts';
-import type { ModuleContext } from '../../../engine/module.ts';
-import { Failure } from '../../builtin/failure.ts';
+import { type ModuleContext, ModuleFailure } from '../../../engine/module.ts';
 import { temporaryRoot, withTemporaryFolder } from '../../builtin/files/temporary.ts';
 import { findProgram, runProcess } from '../../builtin/process/run.ts';
 
@@ -40,8 +39,8 @@ export class Helm {
     const { rc, stdout, stderr } = await runProcess([this.#program, ...args], this.context, { env: this.env, input });
     const output = { stdout, stderr, command: this.commandText(args) };
     if (rc === 0) return output;
-    throw new Failure(
-      `Failure when executing Helm command. Exited ${rc}.\nstdout: ${stdout}\nstderr: ${stderr}`,
+    throw new ModuleFailure(
+      `ModuleFailure when executing Helm command. Exited ${rc}.\nstdout: ${stdout}\nstderr: ${stderr}`,
       output,
     );
   }

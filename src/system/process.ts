@@ -1,10 +1,10 @@
 // Programs that stand in for a file: inventory scripts and vault password scripts. They run once, at start-up.
 import { spawnSync } from 'node:child_process';
 import { closeSync, openSync, readSync, statSync } from 'node:fs';
-import { messageOf, RunbookError, systemCodeOf } from './errors.ts';
-import { decodeSource, type Environment, isFile } from './files.ts';
-import { LIMITS } from './limits.ts';
-import type { Source } from './origin.ts';
+import { messageOf, RunbookError, systemCodeOf } from '../data/errors.ts';
+import { decodeSource, type Environment, isFile } from '../data/files.ts';
+import { LIMITS } from '../data/limits.ts';
+import type { Source } from '../data/origin.ts';
 
 /** `#!`, or the first bytes of a Linux or macOS binary. */
 const PROGRAM_START = /^(?:2321|7f454c46|cffaedfe|cafebabe)/;

@@ -1,7 +1,7 @@
 // Ansible Vault's formats 1.1 and 1.2: PBKDF2, then AES-256-CTR, then HMAC-SHA256, written in hexadecimal twice.
 import { createCipheriv, createHmac, pbkdf2Sync, randomBytes, timingSafeEqual } from 'node:crypto';
-import { RunbookError } from './errors.ts';
-import type { Origin } from './origin.ts';
+import { RunbookError } from '../data/errors.ts';
+import type { Origin } from '../data/origin.ts';
 
 export const VAULT_MARK = '$ANSIBLE_VAULT';
 const BLOCK = 16;

@@ -1,17 +1,7 @@
+// What the operating system refuses, in words for the user.
+
 import { getSystemErrorMap } from 'node:util';
-import { messageOf, RunbookError } from '../../data/errors.ts';
-import type { LooseObject } from '../../data/plain.ts';
-import type { Module } from '../../engine/module.ts';
-
-/** A failure that adds keys of its own, such as `rc`, to the task's result. */
-export class Failure extends RunbookError {
-  readonly fields: LooseObject;
-
-  constructor(message: string, fields: LooseObject = {}) {
-    super('failed', message);
-    this.fields = fields;
-  }
-}
+import { messageOf, RunbookError } from '../data/errors.ts';
 
 interface SystemError {
   readonly errno: number;
@@ -38,16 +28,3 @@ export function explained(error: unknown): unknown {
   const hasNullByte = messageOf(error).includes('without null bytes');
   return hasNullByte ? new RunbookError('argument', 'a path, an argument or a variable holds a NUL character') : error;
 }
-
-/** `defineModule` for a module that deals with the system: its errors, and any `Failure`, become failed results. */
-export const defineSystemModule = <Args>(module: Module<Args>): Module<Args> => ({
-  ...module,
-  async run(args, context) {
-    try {
-      return await module.run(args, context);
-    } catch (error) {
-      if (error instanceof Failure) return { ...error.fields, failed: true, msg: error.message };
-      throw explained(error);
-    }
-  },
-});
