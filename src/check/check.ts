@@ -1,18 +1,19 @@
 // `runbook check`, short of its flags and its output.
+
 import { maskProblem } from '../engine/masking/events.ts';
-import type { Project } from '../engine/project.ts';
-import { Run, type RunOptions } from '../engine/run.ts';
+import type { RunOptions } from '../engine/run.ts';
 import { secretObserver } from '../kube/secrets.ts';
-import type { KubeClient } from '../kube/types.ts';
+import type { Config } from '../playbook/config.ts';
+import type { Runner } from '../runner/runner.ts';
 import { type Diagnostic, Diagnostics } from './diagnostics.ts';
 import { Examination } from './examination.ts';
 import { checkManifests } from './manifests/cluster.ts';
 import { type Missing, missingIn } from './missing.ts';
-import { operatorRolesFor, type Target, targetsAt } from './targets.ts';
+import { operatorRolesFor, type Target } from './targets.ts';
 
 interface CheckOptions extends Pick<RunOptions, 'extraVars' | 'connection' | 'showSecrets' | 'signal'> {
-  /** Gives the client whose server's schemas the manifests are held against. */
-  readonly connect?: (() => Promise<KubeClient>) | undefined;
+  /** Holds manifests against the schemas of the runner's cluster. */
+  readonly checksManifests?: boolean | undefined;
 }
 
 export interface CheckReport {
@@ -27,34 +28,29 @@ export interface CheckReport {
   };
 }
 
-export async function check(
-  project: Project,
-  paths: readonly string[],
-  options: CheckOptions = {},
-): Promise<CheckReport> {
+/** Roles are looked for where an operator's image would have them, too. */
+export const withOperatorRoles = (config: Config, targets: readonly Target[]): Config => ({
+  ...config,
+  rolesPath: [...new Set([...config.rolesPath, ...targets.flatMap(operatorRolesFor)])],
+});
+
+export async function check(runner: Runner, targets: readonly Target[], options: CheckOptions): Promise<CheckReport> {
   const diagnostics = new Diagnostics();
-  const targets = paths.flatMap((path) => targetsAt(path, project.cwd));
-  const rolesPath = [...new Set([...project.config.rolesPath, ...targets.flatMap(operatorRolesFor)])];
-  const asDeployed = { ...project, config: { ...project.config, rolesPath } };
-  const run = new Run(asDeployed, {
+  const run = runner.newRun({
     ...options,
     // All is masked at the end, when every secret is known.
     showSecrets: true,
     onEvent: (event) => event.type === 'warning' && diagnostics.add('warning', event.problem),
   });
   const examination = new Examination(run, diagnostics);
-  try {
-    await examineAll(targets, examination);
-    run.reportFileWarnings();
-  } finally {
-    await run.services.dispose();
-  }
+  await examineAll(targets, examination);
+  run.reportFileWarnings();
   const scope = { signal: options.signal, observers: [secretObserver(run.secrets.add)] };
-  const client = (await options.connect?.())?.with(scope);
+  const client = options.checksManifests ? (await runner.cluster.connections.client()).with(scope) : undefined;
   const manifests = client && (await checkManifests([...examination.manifests.values()], client, diagnostics));
   const shown = diagnostics.all.map(({ severity, problem }) => ({
     severity,
-    problem: options.showSecrets ? problem : maskProblem(problem, run.secrets, project.files),
+    problem: options.showSecrets ? problem : maskProblem(problem, run.secrets, run.project.files),
   }));
   const { playbooks, roles, tasks } = examination;
   return {

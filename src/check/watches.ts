@@ -4,7 +4,7 @@ import { dirname, isAbsolute, resolve } from 'node:path';
 import { RunbookError } from '../data/errors.ts';
 import type { PlaybookLoader } from '../engine/execute.ts';
 import type { Project } from '../engine/project.ts';
-import { playbookLoader, roleLoader } from '../operator/config/program.ts';
+import { playbookLoader, roleLoader } from '../operator/config/kinds.ts';
 import { type Entrypoint, readWatches } from '../operator/config/watches.ts';
 import type { Diagnostics } from './diagnostics.ts';
 

@@ -1,13 +1,27 @@
-// `runbook check`
-import { check } from '../check/check.ts';
-import { RunbookError } from '../data/errors.ts';
+// `runbook check`: its flags, and its findings for people, for programs and for GitHub Actions.
+
+import { isAbsolute, relative } from 'node:path';
+import { type CheckReport, check, withOperatorRoles } from '../check/check.ts';
+import type { Diagnostic } from '../check/diagnostics.ts';
+import { targetsAt } from '../check/targets.ts';
+import { RunbookError, type Severity } from '../data/errors.ts';
 import { EXIT_CODES } from '../engine/execute.ts';
 import { loadConfig } from '../playbook/config.ts';
-import { CHECK_FORMATS, formatCheck } from './check-output.ts';
+import { formatProblem } from '../report/problem.ts';
+import { oneLine, painter, printable } from '../report/text.ts';
+import { withRunner } from '../runner/runner.ts';
 import { describeFlags, type Flags, oneOf, parseFlags } from './flags.ts';
-import { CLUSTER_FLAGS, checkClusterFlags, extraVarsOf, openProjectFor, PROJECT_FLAGS } from './project-flags.ts';
-import { withServer } from './server.ts';
-import { cancelOnSignal, wantsColor } from './terminal.ts';
+import {
+  CLUSTER_FLAGS,
+  checkClusterFlags,
+  clusterOptionsOf,
+  extraVarsOf,
+  PROJECT_FLAGS,
+  runnerOptionsOf,
+} from './project-flags.ts';
+import { cancellable, wantsColor } from './terminal.ts';
+
+const CHECK_FORMATS = ['text', 'json', 'github'] as const;
 
 const FLAGS = {
   cluster: { type: 'boolean', help: "Also check manifests against the cluster's schemas; it only reads" },
@@ -39,22 +53,91 @@ export async function run(argv: string[]): Promise<number> {
     throw new RunbookError('usage', 'name what to check', { hint: '`runbook check .` checks this folder' });
   checkClusterFlags(flags);
   const format = oneOf('--output', flags.output ?? 'text', CHECK_FORMATS);
-  const asksServer = flags.cluster || flags.sandbox || flags.kubeconfig !== undefined || flags.context !== undefined;
-  const config = loadConfig({ cwd: process.cwd(), env: process.env });
-  const project = await openProjectFor(flags, config);
-  const signal = cancelOnSignal();
-  try {
-    const extraVars = extraVarsOf(flags, project);
-    const options = { extraVars, signal, connection: flags.connection, showSecrets: flags['show-secrets'] };
-    const report = await withServer(flags, signal, (connect) =>
-      check(project, paths, { ...options, connect: asksServer ? connect : undefined }),
+  const cwd = process.cwd();
+  const targets = paths.flatMap((path) => targetsAt(path, cwd));
+  const config = withOperatorRoles(loadConfig({ cwd, env: process.env }), targets);
+  const options = await runnerOptionsOf(flags, config);
+  return cancellable(async (signal) => {
+    const cluster = clusterOptionsOf(flags, { signal, dryRun: true });
+    const report = await withRunner({ ...options, cluster }, (runner) =>
+      check(runner, targets, {
+        extraVars: extraVarsOf(flags, runner.project),
+        signal,
+        connection: flags.connection,
+        showSecrets: flags['show-secrets'],
+        checksManifests: flags.cluster || flags.sandbox || (flags.kubeconfig ?? flags.context) !== undefined,
+      }),
     );
-    process.stdout.write(formatCheck(report, format, { cwd: project.cwd, color: wantsColor(process.stdout, config) }));
-    return report.diagnostics.some(({ severity }) => severity === 'error') ? EXIT_CODES.invalid : EXIT_CODES.ok;
-  } catch (error) {
-    if (signal.aborted) return EXIT_CODES.cancelled;
-    throw error;
-  } finally {
-    await project.close();
-  }
+    process.stdout.write(formatCheck(report, format, { cwd, color: wantsColor(process.stdout, config) }));
+    return countOf(report, 'error') > 0 ? EXIT_CODES.invalid : EXIT_CODES.ok;
+  });
+}
+
+interface Display {
+  readonly cwd: string;
+  readonly color: boolean;
+}
+
+export function formatCheck(report: CheckReport, format: (typeof CHECK_FORMATS)[number], display: Display): string {
+  if (format === 'json') return `${printable(JSON.stringify(asJson(report, display), null, 2))}\n`;
+  const findings = report.diagnostics.map((each) =>
+    format === 'github' ? annotation(each, display) : `${formatProblem(each.problem, each.severity, display)}\n`,
+  );
+  return `${[...findings, ...summary(report, display)].join('\n')}\n`;
+}
+
+const countOf = ({ diagnostics }: CheckReport, wanted: Severity): number =>
+  diagnostics.filter(({ severity }) => severity === wanted).length;
+
+const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
+
+function summary(report: CheckReport, { color }: Display): string[] {
+  const { missing, examined } = report;
+  const [errors, warnings] = [countOf(report, 'error'), countOf(report, 'warning')];
+  const paint = painter(color);
+  const parts = { playbook: examined.playbooks, role: examined.roles, task: examined.tasks };
+  const seen = Object.entries(parts).flatMap(([noun, count]) => (count > 0 ? counted(count, noun) : []));
+  const manifests =
+    examined.manifests === undefined
+      ? "Add --cluster or --sandbox to check manifests against a server's schemas."
+      : `Checked ${counted(examined.manifests, 'manifest')} against the server's schemas.`;
+  const verdict =
+    errors === 0
+      ? paint('green', 'nothing found stands in the way of a run.')
+      : paint('red', 'a run goes wrong if it reaches one of the errors.');
+  const width = Math.max(...missing.map(({ kind }) => kind.length));
+  const lacks = missing.map(
+    ({ kind, name, uses }) => `  ${kind.padEnd(width)}  ${oneLine(name)} (${counted(uses, 'use')})`,
+  );
+  return [
+    ...(lacks.length > 0 ? ['Missing from runbook:', ...lacks, ''] : []),
+    `Examined ${seen.join(', ') || 'no tasks'}. ${manifests}`,
+    `${counted(errors, 'error')}, ${counted(warnings, 'warning')}: ${verdict}`,
+  ];
+}
+
+function placeOf({ problem: { origin } }: Diagnostic, cwd: string) {
+  if (!origin) return undefined;
+  const { file, line, column } = origin;
+  return { file: isAbsolute(file) ? relative(cwd, file) || '.' : file, line, column };
+}
+
+function asJson(report: CheckReport, { cwd }: Display) {
+  const problems = report.diagnostics.map((diagnostic) => {
+    const { code, message, hint } = diagnostic.problem;
+    return { severity: diagnostic.severity, code, message, hint, ...placeOf(diagnostic, cwd) };
+  });
+  const [errors, warnings] = [countOf(report, 'error'), countOf(report, 'warning')];
+  return { ok: errors === 0, errors, warnings, examined: report.examined, missing: report.missing, problems };
+}
+
+/** A workflow command ends at a line's end, and a property at `:` or `,`. */
+function annotation(diagnostic: Diagnostic, { cwd }: Display): string {
+  const { message, hint } = diagnostic.problem;
+  const place = placeOf(diagnostic, cwd);
+  const file = place?.file.replace(/[%\r\n:,]/g, encodeURIComponent);
+  const text = [message, ...(hint ? [`hint: ${hint}`] : [])].join('\n').replace(/[%\r\n]/g, encodeURIComponent);
+  return printable(
+    `::${diagnostic.severity}${place ? ` file=${file},line=${place.line},col=${place.column}` : ''}::${text}`,
+  );
 }

@@ -1,4 +1,8 @@
 // Picks the command. Each is loaded only when it is asked for.
+import { didYouMean, RunbookError } from '../data/errors.ts';
+import { formatProblem } from '../report/problem.ts';
+import { wantsColor } from './terminal.ts';
+
 interface Command {
   run(argv: string[]): Promise<number>;
 }
@@ -7,8 +11,8 @@ const COMMANDS = new Map<string, () => Promise<Command>>([
   ['play', () => import('./play.ts')],
   ['check', () => import('./check.ts')],
   ['generate', () => import('./generate.ts')],
-  ['operator', () => import('./operator.ts')],
-  ['galaxy', () => import('./operator-galaxy.ts')],
+  ['operator', () => import('./operator/command.ts')],
+  ['galaxy', () => import('./galaxy.ts')],
   ['sandbox', () => import('./sandbox.ts')],
 ]);
 
@@ -27,8 +31,25 @@ export async function runCommand(name: string, argv: string[]): Promise<number> 
   try {
     const command = COMMANDS.get(name);
     if (command) return await (await command()).run(argv);
-    throw (await import('./failure.ts')).unknownCommand(name, COMMANDS.keys());
+    throw unknownCommand(name, COMMANDS.keys());
   } catch (error) {
-    return (await import('./failure.ts')).reportFailure(error);
+    return reportFailure(error);
   }
+}
+
+export function unknownCommand(name: string, known: Iterable<string>): RunbookError {
+  const hint = /\.ya?ml$/.test(name) ? `did you mean \`runbook play ${name}\`?` : didYouMean(name, known);
+  return new RunbookError('usage', `there is no command \`${name}\``, { hint: hint ?? 'see `runbook --help`' });
+}
+
+/** Prints what ended a command, and gives ansible-playbook's exit status for it. */
+export function reportFailure(error: unknown): number {
+  if (!(error instanceof RunbookError)) {
+    const details = error instanceof Error ? error.stack : String(error);
+    process.stderr.write(`runbook has a bug. Please report it with these details:\n${details}\n`);
+    return 250;
+  }
+  process.stderr.write(`${formatProblem(error, 'error', { color: wantsColor(process.stderr), cwd: process.cwd() })}\n`);
+  if (error.code === 'usage') return 2;
+  return error.code === 'syntax' || error.code === 'structure' ? 4 : 1;
 }

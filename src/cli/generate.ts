@@ -1,15 +1,15 @@
 // `runbook generate`
+
 import { RunbookError } from '../data/errors.ts';
-import { EXIT_CODES } from '../engine/execute.ts';
 import { withoutClass, writeWrappers } from '../generate/folder.ts';
 import { kindsInPath, kindsOnServer, servedKinds } from '../generate/sources.ts';
 import { identityOf } from '../generate/wrapper.ts';
 import type { KubeClient } from '../kube/types.ts';
 import { oneLine } from '../report/text.ts';
+import { chooseCluster } from '../runner/cluster.ts';
 import { describeFlags, type Flags, parseFlags, type Values } from './flags.ts';
-import { CLUSTER_FLAGS, checkClusterFlags } from './project-flags.ts';
-import { withServer } from './server.ts';
-import { cancelOnSignal } from './terminal.ts';
+import { CLUSTER_FLAGS, checkClusterFlags, clusterOptionsOf } from './project-flags.ts';
+import { cancellable } from './terminal.ts';
 
 const FLAGS = {
   kind: {
@@ -45,15 +45,12 @@ export async function run(argv: string[]): Promise<number> {
     throw new RunbookError('usage', message, { hint: 'see `runbook generate --help`' });
   }
   checkClusterFlags(flags);
-  const signal = cancelOnSignal();
-  try {
-    const lines = await withServer(flags, signal, (connect) => generate(paths, flags, connect));
+  return cancellable(async (signal) => {
+    const cluster = await chooseCluster(process.cwd(), process.env, clusterOptionsOf(flags, { signal, dryRun: true }));
+    const lines = await generate(paths, flags, () => cluster.connections.client()).finally(cluster.close);
     process.stdout.write(lines.map((line) => `${oneLine(line)}\n`).join(''));
-    return EXIT_CODES.ok;
-  } catch (error) {
-    if (signal.aborted) return EXIT_CODES.cancelled;
-    throw error;
-  }
+    return 0;
+  });
 }
 
 async function generate(

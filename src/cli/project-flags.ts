@@ -1,16 +1,18 @@
 // The flags that say where a project's inventory, variables and vault passwords are, and which cluster is meant.
+
 import { resolve } from 'node:path';
 import { RunbookError } from '../data/errors.ts';
-import { maskError } from '../engine/masking/events.ts';
-import { openProject, type Project } from '../engine/project.ts';
-import { configuredVaultSecrets, splitVaultId, vaultSecretOf } from '../library/vault-secrets.ts';
-import { LIBRARY } from '../modules/index.ts';
+import type { Project } from '../engine/project.ts';
+import type { ClientScope } from '../kube/types.ts';
 import type { Config } from '../playbook/config.ts';
 import { parseExtraVars } from '../playbook/extra-vars.ts';
 import type { VariableNodes } from '../playbook/tree.ts';
 import { readVaultPassword, type VaultSecret } from '../playbook/vault.ts';
+import type { ClusterOptions } from '../runner/cluster.ts';
+import type { RunnerOptions } from '../runner/runner.ts';
+import { configuredVaultSecrets, splitVaultId, vaultSecretOf } from '../runner/vault-secrets.ts';
 import type { Flags, Values } from './flags.ts';
-import { ask } from './terminal.ts';
+import { ask, say } from './terminal.ts';
 
 export const PROJECT_FLAGS = {
   'extra-vars': {
@@ -36,28 +38,30 @@ export const CLUSTER_FLAGS = {
   sandbox: { type: 'boolean', help: 'Use a throwaway control plane, and no other' },
 } as const satisfies Flags;
 
-export async function openProjectFor(flags: Values<typeof PROJECT_FLAGS>, config: Config): Promise<Project> {
-  const [cwd, { env }] = [process.cwd(), process];
+/** It may ask for a vault's password. */
+export async function runnerOptionsOf(
+  flags: Values<typeof PROJECT_FLAGS>,
+  config: Config,
+): Promise<Omit<RunnerOptions, 'cluster'>> {
+  const { env } = process;
   const inventories = [...(flags.inventory ?? []), ...(flags['inventory-file'] ?? [])];
   const modulePath = (flags['module-path'] ?? []).flatMap((paths) => paths.split(':')).map((path) => resolve(path));
-  return openProject({
-    cwd,
+  return {
+    cwd: process.cwd(),
     env,
     config: { ...config, libraryPath: [...modulePath, ...config.libraryPath] },
-    library: LIBRARY,
     inventorySources: inventories.length > 0 ? inventories : undefined,
     vaultSecrets: [...(await vaultSecretsFor(flags)), ...configuredVaultSecrets(config, env)],
-  });
+  };
 }
 
-/** The error in an encrypted file must not quote it. */
-export function extraVarsOf(flags: Values<typeof PROJECT_FLAGS>, { files, secrets, cwd }: Project): VariableNodes {
-  try {
-    return parseExtraVars(flags['extra-vars'] ?? [], files, cwd);
-  } catch (error) {
-    throw maskError(error, secrets, files);
-  }
+export function clusterOptionsOf(flags: Values<typeof CLUSTER_FLAGS>, scope: ClientScope): ClusterOptions {
+  const { kubeconfig, context } = flags;
+  return { kubeconfig, context, scope, sandbox: flags.sandbox ? { signal: scope.signal, onProgress: say } : undefined };
 }
+
+export const extraVarsOf = (flags: Values<typeof PROJECT_FLAGS>, { files, cwd }: Project): VariableNodes =>
+  parseExtraVars(flags['extra-vars'] ?? [], files, cwd);
 
 async function vaultSecretsFor(flags: Values<typeof PROJECT_FLAGS>): Promise<VaultSecret[]> {
   const files = [...(flags['vault-password-file'] ?? []), ...(flags['vault-pass-file'] ?? [])];

@@ -1,5 +1,6 @@
 import { RunbookError } from '../data/errors.ts';
 import { dropSandbox, keepSandbox } from '../sandbox/kept.ts';
+import { say } from './terminal.ts';
 
 const HELP = `Usage: runbook sandbox up|down
 
@@ -14,8 +15,6 @@ Environment:
   RUNBOOK_SANDBOX_BIN  A folder with etcd and the Kubernetes servers. Without it,
                        they are fetched once into ~/.cache/runbook.
 `;
-
-const say = (message: string) => void process.stderr.write(`${message}\n`);
 
 export async function run(argv: string[]): Promise<number> {
   const { env } = process;

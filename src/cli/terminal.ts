@@ -1,6 +1,11 @@
 import { createInterface } from 'node:readline/promises';
 import { Writable } from 'node:stream';
 
+const CANCELLED = 130;
+
+/** A note for the person at the terminal, apart from the output. */
+export const say = (message: string): void => void process.stderr.write(`${message}\n`);
+
 export function wantsColor(
   stream: NodeJS.WriteStream,
   config: { noColor?: boolean; forceColor?: boolean } = {},
@@ -30,7 +35,18 @@ export async function ask(question: string, echo: boolean, signal?: AbortSignal)
 export function cancelOnSignal(): AbortSignal {
   const controller = new AbortController();
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
-    process.on(signal, () => (controller.signal.aborted ? process.exit(130) : controller.abort()));
+    process.on(signal, () => (controller.signal.aborted ? process.exit(CANCELLED) : controller.abort()));
   }
   return controller.signal;
+}
+
+/** Gives the exit status of `command`, or that of a cancellation if one made it throw. */
+export async function cancellable(command: (signal: AbortSignal) => Promise<number>): Promise<number> {
+  const signal = cancelOnSignal();
+  try {
+    return await command(signal);
+  } catch (error) {
+    if (signal.aborted) return CANCELLED;
+    throw error;
+  }
 }

@@ -1,8 +1,11 @@
 // The engine's front door: load, check, run.
+
 import { type Problem, RunbookError } from '../data/errors.ts';
 import { collect, type LoadContext } from '../playbook/load-context.ts';
+import { loadPlaybook } from '../playbook/plays.ts';
 import type { Playbook } from '../playbook/tree.ts';
 import type { HostRecap } from './events.ts';
+import { maskError } from './masking/events.ts';
 import { LoadError, loadContextAt } from './play/loading.ts';
 import { runPlay } from './play/play.ts';
 import type { Finding } from './preflight/findings.ts';
@@ -24,6 +27,11 @@ export const EXIT_CODES: Readonly<Record<RunStatus, number>> = {
 };
 
 export type PlaybookLoader = (context: LoadContext) => Playbook;
+
+export const playbookAt =
+  (path: string): PlaybookLoader =>
+  (context) =>
+    loadPlaybook(path, context);
 
 interface Examined {
   readonly playbooks: readonly Playbook[];
@@ -68,6 +76,7 @@ export async function execute(run: Run, playbooks: readonly Playbook[]): Promise
     checkLimit(run);
     for (const { plays } of playbooks) {
       for (const play of plays) if (run.ended || !(await runPlay(run, play))) break;
+      run.throwIfCrashed();
       run.emit({ type: 'recap', hosts: recapOf(run) });
       if ([...run.hosts.values()].some((host) => host.failed)) return 'failed';
     }
@@ -82,7 +91,17 @@ export async function execute(run: Run, playbooks: readonly Playbook[]): Promise
     if (unfinished > 0 && !run.signal.aborted) {
       run.warn({ code: 'timeout', message: `the run ends with ${unfinished} \`async\` task(s) still going` });
     }
-    await run.services.dispose();
+  }
+}
+
+/** Preflight, and then the playbooks unless it stops them. */
+export async function checkAndExecute(run: Run, loaders: readonly PlaybookLoader[]): Promise<RunStatus> {
+  try {
+    const { playbooks, findings } = await examine(run, loaders);
+    return reportFindings(run, findings) ?? (await execute(run, playbooks));
+  } catch (error) {
+    if (run.signal.aborted) return 'cancelled';
+    throw error;
   }
 }
 
@@ -96,7 +115,7 @@ function statusAfter(error: unknown, run: Run): RunStatus {
     run.emit({ type: 'recap', hosts: recapOf(run) });
     return 'cancelled';
   }
-  if (!(error instanceof RunbookError)) throw error;
+  if (!(error instanceof RunbookError)) throw maskError(error, run.secrets, run.project.files);
   for (const problem of error instanceof LoadError ? error.problems : [error]) run.emit({ type: 'error', problem });
   return isFault(error) ? 'invalid' : 'error';
 }

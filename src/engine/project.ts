@@ -9,6 +9,7 @@ import { Catalog, type Library } from './catalog.ts';
 import { maskError } from './masking/events.ts';
 import { Secrets } from './masking/secrets.ts';
 import { Plugins } from './plugins/index.ts';
+import type { PythonOptions } from './plugins/python/process.ts';
 
 /** What is read once and shared by all runs: settings, files, the inventory and plugins. */
 export interface Project {
@@ -27,18 +28,15 @@ export interface Project {
   close(): Promise<void>;
 }
 
-interface ProjectOptions {
-  readonly cwd: string;
-  readonly env: Environment;
+interface ProjectOptions extends PythonOptions {
   readonly config: Config;
   readonly library: Library;
-  /** In place of the configured ones. */
-  readonly inventorySources?: readonly string[] | undefined;
-  readonly vaultSecrets?: readonly VaultSecret[] | undefined;
+  readonly inventorySources: readonly string[];
+  readonly vaultSecrets: readonly VaultSecret[];
 }
 
 export async function openProject(options: ProjectOptions): Promise<Project> {
-  const { cwd, env, config, vaultSecrets = [] } = options;
+  const { cwd, env, config, vaultSecrets } = options;
   const secrets = new Secrets();
   for (const { password } of vaultSecrets) secrets.add(password);
   const warnings = [...config.warnings];
@@ -52,7 +50,7 @@ export async function openProject(options: ProjectOptions): Promise<Project> {
   );
   const readInventory = (): Inventory => {
     try {
-      return loadInventory([...(options.inventorySources ?? config.inventory)], {
+      return loadInventory([...options.inventorySources], {
         cwd,
         env,
         readFile: (path) => files.readSource(resolve(cwd, path)),
@@ -63,7 +61,7 @@ export async function openProject(options: ProjectOptions): Promise<Project> {
     }
   };
   const inventory = readInventory();
-  const plugins = new Plugins({ env, cwd });
+  const plugins = new Plugins(options);
   await plugins.loadPaths({
     filters: config.filterPluginsPath,
     tests: config.testPluginsPath,

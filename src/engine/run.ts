@@ -10,7 +10,7 @@ import type { HostRecap, Listener, RunEvent } from './events.ts';
 import { maskEvent } from './masking/events.ts';
 import { Secrets } from './masking/secrets.ts';
 import type { Project } from './project.ts';
-import { Services } from './services.ts';
+import type { Services } from './services.ts';
 
 export interface RunOptions {
   readonly extraVars?: Variables | undefined;
@@ -25,16 +25,16 @@ export interface RunOptions {
   readonly startAtTask?: string | undefined;
   readonly forceHandlers?: boolean | undefined;
   readonly showSecrets?: boolean | undefined;
-  /** Those that are known already, as from checking the playbooks. They must include the project's. */
-  readonly secrets?: Secrets | undefined;
-  /** In place of the project's. */
-  readonly env?: Environment | undefined;
   readonly signal?: AbortSignal | undefined;
   readonly onEvent?: Listener | undefined;
-  readonly services?: Services | undefined;
-  /** Has the last word on what a child process inherits. */
-  readonly childEnvironment?: ((environment: Environment) => Environment | Promise<Environment>) | undefined;
   readonly prompt?: ((question: string, echo: boolean, signal: AbortSignal) => Promise<string>) | undefined;
+}
+
+/** How a run reaches the cluster. It has no default, so that no caller can leave the choice to the environment. */
+export interface ClusterAccess {
+  readonly services: Services;
+  /** Has the last word on what a child process inherits. */
+  childEnvironment(own: Environment): Promise<Environment>;
 }
 
 export class Host {
@@ -68,6 +68,7 @@ export class Run {
   readonly env: Environment;
   readonly signal: AbortSignal;
   readonly services: Services;
+  readonly childEnvironment: ClusterAccess['childEnvironment'];
   readonly secrets: Secrets;
   /** See `TemplateHost.keptAsText`. */
   readonly keptAsText = new Set<string>();
@@ -84,17 +85,19 @@ export class Run {
   ended = false;
   readonly #inventoryChanges: ((inventory: Inventory) => void)[] = [];
   readonly #warned = new Set<string>();
+  #bug: { readonly error: unknown } | undefined;
   #taskCount = 0;
   #turnStarted = performance.now();
 
-  constructor(project: Project, options: RunOptions = {}) {
+  constructor(project: Project, access: ClusterAccess, options: RunOptions) {
     const { config } = project;
     this.project = project;
     this.options = options;
-    this.env = options.env ?? project.env;
+    this.env = project.env;
     this.signal = options.signal ?? new AbortController().signal;
-    this.services = options.services ?? new Services({ cwd: project.cwd, env: this.env });
-    this.secrets = new Secrets(options.secrets ?? project.secrets);
+    this.services = access.services;
+    this.childEnvironment = access.childEnvironment;
+    this.secrets = new Secrets(project.secrets);
     const tags = [...config.tagsRun, ...(options.tags ?? [])];
     this.tags = tags.length > 0 ? tags : ['all'];
     this.skipTags = [...config.tagsSkip, ...(options.skipTags ?? [])];
@@ -151,5 +154,15 @@ export class Run {
       this.#turnStarted = performance.now();
     }
     this.signal.throwIfAborted();
+    this.throwIfCrashed();
+  }
+
+  /** For an error in work that nothing awaits. It ends the run before the next task. */
+  readonly crash = (error: unknown): void => {
+    this.#bug ??= { error };
+  };
+
+  throwIfCrashed(): void {
+    if (this.#bug) throw this.#bug.error;
   }
 }

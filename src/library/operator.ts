@@ -1,10 +1,7 @@
-import { compileModule, type ModuleDefinition } from '../engine/plugins/index.ts';
-import { openProject } from '../engine/project.ts';
-import { LIBRARY } from '../modules/index.ts';
-import { operatorConfig } from '../operator/config/project.ts';
-import type { Settings } from '../operator/config/settings.ts';
+import type { ModuleDefinition } from '../engine/plugins/index.ts';
+import { operatorConfig, type Settings } from '../operator/config/settings.ts';
 import type { LogEntry } from '../operator/log.ts';
-import { configuredVaultSecrets } from './vault-secrets.ts';
+import { openRunner } from '../runner/runner.ts';
 
 export interface OperatorOptions extends Settings {
   /** The watches file, roles and ansible.cfg are looked for here. The default is the process's. */
@@ -32,18 +29,20 @@ export interface RunningOperator {
 
 /** Runs an operator in this process. It prints nothing, handles no signal, and serves neither probes nor metrics. */
 export async function startOperator(options: OperatorOptions = {}): Promise<RunningOperator> {
-  const { cwd = process.cwd(), env = process.env, kubeconfig, context, modules = [], logger, ...settings } = options;
+  const { cwd = process.cwd(), env = process.env, kubeconfig, context, modules, logger, ...settings } = options;
   const { Operator } = await import('../operator/operator.ts');
-  const config = operatorConfig(cwd, env);
-  const ownModules = await Promise.all(modules.map((definition) => compileModule(definition)));
-  const library = { ...LIBRARY, modules: [...LIBRARY.modules, ...ownModules] };
-  const project = await openProject({ cwd, env, config, library, vaultSecrets: configuredVaultSecrets(config, env) });
-  const setup = { project, settings, runOptions: {}, cluster: { kubeconfig, context }, logger };
-  const operator = await Operator.load(setup).catch(async (error: unknown) => {
-    await project.close();
+  const runner = await openRunner({
+    cwd,
+    env,
+    config: operatorConfig(cwd, env),
+    cluster: { kubeconfig, context },
+    modules,
+  });
+  const operator = await Operator.load({ runner, settings, runOptions: {}, logger }).catch(async (error: unknown) => {
+    await runner.close();
     throw error;
   });
-  const done = operator.run().finally(() => project.close());
+  const done = operator.run().finally(runner.close);
   return {
     ready: operator.ready,
     done,

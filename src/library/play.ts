@@ -2,17 +2,13 @@ import { type Problem, RunbookError } from '../data/errors.ts';
 import { type JsonObject, type LooseObject, toJson, toValue } from '../data/plain.ts';
 import { str } from '../data/python.ts';
 import type { HostRecap, RunEvent } from '../engine/events.ts';
-import { EXIT_CODES, examine, execute, type RunStatus, recapOf, reportFindings } from '../engine/execute.ts';
-import { compileModule, type ModuleDefinition } from '../engine/plugins/index.ts';
-import { openProject } from '../engine/project.ts';
-import { Run } from '../engine/run.ts';
-import { LIBRARY } from '../modules/index.ts';
+import { checkAndExecute, EXIT_CODES, playbookAt, type RunStatus, recapOf } from '../engine/execute.ts';
+import type { ModuleDefinition } from '../engine/plugins/index.ts';
+import type { Run } from '../engine/run.ts';
 import { loadConfig } from '../playbook/config.ts';
-import { loadPlaybook } from '../playbook/plays.ts';
 import type { EventProblem, PlayEvent } from '../report/event-types.ts';
 import { eventToJson, problemToJson } from '../report/json.ts';
-import { chooseCluster } from './cluster.ts';
-import { configuredVaultSecrets } from './vault-secrets.ts';
+import { type Runner, type RunnerOptions, withRunner } from '../runner/runner.ts';
 
 export interface PlayOptions {
   /** Relative paths and ansible.cfg are looked for here. The default is the process's. */
@@ -58,25 +54,26 @@ function problemIn(event: RunEvent): Problem | undefined {
   return event.type === 'result' && !event.ignored ? event.problem : undefined;
 }
 
-/** Runs playbooks as `runbook play` does, without printing. It rejects only if the run cannot be set up. */
+/** Runs playbooks as `runbook play` does, without printing. It rejects if the run cannot be set up, or on a bug. */
 export async function play(playbooks: string | readonly string[], options: PlayOptions = {}): Promise<PlayResult> {
   const { cwd = process.cwd(), env = process.env, kubeconfig, context, vaultPassword, strict } = options;
   const paths = [playbooks].flat();
   if (paths.length === 0) throw new RunbookError('usage', '`play` needs a playbook');
-  const config = loadConfig({ cwd, env });
-  const ownModules = await Promise.all((options.modules ?? []).map((definition) => compileModule(definition)));
-  const project = await openProject({
+  const runnerOptions: RunnerOptions = {
     cwd,
     env,
-    config,
-    library: { ...LIBRARY, modules: [...LIBRARY.modules, ...ownModules] },
+    config: loadConfig({ cwd, env }),
+    cluster: { kubeconfig, context, scope: { strict } },
+    modules: options.modules,
     inventorySources: options.inventory,
-    vaultSecrets: vaultPassword === undefined ? configuredVaultSecrets(config, env) : [{ password: vaultPassword }],
-  });
-  const cluster = chooseCluster({ cwd, env, kubeconfig, context, scope: { strict } });
+    vaultSecrets: vaultPassword === undefined ? undefined : [{ password: vaultPassword }],
+  };
+  return withRunner(runnerOptions, (runner) => playWith(runner, paths, options));
+}
+
+async function playWith(runner: Runner, paths: readonly string[], options: PlayOptions): Promise<PlayResult> {
   const errors: EventProblem[] = [];
-  const run = new Run(project, {
-    ...cluster.runOptions,
+  const run = runner.newRun({
     extraVars: new Map(Array.from(toValue(options.extraVars ?? {}), ([name, value]) => [str(name), value])),
     limit: options.limit,
     tags: options.tags,
@@ -91,24 +88,14 @@ export async function play(playbooks: string | readonly string[], options: PlayO
       options.onEvent?.(eventToJson(event));
     },
   });
-  try {
-    const examined = await examine(
-      run,
-      paths.map((path) => (loading) => loadPlaybook(path, loading)),
-    );
-    const status = reportFindings(run, examined.findings) ?? (await execute(run, examined.playbooks));
-    const recap = Object.fromEntries(recapOf(run));
-    return {
-      status,
-      exitCode: EXIT_CODES[status],
-      recap,
-      registered: registeredOf(run),
-      errors: status === 'ok' ? [] : errors,
-    };
-  } finally {
-    cluster.close();
-    await project.close();
-  }
+  const status = await checkAndExecute(run, paths.map(playbookAt));
+  return {
+    status,
+    exitCode: EXIT_CODES[status],
+    recap: Object.fromEntries(recapOf(run)),
+    registered: registeredOf(run),
+    errors: status === 'ok' ? [] : errors,
+  };
 }
 
 function registeredOf({ hosts }: Run): PlayResult['registered'] {

@@ -5,7 +5,7 @@ import type { KubeClient } from '../kube/types.ts';
 import { label } from '../resources/status.ts';
 import { loadKinds, type WatchedKind } from './config/kinds.ts';
 import { Log } from './log.ts';
-import { connectionsFor, type Setup } from './operator.ts';
+import type { Setup } from './operator.ts';
 import { ChildProxy } from './ownership/proxy.ts';
 import { type Outcome, Reconcile } from './reconcile/reconcile.ts';
 import { requireResource } from './scheduling/controller.ts';
@@ -21,12 +21,12 @@ interface Single {
 }
 
 export async function reconcileOnce(setup: Setup, single: Single): Promise<Outcome> {
-  const { project, settings, runOptions, logger } = setup;
-  const kinds = await loadKinds(project, settings, runOptions, single.onFinding);
-  const pool = connectionsFor(setup);
-  const client = await pool.client();
+  const { runner, settings, runOptions, logger } = setup;
+  const kinds = await loadKinds(runner, settings, runOptions, single.onFinding);
+  const { connections } = runner.cluster;
+  const client = await connections.client();
   const log = new Log(logger);
-  const proxy = new ChildProxy(client, project.env, log);
+  const proxy = new ChildProxy(client, runner.project.env, log);
   try {
     const kind = await findKind(single.kind, kinds, client);
     const resource = await requireResource(client, kind);
@@ -35,10 +35,14 @@ export async function reconcileOnce(setup: Setup, single: Single): Promise<Outco
     if (!(await client.get(target))) {
       throw new RunbookError('not-found', `there is no ${label(kind.kind, single.name, namespace)}`);
     }
-    return await new Reconcile({ ...setup, pool, client, proxy, signal: single.signal }, kind, target, log).run();
+    return await new Reconcile(
+      { ...setup, connections, client, proxy, signal: single.signal },
+      kind,
+      target,
+      log,
+    ).run();
   } finally {
     await proxy.close();
-    pool.close();
   }
 }
 

@@ -1,10 +1,9 @@
 // A running operator: its controllers, its queue and its Lease, from start to stop.
 
 import { RunbookError } from '../data/errors.ts';
-import type { Project } from '../engine/project.ts';
 import type { RunOptions } from '../engine/run.ts';
-import { Connections } from '../kube/connections.ts';
 import type { KubeClient, Target } from '../kube/types.ts';
+import type { Runner } from '../runner/runner.ts';
 import { startTimer } from '../system/cancellation.ts';
 import { loadKinds, type WatchedKind } from './config/kinds.ts';
 import { checkSettings, DEFAULTS, type Settings, watchedNamespaces } from './config/settings.ts';
@@ -24,17 +23,12 @@ import { Metrics } from './serving/metrics.ts';
 const CANCELLATION_MS = 5000;
 
 export interface Setup {
-  readonly project: Project;
+  readonly runner: Runner;
   readonly settings: Settings;
   readonly runOptions: RunOptions;
-  readonly cluster: { readonly kubeconfig?: string | undefined; readonly context?: string | undefined };
-  readonly strict?: boolean | undefined;
   readonly logger?: Logger | undefined;
   readonly transcripts?: Transcripts | undefined;
 }
-
-export const connectionsFor = ({ project: { cwd, env }, cluster, strict }: Setup): Connections =>
-  new Connections({ cwd, env, ...cluster, scope: { strict } });
 
 export class Operator {
   #becomeReady: (() => void) | undefined;
@@ -49,41 +43,29 @@ export class Operator {
   readonly #queue: Queue;
   readonly #controllers: readonly Controller[];
   readonly #lease: Lease | undefined;
-  readonly #pools: readonly Connections[];
   readonly #stopping = new AbortController();
   readonly #cancelling = new AbortController();
 
   /** Reads and checks everything, and reaches the cluster once. Nothing runs yet. */
   static async load(setup: Setup): Promise<Operator> {
-    const { project, settings, runOptions, logger } = setup;
+    const { runner, settings, runOptions, logger } = setup;
     checkSettings(settings);
     const findings = new RunLog(new Log(logger));
-    const kinds = await loadKinds(project, settings, runOptions, (event) => findings.onEvent(event));
+    const kinds = await loadKinds(runner, settings, runOptions, (event) => findings.onEvent(event));
+    const client = await runner.cluster.connections.client();
     // The Lease has sockets of its own, so that no amount of work can hold up a renewal.
-    const pools = [connectionsFor(setup), connectionsFor(setup)] as const;
-    try {
-      const [client, leaseClient] = [await pools[0].client(), await pools[1].client()];
-      await client.findResource('v1', 'Namespace');
-      return new Operator(setup, kinds, pools, client, leaseClient);
-    } catch (error) {
-      for (const pool of pools) pool.close();
-      throw error;
-    }
+    const leaseClient = await runner.cluster.separateConnections().client();
+    await client.findResource('v1', 'Namespace');
+    return new Operator(setup, kinds, client, leaseClient);
   }
 
-  private constructor(
-    setup: Setup,
-    kinds: readonly WatchedKind[],
-    pools: readonly [Connections, Connections],
-    client: KubeClient,
-    leaseClient: KubeClient,
-  ) {
-    const { project, settings } = setup;
+  private constructor(setup: Setup, kinds: readonly WatchedKind[], client: KubeClient, leaseClient: KubeClient) {
+    const { runner, settings } = setup;
+    const { project, cluster } = runner;
     const { leaderElection, shard, maxConcurrentReconciles = DEFAULTS.maxConcurrentReconciles } = settings;
     const counted = { observers: [this.metrics.requestsTo(client.server)] };
     this.log = new Log(setup.logger);
     this.client = client.with(counted);
-    this.#pools = pools;
     this.#lease = leaderElection && new Lease(leaseClient.with(counted), leaderElection, shard, this.log);
     this.#queue = new Queue(
       Math.max(maxConcurrentReconciles, ...kinds.map((kind) => kind.maxConcurrentReconciles ?? 0)),
@@ -104,7 +86,7 @@ export class Operator {
     });
     this.#runtime = {
       ...setup,
-      pool: pools[0].on(client.server, counted),
+      connections: cluster.connections.on(client.server, counted),
       client: this.client,
       proxy: new ChildProxy(this.client, project.env, this.log),
       signal: this.#cancelling.signal,
@@ -184,6 +166,5 @@ export class Operator {
     for (const controller of this.#controllers) controller.stop();
     await this.#lease?.release();
     await this.#runtime.proxy.close();
-    for (const pool of this.#pools) pool.close();
   }
 }

@@ -1,11 +1,10 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { check } from '../../src/check/check.ts';
-import { openProject } from '../../src/engine/project.ts';
-import { LIBRARY } from '../../src/modules/index.ts';
+import { targetsAt } from '../../src/check/targets.ts';
 import { loadConfig } from '../../src/playbook/config.ts';
 import { parseExtraVars } from '../../src/playbook/extra-vars.ts';
-import { testClient } from '../support/cluster.ts';
+import { withRunner } from '../../src/runner/runner.ts';
 import { casesOf } from '../support/conformance.ts';
 import { testEnvironment } from '../support/play.ts';
 
@@ -31,19 +30,21 @@ test.each(['kubernetes', 'language', 'pods'].flatMap(casesOf))(
     const words = existsSync(join(cwd, 'args')) ? read('args').split('\n') : [];
     const valuesOf = (flag: string) => words.filter((_, at) => words[at - 1] === flag);
     const env = testEnvironment(cwd);
-    const project = await openProject({
+    const options = {
       cwd,
       env,
       config: loadConfig({ cwd, env }),
-      library: LIBRARY,
+      cluster: {},
       inventorySources: words.includes('-i') ? valuesOf('-i') : undefined,
       vaultSecrets: valuesOf('--vault-password-file').map((file) => ({ password: read(file).trim() })),
-    });
-    const { diagnostics } = await check(project, ['play.yml'], {
-      extraVars: parseExtraVars(valuesOf('-e'), project.files, cwd),
-      connection: valuesOf('-c')[0],
-      connect: cwd.includes('language') ? undefined : testClient,
-    }).finally(project.close);
+    };
+    const { diagnostics } = await withRunner(options, (runner) =>
+      check(runner, targetsAt('play.yml', cwd), {
+        extraVars: parseExtraVars(valuesOf('-e'), runner.project.files, cwd),
+        connection: valuesOf('-c')[0],
+        checksManifests: !cwd.includes('language'),
+      }),
+    );
     const errors = diagnostics.filter(({ severity }) => severity === 'error');
     expect(errors.map(({ problem }) => ({ line: problem.origin?.line, message: problem.message }))).toMatchObject(
       (FAULTY[name] ?? []).map((line) => ({ line })),

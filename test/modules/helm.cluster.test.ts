@@ -2,9 +2,8 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import { chmodSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'yaml';
-import { chooseCluster } from '../../src/library/cluster.ts';
-import { helmInfo } from '../../src/modules/kubernetes/helm/helm-info.ts';
 import { createNamespace, deleteNamespace, getObject, testKubeconfig } from '../support/cluster.ts';
+import { runbook, SANDBOX_ENVIRONMENT } from '../support/command.ts';
 import { scratchFolder } from '../support/play.ts';
 import { runEach, serve } from './builtin/support.ts';
 
@@ -198,42 +197,37 @@ describeWith('helm')('with helm on PATH', () => {
       requests = 0;
     });
 
-    /** `helm_info`, in a run that is pointed at a cluster as the command line would point it. */
-    async function infoUnder(choice, options = {}, taskVariables = {}) {
-      const directory = scratchFolder();
-      const { runOptions, close } = chooseCluster({
-        cwd: directory,
-        env: { PATH: process.env.PATH, HOME: directory },
-        ...choice,
-      });
-      const environment = { ...runOptions.env, ...taskVariables };
-      const context = {
-        directory,
+    /** The result of a `helm_info` task for each set of options, in a run with these flags. */
+    async function infoUnder(flags, optionSets = [{}], environment = {}) {
+      const tasks = optionSets.map((options) => ({
+        helm_info: { release_name: 'absent', release_namespace: namespace, ...options },
         environment,
-        signal: new AbortController().signal,
-        childEnvironment: async () => runOptions.childEnvironment?.(environment) ?? environment,
-        service: (key) => runOptions.services.get(key),
-        addSecret() {},
-      };
-      return helmInfo
-        .run({ release_name: 'absent', release_namespace: namespace, release_state: [], ...options }, context)
-        .finally(close);
+        ignore_errors: true,
+      }));
+      const cwd = scratchFolder({ 'play.yml': JSON.stringify([{ hosts: 'localhost', gather_facts: false, tasks }]) });
+      const env = { KUBECONFIG: undefined, ...SANDBOX_ENVIRONMENT };
+      const { stdout } = await runbook(['play', 'play.yml', '--output', 'json', ...flags], { cwd, env });
+      const events = stdout
+        .trim()
+        .split('\n')
+        .map((line) => JSON.parse(line));
+      return events.filter(({ type }) => type === 'result').map(({ result }) => result);
     }
+    const NO_RELEASE = { changed: false, failed: false };
 
     test('--kubeconfig and --context reach helm', async () => {
       const context = parse(readFileSync(testKubeconfig(), 'utf8'))['current-context'];
-      expect([await infoUnder({ kubeconfig: both, context }), requests]).toEqual([{ changed: false }, 0]);
-      expect(await infoUnder({ kubeconfig: both })).toMatchObject({ failed: true });
+      expect([await infoUnder(['--kubeconfig', both, '--context', context]), requests]).toEqual([[NO_RELEASE], 0]);
+      expect(await infoUnder(['--kubeconfig', both])).toMatchObject([{ failed: true }]);
       expect(requests).toBeGreaterThan(0);
     });
 
     test('under --sandbox nothing leads to it', async () => {
-      const sandbox = { sandbox: testKubeconfig() };
-      for (const options of [{ kubeconfig: both }, { host: decoy }, { context: 'decoy' }]) {
-        await expect(infoUnder(sandbox, options)).rejects.toThrow(/only the sandbox|no context `decoy`/);
-      }
+      const refusal = { failed: true, msg: expect.stringMatching(/only the sandbox|no context `decoy`/) };
+      const optionSets = [{ kubeconfig: both }, { host: decoy }, { context: 'decoy' }];
+      expect(await infoUnder(['--sandbox'], optionSets)).toMatchObject([refusal, refusal, refusal]);
       const variables = { KUBECONFIG: both, HELM_KUBEAPISERVER: decoy, K8S_AUTH_HOST: decoy };
-      expect([await infoUnder(sandbox, {}, variables), requests]).toEqual([{ changed: false }, 0]);
+      expect([await infoUnder(['--sandbox'], [{}], variables), requests]).toEqual([[NO_RELEASE], 0]);
     });
   });
 });

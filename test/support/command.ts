@@ -1,6 +1,8 @@
 // Runs the built command, as a user does.
+
 import { execFile } from 'node:child_process';
 import { existsSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { testEnvironment } from './play.ts';
@@ -22,3 +24,9 @@ export function runbook(args: string[], { cwd, env = {}, kubeconfig = undefined,
 
 export const isOnPath = (program: string) =>
   (process.env.PATH ?? '').split(delimiter).some((folder) => existsSync(join(folder, program)));
+
+/** Lets a command whose HOME is a scratch folder find the servers that are fetched already. */
+export const SANDBOX_ENVIRONMENT = {
+  XDG_CACHE_HOME: process.env.XDG_CACHE_HOME || join(homedir(), '.cache'),
+  RUNBOOK_SANDBOX_BIN: process.env.RUNBOOK_SANDBOX_BIN,
+};

@@ -1,4 +1,5 @@
 // Takes secrets out of events. Results and progress are masked only if a listener reads them.
+import { isNativeError } from 'node:util/types';
 import { type Problem, problemError, RunbookError } from '../../data/errors.ts';
 import { Origin } from '../../data/origin.ts';
 import type { Dict } from '../../data/value.ts';
@@ -68,8 +69,12 @@ export function maskProblem({ code, message, origin, hint }: Problem, secrets: S
 }
 
 /** For an error that is thrown to the caller, and so never becomes an event. */
-export const maskError = (error: unknown, secrets: Secrets, files: ProjectFiles): unknown =>
-  error instanceof RunbookError && !secrets.isEmpty ? problemError(maskProblem(error, secrets, files)) : error;
+export function maskError(error: unknown, secrets: Secrets, files: ProjectFiles): unknown {
+  if (secrets.isEmpty || !isNativeError(error)) return error;
+  if (error instanceof RunbookError) return problemError(maskProblem(error, secrets, files));
+  // A bug's report keeps its stack. Some errors allow no change, so this is a new one.
+  return Object.assign(new Error(secrets.mask(error.message)), { stack: secrets.mask(error.stack ?? '') });
+}
 
 /** The same place, with other text to quote. */
 export function withLineText({ file, line, column }: Origin, lineText: string): Origin {

@@ -5,11 +5,10 @@ import { isTruthy } from '../../data/python.ts';
 import { withoutLegacy } from '../../playbook/role-paths.ts';
 import type { Filter, Test } from '../../template/contracts.ts';
 import type { Lookup, Module } from '../module.ts';
-import type { Surroundings } from '../services.ts';
 import { importExtensions, importLookup, importModule } from './javascript.ts';
 import { type PluginFile, pluginFilesIn } from './plugin-files.ts';
 import { PythonExtensions } from './python/extensions.ts';
-import { PythonProcess } from './python/process.ts';
+import { type PythonOptions, PythonProcess } from './python/process.ts';
 
 type PluginKind = 'filter' | 'test' | 'lookup' | 'module';
 type Kind = PluginKind | 'action';
@@ -37,9 +36,9 @@ export class Plugins {
   readonly #loads = new Map<string, Promise<void>>();
   #latestLoad: Promise<unknown> = Promise.resolve();
 
-  constructor(surroundings: Surroundings) {
-    this.#cwd = surroundings.cwd;
-    this.#process = new PythonProcess(surroundings);
+  constructor(options: PythonOptions) {
+    this.#cwd = options.cwd;
+    this.#process = new PythonProcess(options);
     this.#python = {
       filter: new PythonExtensions('filter', this.#process),
       test: new PythonExtensions('test', this.#process),

@@ -1,4 +1,5 @@
 // Goes through playbooks without running them, following the includes whose names are written out.
+
 import { basename } from 'node:path';
 import { type Problem, RunbookError } from '../../data/errors.ts';
 import { literalValue, type SourceNode } from '../../data/node.ts';
@@ -18,6 +19,7 @@ import type { PlayState } from '../play/state.ts';
 import { isRunnable, type Runnable, walk } from '../play/walk.ts';
 import type { Run } from '../run.ts';
 import { refusalAt } from '../task/connection.ts';
+import { unlessBug } from '../task/outcome.ts';
 import { type Place, templarAt } from '../variables/place.ts';
 import { enter, type Scope } from '../variables/scope.ts';
 import { isForgiven, isReached, mayBeOn } from './certainty.ts';
@@ -84,7 +86,7 @@ class Survey {
     const play = (await prepare(definition)) ?? (await prepare({ ...definition, varsFiles: [] }));
     if (!play) return;
     // Hosts that a pattern cannot name yet may be added by an earlier play.
-    play.hosts = (await selectHosts(play, templarAt(play.place()), { quiet: true }).catch(leaveForTheRun)) ?? [];
+    play.hosts = (await selectHosts(play, templarAt(play.place()), { quiet: true }).catch(unlessBug)) ?? [];
     play.batch = play.hosts;
     const hasHosts = play.hosts.length > 0;
     this.#checkVarsFiles(definition);
@@ -150,7 +152,7 @@ class Survey {
     if (delegate && !isLiteral(delegate)) return;
     for (const host of hosts) {
       const at = { ...place, host };
-      const refusal = await refusalAt(at, templarAt(at), delegate && str(delegate.value)).catch(leaveForTheRun);
+      const refusal = await refusalAt(at, templarAt(at), delegate && str(delegate.value)).catch(unlessBug);
       if (!refusal || this.#wasMentioned('ansible_connection') || this.#wasMentioned('ansible_become')) continue;
       // Once a host is enough: every later task on it would say the same.
       if (!this.#followed.has(`${refusal.message} ${isFatal}`)) this.findings.add(refusal, isFatal);
@@ -188,10 +190,4 @@ class Survey {
       this.findings.add(error, runs && !outer.rescued && !this.#mayHaveWritten, mayBeWritten ? 'unwritten' : 'task');
     }
   }
-}
-
-/** What cannot be worked out before the run is left for the run. */
-function leaveForTheRun(error: unknown): undefined {
-  if (error instanceof RunbookError) return undefined;
-  throw error;
 }

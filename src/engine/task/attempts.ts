@@ -1,9 +1,10 @@
 // Runs a module until its result is good enough, and lets the task's own conditions judge each result.
-import { setTimeout as sleep } from 'node:timers/promises';
+
 import { messageOf, RunbookError } from '../../data/errors.ts';
 import type { SourceNode } from '../../data/node.ts';
 import { str } from '../../data/python.ts';
 import type { Leaf, Task } from '../../playbook/tree.ts';
+import { sleep } from '../../system/cancellation.ts';
 import type { Binding, Templar } from '../../template/contracts.ts';
 import { allHold, amountOf } from '../variables/keywords.ts';
 import { variablesSetBy } from './effects.ts';
@@ -36,7 +37,8 @@ export async function runAttempts(task: Task, turn: Turn, templar: Templar): Pro
     if (isDone) return outcome;
     if (attempts > retries) return exhausted(outcome, retries, task);
     turn.emit({ type: 'retry', task: turn.task, host: turn.host.name, retriesLeft: retries - attempts + 1 });
-    await sleep(Math.max(delay, 0) * 1000, undefined, { signal: turn.place.run.signal });
+    await sleep(delay * 1000, turn.place.run.signal);
+    turn.place.run.throwIfCrashed();
   }
 }
 

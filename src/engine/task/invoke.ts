@@ -142,7 +142,10 @@ function expiry(keyword: 'timeout' | 'async', period: number): Outcome {
 }
 
 async function runAsJob(work: Promise<Outcome>, waits: boolean, { run }: Place): Promise<Outcome> {
-  const { id } = run.services.get(jobs).start(work.then(({ result }) => result));
+  const { id } = run.services.get(jobs).start(
+    work.then(({ result }) => result),
+    run.crash,
+  );
   const job = { started: true, finished: waits, ansible_job_id: id };
   return waits ? amend(await work, job) : outcomeOf({ failed: false, ...job, changed: true });
 }

@@ -13,13 +13,13 @@ export interface Job {
 export class Jobs {
   readonly all = new Map<string, Job>();
 
-  /** `work` reports a failure in its result; it rejects only when the run has been cancelled. */
-  start(work: Promise<Dict>): Job {
+  /** `work` reports a failure in its result; it rejects only on a cancellation or a bug. */
+  start(work: Promise<Dict>, onError: (error: unknown) => void): Job {
     const id = `j${randomInt(1e11, 1e12)}.${process.pid}`;
     const finish = (result: Dict): void => {
       job.result = result;
     };
-    const job: Job = { id, done: work.then(finish, () => undefined), result: undefined };
+    const job: Job = { id, done: work.then(finish, onError), result: undefined };
     this.all.set(id, job);
     return job;
   }

@@ -1,19 +1,19 @@
 // A task on one host: its conditions, and its loop if it has one.
-import { setTimeout as sleep } from 'node:timers/promises';
+
 import { RunbookError } from '../../data/errors.ts';
 import { isNode } from '../../data/node.ts';
 import type { Dict, Key, Value } from '../../data/value.ts';
 import { parseConditions } from '../../playbook/keywords.ts';
 import { given } from '../../playbook/shapes.ts';
 import type { Leaf, Loop } from '../../playbook/tree.ts';
-import type { Binding, Templar } from '../../template/contracts.ts';
-import { plainOf } from '../../template/contracts.ts';
+import { sleep } from '../../system/cancellation.ts';
+import { type Binding, plainOf, type Templar } from '../../template/contracts.ts';
 import { allHold, firstFalse } from '../variables/keywords.ts';
 import { layered } from '../variables/layers.ts';
 import { templarAt } from '../variables/place.ts';
 import { producedBy } from './attempts.ts';
 import { type Items, itemsOf } from './items.ts';
-import { failureFrom, has, isFailure, type Outcome, outcomeOf, skippedBy, statusOf } from './outcome.ts';
+import { failureFrom, has, isFailure, type Outcome, outcomeOf, skippedBy, statusOf, unlessBug } from './outcome.ts';
 import { Turn } from './turn.ts';
 
 export interface Item {
@@ -45,7 +45,7 @@ export async function performOnHost(leaf: Leaf, turn: Turn, body: Body, announce
   } catch (error) {
     // A loop over something undefined is no error if the task is skipped anyway.
     const isUndefined = error instanceof RunbookError && error.code === 'undefined';
-    const skipping = isUndefined && (await firstFalse(turn.place.scope.when, templar).catch(() => undefined));
+    const skipping = isUndefined && (await firstFalse(turn.place.scope.when, templar).catch(unlessBug));
     const outcome = skipping ? skippedBy(skipping) : failureFrom(error, turn.place.run.signal);
     await settle(turn, templar, outcome);
     return { turn, outcome, parts: [], looped: false };
@@ -73,11 +73,8 @@ async function guarded(turn: Turn, templar: Templar, body: Body, item?: Item): P
 
 /** For a task that did not get as far as its module. Keywords that cannot be read keep their safe defaults. */
 async function settle(turn: Turn, templar: Templar, { result }: Outcome): Promise<void> {
-  const forgive = (error: unknown): void => {
-    if (!(error instanceof RunbookError)) throw error;
-  };
-  await turn.readCensorship(templar).catch(forgive);
-  if (has(result, 'failed')) await turn.readIgnoreErrors(templar).catch(forgive);
+  await turn.readCensorship(templar).catch(unlessBug);
+  if (has(result, 'failed')) await turn.readIgnoreErrors(templar).catch(unlessBug);
 }
 
 async function performLoop(
@@ -99,7 +96,7 @@ async function performLoop(
   whole.ignoresErrors = true;
 
   for (let index = 0; index < total; index += 1) {
-    if (index > 0 && items.pauseSeconds > 0) await sleep(items.pauseSeconds * 1000, undefined, { signal: run.signal });
+    if (index > 0 && items.pauseSeconds > 0) await sleep(items.pauseSeconds * 1000, run.signal);
     await run.breathe();
     const variables = items.variablesFor(index);
     const turn = new Turn(Object.assign({}, place, { locals: layered(variables, produced) }), host, task, emit);

@@ -62,3 +62,9 @@ export function failureFrom(thrown: unknown, signal: AbortSignal): Outcome {
   if (error instanceof RunbookError) return failureOf(error);
   throw error;
 }
+
+/** For `catch`, where a fault is left for later or does not matter. */
+export function unlessBug(error: unknown): undefined {
+  if (error instanceof RunbookError) return undefined;
+  throw error;
+}

@@ -1,12 +1,15 @@
 // Where a template is rendered, and so which variables and files it sees.
+
 import { existsSync } from 'node:fs';
 import { dirname, isAbsolute, resolve } from 'node:path';
 import { problemError } from '../../data/errors.ts';
 import { expandPath } from '../../data/files.ts';
-import { chain, type MaybePromise } from '../../data/maybe.ts';
+import { attempt, chain, type MaybePromise } from '../../data/maybe.ts';
 import type { Origin } from '../../data/origin.ts';
 import { toValue } from '../../data/plain.ts';
+import type { List } from '../../data/value.ts';
 import { findCollection } from '../../playbook/role-paths.ts';
+import { explained } from '../../system/errors.ts';
 import type { Templar, TemplateHost, Variables } from '../../template/contracts.ts';
 import { createTemplar } from '../../template/templar.ts';
 import type { CollectionFinder } from '../catalog.ts';
@@ -74,9 +77,7 @@ export function templarAt(place: Place): Templar {
     findFilter: (name) => catalog.extension('filter', name, (at) => plugins.findFilter(at), collectionFinder(place)),
     findTest: (name) => catalog.extension('test', name, (at) => plugins.findTest(at), collectionFinder(place)),
     lookup: (name, terms, keywords, templar) =>
-      chain(findLookup(name, place), (lookup) =>
-        chain(lookup.run(terms, keywords, taskContext(place, templar)), (found) => found.map((item) => toValue(item))),
-      ),
+      chain(findLookup(name, place), (lookup) => runLookup(lookup, terms, keywords, taskContext(place, templar))),
     decrypt: (ciphertext, origin) => files.decrypt(ciphertext, origin).toString(),
     cameFromVault: (text) => files.cameFromVault(text),
     addSecret: run.secrets.add,
@@ -95,6 +96,16 @@ function findLookup(name: string, place: Place): MaybePromise<Lookup> {
       throw problemError(catalog.missing('lookup', name));
     })
   );
+}
+
+function runLookup(lookup: Lookup, ...call: Parameters<Lookup['run']>): MaybePromise<List> {
+  const found = attempt(
+    () => lookup.run(...call),
+    (error) => {
+      throw explained(error);
+    },
+  );
+  return chain(found, (items) => items.map((item) => toValue(item)));
 }
 
 export function searchPathAt({ scope, origin, directory }: Place): string[] {
@@ -116,7 +127,7 @@ export function taskContext(place: Place, templar: Templar, environment = place.
     templar,
     directory: place.directory,
     environment,
-    childEnvironment: async () => (await run.options.childEnvironment?.(environment)) ?? environment,
+    childEnvironment: () => run.childEnvironment(environment),
     searchPath: searchPathAt(place),
     findFile: (subfolder, name) => findFileAt(place, subfolder, name),
     readFile: (path) => run.project.files.readBytes(resolve(place.directory, path)),

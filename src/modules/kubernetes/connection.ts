@@ -5,7 +5,7 @@ import { isJsonObject, type Json, toJson } from '../../data/plain.ts';
 import { type Dict, isDict } from '../../data/value.ts';
 import type { ArgumentProblem, ModuleContext, TaskContext } from '../../engine/module.ts';
 import type { ServiceKey } from '../../engine/services.ts';
-import { Connections, type CredentialOptions } from '../../kube/connections.ts';
+import type { Connections, CredentialOptions } from '../../kube/connections.ts';
 import { credentialsIn, secretObserver, secretsIn } from '../../kube/secrets.ts';
 import { parseFieldSelector, parseLabelSelector, selectorProblem } from '../../kube/selectors.ts';
 import type { KubeClient } from '../../kube/types.ts';
@@ -13,10 +13,8 @@ import type { KubeClient } from '../../kube/types.ts';
 /** The options of `schemas/shared/auth.json`. */
 export type AuthArgs = Omit<CredentialOptions, 'kubeconfig'> & { readonly kubeconfig?: string | Dict | undefined };
 
-export const connections: ServiceKey<Connections> = {
-  create: ({ env, cwd }) => new Connections({ env, cwd }),
-  dispose: (service) => service.close(),
-};
+/** It has no default: the runner provides those of the cluster that the user chose. */
+export const connections: ServiceKey<Connections> = {};
 
 /** A relative path is searched for in `files/` too. */
 function locateKubeconfig(paths: string | undefined, context: TaskContext): string | undefined {

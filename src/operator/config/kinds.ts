@@ -1,11 +1,17 @@
-import { resolve } from 'node:path';
-import { type Problem, RunbookError } from '../../data/errors.ts';
+import { basename, dirname, join, resolve } from 'node:path';
+import { didYouMean, type Problem, RunbookError } from '../../data/errors.ts';
+import { isDirectory, isFile, listDirectory } from '../../data/files.ts';
 import type { RunEvent } from '../../engine/events.ts';
+import { examine, execute, type PlaybookLoader, type RunStatus, reportFindings } from '../../engine/execute.ts';
 import type { Project } from '../../engine/project.ts';
-import { Run, type RunOptions } from '../../engine/run.ts';
+import type { Run, RunOptions } from '../../engine/run.ts';
 import { layered } from '../../engine/variables/layers.ts';
+import type { LoadContext } from '../../playbook/load-context.ts';
+import { loadPlaybook, playbookOfRole } from '../../playbook/plays.ts';
+import { similarFileHint } from '../../playbook/project-files.ts';
+import { findCollection, splitQualified } from '../../playbook/role-paths.ts';
 import type { VariableNodes } from '../../playbook/tree.ts';
-import { loadProgram, type Program } from './program.ts';
+import type { Runner } from '../../runner/runner.ts';
 import { DEFAULTS, type KindSettings, kindSettings, type Settings } from './settings.ts';
 import { type Entrypoint, readWatches, type Watch } from './watches.ts';
 
@@ -17,11 +23,12 @@ export interface WatchedKind extends Watch, KindSettings {
 
 /** `onEvent` gets every finding, as a warning or an error. Any error makes this throw, once all have been told. */
 export async function loadKinds(
-  project: Project,
+  runner: Runner,
   { watchesFile = DEFAULTS.watchesFile }: Settings,
   runOptions: RunOptions,
   onEvent: (event: RunEvent) => void,
 ): Promise<WatchedKind[]> {
+  const { project } = runner;
   const warn = (problem: Problem) => onEvent({ type: 'warning', problem });
   const faults: Problem[] = [];
   const listen = (event: RunEvent): void => {
@@ -30,7 +37,7 @@ export async function loadKinds(
   };
   const load = (entrypoint: Entrypoint, ...vars: VariableNodes[]) => {
     const extraVars = layered(...vars, runOptions.extraVars);
-    return loadProgram(entrypoint, new Run(project, { ...runOptions, extraVars, onEvent: listen }));
+    return loadProgram(entrypoint, runner.newRun({ ...runOptions, extraVars, onEvent: listen }));
   };
 
   const kinds: WatchedKind[] = [];
@@ -44,4 +51,59 @@ export async function loadKinds(
   const [fault] = faults;
   if (fault) throw new RunbookError('structure', `the operator cannot start: ${fault.message}`, fault);
   return kinds;
+}
+
+export type Program = (run: Run) => Promise<RunStatus>;
+
+/** `preview` reports the findings. Undefined if one of them is fatal. */
+export async function loadProgram(entrypoint: Entrypoint, preview: Run): Promise<Program | undefined> {
+  const load = (entrypoint.type === 'playbook' ? playbookLoader : roleLoader)(entrypoint, preview.project);
+  // The name of an import may come from a resource's spec. Such a playbook is put together anew for each run.
+  let isTemplated = false;
+  const noting: PlaybookLoader = (context) =>
+    load({
+      ...context,
+      render(node, at) {
+        isTemplated = true;
+        return context.render(node, at);
+      },
+    });
+  const { playbooks, findings } = await examine(preview, [noting]);
+  const awaitsSpec = ({ code }: Problem) => isTemplated && code === 'undefined';
+  const certain = findings.filter(({ problem }) => !awaitsSpec(problem));
+  if (reportFindings(preview, certain)) return undefined;
+  if (!isTemplated) return (run) => execute(run, playbooks);
+  return async (run) => {
+    const examined = await examine(run, [load]);
+    const fatal = examined.findings.filter(({ isFatal }) => isFatal);
+    return reportFindings(run, fatal) ?? execute(run, examined.playbooks);
+  };
+}
+
+export function playbookLoader({ name, origin }: Entrypoint, { cwd }: Project): PlaybookLoader {
+  const path = resolve(cwd, name);
+  if (isFile(path)) return (context) => loadPlaybook(path, context);
+  throw new RunbookError('not-found', `the playbook ${path} does not exist`, { origin, hint: similarFileHint(path) });
+}
+
+export function roleLoader({ name, origin }: Entrypoint, { cwd, config }: Project): PlaybookLoader {
+  const qualified = splitQualified(name);
+  if (qualified && findCollection(qualified.collection, { config, directory: cwd })) {
+    return (context) => playbookOfRole(name, context);
+  }
+  const folders = [...config.rolesPath.flatMap((folder) => [folder, join(folder, 'roles')]), join(cwd, 'roles'), cwd];
+  const path = folders.map((folder) => resolve(folder, name)).find(isDirectory);
+  if (!path) {
+    const present = folders.filter(isDirectory);
+    const hint = didYouMean(name, present.flatMap(listDirectory)) ?? `looked in ${[...new Set(present)].join(', ')}`;
+    throw new RunbookError('not-found', `the role \`${name}\` was not found`, { origin, hint });
+  }
+  // Its short name reads better in the log, unless that would find another role.
+  const namesake = join(cwd, 'roles', basename(path));
+  const reference = namesake !== path && isDirectory(namesake) ? path : basename(path);
+  const besideRole = (context: LoadContext): LoadContext => ({
+    ...context,
+    config: { ...config, rolesPath: [dirname(path), ...config.rolesPath] },
+  });
+  return (context) => playbookOfRole(reference, besideRole(context));
 }

@@ -1,6 +1,9 @@
 // What an operator can be told, by its caller and by the environment.
+
+import { join } from 'node:path';
 import { RunbookError } from '../../data/errors.ts';
 import type { Environment } from '../../data/files.ts';
+import { type Config, loadConfig } from '../../playbook/config.ts';
 import type { GroupVersionKind } from './watches.ts';
 
 /** One of `count` shares of the objects. `index` may be counted from 0 or from 1. */
@@ -99,4 +102,11 @@ export function wholeNumber(
   const range = most === Infinity ? `${least} or more` : `${least} to ${most}`;
   warn(`${name} is ignored: it must be a whole number, ${range}, not \`${text}\``);
   return undefined;
+}
+
+/** Ansible's settings as an operator has them: its own `roles/` are found, and `hosts: all` is this machine. */
+export function operatorConfig(cwd: string, env: Environment): Config {
+  const config = loadConfig({ cwd, env });
+  const local = env.ANSIBLE_INVENTORY ? {} : { inventory: ['localhost,'], transport: 'local' };
+  return { ...config, ...local, rolesPath: [...config.rolesPath, join(cwd, 'roles')] };
 }

@@ -14,7 +14,7 @@ import { type Guest, Relay, refuse } from './relay.ts';
 
 interface Pass {
   /** Points a child at the proxy. */
-  environment(own: Environment): Promise<Environment>;
+  childEnvironment(own: Environment): Promise<Environment>;
   revoke(): Promise<void>;
 }
 
@@ -42,7 +42,7 @@ export class ChildProxy {
   admit(guest: Guest): Pass {
     let issued: Promise<{ folder: string; authorization: string }> | undefined;
     return {
-      environment: async (own) => {
+      childEnvironment: async (own) => {
         guest.signal.throwIfAborted();
         issued ??= this.#issue(guest);
         return this.#environment(own, (await issued).folder);

@@ -2,15 +2,13 @@
 
 import { messageOf, RunbookError } from '../../data/errors.ts';
 import type { HostRecap, Listener } from '../../engine/events.ts';
-import type { Project } from '../../engine/project.ts';
-import { Run, type RunOptions } from '../../engine/run.ts';
-import { Services } from '../../engine/services.ts';
+import type { RunOptions } from '../../engine/run.ts';
 import { layered } from '../../engine/variables/layers.ts';
 import type { Connections } from '../../kube/connections.ts';
 import type { KubeClient, KubeObject, Target } from '../../kube/types.ts';
-import { connections } from '../../modules/kubernetes/connection.ts';
 import { metricsRegistry } from '../../modules/operator/osdk-metric.ts';
 import { requeue } from '../../modules/operator/requeue-after.ts';
+import type { Runner } from '../../runner/runner.ts';
 import { withTimeout } from '../../system/cancellation.ts';
 import type { WatchedKind } from '../config/kinds.ts';
 import { DEFAULTS, type Settings } from '../config/settings.ts';
@@ -41,10 +39,11 @@ export interface Transcripts {
 
 /** What all reconciles share. */
 export interface Runtime {
-  readonly project: Project;
+  readonly runner: Runner;
   readonly settings: Settings;
   readonly runOptions: RunOptions;
-  readonly pool: Connections;
+  /** The runner's, with the operator's metrics on top. */
+  readonly connections: Connections;
   /** Reaches the operator's own cluster. */
   readonly client: KubeClient;
   readonly proxy: ChildProxy;
@@ -113,12 +112,12 @@ export class Reconcile {
   }
 
   async #play(object: KubeObject, isFinalizing: boolean): Promise<Outcome> {
-    const { project, settings, runOptions, transcripts } = this.#runtime;
+    const { runner, settings, runOptions, transcripts, metrics } = this.#runtime;
     const kind = this.#kind;
     const warnings: string[] = [];
     const warn = (message: string) => warnings.push(message);
     const overrides = overridesOf(object, warn);
-    const verbosity = overrides.verbosity ?? kind.verbosity ?? runOptions.verbosity ?? project.config.verbosity;
+    const verbosity = overrides.verbosity ?? kind.verbosity ?? runOptions.verbosity ?? runner.project.config.verbosity;
     const finalizerVars = isFinalizing ? kind.finalizer?.vars : undefined;
     const own = layered(inventoryVariables(this.#target), variablesOf(object, kind, warn));
     const extraVars = layered(finalizerVars, kind.vars, own, runOptions.extraVars);
@@ -130,15 +129,14 @@ export class Reconcile {
     };
     for (const message of warnings) onEvent({ type: 'warning', problem: { code: 'argument', message } });
     const { signal, cancel } = this.#lifetime();
-    const { services, pass } = this.#surroundings(object, signal);
+    const interception = this.#intercept(object, signal);
     let requeueMs: number | undefined;
-    services.provide(requeue, (delayMs) => {
-      requeueMs = delayMs;
-    });
     try {
-      const options = { extraVars, verbosity, onEvent, signal, services, childEnvironment: pass.environment };
-      const program = (isFinalizing && kind.finalize) || kind.reconcile;
-      const status = await program(new Run(project, { ...runOptions, ...options }));
+      const run = runner.newRun({ ...runOptions, extraVars, verbosity, onEvent, signal }, interception);
+      run.services.provide(metricsRegistry, metrics?.registry).provide(requeue, (delayMs) => {
+        requeueMs = delayMs;
+      });
+      const status = await ((isFinalizing && kind.finalize) || kind.reconcile)(run);
       const { recap, failure } = this.#runLog;
       if (status === 'cancelled') throw signal.reason;
       if (status !== 'ok') return { result: 'failed', failure, recap };
@@ -149,7 +147,7 @@ export class Reconcile {
     } finally {
       // This stops what the run left going, which must not overlap the next one.
       cancel();
-      await Promise.all([pass.revoke(), transcript?.close()]);
+      await Promise.all([interception.revoke(), transcript?.close()]);
     }
   }
 
@@ -162,15 +160,15 @@ export class Reconcile {
   }
 
   /** Puts the journal and the owner between the cluster and both the run's modules and its children. */
-  #surroundings(owner: KubeObject, signal: AbortSignal) {
-    const { project, settings, pool, client, proxy, dependents, metrics } = this.#runtime;
+  #intercept(owner: KubeObject, signal: AbortSignal) {
+    const { settings, connections, client, proxy, dependents } = this.#runtime;
     const ownership = new Ownership(owner, client.with({ signal }), dependents?.of(this.#kind, owner));
     const observers = settings.injectOwnerRef === false ? [this.journal] : [this.journal, ownership];
-    const services = new Services(project)
+    return {
       // On another cluster the owner does not exist, and the garbage collector would delete what named it.
-      .provide(connections, pool.on(client.server, { observers }))
-      .provide(metricsRegistry, metrics?.registry);
-    return { services, pass: proxy.admit({ owner: this.#target, observers, signal }) };
+      connections: connections.on(client.server, { observers }),
+      ...proxy.admit({ owner: this.#target, observers, signal }),
+    };
   }
 
   #failure(error: unknown): Outcome {

@@ -1,11 +1,19 @@
 // The one Python child. It answers one line of JSON with another, on a descriptor of its own, so plugins may print.
+
 import { type ChildProcess, spawn } from 'node:child_process';
 import type { Socket } from 'node:net';
 import { createInterface } from 'node:readline';
 import { messageOf, RunbookError, systemCodeOf } from '../../../data/errors.ts';
-import type { Surroundings } from '../../services.ts';
+import type { Environment } from '../../../data/files.ts';
 import { PROGRAM } from './program.ts';
 import type { Wire } from './wire.ts';
+
+export interface PythonOptions {
+  readonly cwd: string;
+  readonly env: Environment;
+  /** Awaited before Python is asked, since a plugin may use a sandbox that has not started yet. */
+  readonly whenReady?: (() => Promise<void>) | undefined;
+}
 
 /** With neither a result nor an error, no file has the name. */
 type Reply = { readonly warnings: readonly string[] } & ({ result: Wire } | { error: string } | { unknown: true });
@@ -22,7 +30,7 @@ class Child {
   readonly ended: Promise<string>;
   isAlive = true;
 
-  constructor({ env, cwd }: Surroundings) {
+  constructor({ env, cwd }: PythonOptions) {
     const command = env.RUNBOOK_PYTHON || 'python3';
     this.#process = spawn(command, ['-B', '-'], { env, cwd, stdio: ['pipe', 'ignore', 'pipe', 'pipe'] });
     const [input, , errors, channel] = this.#process.stdio as unknown as [Socket, null, Socket, Socket];
@@ -74,13 +82,13 @@ class Child {
 }
 
 export class PythonProcess {
-  readonly #surroundings: Surroundings;
+  readonly #options: PythonOptions;
   #child: Child | undefined;
   #latestCall: Promise<unknown> = Promise.resolve();
   #isStopped = false;
 
-  constructor(surroundings: Surroundings) {
-    this.#surroundings = surroundings;
+  constructor(options: PythonOptions) {
+    this.#options = options;
   }
 
   /** Calls go one at a time, so that a crash fails only the one that caused it. `subject` names the caller in errors. */
@@ -96,10 +104,11 @@ export class PythonProcess {
   }
 
   async #exchange(line: string, subject: string): Promise<Reply> {
+    await this.#options.whenReady?.();
     if (this.#isStopped) throw new RunbookError('failed', `${subject} was called after the run had ended`);
-    const child = this.#child?.isAlive ? this.#child : new Child(this.#surroundings);
+    const child = this.#child?.isAlive ? this.#child : new Child(this.#options);
     this.#child = child;
-    const seconds = Number(this.#surroundings.env.RUNBOOK_PYTHON_TIMEOUT) || USUAL_TIMEOUT_SECONDS;
+    const seconds = Number(this.#options.env.RUNBOOK_PYTHON_TIMEOUT) || USUAL_TIMEOUT_SECONDS;
     let isLate = false;
     // This timer is also what keeps Node alive, for as long as a call is waiting and no longer.
     const timer = setTimeout(() => {

@@ -1,16 +1,16 @@
 // ansible-operator's flags, and a few of our own.
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { RunbookError } from '../data/errors.ts';
-import { parseBoolean } from '../data/python.ts';
-import { splitWords } from '../data/words.ts';
-import { notADuration, parseDuration } from '../modules/operator/duration.ts';
-import { type LeaderElection, MAX_VERBOSITY, type Settings, type Shard } from '../operator/config/settings.ts';
-import type { MetricsEndpoint } from '../operator/serving/endpoints.ts';
-import type { Address } from '../operator/serving/listen.ts';
-import { describeFlags, type Flags, oneOf, parseFlags, positiveInteger } from './flags.ts';
-import { type PlayFlags, parsePlayFlags } from './play-flags.ts';
-import { CLUSTER_FLAGS } from './project-flags.ts';
+import { RunbookError } from '../../data/errors.ts';
+import { parseBoolean } from '../../data/python.ts';
+import { splitWords } from '../../data/words.ts';
+import { notADuration, parseDuration } from '../../modules/operator/duration.ts';
+import { type LeaderElection, MAX_VERBOSITY, type Settings, type Shard } from '../../operator/config/settings.ts';
+import type { MetricsEndpoint } from '../../operator/serving/endpoints.ts';
+import type { Address } from '../../operator/serving/listen.ts';
+import { describeFlags, type Flags, oneOf, parseFlags, positiveInteger } from '../flags.ts';
+import { type PlayFlags, parsePlayFlags } from '../play-flags.ts';
+import { CLUSTER_FLAGS } from '../project-flags.ts';
 
 const text = (value: string, help: string) => ({ type: 'string', value, help }) as const;
 const toggle = (help: string) => ({ type: 'boolean', help }) as const;

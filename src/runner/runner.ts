@@ -1,0 +1,92 @@
+// The one way to open a run, for `play`, `check`, the operator and the library.
+
+import { join, resolve } from 'node:path';
+import { type Environment, expandPath, isDirectory, listDirectory } from '../data/files.ts';
+import { maskError } from '../engine/masking/events.ts';
+import { compileModule, type ModuleDefinition } from '../engine/plugins/compile-module.ts';
+import { openProject, type Project } from '../engine/project.ts';
+import { Run, type RunOptions } from '../engine/run.ts';
+import { Services } from '../engine/services.ts';
+import type { Connections } from '../kube/connections.ts';
+import { LIBRARY } from '../modules/index.ts';
+import { connections } from '../modules/kubernetes/connection.ts';
+import type { Config } from '../playbook/config.ts';
+import type { VaultSecret } from '../system/cipher.ts';
+import { isProgram } from '../system/process.ts';
+import { type ChosenCluster, type ClusterOptions, chooseCluster } from './cluster.ts';
+import { configuredVaultSecrets } from './vault-secrets.ts';
+
+export interface RunnerOptions {
+  readonly cwd: string;
+  readonly env: Environment;
+  readonly config: Config;
+  readonly cluster: ClusterOptions;
+  /** In place of the configured ones. */
+  readonly inventorySources?: readonly string[] | undefined;
+  /** In place of the configured ones. */
+  readonly vaultSecrets?: readonly VaultSecret[] | undefined;
+  /** The caller's own. They win over built-in ones of the same name. */
+  readonly modules?: readonly ModuleDefinition[] | undefined;
+}
+
+/** How an operator stands between one run and the cluster, to give owners to what the run creates. */
+export interface Interception {
+  /** The runner's connections, with observers on top. */
+  readonly connections: Connections;
+  childEnvironment(own: Environment): Promise<Environment>;
+}
+
+/** A project and a cluster, on which any number of runs can be made. */
+export interface Runner {
+  readonly project: Project;
+  readonly cluster: ChosenCluster;
+  newRun(options: RunOptions, interception?: Interception): Run;
+  /** Ends the Python helper, every connection and the sandbox. */
+  close(): Promise<void>;
+}
+
+export async function openRunner(options: RunnerOptions): Promise<Runner> {
+  const { cwd, config, inventorySources = config.inventory } = options;
+  const vaultSecrets = options.vaultSecrets ?? configuredVaultSecrets(config, options.env);
+  const ownModules = await Promise.all((options.modules ?? []).map((definition) => compileModule(definition)));
+  const library = { ...LIBRARY, modules: [...LIBRARY.modules, ...ownModules] };
+  const cluster = await chooseCluster(cwd, options.env, options.cluster);
+  const { env, whenReady } = cluster;
+  let project: Project;
+  try {
+    const paths = inventorySources.map((source) => resolve(cwd, expandPath(source, env)));
+    if (options.cluster.sandbox && paths.some(holdsProgram)) await whenReady();
+    project = await openProject({ cwd, env, config, library, inventorySources, vaultSecrets, whenReady });
+  } catch (error) {
+    await cluster.close();
+    throw error;
+  }
+  return {
+    project,
+    cluster,
+    newRun(runOptions, access = cluster) {
+      const services = new Services().provide(connections, access.connections);
+      return new Run(project, { services, childEnvironment: access.childEnvironment }, runOptions);
+    },
+    close: () => project.close().finally(cluster.close),
+  };
+}
+
+/** An inventory script may ask the cluster. */
+const holdsProgram = (path: string): boolean =>
+  isDirectory(path) ? listDirectory(path).some((name) => holdsProgram(join(path, name))) : isProgram(path);
+
+/** Closes the runner however `use` ends. */
+export async function withRunner<Result>(
+  options: RunnerOptions,
+  use: (runner: Runner) => Promise<Result>,
+): Promise<Result> {
+  const runner = await openRunner(options);
+  try {
+    return await use(runner);
+  } catch (error) {
+    throw maskError(error, runner.project.secrets, runner.project.files);
+  } finally {
+    await runner.close();
+  }
+}
