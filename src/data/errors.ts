@@ -94,3 +94,11 @@ export function didYouMean(word: string, candidates: Iterable<string>): string |
 
 export const problemError = (problem: Problem): RunbookError =>
   problem instanceof RunbookError ? problem : new RunbookError(problem.code, problem.message, problem);
+
+export const messageWithHint = ({ message, hint }: Problem): string => (hint ? `${message} (${hint})` : message);
+
+/** For `catch`, where the error will be reported later or does not matter. */
+export function unlessBug(error: unknown): undefined {
+  if (error instanceof RunbookError) return undefined;
+  throw error;
+}

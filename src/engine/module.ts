@@ -1,5 +1,5 @@
 // The contracts of modules and lookups. Each is a plain value: arguments and a context go in, a result comes out.
-import { type Problem, RunbookError } from '../data/errors.ts';
+import { messageWithHint, type Problem, RunbookError } from '../data/errors.ts';
 import type { Environment } from '../data/files.ts';
 import type { MaybePromise } from '../data/maybe.ts';
 import type { SourceNode } from '../data/node.ts';
@@ -32,6 +32,8 @@ export interface Module<Args = unknown> {
   check?(args: Partial<Args>, templated: ReadonlySet<string>): readonly ArgumentProblem[];
   /** To fail, throw a `RunbookError`, or return `failed: true` with a `msg`. Any other error is a bug, and ends the run. */
   run(args: Args, context: ModuleContext): MaybePromise<ModuleResult>;
+  /** What `no_log` may show of an error that `run` threw, unless `run` has called `context.summarize`. */
+  summarize?(error: RunbookError, args: NoInfer<Args>): string | undefined;
 }
 
 /** A failure with keys of its own, such as `rc`, which are registered beside `msg`. */
@@ -39,9 +41,13 @@ export class ModuleFailure extends RunbookError {
   override readonly name = 'ModuleFailure';
   readonly fields: LooseObject;
 
-  constructor(message: string, fields: LooseObject = {}, cause?: unknown) {
-    super('failed', message, { cause });
+  constructor(message: string, fields: LooseObject = {}, cause?: unknown, hint?: string) {
+    super('failed', message, { cause, hint });
     this.fields = fields;
+  }
+
+  get result(): ModuleResult {
+    return { ...this.fields, msg: messageWithHint(this) };
   }
 }
 

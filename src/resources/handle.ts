@@ -8,6 +8,7 @@ import type {
   KubeClient,
   KubeObject,
   PatchType,
+  RawRequest,
   Target,
   WatchEvent,
   WriteOptions,
@@ -37,15 +38,11 @@ export interface ObjectWait extends Omit<Wait, 'until'> {
   until(object: KubeObject | undefined): boolean;
 }
 
-/** The option by which a module hands over a kind that it has resolved. The namespace then gets no default. */
-export const SERVED = Symbol('served');
-
 export interface HandleOptions extends Identity {
   readonly apiVersion: string;
   readonly kind: string;
   readonly client?: KubeClient | undefined;
   readonly dryRun?: boolean | undefined;
-  readonly [SERVED]?: ApiResource | undefined;
 }
 
 /** Its requests send exactly what they are given, and return the server's JSON. */
@@ -56,7 +53,7 @@ export abstract class ObjectHandle<Instance extends KubeObject = KubeObject> ext
   #name: string | undefined;
   readonly #client: KubeClient | undefined;
   readonly #dryRun: boolean;
-  readonly #served: ApiResource | undefined;
+  #resource: ApiResource | undefined;
   /** The object as this wrapper created it. */
   #created: KubeObject | undefined;
   /** Of the object that this wrapper last created or deleted. */
@@ -70,7 +67,6 @@ export abstract class ObjectHandle<Instance extends KubeObject = KubeObject> ext
     this.#name = options.name;
     this.#client = options.client;
     this.#dryRun = options.dryRun === true;
-    this.#served = options[SERVED];
   }
 
   /** With `generateName`, it is known once the object is created. */
@@ -78,10 +74,22 @@ export abstract class ObjectHandle<Instance extends KubeObject = KubeObject> ext
     return this.#name;
   }
 
+  /** For a caller that has looked the kind up already. That saves a search, and two resources can share a kind. */
+  servedAs(resource: ApiResource): this {
+    this.#resource = resource;
+    return this;
+  }
+
   /** Undefined on 404. */
   async read({ subresource }: Pick<RequestOptions, 'subresource'> = {}): Promise<Instance | undefined> {
     const { client, target } = await this.locate(subresource);
     return (await client.get(target)) as Instance | undefined;
+  }
+
+  /** A subresource that answers in text, such as `log`. */
+  async readText(subresource: string, query?: RawRequest['query']): Promise<string> {
+    const { client, target } = await this.locate(subresource);
+    return client.readText(target, query);
   }
 
   /** A fresh read. It throws an `ApiError` on 404. */
@@ -175,11 +183,6 @@ export abstract class ObjectHandle<Instance extends KubeObject = KubeObject> ext
     return this.#dryRun || this.#client?.scope.dryRun === true;
   }
 
-  /** True of a module's wrapper, whose requests must touch the one object and no other. */
-  protected get isVerbatim(): boolean {
-    return this.#served !== undefined;
-  }
-
   /** The options that put another wrapper on the same connection. */
   protected get connection(): Pick<HandleOptions, 'client' | 'dryRun'> {
     return { client: this.#client, dryRun: this.#dryRun };
@@ -198,8 +201,8 @@ export abstract class ObjectHandle<Instance extends KubeObject = KubeObject> ext
 
   async #collection(): Promise<{ client: KubeClient; collection: Collection }> {
     const client = await this.connect();
-    const resource = this.#served ?? (await servedResource(client, this));
-    const namespace = this.#served ? this.namespace : (this.namespace ?? client.defaultNamespace ?? 'default');
+    const resource = this.#resource ?? (await servedResource(client, this));
+    const namespace = this.namespace ?? client.defaultNamespace ?? 'default';
     return { client, collection: { resource, namespace: resource.namespaced ? namespace : undefined } };
   }
 }

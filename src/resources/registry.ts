@@ -1,7 +1,6 @@
 // From a kind as a playbook spells it to its wrapper.
 import type { ApiResource, KubeClient, KubeObject } from '../kube/types.ts';
 import { groupOf, type KindDefinition } from './declaring/kind.ts';
-import { SERVED } from './handle.ts';
 import * as kinds from './kinds/index.ts';
 import { type GenericOptions, genericDefinition, Resource } from './resource.ts';
 import { type Selection, toQuery } from './waiting/selection.ts';
@@ -10,22 +9,25 @@ import { type Wait, waitUntil } from './waiting/wait.ts';
 /** Without a namespace, all namespaces. Selectors reach the server unchanged. */
 export type Filter = Omit<Selection, 'resource'>;
 
+export interface Address {
+  readonly name?: string | undefined;
+  readonly namespace?: string | undefined;
+}
+
 /** A kind that the server serves. */
 export interface ServedKind {
   readonly api: ApiResource;
   /** Its wrapper's, or the generic one's. */
   readonly definition: KindDefinition;
-  /** The wrapper of one object. Only `create` works without a name. */
-  object(name: string | undefined, namespace?: string): Resource;
+  /** The wrapper of one object. Only `create` works without a name. As in Ansible, the namespace has no default. */
+  object(address: Address): Resource;
   list(filter: Filter): Promise<KubeObject[]>;
   /** Gives the objects that satisfied `until`, or throws a `WaitTimeoutError`. */
   waitUntil(filter: Filter, wait: Wait): Promise<KubeObject[]>;
 }
 
 interface WrapperClass {
-  new (
-    options: Pick<GenericOptions, 'apiVersion' | 'kind' | 'name' | 'namespace' | 'client' | typeof SERVED>,
-  ): Resource;
+  new (options: Pick<GenericOptions, 'apiVersion' | 'kind' | 'name' | 'namespace' | 'client'>): Resource;
   readonly definition: KindDefinition;
 }
 
@@ -49,15 +51,18 @@ export async function resolveKind(
 }
 
 function servedKind(client: KubeClient, api: ApiResource): ServedKind {
-  const { apiVersion, kind, group } = api;
+  const { apiVersion, kind, group, namespaced } = api;
   const Wrapper = WRAPPERS.find(
-    ({ definition }) => definition.kind === kind && groupOf(definition.apiVersion) === group,
+    ({ definition }) =>
+      definition.kind === kind && groupOf(definition.apiVersion) === group && definition.namespaced === namespaced,
   );
   return {
     api,
     definition: Wrapper?.definition ?? genericDefinition(api),
-    object: (name, namespace) =>
-      new (Wrapper ?? Resource)({ apiVersion, kind, name, namespace, client, [SERVED]: api }),
+    object({ name, namespace = '' }) {
+      const address = { name: name || undefined, namespace: namespaced ? namespace : undefined };
+      return new (Wrapper ?? Resource)({ apiVersion, kind, ...address, client }).servedAs(api);
+    },
     list: async (filter) => (await client.list(toQuery({ ...filter, resource: api }))).items,
     waitUntil: (filter, wait) => waitUntil(client, { ...filter, resource: api }, wait),
   };

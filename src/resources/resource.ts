@@ -3,20 +3,18 @@ import { RunbookError } from '../data/errors.ts';
 import { toValue } from '../data/plain.ts';
 import { dumpYaml } from '../data/yaml/write.ts';
 import { isApiError } from '../kube/api-error.ts';
-import type { ApiResource, KubeClient, KubeObject, Query } from '../kube/types.ts';
+import type { KubeClient, KubeObject, Query } from '../kube/types.ts';
 import type { KindDefinition } from './declaring/kind.ts';
 import { copyOf, type METADATA_PARAMETERS, validManifest } from './declaring/manifest.ts';
 import type { ValuesOf } from './declaring/parameters.ts';
 import type { Values } from './declaring/validation.ts';
 import { type WholeObject, wholeObjectOf } from './declaring/whole-object.ts';
 import { defaultClient, isNamedBy } from './environment.ts';
-import { ObjectHandle, SERVED } from './handle.ts';
+import { ObjectHandle } from './handle.ts';
 import { type ConditionDetails, conditionGoal, type Goal, phaseGoal, waitForEach } from './waiting/goals.ts';
 import { type ReadyOptions, readinessOf, waitReady } from './waiting/readiness.ts';
 import { servedResource } from './waiting/selection.ts';
 import { DEFAULT_TIMEOUT, type WaitOptions } from './waiting/wait.ts';
-
-export type { ObjectWait } from './handle.ts';
 
 export interface CommonOptions extends ValuesOf<typeof METADATA_PARAMETERS> {
   readonly name?: string | undefined;
@@ -36,7 +34,6 @@ export interface CommonOptions extends ValuesOf<typeof METADATA_PARAMETERS> {
 export interface GenericOptions extends CommonOptions, WholeObject, Values {
   readonly apiVersion?: string | undefined;
   readonly kind?: string | undefined;
-  readonly [SERVED]?: ApiResource | undefined;
 }
 
 export interface DeployOptions extends ReadyOptions {
@@ -75,20 +72,19 @@ export class Resource<Model = unknown> extends ObjectHandle<KubeObject & Model> 
 
   constructor(options: GenericOptions) {
     const { apiVersion, kind, name, namespace, client, teardown, deleteTimeout, dryRun, ...rest } = options;
-    const { manifest, yamlFile, [SERVED]: served, ...values } = rest;
+    const { manifest, yamlFile, ...values } = rest;
     const whole = wholeObjectOf(new.target.definition, { manifest, yamlFile }, values);
     const definition =
       new.target.definition ??
       genericDefinition({ apiVersion: whole?.apiVersion ?? apiVersion, kind: whole?.kind ?? kind });
-    const place = whole?.metadata.namespace ?? namespace ?? (served ? undefined : definition.defaultNamespace);
+    const place = whole?.metadata.namespace ?? namespace ?? definition.defaultNamespace;
     super({
-      apiVersion: served?.apiVersion ?? whole?.apiVersion ?? definition.apiVersion,
+      apiVersion: whole?.apiVersion ?? definition.apiVersion,
       kind: definition.kind,
       name: whole?.metadata.name ?? name ?? definition.fixedName,
-      namespace: (served ?? definition).namespaced ? place : undefined,
+      namespace: definition.namespaced ? place : undefined,
       client,
       dryRun,
-      [SERVED]: served,
     });
     this.deleteTimeout = deleteTimeout ?? DEFAULT_TIMEOUT;
     this.#definition = definition;

@@ -9,7 +9,7 @@ import { Run, type RunOptions } from '../engine/run.ts';
 import { Services } from '../engine/services.ts';
 import type { Connections } from '../kube/connections.ts';
 import { LIBRARY } from '../modules/index.ts';
-import { connections } from '../modules/kubernetes/connection.ts';
+import { connections } from '../modules/kubernetes/cluster.ts';
 import type { Config } from '../playbook/config.ts';
 import type { VaultSecret } from '../system/cipher.ts';
 import { isProgram } from '../system/process.ts';

@@ -6,7 +6,7 @@ import {
   selectorProblem,
   selectorText,
 } from '../../src/kube/selectors.ts';
-import { checkSelectors } from '../../src/modules/kubernetes/connection.ts';
+import { checkSelectors } from '../../src/modules/kubernetes/find.ts';
 
 const labels = { app: 'web', 'a.io/tier': 'front', size: '10', empty: '', in: 'notin' };
 

@@ -135,7 +135,7 @@ describe('one object', () => {
     ['v1', 'namespaces', Namespace],
     ['v1', 'lease', Resource],
   ])('%s %s resolves to its wrapper', async (apiVersion, kind, Wrapper) => {
-    expect((await resolveKind(client, apiVersion, kind)).object('a', namespace).constructor).toBe(Wrapper);
+    expect((await resolveKind(client, apiVersion, kind)).object({ name: 'a', namespace }).constructor).toBe(Wrapper);
   });
 });
 

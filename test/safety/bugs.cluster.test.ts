@@ -46,7 +46,7 @@ test("a plugin's exception is its task's failure", async () => {
 });
 
 test('in an operator, a bug fails that reconcile alone', async () => {
-  const tasks = "- {stat: {path: /bin/sh}, when: ansible_operator_meta.name == 'unlucky', ignore_errors: true}";
+  const tasks = "- {stat: {path: plant.cjs}, when: ansible_operator_meta.name == 'unlucky', ignore_errors: true}";
   const scene = await setScene(tasks, { files: { 'plant.cjs': PLANT } });
   await scene.spawn([], planted(scene.directory));
   await scene.create('Widget', 'unlucky');

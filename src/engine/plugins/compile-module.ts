@@ -5,7 +5,7 @@ import type { CompiledSchema, OptionSchema } from '../schema.ts';
 import { guard } from './foreign.ts';
 
 /** A module as its author writes it: with a plain JSON Schema where ours have a compiled one. */
-export interface ModuleDefinition<Args = never> extends Omit<Module<Args>, 'schema'> {
+export interface ModuleDefinition<Args = never> extends Omit<Module<Args>, 'schema' | 'summarize'> {
   /** Without it, the module takes no options. */
   readonly schema?: OptionSchema;
 }

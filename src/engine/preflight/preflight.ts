@@ -1,7 +1,7 @@
 // Goes through playbooks without running them, following the includes whose names are written out.
 
 import { basename } from 'node:path';
-import { type Problem, RunbookError } from '../../data/errors.ts';
+import { type Problem, RunbookError, unlessBug } from '../../data/errors.ts';
 import { literalValue, type SourceNode } from '../../data/node.ts';
 import { str } from '../../data/python.ts';
 import { isDict } from '../../data/value.ts';
@@ -19,7 +19,6 @@ import type { PlayState } from '../play/state.ts';
 import { isRunnable, type Runnable, walk } from '../play/walk.ts';
 import type { Run } from '../run.ts';
 import { refusalAt } from '../task/connection.ts';
-import { unlessBug } from '../task/outcome.ts';
 import { type Place, templarAt } from '../variables/place.ts';
 import { enter, type Scope } from '../variables/scope.ts';
 import { isForgiven, isReached, mayBeOn } from './certainty.ts';

@@ -92,8 +92,9 @@ async function callModule(
     });
     return { result: completed(toValue(result), warnings), effects, trusted, summary };
   } catch (error) {
+    if (error instanceof RunbookError) summary ??= module.summarize?.(error, args);
     if (!(error instanceof ModuleFailure)) return { ...failureFrom(error, signal), summary };
-    const result = toValue({ ...error.fields, failed: true, msg: error.message });
+    const result = toValue({ ...error.result, failed: true });
     return { result: completed(result, warnings), effects, trusted, summary };
   }
 }

@@ -1,6 +1,6 @@
 // A task on one host: its conditions, and its loop if it has one.
 
-import { RunbookError } from '../../data/errors.ts';
+import { RunbookError, unlessBug } from '../../data/errors.ts';
 import { isNode } from '../../data/node.ts';
 import type { Dict, Key, Value } from '../../data/value.ts';
 import { parseConditions } from '../../playbook/keywords.ts';
@@ -13,7 +13,7 @@ import { layered } from '../variables/layers.ts';
 import { templarAt } from '../variables/place.ts';
 import { producedBy } from './attempts.ts';
 import { type Items, itemsOf } from './items.ts';
-import { failureFrom, has, isFailure, type Outcome, outcomeOf, skippedBy, statusOf, unlessBug } from './outcome.ts';
+import { failureFrom, has, isFailure, type Outcome, outcomeOf, skippedBy, statusOf } from './outcome.ts';
 import { Turn } from './turn.ts';
 
 export interface Item {

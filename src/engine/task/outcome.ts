@@ -1,4 +1,4 @@
-import { type Problem, RunbookError } from '../../data/errors.ts';
+import { messageWithHint, type Problem, RunbookError } from '../../data/errors.ts';
 import { literalValue, type SourceNode } from '../../data/node.ts';
 import { type LooseObject, toValue } from '../../data/plain.ts';
 import { isTruthy } from '../../data/python.ts';
@@ -47,10 +47,8 @@ export const skippedBy = (condition: SourceNode): Outcome =>
     false_condition: literalValue(condition),
   });
 
-const sentence = ({ message, hint }: Problem): string => (hint ? `${message} (${hint})` : message);
-
 export function failureOf(problem: Problem, ...others: readonly Problem[]): Outcome {
-  const msg = [problem, ...others].map(sentence).join('; ');
+  const msg = [problem, ...others].map(messageWithHint).join('; ');
   const whole = others.length === 0 ? problem : { code: problem.code, origin: problem.origin, message: msg };
   return { ...outcomeOf({ failed: true, msg, changed: false }), problem: whole };
 }
@@ -60,11 +58,5 @@ export function failureFrom(thrown: unknown, signal: AbortSignal): Outcome {
   signal.throwIfAborted();
   const error = explained(thrown);
   if (error instanceof RunbookError) return failureOf(error);
-  throw error;
-}
-
-/** For `catch`, where a fault is left for later or does not matter. */
-export function unlessBug(error: unknown): undefined {
-  if (error instanceof RunbookError) return undefined;
   throw error;
 }

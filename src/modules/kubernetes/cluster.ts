@@ -1,14 +1,54 @@
 // A task's way to its cluster, with what the run's earlier tasks did there, or pretended to.
+import { delimiter, isAbsolute } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { RunbookError } from '../../data/errors.ts';
+import { expandPath } from '../../data/files.ts';
+import { isJsonObject, type Json, toJson } from '../../data/plain.ts';
+import { type Dict, isDict } from '../../data/value.ts';
 import type { ModuleContext, TaskContext } from '../../engine/module.ts';
 import type { ServiceKey } from '../../engine/services.ts';
+import type { Connections, CredentialOptions } from '../../kube/connections.ts';
+import { credentialsIn, secretObserver, secretsIn } from '../../kube/secrets.ts';
 import type { KubeClient } from '../../kube/types.ts';
-import { resolveKind, type ServedKind } from '../../resources/registry.ts';
-import { type AuthArgs, clientFor } from './connection.ts';
-import { CustomKinds } from './objects/custom-kinds.ts';
-import { PreviewClient } from './preview/client.ts';
-import { Preview } from './preview/memory.ts';
+import { type Address, resolveKind, type ServedKind } from '../../resources/registry.ts';
+import { CustomKinds } from './custom-kinds.ts';
+import { Preview, PreviewClient } from './preview.ts';
+
+// From a task's options to a client that obeys the task: its signal, check mode, warnings and masking.
+
+/** The options of `schemas/shared/auth.json`. */
+export type AuthArgs = Omit<CredentialOptions, 'kubeconfig'> & { readonly kubeconfig?: string | Dict | undefined };
+
+/** It has no default: the runner provides those of the cluster that the user chose. */
+export const connections: ServiceKey<Connections> = {};
+
+/** A relative path is searched for in `files/` too. */
+function locateKubeconfig(paths: string | undefined, context: TaskContext): string | undefined {
+  const locate = (path: string) => (path && !isAbsolute(path) && context.findFile('files', path)) || path;
+  return paths
+    ?.split(delimiter)
+    .map((path) => locate(expandPath(path, context.environment)))
+    .join(delimiter);
+}
+
+export async function clientFor(args: AuthArgs, context: TaskContext | ModuleContext): Promise<KubeClient> {
+  const kubeconfig = isDict(args.kubeconfig) ? toJson(args.kubeconfig) : locateKubeconfig(args.kubeconfig, context);
+  if (isJsonObject(kubeconfig)) for (const secret of credentialsIn(kubeconfig)) context.addSecret(secret);
+  const client = await context
+    .service(connections)
+    .client(Object.assign({}, args, { kubeconfig }), context.environment, context.directory);
+  return client.with({
+    signal: context.signal,
+    dryRun: 'checkMode' in context && context.checkMode,
+    onWarning: (message) => context.warn(message),
+    observers: [secretObserver((secret) => context.addSecret(secret))],
+  });
+}
+
+/** Masks the values of a Secret that may be shown without ever being sent. Other kinds are left alone. */
+export function noteSecrets(object: Json | undefined, context: Pick<TaskContext, 'addSecret'>): void {
+  for (const secret of secretsIn(object)) context.addSecret(secret);
+}
 
 interface Memory {
   /** Really written, but a server takes a moment to serve them. */
@@ -60,3 +100,16 @@ export async function requireKind(cluster: Cluster, apiVersion: string, kind: st
 
 export const unknownKind = (apiVersion: string, kind: string): RunbookError =>
   new RunbookError('api', `Failed to find exact match for ${apiVersion}.${kind}: the server serves no such kind.`);
+
+/**
+ * Tells the run of requests that it would need on a cluster in another state, such as `patch` or `patch scale`.
+ * The Role that a run prints is then enough for the next run too.
+ */
+export function declareRights({ client }: Cluster, { api }: ServedKind, address: Address, requests: readonly string[]) {
+  const namespace = (api.namespaced && address.namespace) || undefined;
+  for (const [verb = '', subresource] of requests.map((request) => request.split(' '))) {
+    const isByName = subresource || !['create', 'list', 'watch'].includes(verb);
+    const name = (isByName && address.name) || undefined;
+    client.skipped({ verb, target: { resource: api, namespace, name, subresource } });
+  }
+}

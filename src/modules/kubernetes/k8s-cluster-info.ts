@@ -2,7 +2,7 @@ import type { JsonObject } from '../../data/plain.ts';
 import { defineModule } from '../../engine/module.ts';
 import type { KubeClient } from '../../kube/types.ts';
 import { schema } from '../generated/k8s_cluster_info.ts';
-import { clientFor } from './connection.ts';
+import { clientFor } from './cluster.ts';
 import { K8S_GROUPS, namesOf } from './names.ts';
 
 export const serverVersion = async (client: KubeClient): Promise<JsonObject> => ({

@@ -1,24 +1,22 @@
 import { RunbookError } from '../../data/errors.ts';
 import { defineModule, type ModuleContext, type ModuleResult } from '../../engine/module.ts';
-import { isApiError } from '../../kube/api-error.ts';
 import type { KubeObject } from '../../kube/types.ts';
 import { WaitTimeoutError, withDetails } from '../../resources/errors.ts';
 import type { Filter, ServedKind } from '../../resources/registry.ts';
 import { labelOf, objectsAt, textAt, valueAt } from '../../resources/status.ts';
 import { fieldEquals, joinSelectors } from '../../resources/waiting/selection.ts';
 import { type Args, schema } from '../generated/k8s_drain.ts';
-import { type Cluster, connect, requireKind } from './cluster.ts';
-import { checkSelectors } from './connection.ts';
+import { type Cluster, connect, declareRights, requireKind } from './cluster.ts';
+import { execute, executeAll, type Plan, type Write } from './executor.ts';
+import { doing, summarize } from './failure.ts';
+import { checkSelectors } from './find.ts';
 import { K8S_GROUPS } from './names.ts';
-import { doing, refusal, reportingFailure } from './objects/failure.ts';
-import { requireLive } from './objects/reader.ts';
-import { needsRights, type Subject, subjectOf } from './objects/subject.ts';
-import { waitOptions } from './objects/wait.ts';
+import { waitOptions } from './wait.ts';
 
 type Options = Partial<NonNullable<Args['delete_options']>>;
 
 /** A sort of pod that a drain does not simply evict. */
-interface Exception {
+interface PodRule {
   readonly description: string;
   /** The option without which it stops the drain. */
   readonly option?: 'force' | 'ignore_daemonsets' | 'delete_emptydir_data';
@@ -29,7 +27,7 @@ interface Exception {
 const isRunning = (pod: KubeObject): boolean => !['Succeeded', 'Failed'].includes(textAt(pod, 'status.phase') ?? '');
 
 /** The first that applies to a pod decides. */
-const EXCEPTIONS: readonly Exception[] = [
+const POD_RULES: readonly PodRule[] = [
   {
     description: 'mirror Pods',
     stays: true,
@@ -62,50 +60,61 @@ export const k8sDrain = defineModule({
       ...problem,
       path: problem.path.with(0, 'pod_selectors'),
     })),
-  run: reportingFailure(manageNode),
+  run: manageNode,
+  summarize,
 });
 
 async function manageNode(args: Args, context: ModuleContext): Promise<ModuleResult> {
   const cluster = await connect(args, context);
-  const node = subjectOf(cluster, await requireKind(cluster, 'v1', 'Node'), args);
   const unschedulable = args.state !== 'uncordon';
-  const changed = Boolean(valueAt(await requireLive(node), 'spec.unschedulable')) !== unschedulable;
-  needsRights(node, 'patch');
-  if (changed) await mark(node, unschedulable);
+  const changed = await mark(cluster, args, unschedulable);
   const result = `node ${args.name} ${changed ? '' : 'already '}marked ${unschedulable ? 'un' : ''}schedulable.`;
-  const count = args.state === 'drain' ? await drain(node, args, changed) : 0;
+  const count = args.state === 'drain' ? await drain(cluster, args, changed) : 0;
   return count > 0 ? { changed: true, result: `${result} ${count} Pod(s) deleted from node.` } : { changed, result };
 }
 
-const mark = ({ object }: Subject, unschedulable: boolean): Promise<KubeObject> =>
-  doing('patch node', object.patch('merge', { spec: { unschedulable } }));
+/** False if the node was marked so already. */
+async function mark(cluster: Cluster, { name }: Args, unschedulable: boolean): Promise<boolean> {
+  const write: Write = { action: 'patch node', verb: 'patch', body: { spec: { unschedulable } }, types: ['merge'] };
+  const plan: Plan = {
+    kind: await requireKind(cluster, 'v1', 'Node'),
+    address: { name },
+    rights: ['patch'],
+    ifPresent: (node) => (Boolean(valueAt(node, 'spec.unschedulable')) === unschedulable ? undefined : write),
+  };
+  const { changed } = await execute(cluster, plan, ({ isWritten }) => ({ changed: isWritten }));
+  return changed === true;
+}
 
 /** Gives the number of pods that were told to go. */
-async function drain(node: Subject, args: Args, wasCordonedNow: boolean): Promise<number> {
-  const { cluster } = node;
+async function drain(cluster: Cluster, args: Args, wasCordonedNow: boolean): Promise<number> {
   const options: Options = args.delete_options ?? {};
   const kind = await requireKind(cluster, 'v1', 'Pod');
   const labelSelector = joinSelectors(...(args.pod_selectors ?? []));
   const filter = { fieldSelector: fieldEquals('spec.nodeName', args.name), labelSelector };
   const waits = options.wait_timeout === undefined ? [] : ['watch'];
-  needsRights(subjectOf(cluster, kind, {}), options.disable_eviction ? 'delete' : 'create eviction', ...waits);
+  declareRights(cluster, kind, {}, [options.disable_eviction ? 'delete' : 'create eviction', ...waits]);
   let pods: KubeObject[];
   try {
     pods = choosePods(await doing('list pods', kind.list(filter)), options, cluster.context);
   } catch (error) {
-    if (wasCordonedNow) await mark(node, false);
+    if (wasCordonedNow) await mark(cluster, args, false);
     throw error;
   }
-  for (const pod of pods) await evict(subjectOf(cluster, kind, pod.metadata), pod, options);
-  if (pods.length > 0) await awaitDeparture(cluster, kind, filter, pods, options);
+  await executeAll(
+    cluster,
+    pods.map((pod) => planEviction(kind, pod, options)),
+    () => ({}),
+  );
+  if (pods.length > 0) await waitUntilGone(cluster, kind, filter, pods, options);
   return pods.length;
 }
 
 function choosePods(pods: readonly KubeObject[], options: Options, context: ModuleContext): KubeObject[] {
-  const exceptionFor = (pod: KubeObject) => EXCEPTIONS.find(({ applies }) => applies(pod));
-  const found = EXCEPTIONS.map((exception) => {
-    const members = pods.filter((pod) => exceptionFor(pod) === exception);
-    return { ...exception, names: members.map(({ metadata }) => `${metadata.namespace}/${metadata.name}`).join(', ') };
+  const ruleFor = (pod: KubeObject) => POD_RULES.find(({ applies }) => applies(pod));
+  const found = POD_RULES.map((rule) => {
+    const members = pods.filter((pod) => ruleFor(pod) === rule);
+    return { ...rule, names: members.map(({ metadata }) => `${metadata.namespace}/${metadata.name}`).join(', ') };
   }).filter(({ names }) => names);
   const refusals = found
     .filter(({ option }) => option && !options[option])
@@ -113,38 +122,27 @@ function choosePods(pods: readonly KubeObject[], options: Options, context: Modu
   if (refusals.length > 0) throw new RunbookError('failed', withDetails('Pod deletion errors', refusals));
   for (const { stays, description, names } of found)
     context.warn(`${stays ? 'Ignoring' : 'Deleting'} ${description}: ${names}`);
-  return pods.filter((pod) => !exceptionFor(pod)?.stays);
+  return pods.filter((pod) => !ruleFor(pod)?.stays);
 }
 
-async function evict({ object }: Subject, pod: KubeObject, options: Options): Promise<void> {
+function planEviction(kind: ServedKind, pod: KubeObject, options: Options): Plan {
   const { name, namespace } = pod.metadata;
+  const action = `delete ${labelOf(pod)}`;
   const deleteOptions = { gracePeriodSeconds: options.terminate_grace_period };
   const eviction = { apiVersion: 'policy/v1', kind: 'Eviction', metadata: { name, namespace }, deleteOptions };
-  try {
-    if (options.disable_eviction) await object.delete({ body: deleteOptions });
-    else await object.create(eviction, { subresource: 'eviction' });
-  } catch (error) {
-    if (!isApiError(error, 404)) throw isApiError(error) ? refusal(`delete ${labelOf(pod)}`, error) : error;
-  }
+  const write: Write = options.disable_eviction
+    ? { action, verb: 'delete', body: deleteOptions }
+    : { action, verb: 'evict', body: eviction };
+  return { kind, address: pod.metadata, reading: { live: pod }, ifPresent: () => write, failsOnConflict: true };
 }
 
 /** As in Ansible, running out of time is only a warning. */
-async function awaitDeparture(
-  cluster: Cluster,
-  kind: ServedKind,
-  filter: Filter,
-  pods: KubeObject[],
-  options: Options,
-) {
+async function waitUntilGone(cluster: Cluster, kind: ServedKind, filter: Filter, pods: KubeObject[], options: Options) {
   const { wait_timeout, wait_sleep = 5 } = options;
   if (wait_timeout === undefined) return;
   const evicted = new Set(pods.map(({ metadata }) => metadata.uid));
   const isPending = ({ metadata }: KubeObject) => evicted.has(metadata.uid);
-  const timing = waitOptions(cluster, {
-    wait: true,
-    wait_sleep,
-    wait_timeout: wait_timeout || Number.POSITIVE_INFINITY,
-  });
+  const timing = waitOptions(cluster, { timeout: wait_timeout || Number.POSITIVE_INFINITY, pollSeconds: wait_sleep });
   try {
     await kind.waitUntil(filter, { ...timing, goal: 'to be gone', isPending, until: (left) => !left.some(isPending) });
   } catch (error) {

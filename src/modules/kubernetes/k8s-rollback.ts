@@ -5,14 +5,14 @@ import { defineModule, type ModuleContext, type ModuleResult } from '../../engin
 import { type StructuredSelector, selectorText } from '../../kube/selectors.ts';
 import type { KubeObject, PatchType } from '../../kube/types.ts';
 import { mergeJson } from '../../resources/apply/merge.ts';
+import type { ServedKind } from '../../resources/registry.ts';
 import { isStale, labelOf, valueAt } from '../../resources/status.ts';
 import { type Args, schema } from '../generated/k8s_rollback.ts';
 import { type Cluster, connect, requireKind } from './cluster.ts';
-import { checkSelectors } from './connection.ts';
+import { execute, type Plan } from './executor.ts';
+import { doing, RETRIEVE, summarize } from './failure.ts';
+import { checkSelectors, filterOf, findObjects } from './find.ts';
 import { K8S_GROUPS, namesOf } from './names.ts';
-import { doing, RETRIEVE, reportingFailure } from './objects/failure.ts';
-import { filterOf, findObjects } from './objects/find.ts';
-import { needsRights, type Subject, subjectOf } from './objects/subject.ts';
 
 interface Revision {
   readonly number: number;
@@ -54,7 +54,8 @@ export const k8sRollback = defineModule({
   groups: K8S_GROUPS,
   supportsCheckMode: true,
   check: checkSelectors,
-  run: reportingFailure(rollBackAll),
+  run: rollBackAll,
+  summarize,
 });
 
 async function rollBackAll(args: Args, context: ModuleContext): Promise<ModuleResult> {
@@ -65,23 +66,25 @@ async function rollBackAll(args: Args, context: ModuleContext): Promise<ModuleRe
     throw new RunbookError('argument', `A ${kind.api.kind} cannot be rolled back; Deployments and DaemonSets can.`);
   const results: ModuleResult[] = [];
   for (const live of await doing(RETRIEVE, findObjects(kind, filterOf(args)))) {
-    results.push(await rollBack(subjectOf(cluster, kind, live.metadata), live, history));
+    results.push(await rollBack(cluster, kind, live, history));
   }
   return { changed: results.some(({ changed }) => changed), rollback_info: results };
 }
 
-async function rollBack(subject: Subject, live: KubeObject, history: History): Promise<ModuleResult> {
-  const previous = await previousRevision(subject.cluster, live, history);
-  if (!previous) {
-    needsRights(subject, 'patch');
-    subject.cluster.context.warn(`${labelOf(live)} has no earlier revision to go back to.`);
-    return { changed: false };
-  }
-  const resources = await doing(
-    'roll back',
-    subject.object.patch(history.patchType, previous.patch, { current: live }),
+async function rollBack(cluster: Cluster, kind: ServedKind, live: KubeObject, history: History): Promise<ModuleResult> {
+  const body = (await previousRevision(cluster, live, history))?.patch;
+  if (!body) cluster.context.warn(`${labelOf(live)} has no earlier revision to go back to.`);
+  const plan: Plan = {
+    kind,
+    address: live.metadata,
+    rights: ['patch'],
+    reading: { live },
+    ifPresent: () => (body ? { action: 'roll back', verb: 'patch', body, types: [history.patchType] } : undefined),
+    failsOnConflict: true,
+  };
+  return execute(cluster, plan, ({ isWritten, after }) =>
+    isWritten ? { changed: true, method: 'patch', body, resources: after } : { changed: false },
   );
-  return { changed: true, method: 'patch', body: previous.patch, resources };
 }
 
 async function previousRevision(cluster: Cluster, live: KubeObject, history: History): Promise<Revision | undefined> {

@@ -2,19 +2,16 @@ import { RunbookError } from '../../data/errors.ts';
 import type { Json } from '../../data/plain.ts';
 import { defineModule, type ModuleContext, type ModuleResult } from '../../engine/module.ts';
 import type { KubeObject } from '../../kube/types.ts';
-import { mergeJson } from '../../resources/apply/merge.ts';
+import type { Address, ServedKind } from '../../resources/registry.ts';
 import { labelOf, valueAt } from '../../resources/status.ts';
 import { type Args, schema } from '../generated/k8s_scale.ts';
-import { connect, requireKind } from './cluster.ts';
-import { checkSelectors } from './connection.ts';
-import { loadDefinitions } from './definitions/load.ts';
+import { type Cluster, connect, requireKind } from './cluster.ts';
+import { loadDefinitions } from './definitions.ts';
+import { diffOf, execute, type Plan, resultOf, type Write } from './executor.ts';
+import { doing, RETRIEVE, summarize } from './failure.ts';
+import { checkSelectors, filterOf } from './find.ts';
 import { K8S_GROUPS, namesOf } from './names.ts';
-import { retryingConflicts } from './objects/conflicts.ts';
-import { doing, RETRIEVE, reportingFailure } from './objects/failure.ts';
-import { filterOf } from './objects/find.ts';
-import { settle } from './objects/outcome.ts';
-import { requireLive } from './objects/reader.ts';
-import { needsRights, type Subject, subjectOf } from './objects/subject.ts';
+import { plannedWait } from './wait.ts';
 
 export const k8sScale = defineModule({
   names: namesOf('k8s_scale'),
@@ -22,7 +19,8 @@ export const k8sScale = defineModule({
   groups: K8S_GROUPS,
   supportsCheckMode: true,
   check: checkSelectors,
-  run: reportingFailure(scaleAll),
+  run: scaleAll,
+  summarize,
 });
 
 async function scaleAll(args: Args, context: ModuleContext): Promise<ModuleResult> {
@@ -32,24 +30,28 @@ async function scaleAll(args: Args, context: ModuleContext): Promise<ModuleResul
   const kind = await requireKind(cluster, definition?.apiVersion ?? args.api_version, definition?.kind ?? '');
   const filter = filterOf({ ...definition?.metadata, label_selectors: args.label_selectors });
   const matches = filter.name ? [filter] : (await doing(RETRIEVE, kind.list(filter))).map(({ metadata }) => metadata);
-  const subjects = matches.map((address) => subjectOf(cluster, kind, address));
-  if (subjects.length > 1) return scaleSeveral(subjects, args);
+  if (matches.length > 1) return scaleSeveral(cluster, kind, matches, args);
 
   const blank = {
     changed: false,
     result: {},
-    diff: context.diffMode ? {} : undefined,
+    diff: diffOf(cluster, {}, {}),
     duration: args.wait ? 0 : undefined,
   };
-  return (subjects[0] && (await scale(subjects[0], args))) ?? blank;
+  return (matches[0] && (await scale(cluster, kind, matches[0], args))) ?? blank;
 }
 
-async function scaleSeveral(subjects: readonly Subject[], args: Args): Promise<ModuleResult> {
+async function scaleSeveral(
+  cluster: Cluster,
+  kind: ServedKind,
+  matches: readonly Address[],
+  args: Args,
+): Promise<ModuleResult> {
   const results: ModuleResult[] = [];
   const errors: ModuleResult[] = [];
-  for (const subject of subjects) {
+  for (const address of matches) {
     try {
-      results.push((await scale(subject, args)) ?? { changed: false });
+      results.push((await scale(cluster, kind, address, args)) ?? { changed: false });
     } catch (error) {
       if (!args.continue_on_error || !(error instanceof RunbookError)) throw error;
       errors.push({ error: error.message, failed: true });
@@ -59,28 +61,37 @@ async function scaleSeveral(subjects: readonly Subject[], args: Args): Promise<M
 }
 
 /** Undefined if a precondition does not hold. */
-async function scale(subject: Subject, args: Args): Promise<ModuleResult | undefined> {
-  const { context } = subject.cluster;
-  needsRights(subject, isJob(subject) ? 'patch' : 'patch scale', ...(args.wait ? ['list', 'watch'] : []));
-  const written = await retryingConflicts(context.signal, async () => {
-    const before = await requireLive(subject);
-    const count = await countOf(subject, before);
-    const objection = unmetPrecondition(before, count, args);
-    if (objection) return context.warn(`${labelOf(before)} is not scaled: ${objection}.`);
-    return { before, after: count === args.replicas ? before : await resize(subject, before, args) };
-  });
-  if (!written) return undefined;
-  const outcome = await settle(subject, written, { ...args, wait: args.wait && written.after !== written.before });
-  return { ...outcome, duration: outcome.duration ?? (args.wait ? 0 : undefined) };
+async function scale(
+  cluster: Cluster,
+  kind: ServedKind,
+  address: Address,
+  args: Args,
+): Promise<ModuleResult | undefined> {
+  const wait = plannedWait(args);
+  let objection: string | undefined;
+  const plan: Plan = {
+    kind,
+    address,
+    rights: [isJob(kind) ? 'patch' : 'patch scale', ...(wait ? ['list', 'watch'] : [])],
+    async ifPresent(live) {
+      const count = await countOf(kind, live);
+      objection = unmetPrecondition(live, count, args);
+      if (objection) cluster.context.warn(`${labelOf(live)} is not scaled: ${objection}.`);
+      return objection || count === args.replicas ? undefined : resize(kind, live, args);
+    },
+    wait: wait && { ...wait, onlyIfWritten: true },
+  };
+  const result = await execute(cluster, plan, (change) => resultOf(cluster, change));
+  return objection ? undefined : { ...result, duration: result.duration ?? (wait && 0) };
 }
 
-const isJob = ({ kind: { api } }: Subject): boolean => api.group === 'batch' && api.kind === 'Job';
+const isJob = ({ api }: ServedKind): boolean => api.group === 'batch' && api.kind === 'Job';
 
-async function countOf(subject: Subject, live: KubeObject): Promise<Json> {
-  const count = valueAt(live, isJob(subject) ? 'spec.parallelism' : 'spec.replicas');
+async function countOf(kind: ServedKind, live: KubeObject): Promise<Json> {
+  const count = valueAt(live, isJob(kind) ? 'spec.parallelism' : 'spec.replicas');
   if (count !== undefined) return count;
   // A custom kind may keep its count anywhere.
-  const scaled = await doing(RETRIEVE, subject.object.read({ subresource: 'scale' }));
+  const scaled = await doing(RETRIEVE, kind.object(live.metadata).read({ subresource: 'scale' }));
   if (!scaled) throw new RunbookError('argument', `${labelOf(live)} cannot be scaled: its kind has no replica count.`);
   return valueAt(scaled, 'spec.replicas') ?? 0;
 }
@@ -93,16 +104,12 @@ function unmetPrecondition({ metadata }: KubeObject, count: Json, args: Args): s
   return count === expected ? undefined : `it has ${count} replicas, not ${expected}`;
 }
 
-async function resize(subject: Subject, live: KubeObject, args: Args): Promise<KubeObject> {
+function resize(kind: ServedKind, live: KubeObject, args: Args): Write {
   const { replicas } = args;
   // A precondition must still hold when the write arrives.
   const isGuarded = args.resource_version || args.current_replicas !== undefined;
   const metadata = isGuarded ? { resourceVersion: live.metadata.resourceVersion } : undefined;
-  if (isJob(subject))
-    return doing('scale', subject.object.patch('merge', { metadata, spec: { parallelism: replicas } }));
-  await doing('scale', subject.object.patch('merge', { metadata, spec: { replicas } }, { subresource: 'scale' }));
-  // The answer is a Scale, and a dry run leaves nothing to read back.
-  return subject.cluster.context.checkMode
-    ? { ...live, spec: mergeJson(live.spec, { replicas }) }
-    : requireLive(subject);
+  const patch = { action: 'scale', verb: 'patch', types: ['merge'] } as const;
+  if (isJob(kind)) return { ...patch, body: { metadata, spec: { parallelism: replicas } } };
+  return { ...patch, body: { metadata, spec: { replicas } }, options: { subresource: 'scale' } };
 }

@@ -3,12 +3,10 @@ import { defineModule, type ModuleContext, type ModuleResult } from '../../engin
 import { mergeJson } from '../../resources/apply/merge.ts';
 import { type Args, schema } from '../generated/k8s_service.ts';
 import { connect, requireKind } from './cluster.ts';
-import { loadDefinitions } from './definitions/load.ts';
+import { loadDefinitions } from './definitions.ts';
+import { summarize } from './failure.ts';
+import { ensureAbsent, ensurePresent } from './k8s.ts';
 import { K8S_GROUPS, namesOf } from './names.ts';
-import { ensureAbsent } from './objects/absent.ts';
-import { reportingFailure } from './objects/failure.ts';
-import { ensurePresent } from './objects/present.ts';
-import { subjectOf } from './objects/subject.ts';
 
 const NO_WAIT = { wait: false, wait_sleep: 0, wait_timeout: 0 };
 
@@ -17,18 +15,19 @@ export const k8sService = defineModule({
   schema,
   groups: K8S_GROUPS,
   supportsCheckMode: true,
-  run: reportingFailure(manageService),
+  run: manageService,
+  summarize,
 });
 
 async function manageService(args: Args, context: ModuleContext): Promise<ModuleResult> {
   const { name, namespace, type, ports, selector } = args;
   const [given] = await loadDefinitions({ ...args, api_version: 'v1', kind: 'Service' }, context);
   const cluster = await connect(args, context);
-  const subject = subjectOf(cluster, await requireKind(cluster, 'v1', 'Service'), args);
-  if (args.state === 'absent') return ensureAbsent(subject, NO_WAIT);
+  const kind = await requireKind(cluster, 'v1', 'Service');
+  if (args.state === 'absent') return ensureAbsent(cluster, kind, { name, namespace }, NO_WAIT);
 
   const options = { type, ports: ports?.length ? toJson(ports) : undefined, selector: selector && toJson(selector) };
   const metadata = { ...given?.metadata, name, namespace };
   const definition = { ...given, apiVersion: 'v1', kind: 'Service', metadata, spec: mergeJson(given?.spec, options) };
-  return ensurePresent(subject, definition, { ...args, ...NO_WAIT });
+  return ensurePresent(cluster, kind, definition, { ...args, ...NO_WAIT });
 }

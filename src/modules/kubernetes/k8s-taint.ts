@@ -3,10 +3,8 @@ import { defineModule, type ModuleContext, type ModuleResult } from '../../engin
 import { objectsAt } from '../../resources/status.ts';
 import { type Args, schema } from '../generated/k8s_taint.ts';
 import { connect, requireKind } from './cluster.ts';
-import { retryingConflicts } from './objects/conflicts.ts';
-import { doing, reportingFailure } from './objects/failure.ts';
-import { requireLive } from './objects/reader.ts';
-import { needsRights, subjectOf } from './objects/subject.ts';
+import { execute, type Plan } from './executor.ts';
+import { summarize } from './failure.ts';
 
 type Taint = Args['taints'][number];
 
@@ -17,23 +15,29 @@ export const k8sTaint = defineModule({
   names: ['kubernetes.core.k8s_taint'],
   schema,
   supportsCheckMode: true,
-  run: reportingFailure(taintNode),
+  run: taintNode,
+  summarize,
 });
 
 async function taintNode(args: Args, context: ModuleContext): Promise<ModuleResult> {
   const cluster = await connect(args, context);
-  const subject = subjectOf(cluster, await requireKind(cluster, 'v1', 'Node'), args);
-  needsRights(subject, 'patch');
-  return retryingConflicts(context.signal, async () => {
-    const node = await requireLive(subject);
-    const held = objectsAt(node, 'spec.taints');
-    const taints = wantedTaints(held, args);
-    const changed = taints.length !== held.length || taints.some((taint) => !held.includes(taint));
-    // The list is written whole, and controllers write to it too.
-    const patch = { metadata: { resourceVersion: node.metadata.resourceVersion }, spec: { taints } };
-    const after = changed ? await doing('patch node', subject.object.patch('merge', patch)) : node;
-    return { changed, result: args.state === 'absent' ? {} : snakeCased(after) };
-  });
+  const plan: Plan = {
+    kind: await requireKind(cluster, 'v1', 'Node'),
+    address: args,
+    rights: ['patch'],
+    ifPresent(node) {
+      const held = objectsAt(node, 'spec.taints');
+      const taints = wantedTaints(held, args);
+      if (taints.length === held.length && taints.every((taint) => held.includes(taint))) return undefined;
+      // The list is written whole, and controllers write to it too.
+      const body = { metadata: { resourceVersion: node.metadata.resourceVersion }, spec: { taints } };
+      return { action: 'patch node', verb: 'patch', body, types: ['merge'] };
+    },
+  };
+  return execute(cluster, plan, ({ isWritten, after }) => ({
+    changed: isWritten,
+    result: args.state === 'absent' ? {} : snakeCased(after),
+  }));
 }
 
 const identifies = ({ key, effect }: Taint, held: JsonObject): boolean =>

@@ -2,20 +2,20 @@ import { RunbookError } from '../../data/errors.ts';
 import { defineModule, type ModuleContext, type ModuleResult } from '../../engine/module.ts';
 import { matchesLabels } from '../../kube/selectors.ts';
 import type { ApiResource, KubeObject } from '../../kube/types.ts';
-import { labelOf } from '../../resources/status.ts';
+import { hideFields } from '../../resources/apply/hidden-fields.ts';
+import type { Address, ServedKind } from '../../resources/registry.ts';
+import { labelOf, textAt } from '../../resources/status.ts';
 import { joinSelectors } from '../../resources/waiting/selection.ts';
 import { configHash } from '../../template/filters/kubernetes.ts';
 import { type Args, schema } from '../generated/k8s.ts';
-import { type Cluster, connect, requireKind } from './cluster.ts';
-import { checkSelectors } from './connection.ts';
-import { loadDefinitions } from './definitions/load.ts';
+import { type Cluster, connect, declareRights, requireKind } from './cluster.ts';
+import { loadDefinitions } from './definitions.ts';
+import { diffOf, execute, executeAll, type Reading, resultOf } from './executor.ts';
+import { asModuleFailure, doing, RETRIEVE, summarize, summaryOf } from './failure.ts';
+import { checkSelectors } from './find.ts';
 import { K8S_GROUPS, namesOf } from './names.ts';
-import { ensureAbsent } from './objects/absent.ts';
-import { describeFailure, doing, failureOn, RETRIEVE, reportingFailure } from './objects/failure.ts';
-import { ensurePresent } from './objects/present.ts';
-import { ReadAhead } from './objects/reader.ts';
-import { needsRights, subjectOf } from './objects/subject.ts';
-import { warnOfOtherVersion } from './objects/write.ts';
+import { type AbsentArgs, type PresentArgs, planAbsent, planPresent } from './plan.ts';
+import { ReadAhead } from './read-ahead.ts';
 
 export const k8s = defineModule({
   names: [...namesOf('k8s'), 'community.okd.k8s', 'redhat.openshift.k8s'],
@@ -23,7 +23,8 @@ export const k8s = defineModule({
   groups: K8S_GROUPS,
   supportsCheckMode: true,
   check: checkSelectors,
-  run: reportingFailure(manageAll),
+  run: manageAll,
+  summarize,
 });
 
 async function manageAll(args: Args, context: ModuleContext): Promise<ModuleResult> {
@@ -42,9 +43,12 @@ async function manageAll(args: Args, context: ModuleContext): Promise<ModuleResu
       results.push(await manage(cluster, definition, args, readAhead));
     } catch (error) {
       if (!(error instanceof RunbookError) || context.signal.aborted) throw error;
-      const failure = failureOn(labelOf(definition), error);
-      if (!args.continue_on_error) throw failure;
-      results.push({ changed: false, result: {}, error: describeFailure(failure) });
+      const failure = asModuleFailure(error);
+      if (!args.continue_on_error) {
+        context.summarize(summaryOf(failure, labelOf(definition)));
+        throw failure;
+      }
+      results.push({ changed: false, result: {}, error: failure.result });
     }
   }
   const [only] = results;
@@ -54,12 +58,67 @@ async function manageAll(args: Args, context: ModuleContext): Promise<ModuleResu
 async function manage(cluster: Cluster, written: KubeObject, args: Args, readAhead: ReadAhead): Promise<ModuleResult> {
   const kind = await requireKind(cluster, written.apiVersion, written.kind);
   const definition = asSent(written, kind.api, args);
-  const subject = subjectOf(cluster, kind, definition.metadata);
-  if (args.state === 'absent') return ensureAbsent(subject, args, await readAhead.take(subject, written));
+  const listed = () => readAhead.take(kind, definition.metadata, written);
+  if (args.state === 'absent') return ensureAbsent(cluster, kind, definition.metadata, args, await listed());
   if (args.label_selectors && !matchesLabels(joinSelectors(...args.label_selectors) ?? '', labelTexts(definition))) {
     return { changed: false, result: {}, msg: `${labelOf(definition)} was filtered by label_selectors.` };
   }
-  return ensurePresent(subject, definition, args, await readAhead.take(subject, written));
+  return ensurePresent(cluster, kind, definition, args, await listed());
+}
+
+export function ensurePresent(
+  cluster: Cluster,
+  kind: ServedKind,
+  definition: KubeObject,
+  args: PresentArgs & Pick<Args, 'hidden_fields'>,
+  listed?: Reading,
+): Promise<ModuleResult> {
+  return execute(cluster, planPresent(kind, definition, args, listed), (change) => {
+    const { before, after, isWritten, warnings } = change;
+    if (!after) {
+      const reason = isWritten ? 'already exists' : 'was not found, and `state: patched` does not create it';
+      const warning = `${labelOf(definition)} ${reason}.`;
+      cluster.context.warn(warning);
+      return { changed: false, result: {}, warnings: [...warnings, warning] };
+    }
+    const method = args.apply ? 'apply' : !before ? 'create' : args.force ? 'replace' : 'update';
+    const { changed, result, duration, diff } = resultOf(cluster, change, args.hidden_fields);
+    // In Ansible, an apply that creates the object has a diff.
+    const created =
+      args.apply && !before ? diffOf(cluster, {}, change.waited?.object ?? after, args.hidden_fields) : undefined;
+    return {
+      changed,
+      result,
+      method,
+      duration,
+      diff: diff ?? created,
+      warnings: warnings.length > 0 ? warnings : undefined,
+    };
+  });
+}
+
+/** Deletes one object or, without a name, all that the selectors match. */
+export async function ensureAbsent(
+  cluster: Cluster,
+  kind: ServedKind,
+  address: Address,
+  args: AbsentArgs & Pick<Args, 'hidden_fields'>,
+  listed?: Reading,
+): Promise<ModuleResult> {
+  const { name, namespace } = address;
+  const labelSelector = joinSelectors(...(args.label_selectors ?? []));
+  const filter = { namespace: namespace || undefined, labelSelector };
+  const matches = !name && labelSelector ? await doing(RETRIEVE, kind.list(filter)) : [];
+  declareRights(cluster, kind, address, ['delete', ...(args.wait ? ['list', 'watch'] : [])]);
+  const plans = matches.map((live) => planAbsent(kind, live.metadata, args, { live }));
+  // Labels decide whether the object may go, so they are not taken from an old reading.
+  if (plans.length === 0) plans.push(planAbsent(kind, address, args, labelSelector ? undefined : listed));
+  return executeAll(cluster, plans, (changes) => {
+    const answers = changes.flatMap(({ answer }) => (answer ? [hideFields(answer, args.hidden_fields)] : []));
+    const result = name || answers.length === 0 ? (answers[0] ?? {}) : answers;
+    const duration = changes[0]?.waited && changes.reduce((sum, { waited }) => sum + (waited?.duration ?? 0), 0);
+    return { changed: answers.length > 0, result, method: 'delete', duration };
+  });
 }
 
 const labelTexts = ({ metadata }: KubeObject): Record<string, string> =>
@@ -89,6 +148,13 @@ async function everyObject(cluster: Cluster, args: Args): Promise<KubeObject[]> 
       `\`delete_all\` needs a \`namespace\` from which to delete every ${kind.api.kind}.`,
     );
   }
-  needsRights(subjectOf(cluster, kind, { namespace }), 'get', 'delete');
+  declareRights(cluster, kind, { namespace }, ['get', 'delete']);
   return doing(RETRIEVE, kind.list({ namespace, labelSelector: joinSelectors(...label_selectors) }));
+}
+
+async function warnOfOtherVersion({ client, context }: Cluster, expected: string): Promise<void> {
+  const minorOf = (version: string) => /\d+\.\d+/.exec(version)?.[0];
+  const actual = minorOf(textAt(await client.request({ method: 'GET', path: '/version' }), 'gitVersion') ?? '');
+  if (actual === minorOf(expected)) return;
+  context.warn(`Objects are validated by the cluster, which runs Kubernetes ${actual} and not ${expected}.`);
 }

@@ -9,12 +9,12 @@ import type { KubeClient } from '../../kube/types.ts';
 import { objectsAt } from '../../resources/status.ts';
 import type { Keywords } from '../../template/contracts.ts';
 import { schema as authSchema } from '../generated/k8s_cluster_info.ts';
+import type { AuthArgs } from './cluster.ts';
 import { type Cluster, connect, findKind, unknownKind } from './cluster.ts';
-import type { AuthArgs } from './connection.ts';
-import { loadDefinitions } from './definitions/load.ts';
+import { loadDefinitions } from './definitions.ts';
+import { filterOf, findObjects } from './find.ts';
 import { serverVersion } from './k8s-cluster-info.ts';
 import { namesOf } from './names.ts';
-import { filterOf, findObjects } from './objects/find.ts';
 
 const OPTIONS = [
   'cluster_info',

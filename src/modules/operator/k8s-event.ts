@@ -3,37 +3,42 @@ import { defineModule, type ModuleContext, type ModuleResult } from '../../engin
 import type { KubeObject } from '../../kube/types.ts';
 import { type Args, schema } from '../generated/k8s_event.ts';
 import { type Cluster, connect, findKind, requireKind } from '../kubernetes/cluster.ts';
-import { retryingConflicts } from '../kubernetes/objects/conflicts.ts';
-import { doing, reportingFailure } from '../kubernetes/objects/failure.ts';
-import { readLive } from '../kubernetes/objects/reader.ts';
-import { needsRights, subjectOf } from '../kubernetes/objects/subject.ts';
+import { execute, type Plan } from '../kubernetes/executor.ts';
+import { doing, RETRIEVE, summarize } from '../kubernetes/failure.ts';
+import { isReadable } from '../kubernetes/find.ts';
 
 export const k8sEvent = defineModule({
   names: ['operator_sdk.util.k8s_event'],
   schema,
-  run: reportingFailure(record),
+  run: record,
+  summarize,
 });
 
 async function record(args: Args, context: ModuleContext): Promise<ModuleResult> {
   const cluster = await connect(args, context);
   const kind = await requireKind(cluster, 'v1', 'Event');
   const involvedObject = args.involvedObject && (await referenceTo(cluster, args.involvedObject));
-  const result = await retryingConflicts(context.signal, async () => {
+  const { namespace, appendTimestamp } = args;
+  const eventAfter = (prior?: KubeObject): KubeObject => {
     const now = new Date().toISOString();
-    const name = args.appendTimestamp ? `${args.name}.${now.replace(/\D/g, '')}` : args.name;
-    const subject = subjectOf(cluster, kind, { name, namespace: args.namespace });
-    if (!args.appendTimestamp) needsRights(subject, 'create', 'patch');
-    const prior = args.appendTimestamp ? undefined : await readLive(subject);
-    const metadata = { name, namespace: args.namespace, resourceVersion: prior?.metadata.resourceVersion };
-    const event = { apiVersion: 'v1', kind: 'Event', metadata, involvedObject, ...occurrence(args, prior, now) };
-    return doing('record event', prior ? subject.object.patch('merge', event) : subject.object.create(event));
-  });
-  return { changed: true, result };
+    const name = appendTimestamp ? `${args.name}.${now.replace(/\D/g, '')}` : args.name;
+    const metadata = { name, namespace, resourceVersion: prior?.metadata.resourceVersion };
+    return { apiVersion: 'v1', kind: 'Event', metadata, involvedObject, ...occurrence(args, prior, now) };
+  };
+  const plan: Plan = {
+    kind,
+    // With a timestamp, each attempt has a new name, so there is nothing to read.
+    address: { name: appendTimestamp ? undefined : args.name, namespace },
+    rights: appendTimestamp ? [] : ['create', 'patch'],
+    ifMissing: () => ({ action: 'record event', verb: 'create', body: eventAfter() }),
+    ifPresent: (prior) => ({ action: 'record event', verb: 'patch', body: eventAfter(prior), types: ['merge'] }),
+  };
+  return execute(cluster, plan, ({ after }) => ({ changed: true, result: after }));
 }
 
 async function referenceTo(cluster: Cluster, involved: NonNullable<Args['involvedObject']>): Promise<JsonObject> {
   const kind = await findKind(cluster, involved.apiVersion, involved.kind);
-  const live = kind && (await readLive(subjectOf(cluster, kind, involved)));
+  const live = kind && isReadable(kind, involved) ? await doing(RETRIEVE, kind.object(involved).read()) : undefined;
   return { ...involved, uid: live?.metadata.uid, resourceVersion: live?.metadata.resourceVersion };
 }
 

@@ -7,11 +7,9 @@ import type { KubeObject } from '../../kube/types.ts';
 import { objectsAt } from '../../resources/status.ts';
 import { type Args, schema } from '../generated/k8s_status.ts';
 import { connect, requireKind } from '../kubernetes/cluster.ts';
-import { retryingConflicts } from '../kubernetes/objects/conflicts.ts';
-import { doing, reportingFailure } from '../kubernetes/objects/failure.ts';
-import { requireLive } from '../kubernetes/objects/reader.ts';
-import { needsRights, type Subject, subjectOf } from '../kubernetes/objects/subject.ts';
-import { conditionStatus } from '../kubernetes/objects/wait.ts';
+import { type Decision, execute, type Plan } from '../kubernetes/executor.ts';
+import { summarize } from '../kubernetes/failure.ts';
+import { conditionStatus } from '../kubernetes/wait.ts';
 
 const TIME = { pattern: /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d)?(\.\d+)?([+-]\d\d:\d\d|Z)$/, rule: 'a time in RFC 3339' };
 const FORMATS = [
@@ -24,9 +22,8 @@ export const k8sStatus = defineModule({
   names: ['operator_sdk.util.k8s_status'],
   schema,
   check,
-  run: reportingFailure(writeStatus, ({ statusCode, phrase, status }) => ({
-    error: { status: statusCode, reason: phrase, body: JSON.stringify(status ?? {}) },
-  })),
+  run: writeStatus,
+  summarize,
 });
 
 function check({ conditions = [], status }: Partial<Args>): ArgumentProblem[] {
@@ -48,8 +45,8 @@ function check({ conditions = [], status }: Partial<Args>): ArgumentProblem[] {
 
 async function writeStatus(args: Args, context: ModuleContext): Promise<ModuleResult> {
   const cluster = await connect(args, context);
-  const subject = subjectOf(cluster, await requireKind(cluster, args.api_version, args.kind), args);
-  const { apiVersion, kind, subresources } = subject.kind.api;
+  const served = await requireKind(cluster, args.api_version, args.kind);
+  const { apiVersion, kind, subresources } = served.api;
   if (!subresources.includes('status')) {
     throw new RunbookError('argument', `Resource ${apiVersion}.${kind} does not support the status subresource`);
   }
@@ -57,23 +54,24 @@ async function writeStatus(args: Args, context: ModuleContext): Promise<ModuleRe
   if (args.conditions?.length) {
     status.conditions = args.conditions.map((each) => ({ ...each, status: conditionStatus(each.status) }));
   }
-  needsRights(subject, args.replace ? 'update status' : 'patch status');
-  return retryingConflicts(context.signal, async () => {
-    const live = await requireLive(subject);
-    const writing = args.replace ? replace(subject, live, status) : patch(subject, live, status, args.replace_lists);
-    return writing ? { changed: true, result: await doing('write status', writing) } : { changed: false, result: live };
-  });
+  const plan: Plan = {
+    kind: served,
+    address: args,
+    rights: [args.replace ? 'update status' : 'patch status'],
+    ifPresent: (live) => (args.replace ? replace(live, status) : patch(live, status, args.replace_lists)),
+    describeRefusal: (error) => ({
+      error: { status: error.statusCode, reason: error.phrase, body: JSON.stringify(error.status ?? {}) },
+    }),
+  };
+  return execute(cluster, plan, ({ isWritten, after }) => ({ changed: isWritten, result: after }));
 }
 
-/** Undefined if there is nothing to write. */
-function replace({ object }: Subject, live: KubeObject, status: JsonObject): Promise<KubeObject> | undefined {
-  return sameJson(live.status ?? {}, status)
-    ? undefined
-    : object.replace({ ...live, status }, { subresource: 'status' });
-}
+const STATUS_WRITE = { action: 'write status', options: { subresource: 'status' } };
 
-/** Undefined if there is nothing to write. */
-function patch({ object }: Subject, live: KubeObject, given: JsonObject, replaceLists: boolean) {
+const replace = (live: KubeObject, status: JsonObject): Decision =>
+  sameJson(live.status ?? {}, status) ? undefined : { ...STATUS_WRITE, verb: 'replace', body: { ...live, status } };
+
+function patch(live: KubeObject, given: JsonObject, replaceLists: boolean): Decision {
   const conditions = objectsAt(given, 'conditions');
   const merges = conditions.length > 0;
   const status = merges
@@ -82,7 +80,7 @@ function patch({ object }: Subject, live: KubeObject, given: JsonObject, replace
   if (contains(live.status ?? {}, status, replaceLists)) return undefined;
   // The conditions are written whole, so they must not have changed since they were read.
   const metadata = merges ? { resourceVersion: live.metadata.resourceVersion } : undefined;
-  return object.patch('merge', { metadata, status }, { subresource: 'status' });
+  return { ...STATUS_WRITE, verb: 'patch', body: { metadata, status }, types: ['merge'] };
 }
 
 function mergeConditions(held: readonly JsonObject[], given: readonly JsonObject[]): JsonObject[] {

@@ -3,7 +3,7 @@ import { RunbookError } from '../../data/errors.ts';
 import type { ArgumentProblem } from '../../engine/module.ts';
 import { compilePattern } from '../../template/python/regex.ts';
 import type { Args } from '../generated/wait_for.ts';
-import { checkSelectors } from '../kubernetes/connection.ts';
+import { checkSelectors } from '../kubernetes/find.ts';
 import { JsonPathError, parseJsonPath } from './jsonpath-syntax.ts';
 
 const OF_BOTH_FORMS = ['timeout', 'delay', 'sleep', 'state', 'msg', 'host'];

@@ -129,10 +129,10 @@ export class DataVolume extends defineKind({
     return this.#claim(`${this.name}-scratch`);
   }
 
-  /** If the volume is gone already, as CDI can collect a finished one, it deletes the claim. */
+  /** CDI can collect a finished volume. If it is gone, and the caller has not just read it, this deletes the claim. */
   override async delete(options?: DeleteOptions): Promise<JsonObject | undefined> {
     const answer = await super.delete(options);
-    return answer || this.isVerbatim ? answer : this.pvc.delete(options);
+    return answer || options?.current ? answer : this.pvc.delete(options);
   }
 
   /** Also waits for the claim to be gone. */

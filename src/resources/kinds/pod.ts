@@ -68,13 +68,15 @@ export class Pod extends defineKind({
     failed: { ...failedInPhase('Failed'), final: true },
   },
 }) {
-  async logs(options: LogOptions = {}): Promise<string> {
-    const { client, target } = await this.locate('log');
-    return client.readText(target, { ...options });
+  logs(options: LogOptions = {}): Promise<string> {
+    return this.readText('log', { ...options });
   }
 
   /** Runs a program, with no shell. One that exits with an error is a result, not an exception. */
-  async exec(command: readonly string[], options: Pick<ExecOptions, 'container' | 'stdin'> = {}): Promise<ExecResult> {
+  async exec(
+    command: readonly string[],
+    options: Pick<ExecOptions, 'container' | 'stdin' | 'stdout'> = {},
+  ): Promise<ExecResult> {
     const [{ client, target }, { exec }] = await Promise.all([this.locate(), import('../../kube/exec.ts')]);
     return exec(client, { ...options, namespace: target.namespace ?? '', pod: target.name, command });
   }

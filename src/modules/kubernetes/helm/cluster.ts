@@ -6,7 +6,7 @@ import { parseBoolean } from '../../../data/python.ts';
 import { isDict } from '../../../data/value.ts';
 import { withVariables } from '../../../kube/config/options.ts';
 import { locate } from '../../builtin/files/paths.ts';
-import { type AuthArgs, clientFor } from '../connection.ts';
+import { type AuthArgs, clientFor } from '../cluster.ts';
 import type { Helm } from './program.ts';
 
 type ClusterArgs = AuthArgs & { readonly release_namespace: string };

@@ -6,7 +6,7 @@ import { loadYamlDocuments } from '../../../data/yaml/read.ts';
 import { isCredentialKey, secretsUnder } from '../../../engine/masking/keys.ts';
 import type { TaskContext } from '../../../engine/module.ts';
 import { escapePattern } from '../../../template/python/regex.ts';
-import { noteSecrets } from '../connection.ts';
+import { noteSecrets } from '../cluster.ts';
 import type { Helm } from './program.ts';
 
 // States are always named, because Helm 3 and Helm 4 list different ones by default.

@@ -1,22 +1,28 @@
 import { didYouMean, RunbookError } from '../../../data/errors.ts';
-import { containerNames, type ExecOptions, exec, podTarget } from '../../../kube/exec.ts';
-import type { KubeClient } from '../../../kube/types.ts';
-import { readExisting } from './read-existing.ts';
+import { containerNames, type ExecOptions } from '../../../kube/exec.ts';
+import type { KubeObject } from '../../../kube/types.ts';
+import type { Pod } from '../../../resources/index.ts';
+import type { Resource } from '../../../resources/resource.ts';
 
-type Address = Pick<ExecOptions, 'namespace' | 'pod' | 'container'>;
+/** For the modules that act on a pod that must be there. */
+export async function readExisting(object: Resource): Promise<KubeObject> {
+  const live = await object.read();
+  if (live) return live;
+  throw new RunbookError('failed', `${object.kind} ${object.namespace}/${object.name} not found.`);
+}
 
 /** The container on the far side of a copy. */
 export class Container {
-  readonly #client: KubeClient;
-  readonly #address: Address;
+  readonly #pod: Pod;
+  readonly #name: string | undefined;
 
-  private constructor(client: KubeClient, address: Address) {
-    this.#client = client;
-    this.#address = address;
+  private constructor(pod: Pod, name: string | undefined) {
+    this.#pod = pod;
+    this.#name = name;
   }
 
-  static async find(client: KubeClient, { namespace, pod, container }: Address): Promise<Container> {
-    const object = await readExisting(client, await podTarget(client, namespace, pod));
+  static async find(pod: Pod, container: string | undefined): Promise<Container> {
+    const object = await readExisting(pod);
     const names = containerNames(object);
     if (!container && names.length > 1) {
       throw new RunbookError('argument', "Pod contains more than 1 container, option 'container' should be set");
@@ -29,20 +35,20 @@ export class Container {
     if (container && !all.includes(container)) {
       throw new RunbookError('argument', `Pod has no container ${container}`, { hint: didYouMean(container, all) });
     }
-    return new Container(client, { namespace, pod, container: container || names[0] });
+    return new Container(pod, container || names[0]);
   }
 
   async isFolder(path: string): Promise<boolean> {
-    return (await exec(this.#client, { ...this.#address, command: ['test', '-d', path] })).exitCode === 0;
+    return (await this.#pod.exec(['test', '-d', path], { container: this.#name })).exitCode === 0;
   }
 
   /** Throws unless the command succeeds. */
   async run(command: readonly string[], streams: Pick<ExecOptions, 'stdin' | 'stdout'>): Promise<void> {
-    const { exitCode, stderr } = await exec(this.#client, { ...this.#address, command, ...streams });
+    const { exitCode, stderr } = await this.#pod.exec(command, { container: this.#name, ...streams });
     if (exitCode === 0) return;
     throw new RunbookError(
       'failed',
-      `\`${command[0]}\` failed in pod ${this.#address.pod} (${exitCode}): ${stderr.trim()}`,
+      `\`${command[0]}\` failed in pod ${this.#pod.name} (${exitCode}): ${stderr.trim()}`,
     );
   }
 }

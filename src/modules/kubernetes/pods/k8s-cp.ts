@@ -2,17 +2,18 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { messageOf, RunbookError, systemCodeOf } from '../../../data/errors.ts';
 import { defineModule, type ModuleContext, type ModuleResult } from '../../../engine/module.ts';
+import { Pod } from '../../../resources/index.ts';
 import { label } from '../../../resources/status.ts';
 import { type Args, schema } from '../../generated/k8s_cp.ts';
-import { clientFor } from '../connection.ts';
+import { clientFor } from '../cluster.ts';
+import { summaryOf } from '../failure.ts';
 import { K8S_GROUPS, namesOf } from '../names.ts';
 import { Container } from './container.ts';
-import { naming } from './naming.ts';
 
 /** Undefined in check mode, which runs nothing in the container and needs no pod: an earlier task may create it. */
-type Far = Container | undefined;
+type CopyTarget = Container | undefined;
 
-async function toPod(args: Args, container: Far, context: ModuleContext): Promise<ModuleResult> {
+async function toPod(args: Args, container: CopyTarget, context: ModuleContext): Promise<ModuleResult> {
   const { content = '', local_path, remote_path: path } = args;
   const { copyToPod, writeContent } = await import('./to-pod.ts');
   const destination = container && { container, path, keepsOwners: !args.no_preserve };
@@ -29,7 +30,7 @@ async function toPod(args: Args, container: Far, context: ModuleContext): Promis
 
 async function fromPod(
   { local_path = '', remote_path }: Args,
-  container: Far,
+  container: CopyTarget,
   context: ModuleContext,
 ): Promise<ModuleResult> {
   const done = { changed: true, result: `${remote_path} successfully copied locally into ${local_path}` };
@@ -41,8 +42,6 @@ async function fromPod(
   context.warn(`There is no file in ${remote_path} to copy.`);
   return { changed: false };
 }
-
-const subjectOf = ({ pod, namespace }: Args): string => label('Pod', pod, namespace);
 
 export const k8sCp = defineModule({
   names: namesOf('k8s_cp'),
@@ -57,9 +56,10 @@ export const k8sCp = defineModule({
       ? problem('content', '`from_pod` takes `local_path`, not `content`')
       : [];
   },
-  run: naming(subjectOf, async (args, context) => {
-    const client = await clientFor(args, context);
-    const container = context.checkMode ? undefined : await Container.find(client, args);
+  summarize: (error, { pod, namespace }) => summaryOf(error, label('Pod', pod, namespace)),
+  async run(args, context) {
+    const pod = new Pod({ name: args.pod, namespace: args.namespace, client: await clientFor(args, context) });
+    const container = context.checkMode ? undefined : await Container.find(pod, args.container);
     try {
       return await (args.state === 'to_pod' ? toPod : fromPod)(args, container, context);
     } catch (cause) {
@@ -67,5 +67,5 @@ export const k8sCp = defineModule({
       if (!/^(E[A-Z]+|TAR_\w+)$/.test(systemCodeOf(cause) ?? '')) throw cause;
       throw new RunbookError('failed', `cannot copy: ${messageOf(cause)}`, { cause });
     }
-  }),
+  },
 });

@@ -1,5 +1,5 @@
-import type { ApiResource, KubeObject } from '../../../kube/types.ts';
-import { objectsAt, textAt, valueAt } from '../../../resources/status.ts';
+import type { ApiResource, KubeObject } from '../../kube/types.ts';
+import { objectsAt, textAt, valueAt } from '../../resources/status.ts';
 
 const VERBS = ['create', 'delete', 'get', 'list', 'patch', 'update', 'watch'];
 
@@ -12,8 +12,9 @@ export class CustomKinds {
     if (isDefinition(object)) this.#byDefinition.set(object.metadata.name, kindsDefinedBy(object));
   }
 
-  forget(object: KubeObject): void {
-    if (isDefinition(object)) this.#byDefinition.delete(object.metadata.name);
+  note(before: KubeObject | undefined, after: KubeObject | undefined): void {
+    if (after) this.learn(after);
+    else if (before && isDefinition(before)) this.#byDefinition.delete(before.metadata.name);
   }
 
   find(apiVersion: string, kind: string): ApiResource | undefined {

@@ -1,13 +1,8 @@
-import { ApiError, isApiError } from '../../../kube/api-error.ts';
-import type { KubeObject } from '../../../kube/types.ts';
-import type { ServedKind } from '../../../resources/registry.ts';
-import { doing, RETRIEVE, refusal } from './failure.ts';
-import type { Subject } from './subject.ts';
-
-export interface Reading {
-  /** Undefined if there was no such object. */
-  readonly live: KubeObject | undefined;
-}
+import { isApiError } from '../../kube/api-error.ts';
+import type { KubeObject } from '../../kube/types.ts';
+import type { Address, ServedKind } from '../../resources/registry.ts';
+import type { Reading } from './executor.ts';
+import { isReadable } from './find.ts';
 
 interface Listing {
   readonly objects: ReadonlyMap<string | undefined, KubeObject>;
@@ -17,28 +12,6 @@ interface Listing {
 
 /** From this many objects of one kind in one namespace, a list costs less than reading each. */
 const WORTH_LISTING = 20;
-
-/** Namespaced objects have no address without their namespace. */
-const hasAddress = ({ kind, object }: Subject): boolean =>
-  Boolean(object.name) && (Boolean(object.namespace) || !kind.api.namespaced);
-
-/** Undefined if there is no such object, or its kind can only be created, as a TokenReview can. */
-export async function readLive(subject: Subject): Promise<KubeObject | undefined> {
-  if (!hasAddress(subject) || !subject.kind.api.verbs.includes('get')) return undefined;
-  return doing(RETRIEVE, subject.object.read());
-}
-
-/** For the modules that can only act on what exists, or in a preview would exist by now. */
-export async function requireLive(subject: Subject): Promise<KubeObject> {
-  const live = await doing(RETRIEVE, subject.object.read());
-  if (live) return live;
-  const { cluster, kind, object } = subject;
-  const target = { resource: kind.api, namespace: object.namespace, name: object.name ?? '' };
-  const pretended = cluster.client.scope.dryRun && cluster.preview.pretended(target);
-  if (pretended) return pretended;
-  const missing = `${kind.api.plural} "${object.name}" not found`;
-  throw refusal(RETRIEVE, new ApiError(404, missing, { reason: 'NotFound' }));
-}
 
 /** Lists a collection once, where one task has many objects in it. */
 export class ReadAhead {
@@ -52,10 +25,10 @@ export class ReadAhead {
   }
 
   /** What the list said of the object. Undefined if it must be read by itself. */
-  async take(subject: Subject, written: KubeObject): Promise<Reading | undefined> {
-    const { kind, object } = subject;
-    const { name, namespace } = object;
-    if (!name || !hasAddress(subject)) return undefined;
+  async take(kind: ServedKind, address: Address, written: KubeObject): Promise<Reading | undefined> {
+    const { name } = address;
+    if (!name || !isReadable(kind, address)) return undefined;
+    const namespace = kind.api.namespaced ? address.namespace : undefined;
     const key = `${kind.api.apiVersion} ${kind.api.kind} ${namespace}`;
     const isCrowded = (this.#counts.get(groupOf(written)) ?? 0) >= WORTH_LISTING;
     if (isCrowded && !this.#listings.has(key)) this.#listings.set(key, await list(kind, namespace));
