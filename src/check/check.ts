@@ -1,14 +1,12 @@
 // `runbook check`, short of its flags and its output.
-
 import { maskProblem } from '../engine/masking/events.ts';
 import type { RunOptions } from '../engine/run.ts';
 import { secretObserver } from '../kube/secrets.ts';
 import type { Config } from '../playbook/config.ts';
 import type { Runner } from '../runner/runner.ts';
 import { type Diagnostic, Diagnostics } from './diagnostics.ts';
-import { Examination } from './examination.ts';
 import { checkManifests } from './manifests/cluster.ts';
-import { type Missing, missingIn } from './missing.ts';
+import { ProjectCheck } from './project.ts';
 import { operatorRolesFor, type Target } from './targets.ts';
 
 interface CheckOptions extends Pick<RunOptions, 'extraVars' | 'connection' | 'showSecrets' | 'signal'> {
@@ -42,17 +40,17 @@ export async function check(runner: Runner, targets: readonly Target[], options:
     showSecrets: true,
     onEvent: (event) => event.type === 'warning' && diagnostics.add('warning', event.problem),
   });
-  const examination = new Examination(run, diagnostics);
-  await examineAll(targets, examination);
+  const projectCheck = new ProjectCheck(run, diagnostics);
+  await checkTargets(targets, projectCheck);
   run.reportFileWarnings();
   const scope = { signal: options.signal, observers: [secretObserver(run.secrets.add)] };
   const client = options.checksManifests ? (await runner.cluster.connections.client()).with(scope) : undefined;
-  const manifests = client && (await checkManifests([...examination.manifests.values()], client, diagnostics));
+  const manifests = client && (await checkManifests([...projectCheck.manifests.values()], client, diagnostics));
   const shown = diagnostics.all.map(({ severity, problem }) => ({
     severity,
     problem: options.showSecrets ? problem : maskProblem(problem, run.secrets, run.project.files),
   }));
-  const { playbooks, roles, tasks } = examination;
+  const { playbooks, roles, tasks } = projectCheck;
   return {
     diagnostics: shown,
     missing: missingIn(shown),
@@ -60,12 +58,34 @@ export async function check(runner: Runner, targets: readonly Target[], options:
   };
 }
 
-/** Watches and playbooks come first, since they show roles and task files in their true surroundings. */
-async function examineAll(targets: readonly Target[], examination: Examination): Promise<void> {
+/** Watches and playbooks come first, so that roles and task files are checked with the variables that they will have. */
+async function checkTargets(targets: readonly Target[], projectCheck: ProjectCheck): Promise<void> {
   const pathsOf = (wanted: Target['kind']) => targets.filter(({ kind }) => kind === wanted).map(({ path }) => path);
-  for (const path of pathsOf('watches')) await examination.watches(path);
-  for (const path of pathsOf('playbook')) await examination.playbook(path);
-  for (const path of pathsOf('role')) await examination.role(path);
-  for (const path of pathsOf('tasks')) await examination.taskFile(path);
-  await examination.unreachedTaskFiles();
+  for (const path of pathsOf('watches')) await projectCheck.watches(path);
+  for (const path of pathsOf('playbook')) await projectCheck.playbook(path);
+  for (const path of pathsOf('role')) await projectCheck.role(path);
+  for (const path of pathsOf('tasks')) await projectCheck.taskFile(path);
+  await projectCheck.unreachedTaskFiles();
+}
+
+export interface Missing {
+  /** Such as `module`, `filter`, `lookup` or `option`. */
+  readonly kind: string;
+  readonly name: string;
+  readonly uses: number;
+}
+
+/** How every refusal by name is worded. */
+const REFUSAL = /^runbook does not have the (\w+) `([^`]+)`(?: of `([^`]+)`$)?/;
+
+/** The most used first. */
+function missingIn(diagnostics: readonly Diagnostic[]): Missing[] {
+  const counted = new Map<string, Missing>();
+  for (const { problem } of diagnostics) {
+    const [refusal, kind, name, owner] = REFUSAL.exec(problem.message) ?? [];
+    if (!refusal || !kind || !name) continue;
+    const uses = (counted.get(refusal)?.uses ?? 0) + 1;
+    counted.set(refusal, { kind, name: owner ? `${name} of ${owner}` : name, uses });
+  }
+  return [...counted.values()].sort((a, b) => b.uses - a.uses);
 }

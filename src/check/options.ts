@@ -6,7 +6,7 @@ import type { Origin } from '../data/origin.ts';
 import { str } from '../data/python.ts';
 import { optionsOf } from '../engine/arguments/normalize.ts';
 import { writtenArguments } from '../engine/arguments/written.ts';
-import type { ExaminedStep } from '../engine/preflight/preflight.ts';
+import type { CheckedStep } from '../engine/preflight/preflight.ts';
 import { findFileAt, searchPathAt } from '../engine/variables/place.ts';
 import { isLiteral } from '../playbook/load-context.ts';
 import { similarFileHint } from '../playbook/project-files.ts';
@@ -16,7 +16,7 @@ import type { Diagnostics } from './diagnostics.ts';
 /** By each option's own name, whichever alias was used. */
 export type Options = ReadonlyMap<string, SourceNode>;
 
-export function writtenOptions({ step, module, place }: ExaminedStep): Options {
+export function writtenOptions({ step, module, place }: CheckedStep): Options {
   if (step.kind !== 'task' || !module) return new Map();
   const { names } = optionsOf(module.schema.definition);
   try {
@@ -44,7 +44,7 @@ export interface FileReference {
 /** Reports a file that is not there, unless an earlier task may make it. */
 export function locateFile(
   { subfolder, name, origin }: FileReference,
-  { place, wasMentioned }: ExaminedStep,
+  { place, wasMentioned }: CheckedStep,
   diagnostics: Diagnostics,
 ): string | undefined {
   const path = findFileAt(place, subfolder, name);

@@ -3,7 +3,7 @@ import { isFile } from '../data/files.ts';
 import { DictNode, isNode, type SourceNode } from '../data/node.ts';
 import { Origin } from '../data/origin.ts';
 import { str } from '../data/python.ts';
-import type { ExaminedStep } from '../engine/preflight/preflight.ts';
+import type { CheckedStep } from '../engine/preflight/preflight.ts';
 import { findingsOf, type InspectedTemplate, inspectNode, templatesIn } from '../engine/preflight/templates.ts';
 import { findFileAt } from '../engine/variables/place.ts';
 import { framesOf } from '../engine/variables/scope.ts';
@@ -23,7 +23,7 @@ interface TemplateFile extends FileReference {
 }
 
 /** The files that a task gives to the module `template`, or to the option of that name. */
-export function templateFilesOf({ module }: ExaminedStep, options: Options): TemplateFile[] {
+export function templateFilesOf({ module }: CheckedStep, options: Options): TemplateFile[] {
   if (module?.names[0] === 'ansible.builtin.template') return templateFile(options.get('src'), options);
   if (module?.names[0] !== 'kubernetes.core.k8s') return [];
   return oneOrMany(options.get('template')).flatMap((node) => {
@@ -40,7 +40,7 @@ function templateFile(path: SourceNode | undefined, options: Options): TemplateF
   return [{ subfolder: 'templates', name, origin: path.origin, syntax }];
 }
 
-function variablesAround({ place: { scope, play } }: ExaminedStep): (Variables | undefined)[] {
+function variablesAround({ place: { scope, play } }: CheckedStep): (Variables | undefined)[] {
   return [
     scope.vars,
     scope.parameters,
@@ -60,13 +60,13 @@ export class TemplateCheck {
     this.#diagnostics = diagnostics;
   }
 
-  async step(examined: ExaminedStep, options: Options): Promise<void> {
-    for (const template of examined.templates) await this.#lookups(template, examined, true);
-    for (const file of templateFilesOf(examined, options)) {
-      await this.#file(locateFile(file, examined, this.#diagnostics), file.syntax, examined);
+  async step(checked: CheckedStep, options: Options): Promise<void> {
+    for (const template of checked.templates) await this.#lookups(template, checked, true);
+    for (const file of templateFilesOf(checked, options)) {
+      await this.#file(locateFile(file, checked, this.#diagnostics), file.syntax, checked);
     }
-    for (const variables of [...variablesAround(examined), this.#includedVariables(examined, options)]) {
-      if (variables && this.#isNew(variables)) await this.#variables(variables, examined);
+    for (const variables of [...variablesAround(checked), this.#includedVariables(checked, options)]) {
+      if (variables && this.#isNew(variables)) await this.#variables(variables, checked);
     }
   }
 
@@ -74,52 +74,52 @@ export class TemplateCheck {
     return !this.#seen.has(subject) && Boolean(this.#seen.add(subject));
   }
 
-  #includedVariables(examined: ExaminedStep, options: Options): Variables | undefined {
-    const node = examined.module?.names[0] === 'ansible.builtin.include_vars' ? options.get('file') : undefined;
+  #includedVariables(checked: CheckedStep, options: Options): Variables | undefined {
+    const node = checked.module?.names[0] === 'ansible.builtin.include_vars' ? options.get('file') : undefined;
     const name = literalText(node);
     if (!node || !name) return undefined;
-    const path = locateFile({ subfolder: 'vars', name, origin: node.origin }, examined, this.#diagnostics);
-    const { files } = examined.place.run.project;
+    const path = locateFile({ subfolder: 'vars', name, origin: node.origin }, checked, this.#diagnostics);
+    const { files } = checked.place.run.project;
     return path === undefined ? undefined : this.#diagnostics.attempt(() => files.readVariables(path), node.origin);
   }
 
-  async #variables(variables: Variables, examined: ExaminedStep): Promise<void> {
+  async #variables(variables: Variables, checked: CheckedStep): Promise<void> {
     for (const name of variables.keys()) {
       const value = variables.get(name);
       if (!isNode(value) || !this.#isNew(value)) continue;
       for (const node of templatesIn(value)) {
         const template = inspectNode(node, 'template');
         // Where a variable's lookups search depends on the task that reads it.
-        if (template) await this.#template(template, examined, false);
+        if (template) await this.#template(template, checked, false);
       }
     }
   }
 
-  async #file(path: string | undefined, syntax: Partial<Syntax>, examined: ExaminedStep): Promise<void> {
+  async #file(path: string | undefined, syntax: Partial<Syntax>, checked: CheckedStep): Promise<void> {
     if (path === undefined || !isFile(path) || !this.#isNew(`${path} ${JSON.stringify(syntax)}`)) return;
-    const { run, origin } = examined.place;
+    const { run, origin } = checked.place;
     const source = this.#diagnostics.attempt(() => run.project.files.readSource(path), origin);
     if (!source) return;
     const { text } = source;
     const originOf = (offset: number): Origin => new Origin(source, offset);
-    await this.#template({ ...inspectTemplate(text, syntax), text, originOf }, examined, true);
+    await this.#template({ ...inspectTemplate(text, syntax), text, originOf }, checked, true);
   }
 
-  async #template(template: InspectedTemplate, examined: ExaminedStep, needsFiles: boolean): Promise<void> {
-    for (const { problem } of await findingsOf(template, examined.place)) this.#diagnostics.add('error', problem);
-    await this.#lookups(template, examined, needsFiles);
+  async #template(template: InspectedTemplate, checked: CheckedStep, needsFiles: boolean): Promise<void> {
+    for (const { problem } of await findingsOf(template, checked.place)) this.#diagnostics.add('error', problem);
+    await this.#lookups(template, checked, needsFiles);
   }
 
   /** Only a lookup's first term is known, so one that may set its own delimiters, or forgive errors, is left alone. */
-  async #lookups({ text, uses, originOf }: InspectedTemplate, examined: ExaminedStep, needsFiles: boolean) {
+  async #lookups({ text, uses, originOf }: InspectedTemplate, checked: CheckedStep, needsFiles: boolean) {
     if (/(_string|\berrors)\s*=/.test(text)) return;
     for (const { kind, name: lookup, term: name, offset, certain } of uses) {
       if (kind !== 'lookup' || !TEMPLATE_LOOKUP.test(lookup) || !name) continue;
       const path =
         needsFiles && certain
-          ? locateFile({ subfolder: 'templates', name, origin: originOf(offset) }, examined, this.#diagnostics)
-          : findFileAt(examined.place, 'templates', name);
-      await this.#file(path, {}, examined);
+          ? locateFile({ subfolder: 'templates', name, origin: originOf(offset) }, checked, this.#diagnostics)
+          : findFileAt(checked.place, 'templates', name);
+      await this.#file(path, {}, checked);
     }
   }
 }

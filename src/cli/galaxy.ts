@@ -44,7 +44,7 @@ export async function run(argv: string[]): Promise<number> {
   if (verb !== 'install' || (file === undefined && named.length === 0)) {
     throw new RunbookError('usage', "runbook's ansible-galaxy has only `collection install`, with names or with -r");
   }
-  const stateOf = judge(folder);
+  const stateOf = collectionStates(folder);
   const names = [
     ...named.map((name) => name.replace(/^(\w+\.\w+)[:=<>!].*/, '$1')),
     ...(file ? requirementsIn(file) : []),
@@ -57,7 +57,7 @@ export async function run(argv: string[]): Promise<number> {
   });
 }
 
-function judge(folder: string | undefined): (name: string) => string | undefined {
+function collectionStates(folder: string | undefined): (name: string) => string | undefined {
   const cwd = process.cwd();
   const config = loadConfig({ cwd, env: { ...process.env, ...(folder && { ANSIBLE_COLLECTIONS_PATH: folder }) } });
   const plugins = [...LIBRARY.modules, ...LIBRARY.lookups].flatMap(({ names }) => names);

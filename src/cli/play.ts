@@ -4,7 +4,7 @@ import { writeFileSync } from 'node:fs';
 import { messageOf, RunbookError } from '../data/errors.ts';
 import { toValue } from '../data/plain.ts';
 import { dumpYaml } from '../data/yaml/write.ts';
-import { EXIT_CODES, examine, execute, playbookAt, type RunStatus, reportFindings } from '../engine/execute.ts';
+import { EXIT_CODES, execute, loadAndCheck, playbookAt, type RunStatus, reportFindings } from '../engine/execute.ts';
 import type { Run } from '../engine/run.ts';
 import { Rights } from '../kube/rights.ts';
 import { type Config, loadConfig } from '../playbook/config.ts';
@@ -58,7 +58,7 @@ export function reporterFor(flags: PlayFlags, config: Config): Promise<Reporter>
 }
 
 async function play(runner: Runner, run: Run, paths: string[], flags: PlayFlags, rights?: Rights): Promise<RunStatus> {
-  const { playbooks, findings } = await examine(run, paths.map(playbookAt));
+  const { playbooks, findings } = await loadAndCheck(run, paths.map(playbookAt));
   // A list of tasks or hosts needs no more than a playbook that loads.
   const needsAll = !onlyLists(flags) || flags['syntax-check'];
   const refusal = reportFindings(run, needsAll ? findings : findings.filter(({ stage }) => stage === 'load'));

@@ -6,7 +6,7 @@ import { splitQualified, withoutLegacy } from '../playbook/role-paths.ts';
 import type { Extension } from '../template/contracts.ts';
 import { builtinNames, hasBuiltin } from '../template/inspect.ts';
 import type { Lookup, Module } from './module.ts';
-import type { Plugins } from './plugins/index.ts';
+import type { Plugins } from './plugins/plugins.ts';
 
 type Kind = 'module' | 'lookup' | 'filter' | 'test';
 

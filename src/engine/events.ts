@@ -17,7 +17,7 @@ export interface TaskInfo {
 
 export type Status = 'ok' | 'changed' | 'skipped' | 'failed';
 
-interface Outcome {
+interface HostResult {
   readonly task: TaskInfo;
   readonly host: string;
   readonly delegate?: string | undefined;
@@ -41,7 +41,7 @@ export interface HostRecap {
   ignored: number;
 }
 
-export interface ItemEvent extends Outcome {
+export interface ItemEvent extends HostResult {
   readonly type: 'item';
   readonly label: Value;
   /** Counted from 0. */
@@ -49,7 +49,7 @@ export interface ItemEvent extends Outcome {
   readonly total: number;
 }
 
-export interface ResultEvent extends Outcome {
+export interface ResultEvent extends HostResult {
   readonly type: 'result';
   /** A failure that `ignore_errors` forgives. */
   readonly ignored: boolean;

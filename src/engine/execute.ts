@@ -1,4 +1,4 @@
-// The engine's front door: load, check, run.
+// The engine's entry point: load playbooks, check them, and run them.
 
 import { type Problem, RunbookError } from '../data/errors.ts';
 import { collect, type LoadContext } from '../playbook/load-context.ts';
@@ -8,7 +8,7 @@ import type { HostRecap } from './events.ts';
 import { maskError } from './masking/events.ts';
 import { LoadError, loadContextAt } from './play/loading.ts';
 import { runPlay } from './play/play.ts';
-import type { Finding } from './preflight/findings.ts';
+import type { Finding } from './preflight/preflight.ts';
 import { type PreflightOptions, preflight } from './preflight/preflight.ts';
 import type { Run } from './run.ts';
 import { jobs } from './task/jobs.ts';
@@ -33,17 +33,17 @@ export const playbookAt =
   (context) =>
     loadPlaybook(path, context);
 
-interface Examined {
+interface Checked {
   readonly playbooks: readonly Playbook[];
   readonly findings: readonly Finding[];
 }
 
 /** Loads playbooks and finds all that can be found without running them. */
-export async function examine(
+export async function loadAndCheck(
   run: Run,
   loaders: readonly PlaybookLoader[],
   options: PreflightOptions = {},
-): Promise<Examined> {
+): Promise<Checked> {
   const problems: Problem[] = [];
   const context = loadContextAt({ run, directory: run.project.cwd, scope: TOP }, problems);
   const playbooks = loaders.flatMap((load) => collect(context, () => load(context)) ?? []);
@@ -70,7 +70,7 @@ export function recapOf({ hosts }: Run): Map<string, HostRecap> {
   return new Map([...hosts.values()].flatMap(({ name, recap }) => (recap ? [[name, { ...recap }]] : [])));
 }
 
-/** Runs playbooks that have been examined. Whatever goes wrong is told through events. */
+/** Runs playbooks that have passed preflight. Errors are reported as events. */
 export async function execute(run: Run, playbooks: readonly Playbook[]): Promise<RunStatus> {
   try {
     checkLimit(run);
@@ -97,7 +97,7 @@ export async function execute(run: Run, playbooks: readonly Playbook[]): Promise
 /** Preflight, and then the playbooks unless it stops them. */
 export async function checkAndExecute(run: Run, loaders: readonly PlaybookLoader[]): Promise<RunStatus> {
   try {
-    const { playbooks, findings } = await examine(run, loaders);
+    const { playbooks, findings } = await loadAndCheck(run, loaders);
     return reportFindings(run, findings) ?? (await execute(run, playbooks));
   } catch (error) {
     if (run.signal.aborted) return 'cancelled';

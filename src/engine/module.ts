@@ -7,7 +7,6 @@ import type { Loose, LooseObject } from '../data/plain.ts';
 import type { Dict, List, Value } from '../data/value.ts';
 import type { Keywords, Templar } from '../template/contracts.ts';
 import type { CompiledSchema } from './schema.ts';
-import type { ServiceKey } from './services.ts';
 
 export interface Module<Args = unknown> {
   /** Fully qualified names, the current one first. The last part of each works alone too. */
@@ -132,3 +131,26 @@ export interface Lookup {
 
 /** Gives `run` and `check` the argument type of the schema. */
 export const defineModule = <Args>(module: Module<Args>): Module<Args> => module;
+
+/** Names something that modules share during a run, such as connections, without the engine knowing what it is. */
+export interface ServiceKey<Service> {
+  /** Makes the run's own on first use, unless the caller provided one. Without it, the caller must. */
+  create?(): Service;
+}
+
+export class Services {
+  readonly #instances = new Map<ServiceKey<unknown>, unknown>();
+
+  provide<Service>(key: ServiceKey<Service>, service: Service): this {
+    this.#instances.set(key, service);
+    return this;
+  }
+
+  get<Service>(key: ServiceKey<Service>): Service {
+    if (!this.#instances.has(key)) {
+      if (!key.create) throw new Error('the run was opened without a service that it needs');
+      this.#instances.set(key, key.create());
+    }
+    return this.#instances.get(key) as Service;
+  }
+}

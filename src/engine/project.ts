@@ -8,7 +8,7 @@ import { Vault, type VaultSecret } from '../playbook/vault.ts';
 import { Catalog, type Library } from './catalog.ts';
 import { maskError } from './masking/events.ts';
 import { Secrets } from './masking/secrets.ts';
-import { Plugins } from './plugins/index.ts';
+import { Plugins } from './plugins/plugins.ts';
 import type { PythonOptions } from './plugins/python/process.ts';
 
 /** What is read once and shared by all runs: settings, files, the inventory and plugins. */

@@ -1,5 +1,5 @@
 // The state of one run. Runs share nothing but their project.
-import { setImmediate as nextTurn } from 'node:timers/promises';
+import { setImmediate } from 'node:timers/promises';
 import type { Problem } from '../data/errors.ts';
 import type { Environment } from '../data/files.ts';
 import type { SourceNode } from '../data/node.ts';
@@ -9,8 +9,8 @@ import type { Binding, Variables } from '../template/contracts.ts';
 import type { HostRecap, Listener, RunEvent } from './events.ts';
 import { maskEvent } from './masking/events.ts';
 import { Secrets } from './masking/secrets.ts';
+import type { Services } from './module.ts';
 import type { Project } from './project.ts';
-import type { Services } from './services.ts';
 
 export interface RunOptions {
   readonly extraVars?: Variables | undefined;
@@ -33,7 +33,7 @@ export interface RunOptions {
 /** How a run reaches the cluster. It has no default, so that no caller can leave the choice to the environment. */
 export interface ClusterAccess {
   readonly services: Services;
-  /** Has the last word on what a child process inherits. */
+  /** The environment of a program that a task starts, given the task's own. */
   childEnvironment(own: Environment): Promise<Environment>;
 }
 
@@ -60,7 +60,7 @@ export class Host {
   }
 }
 
-const LONGEST_TURN_MS = 20;
+const LONGEST_BLOCKING_MS = 20;
 
 export class Run {
   readonly project: Project;
@@ -87,7 +87,7 @@ export class Run {
   readonly #warned = new Set<string>();
   #bug: { readonly error: unknown } | undefined;
   #taskCount = 0;
-  #turnStarted = performance.now();
+  #lastYield = performance.now();
 
   constructor(project: Project, access: ClusterAccess, options: RunOptions) {
     const { config } = project;
@@ -135,7 +135,7 @@ export class Run {
     onEvent?.(showSecrets ? event : maskEvent(event, this.secrets, this.project.files));
   };
 
-  /** Says each thing once. */
+  /** Repeats are dropped. */
   readonly warn = (problem: Problem): void => {
     const key = `${problem.origin?.file} ${problem.origin?.offset} ${problem.message}`;
     if (this.#warned.has(key)) return;
@@ -147,11 +147,11 @@ export class Run {
     for (const problem of this.project.warnings.splice(0)) this.warn(problem);
   }
 
-  /** Lets signals and other runs in, however long this one goes without waiting. */
-  async breathe(): Promise<void> {
-    if (performance.now() - this.#turnStarted > LONGEST_TURN_MS) {
-      await nextTurn();
-      this.#turnStarted = performance.now();
+  /** Tasks that never wait would otherwise hold up Ctrl-C, and an operator's other reconciles. */
+  async yieldToEventLoop(): Promise<void> {
+    if (performance.now() - this.#lastYield > LONGEST_BLOCKING_MS) {
+      await setImmediate();
+      this.#lastYield = performance.now();
     }
     this.signal.throwIfAborted();
     this.throwIfCrashed();

@@ -1,9 +1,9 @@
-import type { ModuleDefinition } from '../engine/plugins/index.ts';
-import { operatorConfig, type Settings } from '../operator/config/settings.ts';
+import type { ModuleDefinition } from '../engine/plugins/javascript.ts';
+import { type OperatorSettings, operatorConfig } from '../operator/config/settings.ts';
 import type { LogEntry } from '../operator/log.ts';
 import { openRunner } from '../runner/runner.ts';
 
-export interface OperatorOptions extends Settings {
+export interface OperatorOptions extends OperatorSettings {
   /** The watches file, roles and ansible.cfg are looked for here. The default is the process's. */
   readonly cwd?: string;
   /** The environment of the operator and its runs, in place of the process's. */

@@ -3,7 +3,7 @@ import { type JsonObject, type LooseObject, toJson, toValue } from '../data/plai
 import { str } from '../data/python.ts';
 import type { HostRecap, RunEvent } from '../engine/events.ts';
 import { checkAndExecute, EXIT_CODES, playbookAt, type RunStatus, recapOf } from '../engine/execute.ts';
-import type { ModuleDefinition } from '../engine/plugins/index.ts';
+import type { ModuleDefinition } from '../engine/plugins/javascript.ts';
 import type { Run } from '../engine/run.ts';
 import { loadConfig } from '../playbook/config.ts';
 import type { EventProblem, PlayEvent } from '../report/event-types.ts';

@@ -5,12 +5,12 @@ import type { KubeClient } from '../kube/types.ts';
 import { label } from '../resources/status.ts';
 import { loadKinds, type WatchedKind } from './config/kinds.ts';
 import { Log } from './log.ts';
-import type { Setup } from './operator.ts';
+import type { OperatorSetup } from './operator.ts';
 import { ChildProxy } from './ownership/proxy.ts';
-import { type Outcome, Reconcile } from './reconcile/reconcile.ts';
+import { Reconcile, type ReconcileResult } from './reconcile/reconcile.ts';
 import { requireResource } from './scheduling/controller.ts';
 
-interface Single {
+interface OnceOptions {
   /** As kubectl takes it: the kind, its plural or its short name, with or without `.group`. */
   readonly kind: string;
   readonly name: string;
@@ -20,23 +20,23 @@ interface Single {
   readonly onFinding: Listener;
 }
 
-export async function reconcileOnce(setup: Setup, single: Single): Promise<Outcome> {
+export async function reconcileOnce(setup: OperatorSetup, options: OnceOptions): Promise<ReconcileResult> {
   const { runner, settings, runOptions, logger } = setup;
-  const kinds = await loadKinds(runner, settings, runOptions, single.onFinding);
+  const kinds = await loadKinds(runner, settings, runOptions, options.onFinding);
   const { connections } = runner.cluster;
   const client = await connections.client();
   const log = new Log(logger);
   const proxy = new ChildProxy(client, runner.project.env, log);
   try {
-    const kind = await findKind(single.kind, kinds, client);
+    const kind = await findKind(options.kind, kinds, client);
     const resource = await requireResource(client, kind);
-    const namespace = resource.namespaced ? (single.namespace ?? client.defaultNamespace ?? 'default') : undefined;
-    const target = { resource, namespace, name: single.name };
+    const namespace = resource.namespaced ? (options.namespace ?? client.defaultNamespace ?? 'default') : undefined;
+    const target = { resource, namespace, name: options.name };
     if (!(await client.get(target))) {
-      throw new RunbookError('not-found', `there is no ${label(kind.kind, single.name, namespace)}`);
+      throw new RunbookError('not-found', `there is no ${label(kind.kind, options.name, namespace)}`);
     }
     return await new Reconcile(
-      { ...setup, connections, client, proxy, signal: single.signal },
+      { ...setup, connections, client, proxy, signal: options.signal },
       kind,
       target,
       log,

@@ -6,25 +6,25 @@ import type { KubeClient, Target } from '../kube/types.ts';
 import type { Runner } from '../runner/runner.ts';
 import { startTimer } from '../system/cancellation.ts';
 import { loadKinds, type WatchedKind } from './config/kinds.ts';
-import { checkSettings, DEFAULTS, type Settings, watchedNamespaces } from './config/settings.ts';
+import { checkSettings, DEFAULTS, type OperatorSettings, watchedNamespaces } from './config/settings.ts';
 import { Log, type Logger } from './log.ts';
 import { Dependents } from './ownership/dependents.ts';
 import { typeOf } from './ownership/owners.ts';
 import { ChildProxy } from './ownership/proxy.ts';
-import { Reconcile, type Runtime, type Transcripts } from './reconcile/reconcile.ts';
+import { Reconcile, type ReconcileContext, type Transcripts } from './reconcile/reconcile.ts';
 import { RunLog } from './reconcile/run-log.ts';
 import { Controller } from './scheduling/controller.ts';
 import { Lease } from './scheduling/lease.ts';
-import { Retries } from './scheduling/pace.ts';
-import { Queue } from './scheduling/queue.ts';
+import { RateLimiter } from './scheduling/rate-limits.ts';
+import { WorkQueue } from './scheduling/work-queue.ts';
 import { Metrics } from './serving/metrics.ts';
 
 /** How long a cancelled run has to end its children. */
 const CANCELLATION_MS = 5000;
 
-export interface Setup {
+export interface OperatorSetup {
   readonly runner: Runner;
-  readonly settings: Settings;
+  readonly settings: OperatorSettings;
   readonly runOptions: RunOptions;
   readonly logger?: Logger | undefined;
   readonly transcripts?: Transcripts | undefined;
@@ -39,15 +39,15 @@ export class Operator {
   readonly ready = new Promise<void>((resolve) => {
     this.#becomeReady = resolve;
   });
-  readonly #runtime: Runtime;
-  readonly #queue: Queue;
+  readonly #context: ReconcileContext;
+  readonly #queue: WorkQueue;
   readonly #controllers: readonly Controller[];
   readonly #lease: Lease | undefined;
   readonly #stopping = new AbortController();
   readonly #cancelling = new AbortController();
 
   /** Reads and checks everything, and reaches the cluster once. Nothing runs yet. */
-  static async load(setup: Setup): Promise<Operator> {
+  static async load(setup: OperatorSetup): Promise<Operator> {
     const { runner, settings, runOptions, logger } = setup;
     checkSettings(settings);
     const findings = new RunLog(new Log(logger));
@@ -59,7 +59,12 @@ export class Operator {
     return new Operator(setup, kinds, client, leaseClient);
   }
 
-  private constructor(setup: Setup, kinds: readonly WatchedKind[], client: KubeClient, leaseClient: KubeClient) {
+  private constructor(
+    setup: OperatorSetup,
+    kinds: readonly WatchedKind[],
+    client: KubeClient,
+    leaseClient: KubeClient,
+  ) {
     const { runner, settings } = setup;
     const { project, cluster } = runner;
     const { leaderElection, shard, maxConcurrentReconciles = DEFAULTS.maxConcurrentReconciles } = settings;
@@ -67,7 +72,7 @@ export class Operator {
     this.log = new Log(setup.logger);
     this.client = client.with(counted);
     this.#lease = leaderElection && new Lease(leaseClient.with(counted), leaderElection, shard, this.log);
-    this.#queue = new Queue(
+    this.#queue = new WorkQueue(
       Math.max(maxConcurrentReconciles, ...kinds.map((kind) => kind.maxConcurrentReconciles ?? 0)),
     );
 
@@ -84,7 +89,7 @@ export class Operator {
         for (const controller of this.#controllers) controller.onDependent(change);
       },
     });
-    this.#runtime = {
+    this.#context = {
       ...setup,
       connections: cluster.connections.on(client.server, counted),
       client: this.client,
@@ -94,12 +99,12 @@ export class Operator {
       metrics: this.metrics,
     };
     this.#controllers = kinds.map((kind) => {
-      const lane = this.#laneOf(kind, kind.maxConcurrentReconciles ?? maxConcurrentReconciles);
+      const kindContext = this.#contextOf(kind, kind.maxConcurrentReconciles ?? maxConcurrentReconciles);
       const onGone = (target: Target) => {
-        lane.metrics.vanished(target);
+        kindContext.metrics.vanished(target);
         void setup.transcripts?.discard(target);
       };
-      return new Controller(kind, { ...watching, lane, shard, onGone });
+      return new Controller(kind, { ...watching, kindContext, shard, onGone });
     });
   }
 
@@ -107,7 +112,7 @@ export class Operator {
   async run(): Promise<void> {
     const { signal } = this.#stopping;
     const stopped = new Promise((resolve) => (signal.aborted ? resolve(0) : signal.addEventListener('abort', resolve)));
-    // A controller gives up only when it is stopped.
+    // `start` rejects only when the operator is stopped.
     Promise.all(this.#controllers.map((controller) => controller.start())).then(this.#becomeReady, () => undefined);
     const renewing = new AbortController();
     try {
@@ -116,7 +121,7 @@ export class Operator {
     } finally {
       this.stop();
       this.#cancelling.abort(new RunbookError('failed', 'the operator is stopping'));
-      await this.#settle(CANCELLATION_MS);
+      await this.#waitForReconciles(CANCELLATION_MS);
       renewing.abort();
       await this.#close();
     }
@@ -126,14 +131,14 @@ export class Operator {
     this.#stopping.abort();
   }
 
-  #laneOf(kind: WatchedKind, limit: number) {
+  #contextOf(kind: WatchedKind, limit: number) {
     return {
       limit,
       queue: this.#queue,
-      retries: new Retries(),
+      rateLimiter: new RateLimiter(),
       metrics: this.metrics.of(kind, limit),
       log: this.log.with({ apiVersion: kind.apiVersion, kind: kind.kind }),
-      prepare: (target: Target, log: Log) => new Reconcile(this.#runtime, kind, target, log),
+      prepare: (target: Target, log: Log) => new Reconcile(this.#context, kind, target, log),
     };
   }
 
@@ -149,13 +154,13 @@ export class Operator {
   }
 
   async #drain(): Promise<void> {
-    const { gracefulShutdownTimeoutMs = DEFAULTS.gracefulShutdownTimeoutMs } = this.#runtime.settings;
+    const { gracefulShutdownTimeoutMs = DEFAULTS.gracefulShutdownTimeoutMs } = this.#context.settings;
     this.log.write('info', 'stopping');
-    await this.#settle(gracefulShutdownTimeoutMs);
+    await this.#waitForReconciles(gracefulShutdownTimeoutMs);
   }
 
   /** Waits for the running reconciles, but no longer than this. */
-  #settle(limitMs: number): Promise<void> {
+  #waitForReconciles(limitMs: number): Promise<void> {
     return new Promise((resolve) => {
       const timer = startTimer(limitMs, resolve);
       void this.#queue.close().then(() => resolve(clearTimeout(timer)));
@@ -165,6 +170,6 @@ export class Operator {
   async #close(): Promise<void> {
     for (const controller of this.#controllers) controller.stop();
     await this.#lease?.release();
-    await this.#runtime.proxy.close();
+    await this.#context.proxy.close();
   }
 }

@@ -6,11 +6,11 @@ import { isApiError } from '../kube/api-error.ts';
 import type { KubeClient, KubeObject, Query } from '../kube/types.ts';
 import type { KindDefinition } from './declaring/kind.ts';
 import { copyOf, type METADATA_PARAMETERS, validManifest } from './declaring/manifest.ts';
-import type { ValuesOf } from './declaring/parameters.ts';
+import type { ParameterTable, ValuesOf } from './declaring/parameters.ts';
 import type { Values } from './declaring/validation.ts';
 import { type WholeObject, wholeObjectOf } from './declaring/whole-object.ts';
 import { defaultClient, isNamedBy } from './environment.ts';
-import { ObjectHandle } from './handle.ts';
+import { ResourceClient } from './resource-client.ts';
 import { type ConditionDetails, conditionGoal, type Goal, phaseGoal, waitForEach } from './waiting/goals.ts';
 import { type ReadyOptions, readinessOf, waitReady } from './waiting/readiness.ts';
 import { servedResource } from './waiting/selection.ts';
@@ -60,7 +60,7 @@ export function genericDefinition({ apiVersion, kind }: Pick<GenericOptions, 'ap
 }
 
 /** One object: its manifest, its life on a cluster, and waits on it. Constructing one needs no cluster. */
-export class Resource<Model = unknown> extends ObjectHandle<KubeObject & Model> {
+export class Resource<Model = unknown> extends ResourceClient<KubeObject & Model> {
   static readonly definition: KindDefinition | undefined = undefined;
 
   protected readonly deleteTimeout: number;
@@ -202,4 +202,25 @@ export class Resource<Model = unknown> extends ObjectHandle<KubeObject & Model> 
   protected async tearDown(): Promise<void> {
     if (this.#isDeployed && this.#teardown) await this.cleanUp();
   }
+}
+
+/** A kind's own parameters; or none of them, for a whole object or for one that exists already. */
+export type KindOptions<Table extends ParameterTable> = CommonOptions &
+  (ValuesOf<Table> | (WholeObject & { readonly [Name in keyof Table]?: undefined }));
+
+export interface KindClass<Table extends ParameterTable = ParameterTable, Model = unknown>
+  extends Pick<typeof Resource, 'get'> {
+  new (options: KindOptions<Table>): Resource<Model>;
+  readonly definition: KindDefinition;
+}
+
+/** Gives the class to extend for a kind: `class Widget extends defineKind({ ... }) {}`. */
+export function defineKind<Table extends ParameterTable, Model = unknown>(
+  definition: KindDefinition<Table, Model>,
+): KindClass<Table, Model> {
+  // The types of the parameters are checked here, where they are declared, and erased for the code that all kinds share.
+  const erased = definition as unknown as KindDefinition;
+  return class extends Resource<Model> {
+    static override readonly definition = erased;
+  };
 }

@@ -3,10 +3,10 @@
 import { join, resolve } from 'node:path';
 import { type Environment, expandPath, isDirectory, listDirectory } from '../data/files.ts';
 import { maskError } from '../engine/masking/events.ts';
-import { compileModule, type ModuleDefinition } from '../engine/plugins/compile-module.ts';
+import { Services } from '../engine/module.ts';
+import { compileModule, type ModuleDefinition } from '../engine/plugins/javascript.ts';
 import { openProject, type Project } from '../engine/project.ts';
 import { Run, type RunOptions } from '../engine/run.ts';
-import { Services } from '../engine/services.ts';
 import type { Connections } from '../kube/connections.ts';
 import { LIBRARY } from '../modules/index.ts';
 import { connections } from '../modules/kubernetes/cluster.ts';

@@ -5,9 +5,8 @@ import { literalValue } from '../../src/data/node.ts';
 import { toJson } from '../../src/data/plain.ts';
 import { parseDuration } from '../../src/modules/operator/duration.ts';
 import { kindSettings } from '../../src/operator/config/settings.ts';
-import { snakeCase } from '../../src/operator/config/snake-case.ts';
 import { readWatches } from '../../src/operator/config/watches.ts';
-import { variablesOf } from '../../src/operator/reconcile/variables.ts';
+import { snakeCase, variablesOf } from '../../src/operator/reconcile/variables.ts';
 import { ROOT } from '../support/command.ts';
 import { scratchFolder } from '../support/play.ts';
 

@@ -2,7 +2,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { startOperator } from '../../src/index.ts';
 import { Connections } from '../../src/kube/connections.ts';
 import { eventually, testClient, testKubeconfig, uniqueName } from '../support/cluster.ts';
@@ -71,6 +70,8 @@ class Scene {
   client;
   kubeconfig;
   directory;
+  /** Each gives the metrics of an operator, or nothing once it has stopped. */
+  #scrapers = [];
 
   async target(kind, name, namespace = this.namespace) {
     const apiVersion = kind === 'Widget' ? `${this.group}/v1` : 'v1';
@@ -120,12 +121,20 @@ class Scene {
     return this.logged('reconcile started', name).map(({ trigger }) => trigger);
   }
 
-  /** Waits for this many reconciles to end, and then long enough for one that should not come. */
+  /** Waits for this many reconciles to end, and then until no operator has anything queued or running. */
   async settles(name, count) {
     const ended = () => this.log.filter((entry) => entry.name === name && entry.seconds !== undefined);
     await eventually(() => ended().length >= count);
-    await sleep(300);
+    await eventually(async () => (await this.#isIdle()) && this.#isIdle());
     return this.triggers(name);
+  }
+
+  async #isIdle() {
+    // A list is answered once the server's cache has every write, and so has sent each to the operator's watches.
+    for (const kind of ['Widget', 'ConfigMap']) await this.client.list(await this.target(kind));
+    const metrics = await Promise.all(this.#scrapers.map((scrape) => scrape()));
+    const counts = (text) => text.match(/^(workqueue_depth|controller_runtime_active_workers)\{.*/gm);
+    return metrics.filter(Boolean).every((text) => counts(text).every((line) => line.endsWith(' 0')));
   }
 
   environment(env = {}) {
@@ -139,6 +148,12 @@ class Scene {
     const base = { cwd: this.directory, env: this.environment(env), logger, gracefulShutdownTimeoutMs: 0 };
     const operator = await startOperator({ ...base, ...options });
     afterTest(() => operator.stop().catch(() => undefined));
+    let isRunning = true;
+    const stopped = () => {
+      isRunning = false;
+    };
+    operator.done.then(stopped, stopped);
+    this.#scrapers.push(() => (isRunning ? operator.metrics() : ''));
     if (waits) await operator.ready;
     return operator;
   }
@@ -159,6 +174,8 @@ class Scene {
     const starting = () => this.logged('starting').find(({ pid }) => pid === child.pid);
     await eventually(() => starting() || child.exitCode !== null);
     if (!starting()) throw new Error(lines.join('\n'));
+    const scrape = () => fetch(`http://127.0.0.1:${starting().metricsPort}/metrics`).then((reply) => reply.text());
+    this.#scrapers.push(() => (child.exitCode === null && child.signalCode === null ? scrape() : ''));
     return { child, exited, lines, ...starting() };
   }
 }

@@ -1,13 +1,13 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { failed, started, succeeded } from '../../src/operator/reconcile/conditions.ts';
-import { Retries } from '../../src/operator/scheduling/pace.ts';
-import { Queue } from '../../src/operator/scheduling/queue.ts';
+import { failed, started, succeeded } from '../../src/operator/reconcile/primary-resource.ts';
+import { RateLimiter } from '../../src/operator/scheduling/rate-limits.ts';
+import { WorkQueue } from '../../src/operator/scheduling/work-queue.ts';
 
 describe('the queue', () => {
   function scene(limit) {
     const [begun, endings, anyLane] = [[], new Map(), { limit }];
-    const job = (name, lane = anyLane) => ({
-      lane,
+    const job = (name, kind = anyLane) => ({
+      kind,
       run: () => new Promise((end) => begun.push(name) && endings.set(name, end)),
     });
     const finish = async (name) => {
@@ -15,7 +15,7 @@ describe('the queue', () => {
       endings.get(name)();
       await nextTurn();
     };
-    return { queue: new Queue(limit), begun, job, finish };
+    return { queue: new WorkQueue(limit), begun, job, finish };
   }
 
   test('puts edits ahead of repairs, and those ahead of resyncs', async () => {
@@ -57,8 +57,8 @@ describe('the queue', () => {
 });
 
 test('retries double up to 1000 seconds, and come ten a second after the first hundred', () => {
-  expect([1, 2, 11, 19, 5000].map((failures) => new Retries().delayMs(failures))).toEqual([5, 10, 5120, 1e6, 1e6]);
-  const retries = new Retries();
+  expect([1, 2, 11, 19, 5000].map((failures) => new RateLimiter().delayMs(failures))).toEqual([5, 10, 5120, 1e6, 1e6]);
+  const retries = new RateLimiter();
   expect(Array.from({ length: 102 }, () => retries.delayMs(1, 0)).slice(-3)).toEqual([5, 100, 200]);
   expect(retries.delayMs(1, 60_000)).toBe(5);
 });

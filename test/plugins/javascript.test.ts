@@ -1,6 +1,6 @@
 import { repr } from '../../src/data/python.ts';
 import { float } from '../../src/data/value.ts';
-import { compileModule } from '../../src/engine/plugins/index.ts';
+import { compileModule } from '../../src/engine/plugins/javascript.ts';
 import { pluginsWith, pythonFilters } from './support.ts';
 
 describe('filters and tests', () => {

@@ -1,7 +1,7 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { Plugins } from '../../src/engine/plugins/index.ts';
+import { Plugins } from '../../src/engine/plugins/plugins.ts';
 
 const cleanUps = [];
 

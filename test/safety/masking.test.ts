@@ -1,6 +1,6 @@
 import fc from 'fast-check';
+import { maskDiff, maskValue } from '../../src/engine/masking/events.ts';
 import { Secrets } from '../../src/engine/masking/secrets.ts';
-import { maskDiff, maskValue } from '../../src/engine/masking/values.ts';
 
 function knowing(...values) {
   const secrets = new Secrets();

@@ -6,7 +6,7 @@ import { Origin, type Source } from '../../data/origin.ts';
 import { toJson } from '../../data/plain.ts';
 import { readYamlDocuments } from '../../data/yaml/read.ts';
 import { withLineText } from '../../engine/masking/events.ts';
-import type { ExaminedStep } from '../../engine/preflight/preflight.ts';
+import type { CheckedStep } from '../../engine/preflight/preflight.ts';
 import { findFileAt } from '../../engine/variables/place.ts';
 import { secretsIn } from '../../kube/secrets.ts';
 import { holdsTemplate } from '../../playbook/load-context.ts';
@@ -31,22 +31,22 @@ interface Defaults {
 /** A private-use character, which takes the place of each one of an expression so that the YAML around it parses. */
 const HOLE = '\ue000';
 
-export function manifestsOf(examined: ExaminedStep, options: Options, diagnostics: Diagnostics): Manifest[] {
-  const isService = examined.module?.names[0] === 'kubernetes.core.k8s_service';
-  if (!isService && examined.module?.names[0] !== 'kubernetes.core.k8s') return [];
+export function manifestsOf(checked: CheckedStep, options: Options, diagnostics: Diagnostics): Manifest[] {
+  const isService = checked.module?.names[0] === 'kubernetes.core.k8s_service';
+  if (!isService && checked.module?.names[0] !== 'kubernetes.core.k8s') return [];
   const defaults = {
     apiVersion: options.has('api_version') ? literalText(options.get('api_version')) : 'v1',
     kind: isService ? 'Service' : literalText(options.get('kind')),
   };
   const documents = [
     ...oneOrMany(options.get('resource_definition')).flatMap((node) => inlineDocuments(node, diagnostics)),
-    ...fileDocuments(examined, options.get('src'), diagnostics),
-    ...templateDocuments(examined, options),
+    ...fileDocuments(checked, options.get('src'), diagnostics),
+    ...templateDocuments(checked, options),
   ];
   const manifests = documents.flatMap((document) => unlisted(document, defaults));
   for (const { node } of manifests.filter(({ kind }) => /^secrets?$/i.test(kind))) {
     const values = toJson(new Map(Array.from(node.entries, ([key, { value }]) => [key, literalValue(value)])));
-    for (const secret of secretsIn({ ...values, kind: 'Secret' })) examined.place.run.secrets.add(secret);
+    for (const secret of secretsIn({ ...values, kind: 'Secret' })) checked.place.run.secrets.add(secret);
   }
   return manifests;
 }
@@ -59,20 +59,20 @@ function inlineDocuments(node: SourceNode, diagnostics: Diagnostics): SourceNode
   return diagnostics.attempt(() => parse(source, originOf)) ?? [];
 }
 
-function fileDocuments(examined: ExaminedStep, src: SourceNode | undefined, diagnostics: Diagnostics): SourceNode[] {
+function fileDocuments(checked: CheckedStep, src: SourceNode | undefined, diagnostics: Diagnostics): SourceNode[] {
   const name = literalText(src);
   if (!src || !name || /^https?:\/\//i.test(name)) return [];
-  const path = locateFile({ subfolder: 'files', name, origin: src.origin }, examined, diagnostics);
+  const path = locateFile({ subfolder: 'files', name, origin: src.origin }, checked, diagnostics);
   if (path === undefined) return [];
-  const read = (): SourceNode[] => parse(withLineFeeds(examined.place.run.project.files.readSource(path)));
+  const read = (): SourceNode[] => parse(withLineFeeds(checked.place.run.project.files.readSource(path)));
   return diagnostics.attempt(read, src.origin) ?? [];
 }
 
-function templateDocuments(examined: ExaminedStep, options: Options): SourceNode[] {
-  return templateFilesOf(examined, options).flatMap(({ name, syntax }) => {
-    const path = findFileAt(examined.place, 'templates', name);
+function templateDocuments(checked: CheckedStep, options: Options): SourceNode[] {
+  return templateFilesOf(checked, options).flatMap(({ name, syntax }) => {
+    const path = findFileAt(checked.place, 'templates', name);
     if (path === undefined || !isFile(path) || Object.keys(syntax).length > 0) return [];
-    const source = unlessFaulty(() => withLineFeeds(examined.place.run.project.files.readSource(path)));
+    const source = unlessFaulty(() => withLineFeeds(checked.place.run.project.files.readSource(path)));
     return source ? aroundExpressions(source, (offset) => new Origin(source, offset)) : [];
   });
 }

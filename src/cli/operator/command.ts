@@ -9,7 +9,7 @@ import { EXIT_CODES } from '../../engine/execute.ts';
 import { operatorConfig } from '../../operator/config/settings.ts';
 import { errorFields, Log } from '../../operator/log.ts';
 import { reconcileOnce } from '../../operator/once.ts';
-import { Operator, type Setup } from '../../operator/operator.ts';
+import { Operator, type OperatorSetup } from '../../operator/operator.ts';
 import type { Transcripts } from '../../operator/reconcile/reconcile.ts';
 import { serveMetrics, serveProbes } from '../../operator/serving/endpoints.ts';
 import { withRunner } from '../../runner/runner.ts';
@@ -61,7 +61,7 @@ export async function run(argv: string[]): Promise<number> {
   });
 }
 
-async function serve(setup: Setup, flags: OperatorFlags): Promise<number> {
+async function serve(setup: OperatorSetup, flags: OperatorFlags): Promise<number> {
   const [probes, metrics] = [probesOf(flags), metricsOf(flags)];
   const { logger, output } = createLogger(flags);
   const log = new Log(logger);
@@ -93,7 +93,7 @@ async function serve(setup: Setup, flags: OperatorFlags): Promise<number> {
   }
 }
 
-export async function runOnce(setup: Setup, object: string, namespace: string | undefined, flags: PlayFlags) {
+export async function runOnce(setup: OperatorSetup, object: string, namespace: string | undefined, flags: PlayFlags) {
   const [, kind, name] = /^([^/]+)\/([^/]+)$/.exec(object) ?? [];
   if (!kind || !name) throw new RunbookError('usage', `--once must be KIND/NAME, not \`${object}\``);
   const { config } = setup.runner.project;

@@ -5,9 +5,14 @@ import { RunbookError } from '../../data/errors.ts';
 import { parseBoolean } from '../../data/python.ts';
 import { splitWords } from '../../data/words.ts';
 import { notADuration, parseDuration } from '../../modules/operator/duration.ts';
-import { type LeaderElection, MAX_VERBOSITY, type Settings, type Shard } from '../../operator/config/settings.ts';
+import {
+  type LeaderElection,
+  MAX_VERBOSITY,
+  type OperatorSettings,
+  type Shard,
+} from '../../operator/config/settings.ts';
 import type { MetricsEndpoint } from '../../operator/serving/endpoints.ts';
-import type { Address } from '../../operator/serving/listen.ts';
+import type { BindAddress } from '../../operator/serving/listen.ts';
 import { describeFlags, type Flags, oneOf, parseFlags, positiveInteger } from '../flags.ts';
 import { type PlayFlags, parsePlayFlags } from '../play-flags.ts';
 import { CLUSTER_FLAGS } from '../project-flags.ts';
@@ -95,7 +100,7 @@ function durationOf(flags: OperatorFlags, name: FlagOf<'string'>[keyof typeof FL
   throw new RunbookError('usage', notADuration(`--${name}`, written));
 }
 
-export function settingsOf(flags: OperatorFlags): Settings {
+export function settingsOf(flags: OperatorFlags): OperatorSettings {
   const { 'max-concurrent-reconciles': limit, 'ansible-log-events': events = 'tasks', shard } = flags;
   return {
     watchesFile: flags['watches-file'],
@@ -133,14 +138,14 @@ export function verbosityOf({ 'ansible-verbosity': written }: OperatorFlags): nu
 }
 
 /** Undefined if it is turned off. */
-function addressOf(flag: string, written: string): Address | undefined {
+function addressOf(flag: string, written: string): BindAddress | undefined {
   if (written === '0' || written === '') return undefined;
   const [, bracketed, plain, port] = /^(?:\[(.+)\]|([^:]*)):(\d+)$/.exec(written) ?? [];
   if (port && Number(port) < 2 ** 16) return { host: bracketed ?? (plain || undefined), port: Number(port) };
   throw new RunbookError('usage', `${flag} must be HOST:PORT, :PORT or 0, not \`${written}\``);
 }
 
-export const probesOf = (flags: OperatorFlags): Address | undefined =>
+export const probesOf = (flags: OperatorFlags): BindAddress | undefined =>
   addressOf('--health-probe-bind-address', flags['health-probe-bind-address'] ?? ':6789');
 
 export function metricsOf(flags: OperatorFlags): MetricsEndpoint | undefined {

@@ -7,7 +7,7 @@ import type { Project } from '../../engine/project.ts';
 import type { Target } from '../../kube/types.ts';
 import { errorFields, type Log, type Logger, type LogLevel } from '../../operator/log.ts';
 import type { Transcript, Transcripts } from '../../operator/reconcile/reconcile.ts';
-import { runnerFolder } from '../../operator/reconcile/runner-folder.ts';
+import { runnerFolder } from '../../operator/reconcile/variables.ts';
 import { Batch } from '../../report/batch.ts';
 import { PlainReporter } from '../../report/plain.ts';
 import { oneLine, printable } from '../../report/text.ts';

@@ -6,14 +6,14 @@ import type { ArgumentProblem } from '../module.ts';
 import type { CompiledSchema, OptionSchema } from '../schema.ts';
 import { type Normalizing, normalizeOptions, optionsOf, type Path, withDefaults } from './normalize.ts';
 
-export interface Finding extends ArgumentProblem {
+export interface ArgumentFinding extends ArgumentProblem {
   /** The fault is in the option's name rather than in its value. */
   readonly atKey?: boolean;
 }
 
 interface Validated {
   readonly args: Record<string, unknown>;
-  readonly findings: readonly Finding[];
+  readonly findings: readonly ArgumentFinding[];
 }
 
 export const TYPE_WORDS: Readonly<Record<string, string>> = {
@@ -65,7 +65,7 @@ function describe(
   root: OptionSchema,
   args: unknown,
   mayBeGiven: (path: Path) => boolean,
-): Finding | undefined {
+): ArgumentFinding | undefined {
   const steps = instancePath.split('/').slice(1);
   const path = steps.map((step) => (/^\d+$/.test(step) ? Number(step) : step));
   const subject = path.length === 0 ? `\`${owner}\`` : `\`${dotted(path)}\` of \`${owner}\``;
@@ -100,7 +100,7 @@ function describe(
 const schemaAt = (root: OptionSchema, path: Path): OptionSchema =>
   path.reduce((schema, step) => (typeof step === 'number' ? schema.items : schema.properties?.[step]) ?? {}, root);
 
-function unknownOption(name: string, subject: string, schema: OptionSchema, parent: Path): Finding {
+function unknownOption(name: string, subject: string, schema: OptionSchema, parent: Path): ArgumentFinding {
   const place = { path: [...parent, name], atKey: true };
   const reason = new Map(Object.entries(schema['x-unsupported'] ?? {})).get(name);
   if (reason !== undefined) {

@@ -14,7 +14,7 @@ import type { Module } from '../module.ts';
 import type { OptionSchema } from '../schema.ts';
 import type { Scope } from '../variables/scope.ts';
 import { optionsOf } from './normalize.ts';
-import type { Finding } from './validate.ts';
+import type { ArgumentFinding } from './validate.ts';
 
 /** Weakest first. Each is a mapping, or a template that must give one. */
 export function writtenArguments(task: Task, module: Module, scope: Scope, catalog: Catalog): SourceNode[] {
@@ -72,7 +72,7 @@ function entryFor(node: SourceNode, name: string, schema: OptionSchema): Entry |
 
 /** Follows a finding's path as far as the arguments were written out. */
 export function locate(
-  finding: Finding,
+  finding: ArgumentFinding,
   written: readonly SourceNode[],
   root: OptionSchema,
   fallback: Origin,

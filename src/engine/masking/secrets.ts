@@ -1,5 +1,8 @@
 // The values that a run must not show, and their removal from text.
-import { type Stretch, searchDecoded } from './decoding.ts';
+
+import { str } from '../../data/python.ts';
+import { isDict, isInt, isList, type Value } from '../../data/value.ts';
+import { type Span, searchDecoded } from './decoding.ts';
 
 /** Shorter values, such as `true` or `5432`, would shred the log. */
 const MINIMUM_LENGTH = 6;
@@ -42,10 +45,10 @@ export class Secrets {
     if (text.length < MINIMUM_LENGTH || this.isEmpty) return text;
     // A list of Secrets is mostly this, and then needs no search.
     if (text.length > LONG_TEXT && this.#has(Buffer.from(text, 'base64').toString())) return replace(text);
-    const stretches = searchDecoded(text, (decoded) => this.#search(decoded));
+    const spans = searchDecoded(text, (decoded) => this.#search(decoded));
     let masked = '';
     let shownFrom = 0;
-    for (const [start, end] of merged(stretches)) {
+    for (const [start, end] of merged(spans)) {
       masked += text.slice(shownFrom, start) + replace(text.slice(start, end));
       shownFrom = end;
     }
@@ -56,7 +59,7 @@ export class Secrets {
     return this.#waiting.has(text) || this.#spellings.has(text);
   }
 
-  #search(text: string): Stretch[] {
+  #search(text: string): Span[] {
     if (this.#waiting.size > 0) this.#indexWaiting();
     const found = this.#parent ? this.#parent.#search(text) : [];
     const mayStart = this.#mayStart;
@@ -114,12 +117,25 @@ function spellingsOf(secret: string): string[] {
   return [...texts, ...texts.map((text) => Buffer.from(text).toString('latin1'))];
 }
 
-function merged(stretches: Stretch[]): Stretch[] {
-  const apart: Stretch[] = [];
-  for (const [start, end] of stretches.sort(([one], [other]) => one - other)) {
+function merged(spans: Span[]): Span[] {
+  const apart: Span[] = [];
+  for (const [start, end] of spans.sort(([one], [other]) => one - other)) {
     const last = apart.at(-1);
     if (last && start < last[1]) last[1] = Math.max(last[1], end);
     else apart.push([start, end]);
   }
   return apart;
+}
+
+/** Such as `adminPassword`, `client_secret` and `X-Api-Key`, but not `existingSecret` or `secretName`, which are names. */
+const CREDENTIAL_KEY =
+  /(?:pass(?:word|wd|phrase)|token|authorization|cookie|^secret|(?:client|shared)[-_]?secret|(?:api|access|secret|private|license|client)[-_]?key(?:-data)?)$/i;
+
+export const isCredentialKey = (key: string): boolean => CREDENTIAL_KEY.test(key);
+
+/** The texts and numbers that lie, at any depth, under a key that `isSecret`. */
+export function secretsUnder(value: Value, isSecret: (key: string) => boolean, inside = false): string[] {
+  if (isList(value)) return value.flatMap((item) => secretsUnder(item, isSecret, inside));
+  if (!isDict(value)) return inside && (typeof value === 'string' || isInt(value)) ? [str(value)] : [];
+  return [...value].flatMap(([key, item]) => secretsUnder(item, isSecret, inside || isSecret(str(key))));
 }

@@ -42,7 +42,7 @@ export class Handlers {
     }
   }
 
-  /** The one of that name, and all that listen to it. Of namesakes, the first in the last list that has one counts. */
+  /** The one of that name, and all that listen to it. If several have the name, the last list wins, and in it the first. */
   matching(topic: string): Handler[] {
     const all = [...this.#all.values()];
     const named = preferred(all.filter(({ names }) => names.includes(topic)));

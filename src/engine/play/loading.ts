@@ -89,7 +89,7 @@ export function loadIncluded(include: Include, name: string, values: Dict, place
   let steps = play.loaded.get(key) ?? [];
   if (play.loaded.has(key)) return { target, steps, problems };
 
-  // What imports by a templated name may load differently the next time.
+  // A file that imports by a templated name may load differently the next time.
   let isReusable = true;
   const render: LoadContext['render'] = (...request) => {
     isReusable = false;
@@ -120,8 +120,8 @@ export function scopeInside(include: Include, target: string, outer: Scope, item
   return include.apply ? enter(scope, include.apply) : scope;
 }
 
-/** Loads the plugins and handlers of every role among the steps, and shows the public ones' variables. */
-export async function adoptRoles(steps: readonly Step[], scope: Scope, play: PlayState): Promise<void> {
+/** Loads the plugins and handlers of every role among the steps, and makes the public ones' variables visible. */
+export async function registerRoles(steps: readonly Step[], scope: Scope, play: PlayState): Promise<void> {
   for (const visit of walk(steps, scope)) {
     const { step } = visit;
     if (step.kind !== 'role') continue;

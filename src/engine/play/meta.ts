@@ -2,12 +2,11 @@
 import { RunbookError } from '../../data/errors.ts';
 import type { Meta } from '../../playbook/tree.ts';
 import type { Host } from '../run.ts';
+import { HostTask, startTask } from '../task/host-task.ts';
 import { outcomeOf, skippedBy } from '../task/outcome.ts';
-import { Turn } from '../task/turn.ts';
 import { firstFalse } from '../variables/keywords.ts';
 import { templarAt } from '../variables/place.ts';
 import type { Scope } from '../variables/scope.ts';
-import { announce } from './fan-out.ts';
 import type { PlayState } from './state.ts';
 import { flushHandlers } from './steps.ts';
 
@@ -28,22 +27,22 @@ export async function runMeta(
   for (const host of FOR_EACH_HOST.includes(meta.directive) ? hosts : hosts.slice(0, 1)) {
     const place = play.place(scope, host, meta.origin);
     const templar = templarAt(place);
-    const turn = new Turn(place, host, await announce(meta, scope, templar, run), run.emit);
+    const hostTask = new HostTask(place, host, await startTask(meta, scope, templar, run), run.emit);
     const skipping = UNCONDITIONAL.includes(meta.directive) ? undefined : await firstFalse(scope.when, templar);
     const outcome = skipping ? skippedBy(skipping) : outcomeOf({ changed: false, msg: meta.directive });
-    run.emit({ type: 'result', ...turn.describe(outcome), ignored: false, looped: false, silent: !skipping });
+    run.emit({ type: 'result', ...hostTask.describe(outcome), ignored: false, looped: false, silent: !skipping });
     if (!skipping) chosen.push(host);
   }
   if (chosen.length === 0) return [];
   if (meta.directive !== 'flush_handlers') {
-    steer(meta, chosen, scope, play);
+    applyMeta(meta, chosen, scope, play);
     return [];
   }
   if (scope.handler) throw new RunbookError('structure', 'a handler cannot flush handlers', meta);
   return flushHandlers(chosen, scope, play);
 }
 
-function steer(meta: Meta, chosen: readonly Host[], { frame }: Scope, play: PlayState): void {
+function applyMeta(meta: Meta, chosen: readonly Host[], { frame }: Scope, play: PlayState): void {
   const { run, batch, ended } = play;
   switch (meta.directive) {
     case 'end_host':

@@ -1,15 +1,17 @@
 // One play: its hosts, batch by batch, through its sections and handlers.
+
+import { str } from '../../data/python.ts';
+import { given } from '../../playbook/shapes.ts';
 import type { Play, Step } from '../../playbook/tree.ts';
 import type { Binding, Templar } from '../../template/contracts.ts';
+import { Trusted } from '../../template/contracts.ts';
 import type { Host, Run } from '../run.ts';
-import { flagOf, titleOf } from '../variables/keywords.ts';
+import { flagOf, textOf, titleOf } from '../variables/keywords.ts';
 import { templarAt } from '../variables/place.ts';
-import { adoptRoles } from './loading.ts';
-import { askPrompts } from './prompts.ts';
+import { registerRoles } from './loading.ts';
 import { batchesOf, hasName, patternOf, selectHosts } from './selection.ts';
-import { PlayState } from './state.ts';
+import { PlayState, readVarsFiles } from './state.ts';
 import { flushHandlers, runSteps } from './steps.ts';
-import { readVarsFiles } from './vars-files.ts';
 import { runnablesIn } from './walk.ts';
 
 /** A play with its plugins, variables and handlers in place, and no hosts yet. */
@@ -24,9 +26,9 @@ export async function preparePlay(
   // Handlers run in this order: those of `roles`, the play's own, and those of imported roles.
   const steps = definition.sections.flat();
   const isListed = (step: Step): boolean => step.kind === 'role' && !step.isIncluded;
-  await adoptRoles(steps.filter(isListed), play.scope, play);
+  await registerRoles(steps.filter(isListed), play.scope, play);
   await play.handlers.add(definition.handlers, play.scope, play);
-  await adoptRoles(
+  await registerRoles(
     steps.filter((step) => !isListed(step)),
     play.scope,
     play,
@@ -90,4 +92,29 @@ async function hostsWithoutFacts({ run, definition, batch }: PlayState, templar:
   const { gathering } = run.project.config;
   const isWanted = (await flagOf(definition.gatherFacts, templar)) ?? gathering !== 'explicit';
   return batch.filter((host) => isWanted && !(gathering === 'smart' && host.facts.has('module_setup')));
+}
+
+/** Asks for each of `vars_prompt` that is not an extra variable. With no terminal, the default is the answer. */
+async function askPrompts(play: PlayState): Promise<Map<string, Binding>> {
+  const { run } = play;
+  const templar = templarAt(play.place());
+  const answers = new Map<string, Binding>();
+  for (const prompt of play.definition.prompts) {
+    const name = (await textOf(given(prompt, 'name'), templar)) ?? '';
+    if (run.options.extraVars?.get(name) !== undefined) continue;
+    const defaultNode = given(prompt, 'default');
+    const byDefault = defaultNode ? await templar.render(defaultNode) : null;
+    const isPrivate = (await flagOf(given(prompt, 'private'), templar)) ?? true;
+    const confirms = await flagOf(given(prompt, 'confirm'), templar);
+    const question = `${(await textOf(given(prompt, 'prompt'), templar)) ?? name}${defaultNode ? ` [${str(byDefault)}]` : ''}: `;
+    const ask = async (text: string) => run.options.prompt?.(text, !isPrivate, run.signal);
+
+    let answer = await ask(question);
+    while (confirms && answer !== (await ask(`confirm ${question}`))) answer = await ask(`They differ. ${question}`);
+    if (answer === undefined) {
+      run.warn({ code: 'usage', message: `there is no terminal to ask for \`${name}\``, origin: prompt.origin });
+    } else if (isPrivate) run.secrets.add(answer);
+    answers.set(name, answer || (defaultNode || answer === undefined ? new Trusted(byDefault) : answer));
+  }
+  return answers;
 }

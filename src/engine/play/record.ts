@@ -5,35 +5,35 @@ import type { Dict } from '../../data/value.ts';
 import type { Leaf } from '../../playbook/tree.ts';
 import type { Host } from '../run.ts';
 import { applyEffects } from '../task/effects.ts';
-import type { Performance } from '../task/on-host.ts';
+import type { HostTask } from '../task/host-task.ts';
+import type { HostOutcome } from '../task/on-host.ts';
 import { has, statusOf } from '../task/outcome.ts';
-import type { Turn } from '../task/turn.ts';
 import { amountOf, flagOf, unmaskedTitleOf } from '../variables/keywords.ts';
 import { type Place, templarAt } from '../variables/place.ts';
 import type { Scope } from '../variables/scope.ts';
 import type { PlayState } from './state.ts';
 
-/** `sharers` get the variables: the host itself or, under `run_once`, all. True if the host has failed. */
+/** `recipients` get the variables: the host itself or, under `run_once`, all. True if the host has failed. */
 export async function record(
   leaf: Leaf,
-  { turn, outcome, parts, looped }: Performance,
-  sharers: readonly Host[],
+  { hostTask, outcome, parts, looped }: HostOutcome,
+  recipients: readonly Host[],
   play: PlayState,
   { silent = false } = {},
 ): Promise<boolean> {
-  const { host, place } = turn;
+  const { host, place } = hostTask;
   const { run, scope } = place;
   const { result } = outcome;
   const status = statusOf(result);
-  const ignored = status === 'failed' && turn.ignoresErrors;
-  if (status === 'changed') notify(turn, play);
-  const described = turn.describe(looped ? { ...outcome, result: withoutItems(result) } : outcome);
+  const ignored = status === 'failed' && hostTask.ignoresErrors;
+  if (status === 'changed') notify(hostTask, play);
+  const described = hostTask.describe(looped ? { ...outcome, result: withoutItems(result) } : outcome);
   run.emit({ type: 'result', ...described, ignored, looped, silent: silent && status === 'ok' });
 
   if (leaf.register !== undefined) {
-    for (const sharer of sharers) {
-      sharer.assigned.set(leaf.register, result);
-      sharer.registered.set(leaf.register, result);
+    for (const recipient of recipients) {
+      recipient.assigned.set(leaf.register, result);
+      recipient.registered.set(leaf.register, result);
     }
   }
   if (status === 'skipped') {
@@ -43,14 +43,14 @@ export async function record(
   for (let { frame } = scope; frame; frame = frame.isDependency ? undefined : frame.parent) frame.ran.add(host);
   if (status === 'failed' && !ignored) {
     host.count(scope.rescued ? 'rescued' : 'failed');
-    if (scope.rescued) await prepareRescue(leaf, result, place, sharers);
+    if (scope.rescued) await prepareRescue(leaf, result, place, recipients);
     return true;
   }
   if (ignored) host.count('ignored');
   if (ignored || !silent) host.count('ok');
   if (has(result, 'changed')) host.count('changed');
   if (ignored) return false;
-  for (const part of parts) applyEffects(part.outcome, await receivers(part.turn, sharers), run);
+  for (const part of parts) applyEffects(part.outcome, await factReceivers(part.hostTask, recipients), run);
   return false;
 }
 
@@ -62,13 +62,13 @@ export async function prepareRescue(leaf: Leaf, result: Dict, place: Place, host
   for (const { assigned } of hosts) assigned.set('ansible_failed_task', task).set('ansible_failed_result', result);
 }
 
-async function receivers({ place, delegate }: Turn, sharers: readonly Host[]): Promise<readonly Host[]> {
+async function factReceivers({ place, delegate }: HostTask, recipients: readonly Host[]): Promise<readonly Host[]> {
   const keyword = place.scope.settings.get('delegate_facts');
   const toDelegate = keyword && delegate !== undefined && (await flagOf(keyword, templarAt(place)));
-  return toDelegate ? [place.run.host(delegate)] : sharers;
+  return toDelegate ? [place.run.host(delegate)] : recipients;
 }
 
-function notify({ place, host, topics }: Turn, { handlers }: PlayState): void {
+function notify({ place, host, notifications: topics }: HostTask, { handlers }: PlayState): void {
   const { run, scope } = place;
   const node = scope.settings.get('notify');
   for (const topic of new Set(topics)) {

@@ -3,18 +3,18 @@ import { str } from '../../data/python.ts';
 import type { Block, RoleCall, Step, Task } from '../../playbook/tree.ts';
 import type { Host } from '../run.ts';
 import { runAttempts } from '../task/attempts.ts';
-import { type Body, performOnHost } from '../task/on-host.ts';
-import { Turn } from '../task/turn.ts';
+import { HostTask, startTask } from '../task/host-task.ts';
+import { runOnHost, type TaskBody } from '../task/on-host.ts';
 import { amountOf, flagOf } from '../variables/keywords.ts';
 import { templarAt } from '../variables/place.ts';
 import { enter, enterRole, framesOf, type Scope } from '../variables/scope.ts';
-import { announce, fanOut } from './fan-out.ts';
+import { forEachHost } from './forks.ts';
 import { runInclude } from './includes.ts';
 import { runMeta } from './meta.ts';
 import { record, spreadFailure } from './record.ts';
 import { hasName, isSelected } from './selection.ts';
 import type { PlayState } from './state.ts';
-import { readVarsFiles } from './vars-files.ts';
+import { readVarsFiles } from './state.ts';
 import { type Runnable, runnablesIn, stepsOfRole } from './walk.ts';
 
 type Hosts = readonly Host[];
@@ -40,7 +40,7 @@ async function runStep(step: Step, hosts: Hosts, outer: Scope, play: PlayState):
   if (step.kind === 'role') return runRole(step, hosts, outer, play);
   const scope = enter(outer, step.inherited);
   if (!isWanted(step, scope, play)) return [];
-  await play.run.breathe();
+  await play.run.yieldToEventLoop();
   for (const host of hosts) if (play.awaitingVarsFiles.has(host)) await readVarsFiles(play, host);
   if (step.kind === 'meta') return runMeta(step, hosts, scope, play);
   if (step.kind === 'include') return runInclude(step, hosts, { outer, scope }, play);
@@ -59,13 +59,13 @@ function isWanted(step: Runnable, scope: Scope, { run, definition }: PlayState):
 async function runBlock(block: Block, hosts: Hosts, outer: Scope, play: PlayState): Promise<Hosts> {
   const scope = enter(outer, block.inherited);
   const catches = canRescue(block, scope, play);
-  const broken = await runSteps(block.steps, hosts, catches ? { ...scope, rescued: true } : scope, play);
-  const failed = catches ? await runSteps(block.rescue, broken, scope, play) : broken;
+  const failedBefore = await runSteps(block.steps, hosts, catches ? { ...scope, rescued: true } : scope, play);
+  const failed = catches ? await runSteps(block.rescue, failedBefore, scope, play) : failedBefore;
   if (block.always.length === 0) return failed;
   return [...failed, ...(await runSteps(block.always, hosts, { ...scope, cleaningUp: true }, play))];
 }
 
-/** A `rescue` of which the tags leave nothing catches nothing. */
+/** A `rescue` catches nothing if tags have deselected all of its tasks. */
 const canRescue = ({ rescue }: Block, scope: Scope, { run }: PlayState): boolean =>
   runnablesIn(rescue, scope).some((visit) => scope.handler || isSelected(visit.scope.tags, run));
 
@@ -75,32 +75,32 @@ async function runRole(call: RoleCall, candidates: Hosts, outer: Scope, play: Pl
   play.completedRoles.set(identity, completed);
   const scope = enterRole(outer, call);
   // Each dependency decides for itself whether it runs again.
-  const broken = await runSteps(role.dependencies, candidates, scope, play);
-  const hosts = candidates.filter((host) => !broken.includes(host) && (allowsDuplicates || !completed.has(host)));
+  const failedBefore = await runSteps(role.dependencies, candidates, scope, play);
+  const hosts = candidates.filter((host) => !failedBefore.includes(host) && (allowsDuplicates || !completed.has(host)));
   const failed = await runSteps(stepsOfRole(call), hosts, scope, play);
   for (const host of scope.frame?.ran ?? []) if (!failed.includes(host)) completed.add(host);
-  return [...broken, ...failed];
+  return [...failedBefore, ...failed];
 }
 
 async function runTask(task: Task, hosts: Hosts, scope: Scope, play: PlayState): Promise<Hosts> {
   const { run } = play;
   const templar = templarAt(play.place(scope, hosts[0], task.origin));
-  const info = await announce(task, scope, templar, run);
+  const info = await startTask(task, scope, templar, run);
   const isShared =
     hosts.length > 1 &&
     ((await flagOf(scope.settings.get('run_once'), templar)) ||
       run.project.catalog.module(str(task.action.value), scope.collections)?.runsOnce === true);
   const throttle = hosts.length > 1 ? await amountOf(scope.settings.get('throttle'), templar) : undefined;
-  const body: Body = (turn, itsTemplar) => runAttempts(task, turn, itsTemplar);
+  const body: TaskBody = (hostTask, itsTemplar) => runAttempts(task, hostTask, itsTemplar);
   const failed: Host[] = [];
-  await fanOut(
+  await forEachHost(
     isShared ? hosts.slice(0, 1) : hosts,
     Math.min(run.forks, throttle || run.forks),
     run,
-    (host, emit) => performOnHost(task, new Turn(play.place(scope, host, task.origin), host, info, emit), body, true),
-    async (performance) => {
-      const sharers = isShared ? hosts : [performance.turn.host];
-      if (await record(task, performance, sharers, play)) failed.push(...sharers);
+    (host, emit) => runOnHost(task, new HostTask(play.place(scope, host, task.origin), host, info, emit), body, true),
+    async (hostOutcome) => {
+      const recipients = isShared ? hosts : [hostOutcome.hostTask.host];
+      if (await record(task, hostOutcome, recipients, play)) failed.push(...recipients);
     },
   );
   return spreadFailure(failed, hosts, scope, play);

@@ -1,12 +1,15 @@
 // Turns what a JavaScript file exports into filters, tests, a lookup or a module.
-import { messageOf, RunbookError } from '../../data/errors.ts';
-import { chain } from '../../data/maybe.ts';
-import { toJson } from '../../data/plain.ts';
-import { isList, type Value } from '../../data/value.ts';
+
+import { isDate, isMap, isSet } from 'node:util/types';
+import { type ErrorCode, isRunbookError, messageOf, problemError, RunbookError } from '../../data/errors.ts';
+import { LIMITS } from '../../data/limits.ts';
+import { attempt, chain, type MaybePromise } from '../../data/maybe.ts';
+import { isJsonObject, toJson } from '../../data/plain.ts';
+import { int, isList, PyObject, type Value } from '../../data/value.ts';
 import type { Call, Extension } from '../../template/contracts.ts';
-import type { Lookup, Module } from '../module.ts';
-import { compileModule, type ModuleDefinition } from './compile-module.ts';
-import { fromForeign, guard } from './foreign.ts';
+import { asKey } from '../../template/python/hashing.ts';
+import type { Lookup, Module, ModuleResult } from '../module.ts';
+import type { CompiledSchema, OptionSchema } from '../schema.ts';
 import { importFile } from './import-file.ts';
 
 type Exports = Readonly<Record<string, unknown>>;
@@ -84,4 +87,70 @@ export async function importModule(path: string, name: string): Promise<Module> 
 
 function refuseExports(path: string): never {
   throw new RunbookError('structure', `cannot load the plugin ${path}: it exports no \`run\` function`);
+}
+
+/** A module as its author writes it: with a plain JSON Schema where ours have a compiled one. */
+export interface ModuleDefinition<Args = never> extends Omit<Module<Args>, 'schema' | 'summarize'> {
+  /** Without it, the module takes no options. */
+  readonly schema?: OptionSchema;
+}
+
+export async function compileModule<Args>(definition: ModuleDefinition<Args>): Promise<Module<Args>> {
+  const name = Array.isArray(definition.names) ? definition.names[0] : undefined;
+  if (typeof name !== 'string') throw new RunbookError('structure', 'a module needs `names`, a list of strings');
+  if (typeof definition.run !== 'function')
+    throw new RunbookError('structure', `the module ${name} has no \`run\` function`);
+  return {
+    ...definition,
+    schema: await compileSchema(name, definition.schema),
+    run: (args, context) =>
+      guard(`the module ${name}`, 'failed', async () => {
+        const result: ModuleResult = (await definition.run(args, context)) ?? {};
+        if (!isJsonObject(result)) throw new Error('it must return an object, such as {changed: true}');
+        return result;
+      }),
+  };
+}
+
+/** Unknown options are refused unless the author says otherwise, which is the opposite of JSON Schema's default. */
+function closed(schema: OptionSchema): OptionSchema {
+  const { properties, items } = schema;
+  if (!properties) return items ? { ...schema, items: closed(items) } : schema;
+  const options = Object.entries(properties).map(([name, option]) => [name, closed(option)]);
+  return { additionalProperties: false, ...schema, properties: Object.fromEntries(options) };
+}
+
+async function compileSchema<Args>(name: string, schema: OptionSchema = {}): Promise<CompiledSchema<Args>> {
+  const { Ajv } = (await import('ajv')).default;
+  try {
+    const definition = closed({ type: 'object', properties: {}, ...schema });
+    const ajv = new Ajv({ allErrors: true, strict: false, logger: false });
+    return { definition, validate: ajv.compile({ ...definition, $schema: undefined }) };
+  } catch (cause) {
+    throw new RunbookError('structure', `the schema of the module ${name} is not valid: ${messageOf(cause)}`, {
+      cause,
+    });
+  }
+}
+
+/** A plugin's exception is its failure, and not a bug of ours. */
+const guard = <T>(subject: string, code: ErrorCode, step: () => MaybePromise<T>): MaybePromise<T> =>
+  attempt(step, (cause) => {
+    throw isRunbookError(cause)
+      ? problemError(cause)
+      : new RunbookError(code, `${subject}: ${messageOf(cause)}`, { cause });
+  });
+
+function fromForeign(thing: unknown, depth = 0): Value {
+  if (thing === null || thing === undefined) return null;
+  if (typeof thing === 'string' || typeof thing === 'number' || typeof thing === 'boolean') return thing;
+  if (typeof thing === 'bigint') return int(thing);
+  if (typeof thing !== 'object') throw new Error(`a ${typeof thing} cannot be a result`);
+  if (depth > LIMITS.yamlDepth) throw new Error('its result contains itself, or is nested too deeply');
+  if (thing instanceof PyObject) return thing;
+  if (isDate(thing)) return thing.toISOString();
+  const convert = (member: unknown) => fromForeign(member, depth + 1);
+  if (Array.isArray(thing) || isSet(thing)) return Array.from(thing, convert);
+  const entries = isMap(thing) ? [...thing] : Object.entries(thing).filter(([, member]) => member !== undefined);
+  return new Map(entries.map(([key, member]) => [asKey(convert(key)), convert(member)]));
 }

@@ -1,12 +1,13 @@
-import { join, resolve } from 'node:path';
-import { messageOf } from '../../data/errors.ts';
+import { readdirSync } from 'node:fs';
+import { join, parse, resolve } from 'node:path';
+import { messageOf, RunbookError } from '../../data/errors.ts';
+import { isDirectory, isFile, readBytes } from '../../data/files.ts';
 import { chain } from '../../data/maybe.ts';
 import { isTruthy } from '../../data/python.ts';
 import { withoutLegacy } from '../../playbook/role-paths.ts';
 import type { Filter, Test } from '../../template/contracts.ts';
 import type { Lookup, Module } from '../module.ts';
 import { importExtensions, importLookup, importModule } from './javascript.ts';
-import { type PluginFile, pluginFilesIn } from './plugin-files.ts';
 import { PythonExtensions } from './python/extensions.ts';
 import { type PythonOptions, PythonProcess } from './python/process.ts';
 
@@ -32,7 +33,7 @@ export class Plugins {
   readonly #extensions = { filter: new Map<string, Filter>(), test: new Map<string, Filter>() };
   readonly #lookups = new Map<string, Lookup>();
   readonly #modules = new Map<string, Module>();
-  readonly #excuses = new Map<`${PluginKind} ${string}`, string>();
+  readonly #loadErrors = new Map<`${PluginKind} ${string}`, string>();
   readonly #loads = new Map<string, Promise<void>>();
   #latestLoad: Promise<unknown> = Promise.resolve();
 
@@ -79,7 +80,7 @@ export class Plugins {
 
   /** Why a plugin that exists cannot be used. Undefined if no file has that name. */
   explainMissing(kind: PluginKind, name: string): string | undefined {
-    return this.#excuses.get(`${kind} ${withoutLegacy(name)}`);
+    return this.#loadErrors.get(`${kind} ${withoutLegacy(name)}`);
   }
 
   dispose(): Promise<void> {
@@ -118,19 +119,52 @@ export class Plugins {
 
   /** These are named after their files, so one that cannot run need fail only the tasks that use it. */
   async #addNamed(kind: 'lookup' | 'module' | 'action', { path, language }: PluginFile, name: string): Promise<void> {
-    const user = kind === 'lookup' ? kind : 'module';
-    const excuse = (text: string) => this.#excuses.set(`${user} ${name}`, text);
+    const usedAs = kind === 'lookup' ? kind : 'module';
+    const cannotLoad = (text: string) => this.#loadErrors.set(`${usedAs} ${name}`, text);
     if (language !== 'JavaScript' || kind === 'action') {
       const what = `${language === 'Python' ? 'a Python' : 'a standalone'} ${kind === 'action' ? 'action plugin' : kind}`;
-      if (!this.explainMissing(user, name))
-        excuse(`${path} is ${what}, which runbook does not run; write it as a JavaScript ${user}`);
+      if (!this.explainMissing(usedAs, name))
+        cannotLoad(`${path} is ${what}, which runbook does not run; write it as a JavaScript ${usedAs}`);
       return;
     }
     try {
       if (kind === 'lookup' && !this.#lookups.has(name)) this.#lookups.set(name, await importLookup(path, name));
       if (kind === 'module' && !this.#modules.has(name)) this.#modules.set(name, await importModule(path, name));
     } catch (error) {
-      excuse(messageOf(error));
+      cannotLoad(messageOf(error));
     }
   }
+}
+
+export interface PluginFile {
+  readonly path: string;
+  /** Without its extension. */
+  readonly name: string;
+  readonly language: 'JavaScript' | 'Python' | undefined;
+}
+
+const DOCUMENTS = ['.md', '.rst', '.txt', '.yml', '.yaml', '.json', '.pyc'];
+
+function languageOf(path: string, extension: string): PluginFile['language'] {
+  if (extension === '.py') return 'Python';
+  // A script with `#!` is a program for Ansible to start, and importing it would run it.
+  return /^\.[cm]?js$/.test(extension) && readBytes(path).toString('latin1', 0, 2) !== '#!' ? 'JavaScript' : undefined;
+}
+
+function entriesOf(folder: string): string[] {
+  try {
+    return isDirectory(folder) ? readdirSync(folder).sort() : [];
+  } catch (cause) {
+    throw new RunbookError('not-found', `cannot read the plugins in ${folder}: ${messageOf(cause)}`, { cause });
+  }
+}
+
+/** Names that start with `_` or `.` are left to helpers and editors. */
+function pluginFilesIn(folder: string): PluginFile[] {
+  return entriesOf(folder).flatMap((entry) => {
+    const path = join(folder, entry);
+    const { name, ext } = parse(entry);
+    const isPlugin = !/^[._]/.test(entry) && !DOCUMENTS.includes(ext) && isFile(path);
+    return isPlugin ? [{ path, name, language: languageOf(path, ext) }] : [];
+  });
 }

@@ -1,18 +1,17 @@
 // Goes through playbooks without running them, following the includes whose names are written out.
-
 import { basename } from 'node:path';
 import { type Problem, RunbookError, unlessBug } from '../../data/errors.ts';
-import { literalValue, type SourceNode } from '../../data/node.ts';
-import { str } from '../../data/python.ts';
+import { DictNode, ListNode, literalValue, type SourceNode } from '../../data/node.ts';
+import { parseBoolean, str } from '../../data/python.ts';
 import { isDict } from '../../data/value.ts';
 import { roleOptionsOf } from '../../playbook/includes.ts';
 import { isLiteral } from '../../playbook/load-context.ts';
 import { oneOrMany } from '../../playbook/shapes.ts';
-import type { Include, Play, Playbook, Step, Task } from '../../playbook/tree.ts';
+import type { Include, Loop, Play, Playbook, Setting, Step, Task } from '../../playbook/tree.ts';
 import { findVarsFile, missingVarsFile } from '../../playbook/vars-files.ts';
 import { withoutSourceLine } from '../masking/no-log.ts';
 import type { Module } from '../module.ts';
-import { adoptRoles, loadIncluded, scopeInside } from '../play/loading.ts';
+import { loadIncluded, registerRoles, scopeInside } from '../play/loading.ts';
 import { preparePlay } from '../play/play.ts';
 import { hasName, isSelected, selectHosts } from '../play/selection.ts';
 import type { PlayState } from '../play/state.ts';
@@ -21,8 +20,6 @@ import type { Run } from '../run.ts';
 import { refusalAt } from '../task/connection.ts';
 import { type Place, templarAt } from '../variables/place.ts';
 import { enter, type Scope } from '../variables/scope.ts';
-import { isForgiven, isReached, mayBeOn } from './certainty.ts';
-import { type Finding, Findings } from './findings.ts';
 import { checkStep } from './steps.ts';
 import { type InspectedTemplate, templatesIn } from './templates.ts';
 
@@ -30,10 +27,10 @@ export interface PreflightOptions {
   /** Looks at tasks that tags or `--start-at-task` leave out, too. */
   readonly thorough?: boolean | undefined;
   /** Called for each step, for checks that keep their own findings. */
-  readonly inspect?: ((examined: ExaminedStep) => Promise<void>) | undefined;
+  readonly inspect?: ((checked: CheckedStep) => Promise<void>) | undefined;
 }
 
-export interface ExaminedStep {
+export interface CheckedStep {
   readonly step: Runnable;
   readonly module: Module | undefined;
   readonly place: Place;
@@ -49,22 +46,22 @@ export async function preflight(
   loadProblems: readonly Problem[],
   options: PreflightOptions,
 ): Promise<Finding[]> {
-  const survey = new Survey(run, options);
-  for (const problem of loadProblems) survey.findings.add(problem, true, 'load');
-  for (const play of playbooks.flatMap(({ plays }) => plays)) await survey.play(play);
-  return survey.findings.all;
+  const check = new Preflight(run, options);
+  for (const problem of loadProblems) check.findings.add(problem, true, 'load');
+  for (const play of playbooks.flatMap(({ plays }) => plays)) await check.play(play);
+  return check.findings.all;
 }
 
-class Survey {
+class Preflight {
   readonly findings = new Findings();
   readonly #run: Run;
   readonly #options: PreflightOptions;
-  /** The tasks passed so far. What they mention, they may create or set. */
+  /** The tasks checked so far. One whose arguments hold a name may create that file or set that variable. */
   readonly #earlier: Task[] = [];
   /** An earlier task runs a program, which may fetch or write a file or role that is missing now. */
   #mayHaveWritten = false;
   #startAt: string | undefined;
-  /** Of the play at hand. */
+  /** These three are reset for each play. */
   #mayHaveEnded = false;
   #hasUnknownHandlers = false;
   #notifications: SourceNode[] = [];
@@ -130,7 +127,7 @@ class Survey {
     const isWanted = scope.handler || (this.#startAt === undefined && isSelected(scope.tags, this.#run));
     if (!isWanted && !this.#options.thorough) return;
     const runs = isCertain && isWanted && !this.#mayHaveEnded && isReached(step, scope);
-    const isFatal = runs && !isForgiven(step, scope);
+    const isFatal = runs && !isFailureHandled(step, scope);
     const place = play.place(scope, undefined, step.origin);
 
     const { module, problems, templates } = await checkStep(step, place);
@@ -180,7 +177,7 @@ class Survey {
       if (this.#followed.has(key)) return;
       this.#followed.add(key);
       const inner = scopeInside(include, target, outer);
-      await adoptRoles(steps, inner, play);
+      await registerRoles(steps, inner, play);
       await this.#steps(steps, inner, runs, play);
     } catch (error) {
       if (!(error instanceof RunbookError)) throw error;
@@ -188,5 +185,55 @@ class Survey {
       const mayBeWritten = include.of === 'tasks' && this.#mayHaveWritten;
       this.findings.add(error, runs && !outer.rescued && !this.#mayHaveWritten, mayBeWritten ? 'unwritten' : 'task');
     }
+  }
+}
+
+const isAlways = (condition: SourceNode): boolean => isLiteral(condition) && condition.value === true;
+
+/** A lookup may give nothing even from a literal list, unless it is one of those that pass their items on. */
+function hasItems({ source, lookup }: Loop): boolean {
+  const passesItemsOn = !lookup || lookup.value === 'items' || lookup.value === 'list';
+  return (
+    passesItemsOn &&
+    source instanceof ListNode &&
+    source.items.some((item) => isLiteral(item) || item instanceof DictNode)
+  );
+}
+
+const isReached = ({ loop }: Runnable, scope: Scope): boolean =>
+  scope.when.every(isAlways) && !scope.handler && (!loop || hasItems(loop));
+
+function mayBeOn({ settings }: Scope, flag: Setting): boolean {
+  const node = settings.get(flag);
+  return node !== undefined && !(isLiteral(node) && parseBoolean(node.value) === false);
+}
+
+function isFailureHandled(step: Runnable, scope: Scope): boolean {
+  return scope.rescued || mayBeOn(scope, 'ignore_errors') || (step.kind === 'task' && step.failedWhen.length > 0);
+}
+
+export interface Finding {
+  readonly problem: Problem;
+  /** The run is certain to meet it, and to fail there. */
+  readonly isFatal: boolean;
+  /** `load`: Ansible too would stop before its first task. `unwritten`: an earlier task may yet write the file. */
+  readonly stage: 'load' | 'task' | 'unwritten';
+}
+
+/** Each problem once, however many ways lead to it, in the order of the files and their lines. */
+class Findings {
+  readonly #byFile = new Map<string | undefined, Map<string, Finding>>();
+
+  add(problem: Problem, isFatal: boolean, stage: Finding['stage'] = 'task'): void {
+    const inFile = this.#byFile.get(problem.origin?.file) ?? new Map<string, Finding>();
+    const key = `${problem.origin} ${problem.message}`;
+    if (!inFile.get(key)?.isFatal) inFile.set(key, { problem, isFatal, stage });
+    this.#byFile.set(problem.origin?.file, inFile);
+  }
+
+  get all(): Finding[] {
+    const byPlace = ({ problem: { origin: a } }: Finding, { problem: { origin: b } }: Finding): number =>
+      a && b ? a.line - b.line || a.column - b.column : 0;
+    return [...this.#byFile.values()].flatMap((inFile) => [...inFile.values()].sort(byPlace));
   }
 }

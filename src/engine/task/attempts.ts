@@ -1,4 +1,4 @@
-// Runs a module until its result is good enough, and lets the task's own conditions judge each result.
+// `until` and `retries`, with `changed_when` and `failed_when` applied to each attempt.
 
 import { messageOf, RunbookError } from '../../data/errors.ts';
 import type { SourceNode } from '../../data/node.ts';
@@ -8,9 +8,9 @@ import { sleep } from '../../system/cancellation.ts';
 import type { Binding, Templar } from '../../template/contracts.ts';
 import { allHold, amountOf } from '../variables/keywords.ts';
 import { variablesSetBy } from './effects.ts';
+import type { HostTask } from './host-task.ts';
 import { prepareCall } from './invoke.ts';
 import { amend, has, type Outcome } from './outcome.ts';
-import type { Turn } from './turn.ts';
 
 const DEFAULT_RETRIES = 3;
 const DEFAULT_DELAY_SECONDS = 5;
@@ -21,14 +21,14 @@ export function producedBy({ register }: Leaf, outcome: Outcome): Map<string, Bi
   return register === undefined ? variables : variables.set(register, outcome.result);
 }
 
-export async function runAttempts(task: Task, turn: Turn, templar: Templar): Promise<Outcome> {
-  const call = await prepareCall(task, turn, templar);
+export async function runAttempts(task: Task, hostTask: HostTask, templar: Templar): Promise<Outcome> {
+  const call = await prepareCall(task, hostTask, templar);
   const retries = Math.trunc((await amountOf(task.retries, templar)) ?? (task.until.length > 0 ? DEFAULT_RETRIES : 0));
-  if (retries <= 0) return judge(task, await call(), templar);
+  if (retries <= 0) return applyResultConditions(task, await call(), templar);
 
   const delay = (await amountOf(task.delay, templar)) ?? DEFAULT_DELAY_SECONDS;
   for (let attempts = 1; ; attempts += 1) {
-    const outcome = await judge(task, amend(await call(), { attempts }), templar);
+    const outcome = await applyResultConditions(task, amend(await call(), { attempts }), templar);
     if (outcome.isFinal) return outcome;
     const isDone =
       task.until.length > 0
@@ -36,20 +36,25 @@ export async function runAttempts(task: Task, turn: Turn, templar: Templar): Pro
         : !has(outcome.result, 'failed');
     if (isDone) return outcome;
     if (attempts > retries) return exhausted(outcome, retries, task);
-    turn.emit({ type: 'retry', task: turn.task, host: turn.host.name, retriesLeft: retries - attempts + 1 });
-    await sleep(delay * 1000, turn.place.run.signal);
-    turn.place.run.throwIfCrashed();
+    hostTask.emit({
+      type: 'retry',
+      task: hostTask.task,
+      host: hostTask.host.name,
+      retriesLeft: retries - attempts + 1,
+    });
+    await sleep(delay * 1000, hostTask.place.run.signal);
+    hostTask.place.run.throwIfCrashed();
   }
 }
 
 function exhausted(outcome: Outcome, retries: number, { until: [condition] }: Task): Outcome {
-  const spent = amend(outcome, { attempts: retries, failed: true });
-  if (has(outcome.result, 'failed')) return spent;
+  const last = amend(outcome, { attempts: retries, failed: true });
+  if (has(outcome.result, 'failed')) return last;
   const message = `\`until\` was still false after ${retries} retries`;
-  return { ...spent, problem: { code: 'timeout', message, origin: condition?.origin } };
+  return { ...last, problem: { code: 'timeout', message, origin: condition?.origin } };
 }
 
-async function judge(task: Task, returned: Outcome, templar: Templar): Promise<Outcome> {
+async function applyResultConditions(task: Task, returned: Outcome, templar: Templar): Promise<Outcome> {
   const { changedWhen, failedWhen } = task;
   if (returned.isFinal || has(returned.result, 'skipped')) return returned;
   let outcome = returned;
@@ -61,12 +66,12 @@ async function judge(task: Task, returned: Outcome, templar: Templar): Promise<O
     if (failedWhen.length === 0) return outcome;
     key = 'failed_when_result';
     const failed = await holds(failedWhen);
-    const judged = amend(outcome, { failed, failed_when_result: failed });
-    if (!failed || has(outcome.result, 'failed')) return judged;
-    const said = str(outcome.result.get('msg') ?? '');
-    const message = `\`failed_when\` is true${said && `: ${said}`}`;
+    const decided = amend(outcome, { failed, failed_when_result: failed });
+    if (!failed || has(outcome.result, 'failed')) return decided;
+    const msg = str(outcome.result.get('msg') ?? '');
+    const message = `\`failed_when\` is true${msg && `: ${msg}`}`;
     return {
-      ...judged,
+      ...decided,
       problem: { code: 'failed', message, origin: failedWhen[0]?.origin },
       summary: '`failed_when` is true',
     };

@@ -1,21 +1,23 @@
 // One call of a module: its context, its time limit, and the keys that every result has.
-
 import { problemError, RunbookError } from '../../data/errors.ts';
+import type { Environment } from '../../data/files.ts';
+import { DictNode, type SourceNode } from '../../data/node.ts';
 import { toValue } from '../../data/plain.ts';
-import { str } from '../../data/python.ts';
+import { str, typeName } from '../../data/python.ts';
 import type { Dict, Key, Value } from '../../data/value.ts';
+import { isDict, isList } from '../../data/value.ts';
 import type { Task } from '../../playbook/tree.ts';
 import { startTimer } from '../../system/cancellation.ts';
 import type { Templar } from '../../template/contracts.ts';
+import { OMIT } from '../../template/markers.ts';
 import { type Arguments, renderArguments } from '../arguments/render.ts';
 import { type Effect, type Module, type ModuleContext, ModuleFailure } from '../module.ts';
 import { amountOf, flagOf, settingOf } from '../variables/keywords.ts';
 import { collectionFinder, type Place, taskContext } from '../variables/place.ts';
 import { refusalAt } from './connection.ts';
-import { environmentAt } from './environment.ts';
+import type { HostTask } from './host-task.ts';
 import { jobs } from './jobs.ts';
 import { amend, failureFrom, failureOf, type Outcome, outcomeOf } from './outcome.ts';
-import type { Turn } from './turn.ts';
 
 /** The part of a module's context that all its attempts share. */
 type Prepared = Omit<ModuleContext, 'request' | 'summarize'>;
@@ -30,13 +32,13 @@ export async function findModule(name: string, place: Place): Promise<Module | u
 }
 
 /** Renders all that the call needs, once, however often `until` repeats it. */
-export async function prepareCall(task: Task, turn: Turn, templar: Templar): Promise<() => Promise<Outcome>> {
-  const { place } = turn;
+export async function prepareCall(task: Task, hostTask: HostTask, templar: Templar): Promise<() => Promise<Outcome>> {
+  const { place } = hostTask;
   const { run, scope } = place;
   const name = str(await templar.render(task.action));
   const module = await findModule(name, place);
   if (!module) throw problemError(run.project.catalog.missing('module', name, task.action.origin));
-  const refusal = module.runsOnController ? undefined : await refusalAt(place, templar, turn.delegate);
+  const refusal = module.runsOnController ? undefined : await refusalAt(place, templar, hostTask.delegate);
   if (refusal) throw problemError(refusal);
 
   const rendered = await renderArguments(task, module, place, templar);
@@ -45,13 +47,13 @@ export async function prepareCall(task: Task, turn: Turn, templar: Templar): Pro
 
   // V8 is slow to add keys after a spread, and then slow to read the result, so the hot paths avoid that form.
   const context: Prepared = Object.assign(taskContext(place, templar, await environmentAt(place, templar)), {
-    host: turn.host.name,
+    host: hostTask.host.name,
     checkMode: (await settingOf(scope, 'check_mode', flagOf, templar)) ?? run.options.checkMode ?? false,
-    diffMode: turn.showsDiff,
+    diffMode: hostTask.showsDiff,
     verbosity: run.verbosity,
-    progress: (message) => turn.progress(message),
+    progress: (message) => hostTask.progress(message),
     prompt: async (question, { echo }) => run.options.prompt?.(question, echo, run.signal),
-    warn: (message) => turn.warn(message),
+    warn: (message) => hostTask.warn(message),
   } satisfies Partial<Prepared>);
   if (context.checkMode && !module.supportsCheckMode) {
     const msg = `\`${name}\` does not support check mode`;
@@ -149,4 +151,35 @@ async function runAsJob(work: Promise<Outcome>, waits: boolean, { run }: Place):
   );
   const job = { started: true, finished: waits, ansible_job_id: id };
   return waits ? amend(await work, job) : outcomeOf({ failed: false, ...job, changed: true });
+}
+
+/** The `environment` keywords around a task, on top of the run's environment. */
+async function environmentAt({ run, scope }: Place, templar: Templar): Promise<Environment> {
+  if (scope.environment.length === 0) return run.env;
+  const environment = { ...run.env };
+  for (const node of scope.environment.flatMap(byEntry)) {
+    const value = await renderUnlessAwaitingFacts(node, templar);
+    for (const part of isList(value) ? value : [value]) {
+      if (isDict(part)) for (const [name, setting] of part) environment[str(name)] = str(setting);
+      else if (part !== OMIT && part !== null && part !== '') {
+        const message = `\`environment\` must be a mapping, so this ${typeName(part)} is left out`;
+        run.warn({ code: 'structure', message, origin: node.origin });
+      }
+    }
+  }
+  return environment;
+}
+
+const byEntry = (node: SourceNode): SourceNode[] =>
+  node instanceof DictNode ? Array.from(node.entries, (entry) => new DictNode(new Map([entry]), node.origin)) : [node];
+
+/** A play's `PATH: "{{ ansible_env.PATH }}:/opt/bin"` also applies to the task that gathers that fact. */
+async function renderUnlessAwaitingFacts(node: SourceNode, templar: Templar): Promise<Value> {
+  try {
+    return await templar.render(node);
+  } catch (error) {
+    if (error instanceof RunbookError && error.code === 'undefined' && /'(ansible_)?env'/.test(error.message))
+      return OMIT;
+    throw error;
+  }
 }

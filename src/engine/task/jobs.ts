@@ -1,7 +1,7 @@
 // Tasks with `async`, which run on while the play goes on.
 import { randomInt } from 'node:crypto';
 import type { Dict } from '../../data/value.ts';
-import type { ServiceKey } from '../services.ts';
+import type { ServiceKey } from '../module.ts';
 
 export interface Job {
   readonly id: string;

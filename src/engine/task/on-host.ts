@@ -12,118 +12,128 @@ import { allHold, firstFalse } from '../variables/keywords.ts';
 import { layered } from '../variables/layers.ts';
 import { templarAt } from '../variables/place.ts';
 import { producedBy } from './attempts.ts';
-import { type Items, itemsOf } from './items.ts';
+import { HostTask } from './host-task.ts';
+import { type Items, itemsOf } from './loop-items.ts';
 import { failureFrom, has, isFailure, type Outcome, outcomeOf, skippedBy, statusOf } from './outcome.ts';
-import { Turn } from './turn.ts';
 
 export interface Item {
   readonly variables: ReadonlyMap<string, Binding>;
   readonly label: Value;
 }
 
-/** What is done once the conditions hold. */
-export type Body = (turn: Turn, templar: Templar, item?: Item) => Promise<Outcome>;
+/** What runs if `when` holds: a module's call, or an include's request. */
+export type TaskBody = (hostTask: HostTask, templar: Templar, item?: Item) => Promise<Outcome>;
 
-export interface Performance {
-  readonly turn: Turn;
+export interface HostOutcome {
+  readonly hostTask: HostTask;
   readonly outcome: Outcome;
-  /** Of a loop: the items that have effects. */
-  readonly parts: readonly { readonly turn: Turn; readonly outcome: Outcome }[];
+  /** The outcomes whose effects are to be applied: the task's own, or those of its items. */
+  readonly parts: readonly { readonly hostTask: HostTask; readonly outcome: Outcome }[];
   readonly looped: boolean;
 }
 
-export async function performOnHost(leaf: Leaf, turn: Turn, body: Body, announcesItems: boolean): Promise<Performance> {
-  const templar = templarAt(turn.place);
-  const once = async (work: Body): Promise<Performance> => {
-    const outcome = await guarded(turn, templar, work);
-    return { turn, outcome, parts: [{ turn, outcome }], looped: false };
+export async function runOnHost(
+  leaf: Leaf,
+  hostTask: HostTask,
+  body: TaskBody,
+  announcesItems: boolean,
+): Promise<HostOutcome> {
+  const templar = templarAt(hostTask.place);
+  const once = async (work: TaskBody): Promise<HostOutcome> => {
+    const outcome = await runIfConditionsHold(hostTask, templar, work);
+    return { hostTask, outcome, parts: [{ hostTask, outcome }], looped: false };
   };
   if (!leaf.loop) return once(body);
   let items: Items;
   try {
-    items = await itemsOf(leaf.loop, { ...turn.place, loopAction: turn.task.action });
+    items = await itemsOf(leaf.loop, { ...hostTask.place, loopAction: hostTask.task.action });
   } catch (error) {
     // A loop over something undefined is no error if the task is skipped anyway.
     const isUndefined = error instanceof RunbookError && error.code === 'undefined';
-    const skipping = isUndefined && (await firstFalse(turn.place.scope.when, templar).catch(unlessBug));
-    const outcome = skipping ? skippedBy(skipping) : failureFrom(error, turn.place.run.signal);
-    await settle(turn, templar, outcome);
-    return { turn, outcome, parts: [], looped: false };
+    const skipping = isUndefined && (await firstFalse(hostTask.place.scope.when, templar).catch(unlessBug));
+    const outcome = skipping ? skippedBy(skipping) : failureFrom(error, hostTask.place.run.signal);
+    await readReportingKeywords(hostTask, templar, outcome);
+    return { hostTask, outcome, parts: [], looped: false };
   }
-  return performLoop(leaf, leaf.loop, items, turn, body, announcesItems);
+  return runLoop(leaf, leaf.loop, items, hostTask, body, announcesItems);
 }
 
-async function guarded(turn: Turn, templar: Templar, body: Body, item?: Item): Promise<Outcome> {
+async function runIfConditionsHold(
+  hostTask: HostTask,
+  templar: Templar,
+  body: TaskBody,
+  item?: Item,
+): Promise<Outcome> {
   let outcome: Outcome;
   try {
-    const skipping = await firstFalse(turn.place.scope.when, templar);
+    const skipping = await firstFalse(hostTask.place.scope.when, templar);
     if (skipping) outcome = skippedBy(skipping);
     else {
-      await turn.readCensorship(templar);
-      await turn.readIgnoreErrors(templar);
-      await turn.readTarget(templar);
-      return await body(turn, templar, item);
+      await hostTask.readNoLog(templar);
+      await hostTask.readIgnoreErrors(templar);
+      await hostTask.readKeywords(templar);
+      return await body(hostTask, templar, item);
     }
   } catch (error) {
-    outcome = failureFrom(error, turn.place.run.signal);
+    outcome = failureFrom(error, hostTask.place.run.signal);
   }
-  await settle(turn, templar, outcome);
+  await readReportingKeywords(hostTask, templar, outcome);
   return outcome;
 }
 
 /** For a task that did not get as far as its module. Keywords that cannot be read keep their safe defaults. */
-async function settle(turn: Turn, templar: Templar, { result }: Outcome): Promise<void> {
-  await turn.readCensorship(templar).catch(unlessBug);
-  if (has(result, 'failed')) await turn.readIgnoreErrors(templar).catch(unlessBug);
+async function readReportingKeywords(hostTask: HostTask, templar: Templar, { result }: Outcome): Promise<void> {
+  await hostTask.readNoLog(templar).catch(unlessBug);
+  if (has(result, 'failed')) await hostTask.readIgnoreErrors(templar).catch(unlessBug);
 }
 
-async function performLoop(
+async function runLoop(
   leaf: Leaf,
   loop: Loop,
   items: Items,
-  whole: Turn,
-  body: Body,
+  whole: HostTask,
+  body: TaskBody,
   announcesItems: boolean,
-): Promise<Performance> {
+): Promise<HostOutcome> {
   const { place, host, task, emit } = whole;
   const { run } = place;
   const total = items.values.length;
   const breakWhen = loop.control ? parseConditions(loop.control, 'break_when') : [];
-  const tally = new LoopTally(leaf.register !== undefined || place.scope.rescued);
+  const tally = new LoopResults(leaf.register !== undefined || place.scope.rescued);
   const produced = new Map<string, Binding>();
-  const parts: { turn: Turn; outcome: Outcome }[] = [];
-  whole.isCensored = false;
+  const parts: { hostTask: HostTask; outcome: Outcome }[] = [];
+  whole.isNoLog = false;
   whole.ignoresErrors = true;
 
   for (let index = 0; index < total; index += 1) {
     if (index > 0 && items.pauseSeconds > 0) await sleep(items.pauseSeconds * 1000, run.signal);
-    await run.breathe();
+    await run.yieldToEventLoop();
     const variables = items.variablesFor(index);
-    const turn = new Turn(Object.assign({}, place, { locals: layered(variables, produced) }), host, task, emit);
-    const templar = templarAt(turn.place);
+    const hostTask = new HostTask(Object.assign({}, place, { locals: layered(variables, produced) }), host, task, emit);
+    const templar = templarAt(hostTask.place);
     const value = items.values[index] ?? null;
     for (const secret of run.project.catalog.secretsIn?.(value) ?? []) run.secrets.add(secret);
     const label = await labelOf(loop, value, templar);
-    let outcome = withItem(await guarded(turn, templar, body, { variables, label }), variables);
+    let outcome = withItem(await runIfConditionsHold(hostTask, templar, body, { variables, label }), variables);
     for (const [name, binding] of producedBy(leaf, outcome)) produced.set(name, binding);
     let stops = false;
     try {
-      stops = breakWhen.length > 0 && (await allHold(breakWhen, templarAt(turn.place)));
+      stops = breakWhen.length > 0 && (await allHold(breakWhen, templarAt(hostTask.place)));
     } catch (error) {
       [outcome, stops] = [withItem(failureFrom(error, run.signal), variables), true];
     }
 
     tally.add(outcome);
-    if (outcome.effects.some(({ type }) => type !== 'show-result')) parts.push({ turn, outcome });
-    whole.isCensored ||= turn.isCensored;
-    whole.topics.push(...turn.topics);
-    if (isFailure(outcome.result)) whole.ignoresErrors &&= turn.ignoresErrors;
+    if (outcome.effects.some(({ type }) => type !== 'show-result')) parts.push({ hostTask, outcome });
+    whole.isNoLog ||= hostTask.isNoLog;
+    whole.notifications.push(...hostTask.notifications);
+    if (isFailure(outcome.result)) whole.ignoresErrors &&= hostTask.ignoresErrors;
     if (announcesItems || statusOf(outcome.result) !== 'ok') {
-      emit({ type: 'item', ...turn.describe(outcome), label: turn.isCensored ? null : label, index, total });
+      emit({ type: 'item', ...hostTask.describe(outcome), label: hostTask.isNoLog ? null : label, index, total });
     }
     if (stops) break;
   }
-  return { turn: whole, outcome: tally.outcome(), parts, looped: true };
+  return { hostTask: whole, outcome: tally.outcome(), parts, looped: true };
 }
 
 async function labelOf({ control }: Loop, item: Value, templar: Templar): Promise<Value> {
@@ -144,7 +154,7 @@ function withItem(outcome: Outcome, variables: ReadonlyMap<string, Binding>): Ou
 }
 
 /** Sums up a loop. It holds on to results only if something can read them. */
-class LoopTally {
+class LoopResults {
   readonly #results: Dict[] | undefined;
   #count = 0;
   #skipped = true;

@@ -7,7 +7,7 @@ import { explained } from '../../system/errors.ts';
 import type { Status } from '../events.ts';
 import type { Effect } from '../module.ts';
 
-/** What one task, or one item of it, came to on one host. */
+/** The result of one task, or of one item of its loop, on one host, and what the engine is to do with it. */
 export interface Outcome {
   readonly result: Dict;
   readonly effects: readonly Effect[];
@@ -16,7 +16,7 @@ export interface Outcome {
   readonly problem?: Problem | undefined;
   /** What may be said of a failure under `no_log`. */
   readonly summary?: string | undefined;
-  /** Neither `failed_when` nor `until` has a say. */
+  /** `failed_when` and `until` do not apply to it. */
   readonly isFinal?: boolean | undefined;
 }
 
@@ -24,7 +24,7 @@ export const outcomeOf = (result: LooseObject): Outcome => ({ result: toValue(re
 
 export const has = (result: Dict, flag: string): boolean => isTruthy(result.get(flag) ?? null);
 
-/** `failed_when` has the last word, even on a result that ran out of retries and says `failed`. */
+/** `failed_when` decides, even for a result that ran out of retries and says `failed`. */
 export const isFailure = (result: Dict): boolean =>
   has(result, result.has('failed_when_result') ? 'failed_when_result' : 'failed');
 

@@ -46,7 +46,7 @@ function facts({ facts }: Host): LazyDict {
   return new ComputedDict(names, (name) => (facts.get(`ansible_${name}`) ?? facts.get(name))?.());
 }
 
-const standing = ({ play }: Place, among: 'hosts' | 'batch'): string[] | undefined =>
+const activeHosts = ({ play }: Place, among: 'hosts' | 'batch'): string[] | undefined =>
   play?.[among].filter((host) => !host.failed && !play.ended.has(host)).map((host) => host.name);
 
 const parentRoles = ({ scope }: Place) =>
@@ -82,9 +82,9 @@ const MAGIC = table({
   ansible_search_path: (place) => place.play && searchPathAt(place),
   ansible_play_name: ({ play }) => play?.name,
   ansible_play_hosts_all: ({ play }) => play?.hosts.map((host) => host.name),
-  ansible_play_hosts: (place) => standing(place, 'hosts'),
-  ansible_play_batch: (place) => standing(place, 'batch'),
-  play_hosts: (place) => standing(place, 'batch'),
+  ansible_play_hosts: (place) => activeHosts(place, 'hosts'),
+  ansible_play_batch: (place) => activeHosts(place, 'batch'),
+  play_hosts: (place) => activeHosts(place, 'batch'),
   role_name: ({ scope }) => scope.frame?.role.name,
   role_path: ({ scope }) => scope.frame?.role.path,
   ansible_role_name: ({ scope }) => scope.frame && qualifiedName(scope.frame.role),

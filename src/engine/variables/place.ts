@@ -20,6 +20,7 @@ import { layered, merging } from './layers.ts';
 import { connectionDefaults, magicVariables } from './magic.ts';
 import { framesOf, type Scope } from './scope.ts';
 
+/** A position in a run: which play, which task's scope and which host. Variables and files are looked up from it. */
 export interface Place {
   readonly run: Run;
   /** The playbook's folder. */

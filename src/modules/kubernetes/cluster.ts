@@ -1,20 +1,17 @@
-// A task's way to its cluster, with what the run's earlier tasks did there, or pretended to.
+// A task's cluster: a client that obeys the task's options, signal and check mode, and the kinds that it serves.
 import { delimiter, isAbsolute } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { RunbookError } from '../../data/errors.ts';
 import { expandPath } from '../../data/files.ts';
 import { isJsonObject, type Json, toJson } from '../../data/plain.ts';
 import { type Dict, isDict } from '../../data/value.ts';
-import type { ModuleContext, TaskContext } from '../../engine/module.ts';
-import type { ServiceKey } from '../../engine/services.ts';
+import type { ModuleContext, ServiceKey, TaskContext } from '../../engine/module.ts';
 import type { Connections, CredentialOptions } from '../../kube/connections.ts';
 import { credentialsIn, secretObserver, secretsIn } from '../../kube/secrets.ts';
 import type { KubeClient } from '../../kube/types.ts';
 import { type Address, resolveKind, type ServedKind } from '../../resources/registry.ts';
 import { CustomKinds } from './custom-kinds.ts';
 import { Preview, PreviewClient } from './preview.ts';
-
-// From a task's options to a client that obeys the task: its signal, check mode, warnings and masking.
 
 /** The options of `schemas/shared/auth.json`. */
 export type AuthArgs = Omit<CredentialOptions, 'kubeconfig'> & { readonly kubeconfig?: string | Dict | undefined };

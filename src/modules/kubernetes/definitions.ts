@@ -1,3 +1,4 @@
+// From a task's arguments, files, URLs or templates to whole objects, each with its kind and version.
 import { RunbookError } from '../../data/errors.ts';
 import { decodeSource } from '../../data/files.ts';
 import { isJsonObject, type Json, type JsonObject, toJson } from '../../data/plain.ts';
@@ -14,8 +15,6 @@ import type { HttpSettings } from '../builtin/http/types.ts';
 import { openTemplate, syntaxOf } from '../builtin/template-file.ts';
 import type { Args as K8sArgs } from '../generated/k8s.ts';
 import { noteSecrets } from './cluster.ts';
-
-// From a task's arguments to whole objects, each with its kind, its version and what the options add.
 
 interface DefinitionArgs extends SourceArgs {
   readonly api_version: string;
@@ -75,8 +74,6 @@ function complete(document: JsonObject, args: DefinitionArgs): KubeObject {
   const apiVersion = textAt(document, 'apiVersion') ?? args.api_version;
   return { ...document, apiVersion, kind: textAt(document, 'kind') ?? args.kind ?? '', metadata };
 }
-
-// Where a task's documents come from: its own arguments, a file, a URL or templates.
 
 export type SourceArgs = Pick<K8sArgs, 'resource_definition' | 'src' | 'template'>;
 type Template = Exclude<K8sArgs['template'], undefined | readonly unknown[]>;

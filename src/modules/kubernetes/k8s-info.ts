@@ -1,6 +1,6 @@
 import { defineModule, type ModuleContext, type ModuleResult } from '../../engine/module.ts';
 import type { KubeObject } from '../../kube/types.ts';
-import { hideFields } from '../../resources/apply/hidden-fields.ts';
+import { hideFields } from '../../resources/apply/diff.ts';
 import { WaitTimeoutError } from '../../resources/errors.ts';
 import type { Filter, ServedKind } from '../../resources/registry.ts';
 import { toQuery } from '../../resources/waiting/selection.ts';

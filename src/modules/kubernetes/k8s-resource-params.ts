@@ -2,8 +2,8 @@
 import { toJson } from '../../data/plain.ts';
 import { str } from '../../data/python.ts';
 import { type Dict, isDict, isInt, isList, type Value } from '../../data/value.ts';
-import { choiceFor, convert } from '../../engine/arguments/coerce.ts';
-import type { Finding } from '../../engine/arguments/validate.ts';
+import { choiceFor, convert } from '../../engine/arguments/normalize.ts';
+import type { ArgumentFinding } from '../../engine/arguments/validate.ts';
 import type { KindDefinition } from '../../resources/declaring/kind.ts';
 import { parameterProblems, parametersOf, withDefaults } from '../../resources/declaring/manifest.ts';
 import type { ParameterSchema } from '../../resources/declaring/parameters.ts';
@@ -26,22 +26,22 @@ export const snakeCase = (name: string): string =>
 /** Gives the values under the wrapper's own names, and the keys that are no parameter. */
 export function readParams(definition: KindDefinition, params: Dict = new Map()) {
   const fields = Object.entries(parametersOf(definition)).filter(([name]) => !definition.libraryOnly?.includes(name));
-  const strangers: ParameterProblem[] = [];
-  const values = readFields({ type: 'mapping', fields: Object.fromEntries(fields) }, params, [], strangers);
-  return { values, strangers };
+  const unknownKeys: ParameterProblem[] = [];
+  const values = readFields({ type: 'mapping', fields: Object.fromEntries(fields) }, params, [], unknownKeys);
+  return { values, unknownKeys };
 }
 
 /** Unless the parameters must describe a whole object, only their names are checked. */
-export function checkParams(definition: KindDefinition, params: Dict | undefined, isWhole: boolean): Finding[] {
-  const { values, strangers } = readParams(definition, params);
+export function checkParams(definition: KindDefinition, params: Dict | undefined, isWhole: boolean): ArgumentFinding[] {
+  const { values, unknownKeys } = readParams(definition, params);
   const complete = withDefaults(definition, { name: undefined, namespace: undefined }, values);
-  const findingOf = ({ path, message, hint }: ParameterProblem, atKey: boolean): Finding => {
+  const findingOf = ({ path, message, hint }: ParameterProblem, atKey: boolean): ArgumentFinding => {
     const sentence = path.length === 0 ? message.replace(/`\w+`/g, snakeCase) : problemText({ path, message });
     return { code: 'argument', message: `${definition.kind}: ${sentence}`, hint, path: ['params', ...path], atKey };
   };
   const faults = isWhole ? parameterProblems(definition, complete) : [];
   return [
-    ...strangers.map((problem) => findingOf(problem, true)),
+    ...unknownKeys.map((problem) => findingOf(problem, true)),
     ...faults.map((problem) => findingOf({ ...problem, path: asWritten(problem.path, params) }, false)),
   ];
 }
@@ -57,27 +57,27 @@ function readFields(
   { fields = {}, open }: ParameterSchema,
   given: Dict,
   path: Path,
-  strangers: ParameterProblem[],
+  unknownKeys: ParameterProblem[],
 ): Values {
   const names = Object.keys(fields);
   const members = [...given].flatMap(([written, value]) => {
     const key = str(written);
     // Within a parameter, Kubernetes's own spelling works too, so that a piece of a manifest can be pasted in.
     const name = names.find((one) => snakeCase(one) === key || (path.length > 0 && one === key));
-    if (name !== undefined) return [[name, read(fields[name], value, [...path, key], strangers)]];
-    if (open) return [[key, read(undefined, value, path, strangers)]];
-    strangers.push(unknownField(path, key, names.map(snakeCase)));
+    if (name !== undefined) return [[name, read(fields[name], value, [...path, key], unknownKeys)]];
+    if (open) return [[key, read(undefined, value, path, unknownKeys)]];
+    unknownKeys.push(unknownField(path, key, names.map(snakeCase)));
     return [];
   });
   return Object.fromEntries(members);
 }
 
-function read(schema: ParameterSchema | undefined, value: Value, path: Path, strangers: ParameterProblem[]): unknown {
+function read(schema: ParameterSchema | undefined, value: Value, path: Path, unknownKeys: ParameterProblem[]): unknown {
   if (value === OMIT) return UNKNOWN;
-  const item = (key: string | number, member: Value) => read(schema?.items, member, [...path, key], strangers);
+  const item = (key: string | number, member: Value) => read(schema?.items, member, [...path, key], unknownKeys);
   if (isList(value)) return value.map((member, index) => item(index, member));
   if (!isDict(value)) return schema && value !== null ? converted(schema, value) : toJson(value);
-  if (schema?.fields) return readFields(schema, value, path, strangers);
+  if (schema?.fields) return readFields(schema, value, path, unknownKeys);
   return Object.fromEntries([...value].map(([key, member]) => [str(key), item(str(key), member)]));
 }
 

@@ -2,7 +2,7 @@ import { RunbookError } from '../../data/errors.ts';
 import { defineModule, type ModuleContext, type ModuleResult } from '../../engine/module.ts';
 import { matchesLabels } from '../../kube/selectors.ts';
 import type { ApiResource, KubeObject } from '../../kube/types.ts';
-import { hideFields } from '../../resources/apply/hidden-fields.ts';
+import { hideFields } from '../../resources/apply/diff.ts';
 import type { Address, ServedKind } from '../../resources/registry.ts';
 import { labelOf, textAt } from '../../resources/status.ts';
 import { joinSelectors } from '../../resources/waiting/selection.ts';

@@ -1,3 +1,5 @@
+// Check mode's client. The server answers whatever it can. Where a namespace or a kind exists only because an earlier
+// task pretended to create it, the answer is worked out here.
 import { randomUUID } from 'node:crypto';
 import { applyJsonPatch } from '../../data/json-patch.ts';
 import { isJsonObject, type Json, type JsonObject } from '../../data/plain.ts';
@@ -75,8 +77,6 @@ export class Preview {
       .filter((object) => matchesLabels(labelSelector, object.metadata.labels) && hasFields(object));
   }
 }
-
-// Check mode's client. The server answers whatever it can; the preview stands in where a namespace or a kind is imagined.
 
 /** Every cluster has this namespace, so an object bound for an imagined one is tried out here. */
 const STAND_IN = 'default';

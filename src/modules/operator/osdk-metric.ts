@@ -1,7 +1,7 @@
 import type { Counter, Gauge, Histogram, Registry, Summary } from 'prom-client';
 import { RunbookError } from '../../data/errors.ts';
+import type { ServiceKey } from '../../engine/module.ts';
 import { type ArgumentProblem, defineModule } from '../../engine/module.ts';
-import type { ServiceKey } from '../../engine/services.ts';
 import { type Args, schema } from '../generated/osdk_metric.ts';
 
 /** Only an operator provides it. */

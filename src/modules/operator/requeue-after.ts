@@ -1,5 +1,5 @@
+import type { ServiceKey } from '../../engine/module.ts';
 import { defineModule } from '../../engine/module.ts';
-import type { ServiceKey } from '../../engine/services.ts';
 import { schema } from '../generated/requeue_after.ts';
 import { notADuration, parseDuration } from './duration.ts';
 

@@ -2,7 +2,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { didYouMean, type Problem, RunbookError } from '../../data/errors.ts';
 import { isDirectory, isFile, listDirectory } from '../../data/files.ts';
 import type { RunEvent } from '../../engine/events.ts';
-import { examine, execute, type PlaybookLoader, type RunStatus, reportFindings } from '../../engine/execute.ts';
+import { execute, loadAndCheck, type PlaybookLoader, type RunStatus, reportFindings } from '../../engine/execute.ts';
 import type { Project } from '../../engine/project.ts';
 import type { Run, RunOptions } from '../../engine/run.ts';
 import { layered } from '../../engine/variables/layers.ts';
@@ -12,19 +12,19 @@ import { similarFileHint } from '../../playbook/project-files.ts';
 import { findCollection, splitQualified } from '../../playbook/role-paths.ts';
 import type { VariableNodes } from '../../playbook/tree.ts';
 import type { Runner } from '../../runner/runner.ts';
-import { DEFAULTS, type KindSettings, kindSettings, type Settings } from './settings.ts';
+import { DEFAULTS, type KindSettings, kindSettings, type OperatorSettings } from './settings.ts';
 import { type Entrypoint, readWatches, type Watch } from './watches.ts';
 
 /** A watch that is ready to run. */
 export interface WatchedKind extends Watch, KindSettings {
-  readonly reconcile: Program;
-  readonly finalize: Program | undefined;
+  readonly reconcile: LoadedPlaybook;
+  readonly finalize: LoadedPlaybook | undefined;
 }
 
 /** `onEvent` gets every finding, as a warning or an error. Any error makes this throw, once all have been told. */
 export async function loadKinds(
   runner: Runner,
-  { watchesFile = DEFAULTS.watchesFile }: Settings,
+  { watchesFile = DEFAULTS.watchesFile }: OperatorSettings,
   runOptions: RunOptions,
   onEvent: (event: RunEvent) => void,
 ): Promise<WatchedKind[]> {
@@ -37,7 +37,7 @@ export async function loadKinds(
   };
   const load = (entrypoint: Entrypoint, ...vars: VariableNodes[]) => {
     const extraVars = layered(...vars, runOptions.extraVars);
-    return loadProgram(entrypoint, runner.newRun({ ...runOptions, extraVars, onEvent: listen }));
+    return loadEntrypoint(entrypoint, runner.newRun({ ...runOptions, extraVars, onEvent: listen }));
   };
 
   const kinds: WatchedKind[] = [];
@@ -53,14 +53,14 @@ export async function loadKinds(
   return kinds;
 }
 
-export type Program = (run: Run) => Promise<RunStatus>;
+export type LoadedPlaybook = (run: Run) => Promise<RunStatus>;
 
-/** `preview` reports the findings. Undefined if one of them is fatal. */
-export async function loadProgram(entrypoint: Entrypoint, preview: Run): Promise<Program | undefined> {
-  const load = (entrypoint.type === 'playbook' ? playbookLoader : roleLoader)(entrypoint, preview.project);
+/** `preflightRun` reports the findings. Undefined if one of them is fatal. */
+export async function loadEntrypoint(entrypoint: Entrypoint, preflightRun: Run): Promise<LoadedPlaybook | undefined> {
+  const load = (entrypoint.type === 'playbook' ? playbookLoader : roleLoader)(entrypoint, preflightRun.project);
   // The name of an import may come from a resource's spec. Such a playbook is put together anew for each run.
   let isTemplated = false;
-  const noting: PlaybookLoader = (context) =>
+  const detectingTemplates: PlaybookLoader = (context) =>
     load({
       ...context,
       render(node, at) {
@@ -68,15 +68,15 @@ export async function loadProgram(entrypoint: Entrypoint, preview: Run): Promise
         return context.render(node, at);
       },
     });
-  const { playbooks, findings } = await examine(preview, [noting]);
+  const { playbooks, findings } = await loadAndCheck(preflightRun, [detectingTemplates]);
   const awaitsSpec = ({ code }: Problem) => isTemplated && code === 'undefined';
   const certain = findings.filter(({ problem }) => !awaitsSpec(problem));
-  if (reportFindings(preview, certain)) return undefined;
+  if (reportFindings(preflightRun, certain)) return undefined;
   if (!isTemplated) return (run) => execute(run, playbooks);
   return async (run) => {
-    const examined = await examine(run, [load]);
-    const fatal = examined.findings.filter(({ isFatal }) => isFatal);
-    return reportFindings(run, fatal) ?? execute(run, examined.playbooks);
+    const checked = await loadAndCheck(run, [load]);
+    const fatal = checked.findings.filter(({ isFatal }) => isFatal);
+    return reportFindings(run, fatal) ?? execute(run, checked.playbooks);
   };
 }
 

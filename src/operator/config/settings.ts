@@ -1,8 +1,9 @@
-// What an operator can be told, by its caller and by the environment.
-
+// What an operator can be told: by its caller, by the environment, and by a resource's annotations.
 import { join } from 'node:path';
 import { RunbookError } from '../../data/errors.ts';
 import type { Environment } from '../../data/files.ts';
+import type { KubeObject } from '../../kube/types.ts';
+import { notADuration, parseDuration } from '../../modules/operator/duration.ts';
 import { type Config, loadConfig } from '../../playbook/config.ts';
 import type { GroupVersionKind } from './watches.ts';
 
@@ -23,7 +24,7 @@ export interface LeaderElection {
   readonly renewDeadlineMs?: number | undefined;
 }
 
-export interface Settings {
+export interface OperatorSettings {
   /** The default is `watches.yaml`. */
   readonly watchesFile?: string | undefined;
   /** The default is `WATCH_NAMESPACE`. None means all. */
@@ -53,7 +54,7 @@ export const DEFAULTS = {
   renewDeadlineMs: 10_000,
 };
 
-export function checkSettings({ shard, leaderElection, maxConcurrentReconciles = 1 }: Settings): void {
+export function checkSettings({ shard, leaderElection, maxConcurrentReconciles = 1 }: OperatorSettings): void {
   const isWithin = (value: number, least: number, most = Infinity) =>
     Number.isInteger(value) && value >= least && value <= most;
   if (!isWithin(maxConcurrentReconciles, 1)) {
@@ -69,7 +70,7 @@ export function checkSettings({ shard, leaderElection, maxConcurrentReconciles =
   }
 }
 
-export function watchedNamespaces({ namespaces }: Settings, { WATCH_NAMESPACE = '' }: Environment): string[] {
+export function watchedNamespaces({ namespaces }: OperatorSettings, { WATCH_NAMESPACE = '' }: Environment): string[] {
   return [...new Set(namespaces ?? WATCH_NAMESPACE.split(',').map((name) => name.trim()))].filter(Boolean);
 }
 
@@ -92,7 +93,7 @@ export function kindSettings({ group, kind }: GroupVersionKind, env: Environment
   } satisfies KindSettings;
 }
 
-export function wholeNumber(
+function wholeNumber(
   name: string,
   text: string | undefined,
   { least = 0, most = Infinity, warn }: { least?: number; most?: number; warn: (message: string) => void },
@@ -109,4 +110,17 @@ export function operatorConfig(cwd: string, env: Environment): Config {
   const config = loadConfig({ cwd, env });
   const local = env.ANSIBLE_INVENTORY ? {} : { inventory: ['localhost,'], transport: 'local' };
   return { ...config, ...local, rolesPath: [...config.rolesPath, join(cwd, 'roles')] };
+}
+
+const ANNOTATION_PREFIX = 'ansible.sdk.operatorframework.io/';
+
+export function overridesOf({ metadata: { annotations = {} } }: KubeObject, warn: (message: string) => void) {
+  const count = (name: string, most = Infinity) =>
+    wholeNumber(`the annotation ${ANNOTATION_PREFIX}${name}`, annotations[ANNOTATION_PREFIX + name], { most, warn });
+  const period = annotations[`${ANNOTATION_PREFIX}reconcile-period`];
+  const periodMs = period === undefined ? undefined : parseDuration(period);
+  if (period !== undefined && periodMs === undefined) {
+    throw new RunbookError('argument', notADuration(`the annotation ${ANNOTATION_PREFIX}reconcile-period`, period));
+  }
+  return { periodMs, verbosity: count('verbosity', MAX_VERBOSITY), maxArtifacts: count('max-runner-artifacts') };
 }

@@ -5,9 +5,8 @@ import { labelOf } from '../../resources/status.ts';
 import { sleep } from '../../system/cancellation.ts';
 import { describeKind, type Watch } from '../config/watches.ts';
 import { errorFields, type Log } from '../log.ts';
-import { contentOf, fingerprintOf } from './content.ts';
-import { type Revision, revisionOf } from './journal.ts';
-import { type Claim, claimsOn, typeOf } from './owners.ts';
+import { type Owner, ownersOf, typeOf } from './owners.ts';
+import { contentOf, fingerprintOf, type Revision, revisionOf } from './write-log.ts';
 
 /** For a kind that may be listed and not watched. */
 const POLL_SECONDS = 30;
@@ -17,7 +16,7 @@ const REFUSED_RETRY_MS = 300_000;
 
 export interface DependentChange {
   readonly resource: ApiResource;
-  readonly owner: Claim;
+  readonly owner: Owner;
   readonly cause: string;
   readonly revision: Revision;
 }
@@ -38,7 +37,7 @@ interface Options {
   onChange(change: DependentChange): void;
 }
 
-export function caresFor(watch: Watch, resource: ApiResource, isOwnerNamespaced: boolean): boolean {
+export function watchesDependent(watch: Watch, resource: ApiResource, isOwnerNamespaced: boolean): boolean {
   if (!watch.watchDependentResources) return false;
   if (watch.blacklist.some((kind) => describeKind(kind) === describeKind(resource))) return false;
   return resource.namespaced || !isOwnerNamespaced || watch.watchClusterScopedResources;
@@ -55,9 +54,11 @@ export class Dependents {
   of(watch: Watch, owner: KubeObject): OwnersDependents {
     const isOwnerNamespaced = Boolean(owner.metadata.namespace);
     const watchOf = (collection: Collection) =>
-      caresFor(watch, collection.resource, isOwnerNamespaced) ? this.#watch(collection, isOwnerNamespaced) : undefined;
+      watchesDependent(watch, collection.resource, isOwnerNamespaced)
+        ? this.#watch(collection, isOwnerNamespaced)
+        : undefined;
     return {
-      expect: (collection) => watchOf(collection)?.settled,
+      expect: (collection) => watchOf(collection)?.synced,
       found: (collection, object) => watchOf(collection)?.include(object),
     };
   }
@@ -76,37 +77,37 @@ export class Dependents {
 
 interface Dependent {
   readonly label: string;
-  readonly owners: readonly Claim[];
+  readonly owners: readonly Owner[];
   readonly fingerprint: string;
 }
 
 class KindWatch {
   /** The first list has come, or has failed. */
-  readonly settled: Promise<void>;
+  readonly synced: Promise<void>;
   readonly #collection: Collection;
   readonly #options: Options;
   /** By uid. */
   readonly #known = new Map<string | undefined, Dependent>();
-  #isSettled = false;
+  #isSynced = false;
 
   constructor(collection: Collection, options: Options) {
     this.#collection = collection;
     this.#options = options;
-    this.settled = new Promise<void>((settle) => {
+    this.synced = new Promise<void>((markSynced) => {
       this.#follow(() => {
-        this.#isSettled = true;
-        settle();
-      }).catch(() => settle());
+        this.#isSynced = true;
+        markSynced();
+      }).catch(() => markSynced());
     });
   }
 
-  /** An object that a run relied on before the first list, which then shows whether it has changed since. */
+  /** Records an object that a reconcile read before the first list, so that the list can show whether it has changed. */
   include(object: KubeObject): void {
-    if (!this.#isSettled && !this.#known.has(object.metadata.uid)) this.#update(object);
+    if (!this.#isSynced && !this.#known.has(object.metadata.uid)) this.#update(object);
   }
 
   /** Ends only by the client's signal. */
-  async #follow(settle: () => void): Promise<never> {
+  async #follow(markSynced: () => void): Promise<never> {
     const { client } = this.#options;
     const { resource, namespace } = this.#collection;
     const log = this.#options.log.with({ dependent: typeOf(resource), namespace });
@@ -115,12 +116,12 @@ class KindWatch {
       try {
         for await (const change of client.follow(this.#collection, { pollSeconds: POLL_SECONDS })) {
           this.#apply(change);
-          settle();
+          markSynced();
         }
       } catch (error) {
         client.scope.signal?.throwIfAborted();
         log.write('warn', 'cannot watch these dependents, so their changes bring no reconcile', errorFields(error));
-        settle();
+        markSynced();
         await sleep(isApiError(error, 403, 404) ? REFUSED_RETRY_MS : RETRY_MS, client.scope.signal);
       }
     }
@@ -138,21 +139,21 @@ class KindWatch {
   #update(object: KubeObject): void {
     const { uid } = object.metadata;
     const old = this.#known.get(uid);
-    const owners = claimsOn(object).filter(({ type }) => this.#options.ownerTypes.has(type));
+    const owners = ownersOf(object).filter(({ type }) => this.#options.ownerTypes.has(type));
     if (!old && owners.length === 0) return;
     const fingerprint = fingerprintOf(contentOf(object));
     if (owners.length === 0) this.#known.delete(uid);
     else this.#known.set(uid, { label: labelOf(object), owners, fingerprint });
-    if (old && old.fingerprint !== fingerprint) this.#tell(old, 'changed', revisionOf(object));
+    if (old && old.fingerprint !== fingerprint) this.#notifyOwners(old, 'changed', revisionOf(object));
   }
 
   #remove(uid: string | undefined): void {
     const old = this.#known.get(uid);
     this.#known.delete(uid);
-    if (old) this.#tell(old, 'deleted', { uid });
+    if (old) this.#notifyOwners(old, 'deleted', { uid });
   }
 
-  #tell({ label, owners }: Dependent, what: string, revision: Revision): void {
+  #notifyOwners({ label, owners }: Dependent, what: string, revision: Revision): void {
     const { resource } = this.#collection;
     for (const owner of owners) this.#options.onChange({ resource, owner, cause: `${label} was ${what}`, revision });
   }

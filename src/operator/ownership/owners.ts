@@ -7,7 +7,7 @@ const OWNER = 'operator-sdk/primary-resource';
 const OWNER_TYPE = 'operator-sdk/primary-resource-type';
 
 /** An owner as a dependent names it. */
-export interface Claim {
+export interface Owner {
   /** `Kind.group`. */
   readonly type: string;
   /** A reference does not say whether its owner is in the dependent's namespace or in none. */
@@ -20,13 +20,13 @@ export function typeOf({ apiVersion, kind }: { readonly apiVersion: string; read
   return group ? `${kind}.${group}` : kind;
 }
 
-export function claimsOn({ metadata }: KubeObject): Claim[] {
+export function ownersOf({ metadata }: KubeObject): Owner[] {
   const { namespace = '', ownerReferences, annotations } = metadata;
-  const claims = (ownerReferences ?? []).map((owner) => ({ type: typeOf(owner), namespace, name: owner.name }));
+  const owners = (ownerReferences ?? []).map((owner) => ({ type: typeOf(owner), namespace, name: owner.name }));
   const [type, place] = [annotations?.[OWNER_TYPE], annotations?.[OWNER]];
-  if (!type || !place) return claims;
+  if (!type || !place) return owners;
   const [name = '', ownersNamespace = ''] = place.split('/').reverse();
-  return [...claims, { type: type.replace(/\.$/, ''), namespace: ownersNamespace, name }];
+  return [...owners, { type: type.replace(/\.$/, ''), namespace: ownersNamespace, name }];
 }
 
 const isWatchable = ({ resource }: Collection): boolean =>
@@ -73,8 +73,8 @@ export class Ownership implements Observer {
   #owns(object: KubeObject): boolean {
     const { name, namespace } = this.#owner.metadata;
     const type = typeOf(this.#owner);
-    return claimsOn(object).some(
-      (claim) => claim.type === type && claim.name === name && (!namespace || claim.namespace === namespace),
+    return ownersOf(object).some(
+      (owner) => owner.type === type && owner.name === name && (!namespace || owner.namespace === namespace),
     );
   }
 

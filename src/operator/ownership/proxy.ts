@@ -9,7 +9,7 @@ import type { Environment } from '../../data/files.ts';
 import type { KubeClient } from '../../kube/types.ts';
 import type { Log } from '../log.ts';
 import { selfSignedCertificate } from '../serving/certificate.ts';
-import { type Listener, listen } from '../serving/listen.ts';
+import { listen, type OpenServer } from '../serving/listen.ts';
 import { type Guest, Relay, refuse } from './relay.ts';
 
 interface Pass {
@@ -19,7 +19,7 @@ interface Pass {
 }
 
 interface Endpoint {
-  readonly listener: Listener;
+  readonly listener: OpenServer;
   readonly cluster: { readonly server: string; readonly 'certificate-authority-data': string };
 }
 

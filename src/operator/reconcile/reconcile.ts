@@ -1,4 +1,4 @@
-// One reconcile: the finalizer, the status and the run between them.
+// One reconcile: add the finalizer, set the status, run the role or playbook, and set the status again.
 
 import { messageOf, RunbookError } from '../../data/errors.ts';
 import type { HostRecap, Listener } from '../../engine/events.ts';
@@ -11,21 +11,18 @@ import { requeue } from '../../modules/operator/requeue-after.ts';
 import type { Runner } from '../../runner/runner.ts';
 import { withTimeout } from '../../system/cancellation.ts';
 import type { WatchedKind } from '../config/kinds.ts';
-import { DEFAULTS, type Settings } from '../config/settings.ts';
+import { DEFAULTS, type OperatorSettings, overridesOf } from '../config/settings.ts';
 import { errorFields, type Log } from '../log.ts';
 import type { Dependents } from '../ownership/dependents.ts';
-import { Journal } from '../ownership/journal.ts';
 import { Ownership } from '../ownership/owners.ts';
 import type { ChildProxy } from '../ownership/proxy.ts';
+import { WriteLog } from '../ownership/write-log.ts';
 import type { Metrics } from '../serving/metrics.ts';
-import { overridesOf } from './annotations.ts';
-import { failed, started, succeeded } from './conditions.ts';
-import { Primary } from './primary.ts';
+import { failed, PrimaryResource, started, succeeded } from './primary-resource.ts';
 import { RunLog } from './run-log.ts';
-import { inventoryVariables } from './runner-folder.ts';
-import { variablesOf } from './variables.ts';
+import { inventoryVariables, variablesOf } from './variables.ts';
 
-/** Hears all of one run, to print or keep it. */
+/** Gets every event of one reconcile, to print or store it. */
 export interface Transcript {
   readonly onEvent: Listener;
   close(): Promise<void>;
@@ -38,9 +35,9 @@ export interface Transcripts {
 }
 
 /** What all reconciles share. */
-export interface Runtime {
+export interface ReconcileContext {
   readonly runner: Runner;
-  readonly settings: Settings;
+  readonly settings: OperatorSettings;
   readonly runOptions: RunOptions;
   /** The runner's, with the operator's metrics on top. */
   readonly connections: Connections;
@@ -54,7 +51,7 @@ export interface Runtime {
   readonly transcripts?: Transcripts | undefined;
 }
 
-export interface Outcome {
+export interface ReconcileResult {
   /** `skipped`: the object is gone, or is going and needs no finalizer of ours. */
   readonly result: 'succeeded' | 'failed' | 'requeued' | 'skipped' | 'cancelled';
   /** When to run again, other than to retry. */
@@ -64,36 +61,36 @@ export interface Outcome {
 }
 
 export class Reconcile {
-  readonly journal: Journal;
-  readonly #runtime: Runtime;
+  readonly writeLog: WriteLog;
+  readonly #context: ReconcileContext;
   readonly #kind: WatchedKind;
   readonly #target: Target;
   readonly #log: Log;
   readonly #runLog: RunLog;
 
-  constructor(runtime: Runtime, kind: WatchedKind, target: Target, log: Log) {
-    this.#runtime = runtime;
+  constructor(context: ReconcileContext, kind: WatchedKind, target: Target, log: Log) {
+    this.#context = context;
     this.#kind = kind;
     this.#target = target;
     this.#log = log;
-    this.#runLog = new RunLog(log, runtime.settings.logEvents);
-    this.journal = new Journal(() => this.#runLog.task);
+    this.#runLog = new RunLog(log, context.settings.logEvents);
+    this.writeLog = new WriteLog(() => this.#runLog.task);
   }
 
   /** Never rejects: whatever goes wrong is this object's failure alone. */
-  async run(): Promise<Outcome> {
-    const { signal, runOptions } = this.#runtime;
+  async run(): Promise<ReconcileResult> {
+    const { signal, runOptions } = this.#context;
     try {
-      // A finalizer that only said what it would do must not be taken off.
-      const client = this.#runtime.client.with({ signal, dryRun: runOptions.checkMode, observers: [this.journal] });
+      // In check mode the finalizer's tasks change nothing, so the finalizer must stay too.
+      const client = this.#context.client.with({ signal, dryRun: runOptions.checkMode, observers: [this.writeLog] });
       const object = await client.get(this.#target);
-      return object ? await this.#reconcile(new Primary(client, this.#target, object)) : { result: 'skipped' };
+      return object ? await this.#reconcile(new PrimaryResource(client, this.#target, object)) : { result: 'skipped' };
     } catch (error) {
       return this.#failure(error);
     }
   }
 
-  async #reconcile(primary: Primary): Promise<Outcome> {
+  async #reconcile(primary: PrimaryResource): Promise<ReconcileResult> {
     const { finalizer, manageStatus } = this.#kind;
     const { deletionTimestamp, finalizers = [] } = primary.object.metadata;
     if (deletionTimestamp && !(finalizer && finalizers.includes(finalizer.name))) return { result: 'skipped' };
@@ -111,8 +108,8 @@ export class Reconcile {
     return outcome;
   }
 
-  async #play(object: KubeObject, isFinalizing: boolean): Promise<Outcome> {
-    const { runner, settings, runOptions, transcripts, metrics } = this.#runtime;
+  async #play(object: KubeObject, isFinalizing: boolean): Promise<ReconcileResult> {
+    const { runner, settings, runOptions, transcripts, metrics } = this.#context;
     const kind = this.#kind;
     const warnings: string[] = [];
     const warn = (message: string) => warnings.push(message);
@@ -152,18 +149,18 @@ export class Reconcile {
   }
 
   #lifetime() {
-    const { reconcileTimeoutMs: limitMs = 0 } = this.#runtime.settings;
-    return withTimeout(this.#runtime.signal, limitMs, () => {
+    const { reconcileTimeoutMs: limitMs = 0 } = this.#context.settings;
+    return withTimeout(this.#context.signal, limitMs, () => {
       const message = `the reconcile took more than ${limitMs / 1000} s, and was stopped at \`${this.#runLog.task}\``;
       return new RunbookError('timeout', message);
     });
   }
 
-  /** Puts the journal and the owner between the cluster and both the run's modules and its children. */
+  /** Logs every write and gives it its owner, whether a module sends it or a program that a task starts. */
   #intercept(owner: KubeObject, signal: AbortSignal) {
-    const { settings, connections, client, proxy, dependents } = this.#runtime;
+    const { settings, connections, client, proxy, dependents } = this.#context;
     const ownership = new Ownership(owner, client.with({ signal }), dependents?.of(this.#kind, owner));
-    const observers = settings.injectOwnerRef === false ? [this.journal] : [this.journal, ownership];
+    const observers = settings.injectOwnerRef === false ? [this.writeLog] : [this.writeLog, ownership];
     return {
       // On another cluster the owner does not exist, and the garbage collector would delete what named it.
       connections: connections.on(client.server, { observers }),
@@ -171,8 +168,8 @@ export class Reconcile {
     };
   }
 
-  #failure(error: unknown): Outcome {
-    if (this.#runtime.signal.aborted) return { result: 'cancelled' };
+  #failure(error: unknown): ReconcileResult {
+    if (this.#context.signal.aborted) return { result: 'cancelled' };
     if (!(error instanceof RunbookError)) this.#log.write('error', 'runbook has a bug', errorFields(error));
     return { result: 'failed', failure: messageOf(error), recap: this.#runLog.recap };
   }

@@ -1,7 +1,7 @@
 // Turns a run's events into log entries, and keeps what the status will say of them.
 import { toJson } from '../../data/plain.ts';
 import type { HostRecap, ItemEvent, ResultEvent, RunEvent } from '../../engine/events.ts';
-import type { Settings } from '../config/settings.ts';
+import type { OperatorSettings } from '../config/settings.ts';
 import type { Log } from '../log.ts';
 
 const UNKNOWN_FAILURE = 'unknown playbook failure';
@@ -14,9 +14,9 @@ export class RunLog {
   recap: Readonly<HostRecap> | undefined;
   readonly #failures: string[] = [];
   readonly #log: Log;
-  readonly #detail: NonNullable<Settings['logEvents']>;
+  readonly #detail: NonNullable<OperatorSettings['logEvents']>;
 
-  constructor(log: Log, detail: Settings['logEvents'] = 'tasks') {
+  constructor(log: Log, detail: OperatorSettings['logEvents'] = 'tasks') {
     this.#log = log;
     this.#detail = detail;
   }

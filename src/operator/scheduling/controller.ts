@@ -9,11 +9,10 @@ import type { WatchedKind } from '../config/kinds.ts';
 import type { Shard } from '../config/settings.ts';
 import type { GroupVersionKind } from '../config/watches.ts';
 import { errorFields } from '../log.ts';
-import { fingerprintOf } from '../ownership/content.ts';
-import { caresFor, type DependentChange } from '../ownership/dependents.ts';
-import { revisionOf } from '../ownership/journal.ts';
+import { type DependentChange, watchesDependent } from '../ownership/dependents.ts';
 import { typeOf } from '../ownership/owners.ts';
-import { type KindLane, Subject, type Trigger } from './subject.ts';
+import { fingerprintOf, revisionOf } from '../ownership/write-log.ts';
+import { type KindContext, type Trigger, WorkItem } from './work-item.ts';
 
 const LONGEST_PAUSE_MS = 10_000;
 /** So that the first pause is about half a second. */
@@ -22,8 +21,8 @@ const FIRST_ATTEMPT = 6;
 /** All that is kept of an object. Each reconcile reads it afresh. */
 interface Summary {
   readonly uid: string | undefined;
-  /** The generation, or the version for a kind that has none. */
-  readonly edition: number | string | undefined;
+  /** The generation, or the resource version for a kind that has none. */
+  readonly version: number | string | undefined;
   readonly annotations: string | undefined;
   readonly isDeleting: boolean;
 }
@@ -31,7 +30,7 @@ interface Summary {
 interface Options {
   /** Its signal ends the watches. */
   readonly client: KubeClient;
-  readonly lane: Omit<KindLane, 'release'>;
+  readonly kindContext: Omit<KindContext, 'release'>;
   readonly namespaces: readonly string[];
   readonly shard: Shard | undefined;
   onGone(target: Target): void;
@@ -54,9 +53,9 @@ const isInShard = (key: string, { index, count }: Shard): boolean =>
 export class Controller {
   readonly #kind: WatchedKind;
   readonly #options: Options;
-  readonly #lane: KindLane;
-  /** A subject outlives its object for as long as it runs, so that a successor of the same name waits its turn. */
-  readonly #subjects = new Map<string, Subject>();
+  readonly #kindContext: KindContext;
+  /** An item stays until its reconcile ends, so that a new object of the same name is not reconciled at the same time. */
+  readonly #items = new Map<string, WorkItem>();
   readonly #summaries = new Map<string, Summary>();
   #isNamespaced = true;
 
@@ -64,40 +63,40 @@ export class Controller {
     this.#kind = kind;
     this.#options = options;
     const release = (target: Target) => {
-      this.#subjects.delete(keyOf(target));
+      this.#items.delete(keyOf(target));
       options.onGone(target);
     };
-    this.#lane = { ...options.lane, release };
+    this.#kindContext = { ...options.kindContext, release };
   }
 
   /** Resolves once every namespace has been listed. The watches go on until the client's signal. */
   async start(): Promise<void> {
     const { client, namespaces } = this.#options;
-    const resource = await this.#persist(() => requireResource(client, this.#kind));
+    const resource = await this.#retryForever(() => requireResource(client, this.#kind));
     this.#isNamespaced = resource.namespaced;
     if (this.#kind.manageStatus && !resource.subresources.includes('status')) {
-      this.#lane.log.write('warn', 'this kind has no status subresource, so no conditions are written');
+      this.#kindContext.log.write('warn', 'this kind has no status subresource, so no conditions are written');
     }
     const places = resource.namespaced && namespaces.length > 0 ? namespaces : [undefined];
     await Promise.all(places.map((namespace) => this.#follow(resource, namespace)));
-    this.#lane.log.write('info', 'watching', { objects: this.#summaries.size });
+    this.#kindContext.log.write('info', 'watching', { objects: this.#summaries.size });
   }
 
   stop(): void {
-    for (const subject of this.#subjects.values()) subject.stop();
+    for (const item of this.#items.values()) item.stop();
   }
 
   onDependent({ resource, owner, cause, revision }: DependentChange): void {
-    if (owner.type !== typeOf(this.#kind) || !caresFor(this.#kind, resource, this.#isNamespaced)) return;
+    if (owner.type !== typeOf(this.#kind) || !watchesDependent(this.#kind, resource, this.#isNamespaced)) return;
     const key = keyOf(this.#isNamespaced ? owner : { name: owner.name });
-    this.#subjects.get(key)?.notify({ type: 'dependent', cause, revision });
+    this.#items.get(key)?.notify({ type: 'dependent', cause, revision });
   }
 
   #follow(resource: ApiResource, namespace: string | undefined): Promise<void> {
     const query = { resource, namespace, labelSelector: this.#kind.labelSelector };
     let isFirst = true;
     return new Promise((listed, stopped) => {
-      this.#persist(async () => {
+      this.#retryForever(async () => {
         for await (const change of this.#options.client.follow(query)) {
           this.#apply(change, query, isFirst);
           isFirst = false;
@@ -108,14 +107,14 @@ export class Controller {
   }
 
   /** A CRD or a right that is missing may yet be installed, and must not stop the other kinds meanwhile. */
-  async #persist<Result>(work: () => Promise<Result>): Promise<Result> {
+  async #retryForever<Result>(work: () => Promise<Result>): Promise<Result> {
     const { signal } = this.#options.client.scope;
     for (let attempt = FIRST_ATTEMPT; ; attempt += 1) {
       try {
         return await work();
       } catch (error) {
         signal?.throwIfAborted();
-        this.#lane.log.write('error', 'cannot watch this kind; still trying', errorFields(error));
+        this.#kindContext.log.write('error', 'cannot watch this kind; still trying', errorFields(error));
         await sleep(backoffMs(attempt, LONGEST_PAUSE_MS), signal);
       }
     }
@@ -135,7 +134,7 @@ export class Controller {
 
   #remove(key: string): void {
     this.#summaries.delete(key);
-    this.#subjects.get(key)?.forget();
+    this.#items.get(key)?.forget();
   }
 
   #update(resource: ApiResource, object: KubeObject, source: 'startup' | 'list' | 'watch'): void {
@@ -146,31 +145,31 @@ export class Controller {
     const old = this.#summaries.get(key);
     const summary = {
       uid,
-      edition: generation ?? resourceVersion,
+      version: generation ?? resourceVersion,
       annotations: this.#kind.watchAnnotationsChanges ? fingerprintOf(annotations) : undefined,
       isDeleting: object.metadata.deletionTimestamp !== undefined,
     };
     this.#summaries.set(key, summary);
-    const subject = this.#subjects.get(key) ?? new Subject(this.#lane, { resource, namespace, name });
-    this.#subjects.set(key, subject);
+    const item = this.#items.get(key) ?? new WorkItem(this.#kindContext, { resource, namespace, name });
+    this.#items.set(key, item);
 
     if (old && old.uid === uid) {
       const trigger = triggerBetween(old, summary);
-      // A list may hide the edits of others behind a later one of ours.
-      const isEcho = trigger?.type === 'changed' && source === 'watch';
-      if (trigger) subject.notify(isEcho ? { ...trigger, revision: revisionOf(object) } : trigger);
+      // Only a watch event can be put down to our own write. A list shows the last of several changes, whoever made the rest.
+      const mayBeOurs = trigger?.type === 'changed' && source === 'watch';
+      if (trigger) item.notify(mayBeOurs ? { ...trigger, revision: revisionOf(object) } : trigger);
       return;
     }
-    this.#lane.metrics.appeared(object);
+    this.#kindContext.metrics.appeared(object);
     const isNew = source !== 'startup' || (this.#kind.manageStatus && conditionsOf(object).length === 0);
-    subject.notify({ type: summary.isDeleting ? 'deleted' : isNew ? 'created' : 'startup' });
+    item.notify({ type: summary.isDeleting ? 'deleted' : isNew ? 'created' : 'startup' });
   }
 }
 
 function triggerBetween(old: Summary, now: Summary): Trigger | undefined {
   if (now.isDeleting && !old.isDeleting) return { type: 'deleted' };
-  if (now.edition !== old.edition) {
-    return { type: 'changed', cause: `${typeof now.edition === 'number' ? 'generation' : 'version'} ${now.edition}` };
+  if (now.version !== old.version) {
+    return { type: 'changed', cause: `${typeof now.version === 'number' ? 'generation' : 'version'} ${now.version}` };
   }
   return now.annotations === old.annotations ? undefined : { type: 'changed', cause: 'annotations' };
 }

@@ -9,9 +9,9 @@ import type { KubeClient } from '../../kube/types.ts';
 import { valueAt } from '../../resources/status.ts';
 import { errorFields, type Log } from '../log.ts';
 import { selfSignedCertificate } from './certificate.ts';
-import { type Address, type Listener, listen } from './listen.ts';
+import { type BindAddress, listen, type OpenServer } from './listen.ts';
 
-export interface MetricsEndpoint extends Address {
+export interface MetricsEndpoint extends BindAddress {
   readonly secure: boolean;
   /** Callers need a token with the right to `get` the URL `/metrics`. */
   readonly requireRbac: boolean;
@@ -38,7 +38,7 @@ function answer(response: Response, code: number, body: string): void {
   response.writeHead(code, { 'content-type': PLAIN_TEXT }).end(body);
 }
 
-export function serveProbes(address: Address, ready: Promise<void>): Promise<Listener> {
+export function serveProbes(address: BindAddress, ready: Promise<void>): Promise<OpenServer> {
   let isReady = false;
   void ready.then(() => {
     isReady = true;

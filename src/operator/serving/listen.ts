@@ -2,19 +2,19 @@ import { once } from 'node:events';
 import type { AddressInfo, Server, Socket } from 'node:net';
 import { messageOf, RunbookError } from '../../data/errors.ts';
 
-export interface Address {
+export interface BindAddress {
   /** Undefined for every interface. */
   readonly host?: string | undefined;
   readonly port: number;
 }
 
-export interface Listener {
+export interface OpenServer {
   readonly port: number;
   /** Ends the connections that are open, too. */
   close(): Promise<void>;
 }
 
-export async function listen(server: Server, { host, port }: Address): Promise<Listener> {
+export async function listen(server: Server, { host, port }: BindAddress): Promise<OpenServer> {
   const sockets = new Set<Socket>();
   server.on('connection', (socket) => sockets.add(socket.once('close', () => sockets.delete(socket))));
   try {

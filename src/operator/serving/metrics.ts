@@ -2,7 +2,7 @@
 import { Counter, exponentialBuckets, Gauge, Histogram, Registry } from 'prom-client';
 import type { KubeObject, Observer, Target } from '../../kube/types.ts';
 import { describeKind, type GroupVersionKind } from '../config/watches.ts';
-import type { Outcome } from '../reconcile/reconcile.ts';
+import type { ReconcileResult } from '../reconcile/reconcile.ts';
 
 const RECONCILE_BUCKETS = [
   0.005, 0.01, 0.025, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.45, 0.5, 0.6, 0.7, 0.8, 0.9, 1, 1.25, 1.5, 1.75, 2,
@@ -122,7 +122,7 @@ export class KindMetrics {
   }
 
   /** Returns what to call when the reconcile ends, which gives its seconds. */
-  started(): (outcome: Outcome) => number {
+  started(): (outcome: ReconcileResult) => number {
     const run = { start: performance.now() };
     this.#families.active.set(this.#controller, this.#running.add(run).size);
     return (outcome) => {
@@ -141,7 +141,7 @@ export class KindMetrics {
     this.#families.longest.set(this.#queue, Math.max(0, ...ages));
   }
 
-  #count({ result, nextMs }: Outcome, seconds: number): void {
+  #count({ result, nextMs }: ReconcileResult, seconds: number): void {
     const families = this.#families;
     const GVK = describeKind(this.#kind);
     const ending = result === 'failed' ? 'error' : nextMs === undefined ? 'success' : 'requeue_after';

@@ -65,8 +65,8 @@ const folded = (name: string) => name.replace(/[_-]/g, '').toLowerCase();
 
 function problemsOfFields(fields: Record<string, ParameterSchema>, open: boolean, values: Values, path: Path) {
   const names = Object.keys(fields);
-  const strangers = Object.keys(values).filter((key) => !Object.hasOwn(fields, key) && values[key] !== undefined);
-  const refused = strangers.flatMap((key) => {
+  const unknownKeys = Object.keys(values).filter((key) => !Object.hasOwn(fields, key) && values[key] !== undefined);
+  const refused = unknownKeys.flatMap((key) => {
     const meant = names.find((name) => folded(name) === folded(key));
     return open && !meant ? [] : [unknownField(path, key, meant ? [meant] : names)];
   });

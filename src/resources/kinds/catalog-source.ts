@@ -1,5 +1,5 @@
 import { param } from '../declaring/parameters.ts';
-import { defineKind } from '../define.ts';
+import { defineKind } from '../resource.ts';
 import { textAt, withCause } from '../status.ts';
 import { text, texts } from './shared/parameters.ts';
 

@@ -1,6 +1,6 @@
 import type { V1ClusterRoleBinding } from '@kubernetes/client-node';
 import { type Body, fieldsOf, modelOf } from '../declaring/models.ts';
-import { defineKind } from '../define.ts';
+import { defineKind } from '../resource.ts';
 
 export class ClusterRoleBinding extends defineKind({
   apiVersion: 'rbac.authorization.k8s.io/v1',

@@ -1,8 +1,7 @@
 import type { V1ControllerRevision } from '@kubernetes/client-node';
 import { modelOf } from '../declaring/models.ts';
 import { param } from '../declaring/parameters.ts';
-import { defineKind } from '../define.ts';
-import { Resource } from '../resource.ts';
+import { defineKind, Resource } from '../resource.ts';
 import { count } from './shared/parameters.ts';
 
 export class ControllerRevision extends defineKind({

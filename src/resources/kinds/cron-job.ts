@@ -1,7 +1,7 @@
 import type { V1CronJob, V1JobTemplateSpec } from '@kubernetes/client-node';
 import { modelOf } from '../declaring/models.ts';
 import { param } from '../declaring/parameters.ts';
-import { defineKind } from '../define.ts';
+import { defineKind } from '../resource.ts';
 import { count, text } from './shared/parameters.ts';
 
 export class CronJob extends defineKind({

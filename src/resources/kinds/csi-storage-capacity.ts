@@ -1,6 +1,6 @@
 import type { V1CSIStorageCapacity } from '@kubernetes/client-node';
 import { modelOf } from '../declaring/models.ts';
-import { defineKind } from '../define.ts';
+import { defineKind } from '../resource.ts';
 import { labelSelector, text } from './shared/parameters.ts';
 
 export class CSIStorageCapacity extends defineKind({

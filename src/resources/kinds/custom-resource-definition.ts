@@ -1,6 +1,6 @@
 import type { V1CustomResourceDefinition, V1CustomResourceDefinitionSpec } from '@kubernetes/client-node';
 import { fieldsOf, modelOf } from '../declaring/models.ts';
-import { defineKind } from '../define.ts';
+import { defineKind } from '../resource.ts';
 import { condition, failedUnless } from './shared/states.ts';
 
 export class CustomResourceDefinition extends defineKind({

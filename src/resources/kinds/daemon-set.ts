@@ -1,6 +1,6 @@
 import type { V1DaemonSet, V1DaemonSetSpec } from '@kubernetes/client-node';
 import { fieldsOf, modelOf } from '../declaring/models.ts';
-import { defineKind } from '../define.ts';
+import { defineKind } from '../resource.ts';
 import { countAt, isObserved } from './shared/states.ts';
 
 export class DaemonSet extends defineKind({

@@ -1,5 +1,5 @@
 import { param } from '../declaring/parameters.ts';
-import { defineKind } from '../define.ts';
+import { defineKind } from '../resource.ts';
 import { bindImmediate, CDI_VERSION, claimOf, claimParameters } from './shared/cdi.ts';
 import { count, countGiven, objectName, text } from './shared/parameters.ts';
 import { condition } from './shared/states.ts';

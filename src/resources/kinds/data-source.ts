@@ -1,8 +1,7 @@
 import { RunbookError } from '../../data/errors.ts';
 import type { KubeObject } from '../../kube/types.ts';
 import { param } from '../declaring/parameters.ts';
-import { defineKind } from '../define.ts';
-import { Resource } from '../resource.ts';
+import { defineKind, Resource } from '../resource.ts';
 import { textAt } from '../status.ts';
 import { PersistentVolumeClaim } from './persistent-volume-claim.ts';
 import { CDI_VERSION } from './shared/cdi.ts';

@@ -1,7 +1,7 @@
 import type { V1Deployment, V1DeploymentSpec } from '@kubernetes/client-node';
 import { fieldsOf, modelOf } from '../declaring/models.ts';
-import { defineKind } from '../define.ts';
 import type { DeployOptions } from '../resource.ts';
+import { defineKind } from '../resource.ts';
 import { countAt, failedUnless, isObserved } from './shared/states.ts';
 
 export class Deployment extends defineKind({

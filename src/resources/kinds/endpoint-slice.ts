@@ -1,7 +1,7 @@
 import type { DiscoveryV1EndpointPort, V1Endpoint, V1EndpointSlice } from '@kubernetes/client-node';
 import { modelOf } from '../declaring/models.ts';
 import { param } from '../declaring/parameters.ts';
-import { defineKind } from '../define.ts';
+import { defineKind } from '../resource.ts';
 
 export class EndpointSlice extends defineKind({
   apiVersion: 'discovery.k8s.io/v1',

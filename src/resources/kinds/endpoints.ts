@@ -1,7 +1,7 @@
 import type { CoreV1EndpointPort, V1EndpointAddress, V1Endpoints } from '@kubernetes/client-node';
 import { modelOf } from '../declaring/models.ts';
 import { param, type ValuesOf } from '../declaring/parameters.ts';
-import { defineKind } from '../define.ts';
+import { defineKind } from '../resource.ts';
 import { countGiven } from './shared/parameters.ts';
 
 const addresses = param.list(modelOf<V1EndpointAddress>()).at(null);

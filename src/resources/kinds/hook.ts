@@ -1,5 +1,5 @@
 import { param } from '../declaring/parameters.ts';
-import { defineKind } from '../define.ts';
+import { defineKind } from '../resource.ts';
 import { count, exactlyOne, reference, text } from './shared/parameters.ts';
 import { condition, FORKLIFT_TIMEOUT, forkliftBlocker } from './shared/states.ts';
 

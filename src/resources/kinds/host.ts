@@ -1,4 +1,4 @@
-import { defineKind } from '../define.ts';
+import { defineKind } from '../resource.ts';
 import { reference, text } from './shared/parameters.ts';
 import { condition, FORKLIFT_TIMEOUT, forkliftBlocker } from './shared/states.ts';
 

@@ -1,7 +1,7 @@
 import type { JsonObject } from '../../data/plain.ts';
 import type { KubeObject } from '../../kube/types.ts';
 import { param } from '../declaring/parameters.ts';
-import { defineKind } from '../define.ts';
+import { defineKind } from '../resource.ts';
 import { objectsAt, textAt, withCause } from '../status.ts';
 import { objectName, text, textMap } from './shared/parameters.ts';
 

@@ -1,6 +1,6 @@
 import type { V1Ingress, V1IngressSpec } from '@kubernetes/client-node';
 import { fieldsOf, modelOf } from '../declaring/models.ts';
-import { defineKind } from '../define.ts';
+import { defineKind } from '../resource.ts';
 
 export class Ingress extends defineKind({
   apiVersion: 'networking.k8s.io/v1',

@@ -1,6 +1,6 @@
 import type { V1Job, V1JobSpec } from '@kubernetes/client-node';
 import { fieldsOf, modelOf } from '../declaring/models.ts';
-import { defineKind } from '../define.ts';
+import { defineKind } from '../resource.ts';
 import { condition, failedOn } from './shared/states.ts';
 
 export class Job extends defineKind({

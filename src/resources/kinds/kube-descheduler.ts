@@ -1,5 +1,5 @@
 import { param } from '../declaring/parameters.ts';
-import { defineKind } from '../define.ts';
+import { defineKind } from '../resource.ts';
 import { waitForOther } from '../waiting/readiness.ts';
 import { Deployment } from './deployment.ts';
 import { count } from './shared/parameters.ts';

@@ -1,7 +1,7 @@
 import type { KubeObject } from '../../kube/types.ts';
 import { param } from '../declaring/parameters.ts';
-import { defineKind } from '../define.ts';
 import type { DeployOptions } from '../resource.ts';
+import { defineKind } from '../resource.ts';
 import { describeTrue, isTrue, valueAt } from '../status.ts';
 import { conditionGoal } from '../waiting/goals.ts';
 import { guarded } from '../waiting/readiness.ts';

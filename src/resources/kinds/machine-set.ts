@@ -1,7 +1,7 @@
 import { isJsonObject, type JsonObject } from '../../data/plain.ts';
 import { param } from '../declaring/parameters.ts';
-import { defineKind } from '../define.ts';
 import type { DeployOptions } from '../resource.ts';
+import { defineKind } from '../resource.ts';
 import { textAt, valueAt, withCause } from '../status.ts';
 import { count, labelSelector, objectName, text } from './shared/parameters.ts';
 import { countAt } from './shared/states.ts';

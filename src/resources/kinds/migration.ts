@@ -1,6 +1,6 @@
 import type { KubeObject } from '../../kube/types.ts';
 import { param } from '../declaring/parameters.ts';
-import { defineKind } from '../define.ts';
+import { defineKind } from '../resource.ts';
 import { describeTrue, isTrue } from '../status.ts';
 import { conditionGoal } from '../waiting/goals.ts';
 import { guarded } from '../waiting/readiness.ts';

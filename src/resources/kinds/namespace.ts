@@ -1,6 +1,6 @@
 import type { V1Namespace } from '@kubernetes/client-node';
 import { modelOf } from '../declaring/models.ts';
-import { defineKind } from '../define.ts';
+import { defineKind } from '../resource.ts';
 import { texts } from './shared/parameters.ts';
 import { phase } from './shared/states.ts';
 

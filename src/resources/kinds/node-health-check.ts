@@ -1,5 +1,5 @@
 import { param } from '../declaring/parameters.ts';
-import { defineKind } from '../define.ts';
+import { defineKind } from '../resource.ts';
 import { countOrPercentage, exactlyOne, labelSelector, objectName, text, texts } from './shared/parameters.ts';
 import { failedInPhase, phase } from './shared/states.ts';
 

@@ -1,6 +1,6 @@
 import type { V1Node, V1NodeSpec } from '@kubernetes/client-node';
 import { fieldsOf, modelOf } from '../declaring/models.ts';
-import { defineKind } from '../define.ts';
+import { defineKind } from '../resource.ts';
 import { condition } from './shared/states.ts';
 
 export class Node extends defineKind({

@@ -1,6 +1,6 @@
 import type { V1PersistentVolumeClaim, V1PersistentVolumeClaimSpec } from '@kubernetes/client-node';
 import { fieldsOf, modelOf } from '../declaring/models.ts';
-import { defineKind } from '../define.ts';
+import { defineKind } from '../resource.ts';
 import { failedInPhase, phase } from './shared/states.ts';
 
 export class PersistentVolumeClaim extends defineKind({

@@ -1,7 +1,7 @@
 import type { V1Pod, V1PodSpec } from '@kubernetes/client-node';
 import type { ExecOptions, ExecResult } from '../../kube/exec.ts';
 import { fieldsOf, modelOf } from '../declaring/models.ts';
-import { defineKind } from '../define.ts';
+import { defineKind } from '../resource.ts';
 import { isTrue } from '../status.ts';
 import { failedInPhase, phaseOf } from './shared/states.ts';
 

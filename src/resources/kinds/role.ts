@@ -1,6 +1,6 @@
 import type { V1Role } from '@kubernetes/client-node';
 import { type Body, fieldsOf, modelOf } from '../declaring/models.ts';
-import { defineKind } from '../define.ts';
+import { defineKind } from '../resource.ts';
 
 export class Role extends defineKind({
   apiVersion: 'rbac.authorization.k8s.io/v1',

@@ -1,6 +1,6 @@
 import type { V1Service, V1ServiceSpec } from '@kubernetes/client-node';
 import { fieldsOf, modelOf } from '../declaring/models.ts';
-import { defineKind } from '../define.ts';
+import { defineKind } from '../resource.ts';
 
 export class Service extends defineKind({
   apiVersion: 'v1',

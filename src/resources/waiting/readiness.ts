@@ -93,8 +93,8 @@ export async function waitReady(
     objects = objects.map((known) => (known.metadata.uid === object.metadata.uid ? object : known));
     return false;
   };
-  const vigil = waitForEach(scoped, selection, { ...goal, isReached }, { pollSeconds, timeout: Infinity });
-  await Promise.race([followUps(), vigil]).finally(() => finished.abort());
+  const failureWatch = waitForEach(scoped, selection, { ...goal, isReached }, { pollSeconds, timeout: Infinity });
+  await Promise.race([followUps(), failureWatch]).finally(() => finished.abort());
   return objects;
 }
 

@@ -1,6 +1,5 @@
 import { applyJsonPatch } from '../../../src/data/json-patch.ts';
-import { diffObjects, hasChanged } from '../../../src/resources/apply/diff.ts';
-import { hideFields } from '../../../src/resources/apply/hidden-fields.ts';
+import { diffObjects, hasChanged, hideFields } from '../../../src/resources/apply/diff.ts';
 import { alreadyHolds } from '../../../src/resources/apply/merge.ts';
 
 const app = { name: 'app', image: 'app:1', imagePullPolicy: 'Always' };

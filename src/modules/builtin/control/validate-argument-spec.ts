@@ -2,7 +2,7 @@
 import { didYouMean } from '../../../data/errors.ts';
 import { equals, isTruthy, repr, str } from '../../../data/python.ts';
 import { type Dict, isDict, isList, type Key, type List, type Value } from '../../../data/value.ts';
-import { choiceFor, convert } from '../../../engine/arguments/coerce.ts';
+import { choiceFor, convert } from '../../../engine/arguments/normalize.ts';
 import { defineModule } from '../../../engine/module.ts';
 import type { OptionType } from '../../../engine/schema.ts';
 import { schema } from '../../generated/validate_argument_spec.ts';

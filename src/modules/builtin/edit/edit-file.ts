@@ -1,8 +1,8 @@
 // What `lineinfile`, `blockinfile` and `replace` share: read the text, decide on a new one, and write it.
 import { dirname } from 'node:path';
 import type { LooseObject } from '../../../data/plain.ts';
+import type { ServiceKey } from '../../../engine/module.ts';
 import { type ModuleContext, ModuleFailure } from '../../../engine/module.ts';
-import type { ServiceKey } from '../../../engine/services.ts';
 import { type AttributeArgs, makeFolders, setAttributes, wantedAttributes } from '../files/attributes.ts';
 import { chunksOf, readWhole } from '../files/content.ts';
 import { BOM, encodingNamed } from '../files/encoding.ts';

@@ -6,7 +6,7 @@ import { fileURLToPath } from 'node:url';
 import { createGunzip } from 'node:zlib';
 import { messageOf } from '../../../data/errors.ts';
 import { str } from '../../../data/python.ts';
-import { isCredentialKey } from '../../../engine/masking/keys.ts';
+import { isCredentialKey } from '../../../engine/masking/secrets.ts';
 import { ModuleFailure, type TaskContext } from '../../../engine/module.ts';
 import { isSystemError, reasonOf } from '../../../system/errors.ts';
 import { chunksOf } from '../files/content.ts';

@@ -3,7 +3,7 @@ import { toJson } from '../../../data/plain.ts';
 import { isTruthy } from '../../../data/python.ts';
 import { type Dict, isDict, isList, type Value } from '../../../data/value.ts';
 import { loadYamlDocuments } from '../../../data/yaml/read.ts';
-import { isCredentialKey, secretsUnder } from '../../../engine/masking/keys.ts';
+import { isCredentialKey, secretsUnder } from '../../../engine/masking/secrets.ts';
 import type { TaskContext } from '../../../engine/module.ts';
 import { escapePattern } from '../../../template/python/regex.ts';
 import { noteSecrets } from '../cluster.ts';

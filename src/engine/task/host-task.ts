@@ -1,16 +1,20 @@
-// One host's turn at a task or at one item of it, and what is told of it.
+// A task, or one item of its loop, on one host: the keywords that apply there, and the events that report it.
 import type { Problem } from '../../data/errors.ts';
+import { literalValue } from '../../data/node.ts';
 import { str } from '../../data/python.ts';
 import type { Value } from '../../data/value.ts';
 import type { Templar } from '../../template/contracts.ts';
 import type { Listener, TaskInfo } from '../events.ts';
 import { censorProblem, censorResult } from '../masking/no-log.ts';
-import type { Host } from '../run.ts';
-import { flagOf, settingOf, textOf, textsOf } from '../variables/keywords.ts';
+import { withRoleName } from '../play/selection.ts';
+import type { Runnable } from '../play/walk.ts';
+import type { Host, Run } from '../run.ts';
+import { flagOf, settingOf, textOf, textsOf, titleOf } from '../variables/keywords.ts';
 import type { Place } from '../variables/place.ts';
+import type { Scope } from '../variables/scope.ts';
 import { type Outcome, statusOf } from './outcome.ts';
 
-export class Turn {
+export class HostTask {
   readonly place: Place;
   readonly host: Host;
   readonly task: TaskInfo;
@@ -19,52 +23,50 @@ export class Turn {
   showsDiff = false;
   ignoresErrors = false;
   /** What `notify` names. For a loop, that of every item that ran. */
-  topics: string[] = [];
+  notifications: string[] = [];
   /** Stays on if the keyword cannot be evaluated, so that a mistake there shows no secret. */
-  isCensored: boolean;
+  isNoLog: boolean;
 
   constructor(place: Place, host: Host, task: TaskInfo, emit: Listener) {
     this.place = place;
     this.host = host;
     this.task = task;
     this.emit = emit;
-    this.isCensored = place.scope.settings.has('no_log') || place.run.project.config.noLog;
+    this.isNoLog = place.scope.settings.has('no_log') || place.run.project.config.noLog;
   }
 
   /** Reads the keywords that matter even if the task is skipped or cannot start. */
-  async readCensorship(templar: Templar): Promise<void> {
+  async readNoLog(templar: Templar): Promise<void> {
     const { scope, run } = this.place;
-    this.isCensored = (await settingOf(scope, 'no_log', flagOf, templar)) ?? run.project.config.noLog;
+    this.isNoLog = (await settingOf(scope, 'no_log', flagOf, templar)) ?? run.project.config.noLog;
   }
 
   async readIgnoreErrors(templar: Templar): Promise<void> {
     this.ignoresErrors = (await settingOf(this.place.scope, 'ignore_errors', flagOf, templar)) ?? false;
   }
 
-  async readTarget(templar: Templar): Promise<void> {
+  async readKeywords(templar: Templar): Promise<void> {
     const { scope, run } = this.place;
     this.delegate = (await settingOf(scope, 'delegate_to', textOf, templar)) || undefined;
     this.showsDiff = (await settingOf(scope, 'diff', flagOf, templar)) ?? run.diffMode;
-    this.topics = (await settingOf(scope, 'notify', textsOf, templar)) ?? [];
+    this.notifications = (await settingOf(scope, 'notify', textsOf, templar)) ?? [];
   }
 
   progress(message: string): void {
-    if (!this.isCensored) this.place.run.emit({ type: 'progress', task: this.task, host: this.host.name, message });
+    if (!this.isNoLog) this.place.run.emit({ type: 'progress', task: this.task, host: this.host.name, message });
   }
 
   warn(message: string): void {
     const { run, origin } = this.place;
     const problem: Problem = { code: 'failed', message, origin };
     run.warn(
-      this.isCensored
-        ? { ...censorProblem(problem, new Map(), undefined), message: 'the task gave a warning' }
-        : problem,
+      this.isNoLog ? { ...censorProblem(problem, new Map(), undefined), message: 'the task gave a warning' } : problem,
     );
   }
 
   /** The parts that item and result events share. */
   describe({ result, effects, problem: known, summary }: Outcome) {
-    const { task, delegate, isCensored } = this;
+    const { task, delegate, isNoLog: isCensored } = this;
     const status = statusOf(result);
     const problem = status === 'failed' ? this.#problemOf(known, result.get('msg')) : undefined;
     return {
@@ -83,4 +85,23 @@ export class Turn {
     const { code = 'failed', message = str(msg ?? '') || 'the task failed', hint } = known ?? {};
     return { code, message, hint, origin: known?.origin ?? this.task.origin };
   }
+}
+
+export async function startTask(leaf: Runnable, scope: Scope, templar: Templar, run: Run): Promise<TaskInfo> {
+  const action = str(leaf.action.value);
+  const title = leaf.name && (await titleOf(leaf.name, templar, run));
+  const name =
+    leaf.kind === 'include' && leaf.of === 'role'
+      ? title || `${action} : ${str(literalValue(leaf.target))}`
+      : withRoleName(title || action, scope);
+  const task = {
+    id: run.nextTaskId(),
+    name,
+    action,
+    origin: leaf.origin,
+    handler: scope.handler,
+    depth: scope.trail.length,
+  };
+  run.emit({ type: 'task', task });
+  return task;
 }

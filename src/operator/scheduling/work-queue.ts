@@ -6,18 +6,18 @@ export type Priority = (typeof PRIORITIES)[number];
 
 export const isAhead = (one: Priority, other: Priority): boolean => PRIORITIES.indexOf(one) < PRIORITIES.indexOf(other);
 
-/** The jobs of one kind. */
-export interface Lane {
+/** How many jobs of one kind may run at once. */
+export interface ConcurrencyLimit {
   readonly limit: number;
 }
 
 export interface Job {
-  readonly lane: Lane;
+  readonly kind: ConcurrencyLimit;
   /** Must not reject. */
   run(): Promise<void>;
 }
 
-export class Queue {
+export class WorkQueue {
   readonly #limit: number;
   readonly #waiting: Readonly<Record<Priority, Set<Job>>> = { edit: new Set(), repair: new Set(), resync: new Set() };
   readonly #running = new Map<Job, Promise<void>>();
@@ -40,7 +40,7 @@ export class Queue {
     for (const level of PRIORITIES) this.#waiting[level].delete(job);
   }
 
-  /** Jobs only gather until now. */
+  /** Until this is called, jobs are queued and none starts. */
   open(): void {
     this.#isOpen = true;
     this.#dispatch();
@@ -70,11 +70,11 @@ export class Queue {
   }
 
   #next(): Job | undefined {
-    const load = new Map<Lane, number>();
-    for (const { lane } of this.#running.keys()) load.set(lane, (load.get(lane) ?? 0) + 1);
+    const load = new Map<ConcurrencyLimit, number>();
+    for (const { kind } of this.#running.keys()) load.set(kind, (load.get(kind) ?? 0) + 1);
     for (const level of PRIORITIES) {
       for (const job of this.#waiting[level]) {
-        if (!this.#running.has(job) && (load.get(job.lane) ?? 0) < job.lane.limit) return job;
+        if (!this.#running.has(job) && (load.get(job.kind) ?? 0) < job.kind.limit) return job;
       }
     }
     return undefined;

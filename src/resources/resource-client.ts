@@ -1,4 +1,4 @@
-// The half of the base class that talks to the server about one object: requests, general waits and streams.
+// The base of `Resource`: the requests, general waits and streams for one object.
 import { RunbookError } from '../data/errors.ts';
 import type { Json, JsonObject } from '../data/plain.ts';
 import { ApiError } from '../kube/api-error.ts';
@@ -38,7 +38,7 @@ export interface ObjectWait extends Omit<Wait, 'until'> {
   until(object: KubeObject | undefined): boolean;
 }
 
-export interface HandleOptions extends Identity {
+export interface ResourceClientOptions extends Identity {
   readonly apiVersion: string;
   readonly kind: string;
   readonly client?: KubeClient | undefined;
@@ -46,7 +46,7 @@ export interface HandleOptions extends Identity {
 }
 
 /** Its requests send exactly what they are given, and return the server's JSON. */
-export abstract class ObjectHandle<Instance extends KubeObject = KubeObject> extends Scoped {
+export abstract class ResourceClient<Instance extends KubeObject = KubeObject> extends Scoped {
   readonly apiVersion: string;
   readonly kind: string;
   readonly namespace: string | undefined;
@@ -59,7 +59,7 @@ export abstract class ObjectHandle<Instance extends KubeObject = KubeObject> ext
   /** Of the object that this wrapper last created or deleted. */
   #uid: string | undefined;
 
-  constructor(options: HandleOptions) {
+  constructor(options: ResourceClientOptions) {
     super();
     this.apiVersion = options.apiVersion;
     this.kind = options.kind;
@@ -184,7 +184,7 @@ export abstract class ObjectHandle<Instance extends KubeObject = KubeObject> ext
   }
 
   /** The options that put another wrapper on the same connection. */
-  protected get connection(): Pick<HandleOptions, 'client' | 'dryRun'> {
+  protected get connection(): Pick<ResourceClientOptions, 'client' | 'dryRun'> {
     return { client: this.#client, dryRun: this.#dryRun };
   }
 

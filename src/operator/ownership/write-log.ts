@@ -1,10 +1,11 @@
-// What one run wrote, so that the echoes of its writes can be told from the changes of others.
-
+// What one reconcile wrote, so that the watch events of its own writes do not cause another.
+import { createHash } from 'node:crypto';
+import { stringifyJson } from '../../data/json.ts';
 import { keysOfBoth, memberOf, sameJson } from '../../data/json-equality.ts';
+import type { JsonObject } from '../../data/plain.ts';
 import { isJsonObject, type Json } from '../../data/plain.ts';
 import type { Access, KubeObject, Observer } from '../../kube/types.ts';
 import { label, textAt } from '../../resources/status.ts';
-import { contentOf } from './content.ts';
 
 /** One state of one object. Without a version, its deletion. */
 export interface Revision {
@@ -23,24 +24,24 @@ export const revisionOf = ({ metadata }: KubeObject): Revision => ({
   version: metadata.resourceVersion,
 });
 
-/** Small enough to keep after the run, since an echo may come late. */
-export class Writes {
-  readonly #stamps = new Set<string>();
+/** It is kept after the reconcile, since the watch event of a write may come late. */
+export class WrittenRevisions {
+  readonly #revisions = new Set<string>();
 
   add({ uid, version = '' }: Revision): void {
-    this.#stamps.add(`${uid} ${version}`);
+    this.#revisions.add(`${uid} ${version}`);
   }
 
-  /** An object that is ours to its end accounts for each of its revisions. */
+  /** If the reconcile deleted the object, every revision of it counts as written. */
   has({ uid, version = '' }: Revision): boolean {
-    return this.#stamps.has(`${uid} ${version}`) || this.#stamps.has(`${uid} `);
+    return this.#revisions.has(`${uid} ${version}`) || this.#revisions.has(`${uid} `);
   }
 }
 
 const WRITES = new Set(['create', 'update', 'patch', 'delete']);
 
-export class Journal implements Observer {
-  readonly writes = new Writes();
+export class WriteLog implements Observer {
+  readonly writes = new WrittenRevisions();
   readonly edits: Edit[] = [];
   readonly #currentTask: () => string;
   /** By uid. */
@@ -65,11 +66,14 @@ export class Journal implements Observer {
     if (verb === 'delete' || object.kind === 'Event' || target.subresource === 'status') return;
     const field = verb === 'create' ? '(the whole object)' : (target.subresource ?? changedField(before, object));
     const { generateName, name, namespace } = object.metadata;
-    const subject = label(target.resource.kind, generateName ?? name, namespace);
-    if (field) this.edits.push({ task: this.#currentTask(), object: subject, field });
+    const written = label(target.resource.kind, generateName ?? name, namespace);
+    if (field) this.edits.push({ task: this.#currentTask(), object: written, field });
   }
 
-  /** The end of a slow deletion is news, since the run may have found the object still there, unless it made it. */
+  /**
+   * When a slow deletion ends, the owner is reconciled again, since the role may have seen the object still there.
+   * An object that this reconcile also created is an exception, or the role would run for ever.
+   */
   onDelete(answer: KubeObject): void {
     const { uid = textAt(answer, 'details.uid'), finalizers = [], deletionGracePeriodSeconds } = answer.metadata ?? {};
     const isPending = finalizers.length > 0 || Boolean(deletionGracePeriodSeconds);
@@ -95,3 +99,12 @@ function differences(before: Json | undefined, after: Json | undefined, path: st
   }
   return sameJson(before, after) ? [] : [path];
 }
+
+/** An object without its status and the server's bookkeeping. */
+export function contentOf({ apiVersion, kind, status, metadata, ...content }: KubeObject): JsonObject {
+  const { resourceVersion, generation, managedFields, ...meaningful } = metadata;
+  return { ...content, metadata: meaningful };
+}
+
+/** Stands in for a value that is only ever compared, so that the operator holds no objects. */
+export const fingerprintOf = (json: Json): string => createHash('sha256').update(stringifyJson(json)).digest('base64');

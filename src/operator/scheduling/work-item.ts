@@ -1,13 +1,13 @@
-// One watched object's turns: why and when it runs next.
+// One watched object in the queue: why it is to be reconciled, and when.
 
 import type { Target } from '../../kube/types.ts';
 import { startTimer } from '../../system/cancellation.ts';
 import type { Log } from '../log.ts';
-import type { Revision, Writes } from '../ownership/journal.ts';
-import type { Outcome, Reconcile } from '../reconcile/reconcile.ts';
+import type { Revision, WrittenRevisions } from '../ownership/write-log.ts';
+import type { Reconcile, ReconcileResult } from '../reconcile/reconcile.ts';
 import type { KindMetrics } from '../serving/metrics.ts';
-import { ChurnMeter, type Retries } from './pace.ts';
-import { isAhead, type Job, type Lane, type Priority, type Queue } from './queue.ts';
+import { HotLoopDetector, type RateLimiter } from './rate-limits.ts';
+import { type ConcurrencyLimit, isAhead, type Job, type Priority, type WorkQueue } from './work-queue.ts';
 
 const PRIORITY_OF = {
   created: 'edit',
@@ -23,39 +23,39 @@ const PRIORITY_OF = {
 export interface Trigger {
   readonly type: keyof typeof PRIORITY_OF;
   readonly cause?: string;
-  /** What brought it about, if that could have been a write of this object's own run. */
+  /** The change behind it, so that one which this object's own reconcile made can be ignored. */
   readonly revision?: Revision | undefined;
 }
 
-/** What the subjects of one kind share. */
-export interface KindLane extends Lane {
-  readonly queue: Queue;
-  readonly retries: Retries;
+/** What the work items of one kind share. */
+export interface KindContext extends ConcurrencyLimit {
+  readonly queue: WorkQueue;
+  readonly rateLimiter: RateLimiter;
   readonly metrics: KindMetrics;
   readonly log: Log;
-  prepare(target: Target, log: Log): Pick<Reconcile, 'run' | 'journal'>;
+  prepare(target: Target, log: Log): Pick<Reconcile, 'run' | 'writeLog'>;
   /** The object has gone, and its last run has ended. */
   release(target: Target): void;
 }
 
-export class Subject implements Job {
-  readonly lane: KindLane;
+export class WorkItem implements Job {
+  readonly kind: KindContext;
   readonly target: Target;
   /** The most urgent of the triggers since the last run began. */
   #pending: { readonly trigger: Trigger; readonly since: number } | undefined;
-  /** During a run an echo can overtake the answer to its write, so triggers are judged when it ends. */
+  /** Triggers during a reconcile wait for its end, since the watch event of a write can arrive before the write's reply. */
   #deferred: Trigger[] | undefined;
-  /** Of the last two runs. */
-  #writes: readonly Writes[] = [];
+  /** What the last two reconciles wrote. */
+  #writes: readonly WrittenRevisions[] = [];
   #failures = 0;
-  readonly #churn = new ChurnMeter();
+  readonly #hotLoop = new HotLoopDetector();
   #heldUntil = 0;
   #timer: NodeJS.Timeout | undefined;
   #dueAt = Number.POSITIVE_INFINITY;
   #isGone = false;
 
-  constructor(lane: KindLane, target: Target) {
-    this.lane = lane;
+  constructor(kind: KindContext, target: Target) {
+    this.kind = kind;
     this.target = target;
   }
 
@@ -65,7 +65,7 @@ export class Subject implements Job {
     if (this.#isGone) return;
     if (this.#deferred) this.#deferred.push(trigger);
     else if (!revision || !this.#writes.some((writes) => writes.has(revision))) {
-      if (PRIORITY_OF[type] === 'edit') this.#churn.reset();
+      if (PRIORITY_OF[type] === 'edit') this.#hotLoop.reset();
       const holdMs = type === 'dependent' ? this.#heldUntil - performance.now() : 0;
       if (holdMs > 0) this.#schedule(trigger, holdMs);
       else this.#enqueue(trigger);
@@ -78,14 +78,14 @@ export class Subject implements Job {
     this.#failures = 0;
     this.#deferred?.splice(0);
     this.stop();
-    if (!this.#deferred) this.lane.release(this.target);
+    if (!this.#deferred) this.kind.release(this.target);
   }
 
   stop(): void {
     clearTimeout(this.#timer);
     this.#dueAt = Number.POSITIVE_INFINITY;
-    this.lane.queue.remove(this);
-    if (this.#pending) this.lane.metrics.dequeued(this.#pending.since);
+    this.kind.queue.remove(this);
+    if (this.#pending) this.kind.metrics.dequeued(this.#pending.since);
     this.#pending = undefined;
   }
 
@@ -95,30 +95,30 @@ export class Subject implements Job {
     this.stop();
     this.#deferred = [];
     const { name, namespace } = this.target;
-    const log = this.lane.log.with({ namespace, name });
+    const log = this.kind.log.with({ namespace, name });
     log.write('info', 'reconcile started', { trigger: trigger.type, cause: trigger.cause });
-    const finish = this.lane.metrics.started();
-    const reconcile = this.lane.prepare(this.target, log);
+    const finish = this.kind.metrics.started();
+    const reconcile = this.kind.prepare(this.target, log);
     const outcome = await reconcile.run();
     const seconds = finish(outcome);
 
     const deferred = this.#deferred;
     this.#deferred = undefined;
-    this.#writes = [reconcile.journal.writes, ...this.#writes.slice(0, 1)];
+    this.#writes = [reconcile.writeLog.writes, ...this.#writes.slice(0, 1)];
     const nextMs = this.#isGone ? undefined : this.#planNext(outcome);
     const { result, failure, recap } = outcome;
     const fields = { error: failure, ok: recap?.ok, changed: recap?.changed, seconds: rounded(seconds) };
     const next = nextMs === undefined ? undefined : rounded(nextMs / 1000);
     log.write(result === 'failed' ? 'error' : 'info', `reconcile ${result}`, { ...fields, nextInSeconds: next });
-    if (this.#isGone) return this.lane.release(this.target);
-    this.#checkChurn(reconcile.journal.edits, log);
+    if (this.#isGone) return this.kind.release(this.target);
+    this.#checkHotLoop(reconcile.writeLog.edits, log);
     for (const waiting of deferred) this.notify(waiting);
   }
 
-  #planNext({ result, nextMs }: Outcome): number | undefined {
+  #planNext({ result, nextMs }: ReconcileResult): number | undefined {
     this.#failures = result === 'failed' ? this.#failures + 1 : 0;
     if (result === 'failed') {
-      const delayMs = this.lane.retries.delayMs(this.#failures);
+      const delayMs = this.kind.rateLimiter.delayMs(this.#failures);
       this.#schedule({ type: 'retry', cause: `${this.#failures} failure(s) in a row` }, delayMs);
       return delayMs;
     }
@@ -126,16 +126,16 @@ export class Subject implements Job {
     return nextMs;
   }
 
-  #checkChurn(edits: Reconcile['journal']['edits'], log: Log): void {
-    const churn = this.#churn.record(edits);
-    this.#heldUntil = performance.now() + (churn?.holdMs ?? 0);
-    if (!churn) return;
-    const { holdMs, ...fields } = churn;
+  #checkHotLoop(edits: Reconcile['writeLog']['edits'], log: Log): void {
+    const hotLoop = this.#hotLoop.record(edits);
+    this.#heldUntil = performance.now() + (hotLoop?.holdMs ?? 0);
+    if (!hotLoop) return;
+    const { holdMs, ...fields } = hotLoop;
     const message = 'a task changes the same field on every pass, so reconciles for dependents are slowed';
     log.write('warn', message, { ...fields, holdSeconds: holdMs / 1000 });
   }
 
-  /** Keeps the earlier of this and what was planned. */
+  /** Does nothing if an earlier reconcile is scheduled already. */
   #schedule(trigger: Trigger, delayMs: number): void {
     const dueAt = performance.now() + delayMs;
     if (dueAt >= this.#dueAt) return;
@@ -148,9 +148,9 @@ export class Subject implements Job {
     const priority = PRIORITY_OF[trigger.type];
     const pending = this.#pending;
     if (pending && !isAhead(priority, PRIORITY_OF[pending.trigger.type])) return;
-    if (!pending) this.lane.metrics.enqueued();
+    if (!pending) this.kind.metrics.enqueued();
     this.#pending = { trigger, since: pending?.since ?? performance.now() };
-    this.lane.queue.add(this, priority);
+    this.kind.queue.add(this, priority);
   }
 }
 

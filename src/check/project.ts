@@ -1,0 +1,194 @@
+// Takes playbooks, roles and task files through preflight, with further checks at each step.
+import { existsSync } from 'node:fs';
+import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path';
+import type { Problem, Severity } from '../data/errors.ts';
+import { RunbookError } from '../data/errors.ts';
+import { nodeOf } from '../data/node.ts';
+import { Origin } from '../data/origin.ts';
+import { type LooseObject, toValue } from '../data/plain.ts';
+import { loadAndCheck, type PlaybookLoader } from '../engine/execute.ts';
+import type { CheckedStep } from '../engine/preflight/preflight.ts';
+import { templatesIn } from '../engine/preflight/templates.ts';
+import type { Project } from '../engine/project.ts';
+import type { Run } from '../engine/run.ts';
+import { framesOf } from '../engine/variables/scope.ts';
+import { playbookLoader, roleLoader } from '../operator/config/kinds.ts';
+import { type Entrypoint, readWatches } from '../operator/config/watches.ts';
+import { NOTHING_INHERITED } from '../playbook/keywords.ts';
+import type { LoadContext } from '../playbook/load-context.ts';
+import { loadPlaybook, parsePlay } from '../playbook/plays.ts';
+import { asMapping } from '../playbook/shapes.ts';
+import type { Play, Playbook } from '../playbook/tree.ts';
+import { Diagnostics } from './diagnostics.ts';
+import { type Manifest, manifestsOf } from './manifests/documents.ts';
+import { literalText, writtenOptions } from './options.ts';
+import { roleOf, taskFilesOf, tasksFolderOf } from './targets.ts';
+import { TemplateCheck } from './templates.ts';
+
+type SeverityRule = (problem: Problem) => Severity;
+
+/** A resource's spec may bring any variable. */
+const inOperator: SeverityRule = ({ code }) => (code === 'undefined' ? 'warning' : 'error');
+
+/** The play that calls a role may bring variables and handlers. */
+const inRole: SeverityRule = ({ code, message }) =>
+  code === 'undefined' || (code === 'not-found' && message.startsWith('no handler')) ? 'warning' : 'error';
+
+/** A lone task file also lacks its playbook's folder, so a file that it names may well exist. */
+const inLoneFile: SeverityRule = ({ code }) => (code === 'undefined' || code === 'not-found' ? 'warning' : 'error');
+
+export class ProjectCheck {
+  readonly playbooks = new Set<string>();
+  readonly roles = new Set<string>();
+  /** Keyed by file and offset, since many includes can lead to one task or manifest. */
+  readonly tasks = new Set<string>();
+  readonly manifests = new Map<string, Manifest>();
+  readonly #run: Run;
+  readonly #diagnostics: Diagnostics;
+  readonly #reachedFiles = new Set<string>();
+  /** Roles of which any task file may run. */
+  readonly #wholeRoles = new Set<string>();
+
+  constructor(run: Run, diagnostics: Diagnostics) {
+    this.#run = run;
+    this.#diagnostics = diagnostics;
+  }
+
+  async playbook(path: string): Promise<void> {
+    if (this.playbooks.has(path)) return;
+    this.playbooks.add(path);
+    await this.#check(
+      (context) => loadPlaybook(path, context),
+      () => 'error',
+    );
+  }
+
+  async watches(path: string): Promise<void> {
+    for (const { playbook, load } of watchedBy(path, this.#run.project, this.#diagnostics)) {
+      if (playbook) this.playbooks.add(playbook);
+      const plays = await this.#check(load, inOperator);
+      for (const step of plays.flatMap(({ sections }) => sections.flat())) {
+        if (!playbook && step.kind === 'role') this.#wholeRoles.add(step.role.path);
+      }
+    }
+  }
+
+  async role(path: string): Promise<void> {
+    this.#wholeRoles.add(path);
+    if (this.roles.has(path)) return;
+    this.roles.add(path);
+    await this.#check(playWithRole(path), inRole, new Set(this.#reachedFiles));
+  }
+
+  async taskFile(path: string): Promise<void> {
+    if (this.#reachedFiles.has(path)) return;
+    await this.#check(playWithTaskFile(path), roleOf(path) ? inRole : inLoneFile, new Set(this.#reachedFiles));
+  }
+
+  /** Comes last, so that each file is seen where it is used, if it is. */
+  async unreachedTaskFiles(): Promise<void> {
+    for (const role of this.#wholeRoles) for (const file of taskFilesOf(role)) await this.taskFile(file);
+  }
+
+  /** Findings in `checkedFiles` are dropped: those files have been checked already, within the play that uses them. */
+  async #check(
+    load: PlaybookLoader,
+    severityOf: SeverityRule,
+    checkedFiles: ReadonlySet<string> = new Set(),
+  ): Promise<Play[]> {
+    const found = new Diagnostics();
+    const templates = new TemplateCheck(found);
+    const inspect = (checked: CheckedStep) => this.#step(checked, templates, found);
+    const { playbooks, findings } = await loadAndCheck(this.#run, [load], { thorough: true, inspect });
+    for (const { problem, stage } of findings) found.add(stage === 'unwritten' ? 'warning' : 'error', problem);
+    for (const { severity, problem } of found.all) {
+      if (problem.origin && checkedFiles.has(problem.origin.file)) continue;
+      this.#diagnostics.add(severity === 'error' ? severityOf(problem) : severity, problem);
+    }
+    return playbooks.flatMap(({ plays }) => plays);
+  }
+
+  async #step(checked: CheckedStep, templates: TemplateCheck, found: Diagnostics): Promise<void> {
+    const { step, place } = checked;
+    const { file, offset } = step.origin;
+    await this.#run.yieldToEventLoop();
+    this.#reachedFiles.add(file);
+    this.tasks.add(`${file} ${offset}`);
+    for (const { role } of framesOf(place.scope)) this.roles.add(role.path);
+    const role = place.scope.frame?.role;
+    const hidesTarget = step.kind === 'include' && step.of === 'tasks' && !templatesIn(step.target).next().done;
+    if (role && hidesTarget) this.#wholeRoles.add(role.path);
+
+    const options = writtenOptions(checked);
+    await templates.step(checked, options);
+    const manifests = manifestsOf(checked, options, found);
+    // A deletion sends no more than the object's name.
+    if (literalText(options.get('state')) === 'absent') return;
+    for (const manifest of manifests) {
+      const { origin } = manifest.node;
+      this.manifests.set(`${origin.file} ${origin.offset} ${manifest.apiVersion} ${manifest.kind}`, manifest);
+    }
+  }
+}
+
+/** Preflight checks plays, so a role or a task file is put into one. */
+function playbookOf(path: string, task: LooseObject, context: LoadContext): Playbook {
+  const node = nodeOf(toValue({ hosts: 'localhost', tasks: [task] }), new Origin({ name: path, text: '' }), 'unsafe');
+  return { path, plays: [parsePlay(asMapping(node, 'a play'), NOTHING_INHERITED, context)] };
+}
+
+function playWithRole(role: string, tasksFrom = 'main'): PlaybookLoader {
+  const parent = dirname(role);
+  const directory = basename(parent) === 'roles' ? dirname(parent) : role;
+  return (context) => {
+    const config = { ...context.config, rolesPath: [parent, ...context.config.rolesPath] };
+    const task = { import_role: { name: basename(role), tasks_from: tasksFrom } };
+    return playbookOf(role, task, { ...context, config, directory });
+  };
+}
+
+/** Within its role, if it has one. */
+function playWithTaskFile(file: string): PlaybookLoader {
+  const role = roleOf(file);
+  if (role) return playWithRole(role, relative(join(role, 'tasks'), file));
+  const directory = dirname(tasksFolderOf(file) ?? file);
+  return (context) => playbookOf(file, { import_tasks: { file } }, { ...context, directory });
+}
+
+interface Watched {
+  /** Undefined for a role. */
+  readonly playbook: string | undefined;
+  readonly load: PlaybookLoader;
+}
+
+/** Where the operator image has the project. */
+const IMAGE_HOME = /^(\/opt\/ansible|\$\{HOME\})\//;
+
+/** The playbooks and roles that a watches file names, found as the operator would from that file's folder. */
+function watchedBy(path: string, project: Project, diagnostics: Diagnostics): Watched[] {
+  const watches = diagnostics.attempt(() =>
+    readWatches(path, { ...project.env, HOME: undefined }, (problem) => diagnostics.add('warning', problem)),
+  );
+  return (watches ?? [])
+    .flatMap(({ entrypoint, finalizer }) => (finalizer ? [entrypoint, finalizer.entrypoint] : [entrypoint]))
+    .flatMap((entrypoint) => find(entrypoint, { ...project, cwd: dirname(path) }, diagnostics) ?? []);
+}
+
+function find(entrypoint: Entrypoint, project: Project, diagnostics: Diagnostics): Watched | undefined {
+  const { cwd } = project;
+  const isPlaybook = entrypoint.type === 'playbook';
+  const inProject = entrypoint.name.replace(IMAGE_HOME, '');
+  const name = existsSync(resolve(cwd, inProject)) ? inProject : entrypoint.name;
+  try {
+    const load = (isPlaybook ? playbookLoader : roleLoader)({ ...entrypoint, name }, project);
+    return {
+      playbook: isPlaybook ? resolve(cwd, name) : undefined,
+      load: (context) => load({ ...context, cwd, directory: cwd }),
+    };
+  } catch (error) {
+    if (!(error instanceof RunbookError)) throw error;
+    // The image may have what this machine lacks.
+    diagnostics.add(isAbsolute(name) || name.includes('${') ? 'warning' : 'error', error);
+    return undefined;
+  }
+}
