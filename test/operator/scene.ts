@@ -131,7 +131,10 @@ class Scene {
 
   async #isIdle() {
     // A list is answered once the server's cache has every write, and so has sent each to the operator's watches.
-    for (const kind of ['Widget', 'ConfigMap']) await this.client.list(await this.target(kind));
+    const kinds = [this.client.findResource(`${this.group}/v1`, 'Widget'), this.client.findResource('v1', 'ConfigMap')];
+    for (const resource of await Promise.all(kinds)) {
+      if (resource) await this.client.list({ resource, namespace: this.namespace });
+    }
     const metrics = await Promise.all(this.#scrapers.map((scrape) => scrape()));
     const counts = (text) => text.match(/^(workqueue_depth|controller_runtime_active_workers)\{.*/gm);
     return metrics.filter(Boolean).every((text) => counts(text).every((line) => line.endsWith(' 0')));
