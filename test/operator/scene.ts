@@ -137,7 +137,9 @@ class Scene {
     }
     const metrics = await Promise.all(this.#scrapers.map((scrape) => scrape()));
     const counts = (text) => text.match(/^(workqueue_depth|controller_runtime_active_workers)\{.*/gm);
-    return metrics.filter(Boolean).every((text) => counts(text).every((line) => line.endsWith(' 0')));
+    // A replica that waits for the Lease queues objects, and runs none.
+    const isLeading = (text) => text && !/^leader_election_master_status\{.* 0$/m.test(text);
+    return metrics.filter(isLeading).every((text) => counts(text).every((line) => line.endsWith(' 0')));
   }
 
   environment(env = {}) {
