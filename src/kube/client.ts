@@ -1,7 +1,7 @@
 import { isJsonObject, type Json, type JsonObject } from '../data/plain.ts';
 import { unlessAborted } from '../system/cancellation.ts';
+import { proxyAddress } from '../system/proxy.ts';
 import { Channel } from './channel.ts';
-import { proxyAddress } from './config/proxy.ts';
 import { follow } from './follow.ts';
 import { list } from './list.ts';
 import { pathOf } from './paths.ts';
@@ -53,7 +53,7 @@ export class Client implements KubeClient {
       caFile: cluster.caFile,
       certFile: user.certFile,
       verifiesCertificate: !cluster.insecure,
-      proxy: proxy && proxyAddress(proxy),
+      proxy: proxy && proxyAddress(proxy.url),
     };
   }
 

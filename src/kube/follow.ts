@@ -1,7 +1,6 @@
 // Lists, then watches, for as long as the consumer wants changes.
 import type { IncomingMessage } from 'node:http';
 import { messageOf, RunbookError } from '../data/errors.ts';
-import { onAbort } from '../system/cancellation.ts';
 import { isApiError } from './api-error.ts';
 import type { Channel } from './channel.ts';
 import { decodeBody } from './http/bodies.ts';
@@ -98,13 +97,10 @@ class Follower {
     const { response } = this.#channel.transport.accept(reply);
     this.#hasWatched = true;
     const watchdog = setTimeout(() => response.destroy(), (timeoutSeconds + GRACE_SECONDS) * 1000).unref();
-    const stopListening = onAbort(this.#channel.scope.signal, () => response.destroy());
     try {
-      this.#channel.scope.signal?.throwIfAborted();
       yield* this.#events(response);
     } finally {
       clearTimeout(watchdog);
-      stopListening();
       response.destroy();
     }
   }

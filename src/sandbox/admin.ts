@@ -1,7 +1,7 @@
 // The way into a sandbox: its kubeconfig, and a probe that, unlike the client, never retries or backs off.
 import { writeFileSync } from 'node:fs';
-import { get } from 'node:https';
 import { systemCodeOf } from '../data/errors.ts';
+import { requestUrl } from '../system/http.ts';
 
 export interface Admin {
   readonly server: string;
@@ -26,11 +26,11 @@ export function writeKubeconfig(path: string, { server, certificate, token }: Ad
 }
 
 /** The status of a GET, or the code of the error that prevented one. */
-export function probe({ server, certificate, token }: Admin, path: string): Promise<number | string | undefined> {
-  const options = { ca: certificate, headers: { authorization: `Bearer ${token}` }, agent: false };
-  return new Promise((resolve) => {
-    get(server + path, { ...options, signal: AbortSignal.timeout(10_000) }, (response) =>
-      resolve(response.resume().statusCode),
-    ).on('error', (error) => resolve(systemCodeOf(error)));
-  });
+export async function probe({ server, certificate, token }: Admin, path: string): Promise<number | string | undefined> {
+  const options = { ca: certificate, headers: { authorization: `Bearer ${token}` } };
+  try {
+    return (await requestUrl(new URL(server + path), options, { timeoutMs: 10_000 })).resume().statusCode;
+  } catch (error) {
+    return systemCodeOf(error);
+  }
 }

@@ -50,7 +50,7 @@ async function fetchBinaries(into: string, staging: string, { env, workspace, pr
   const installer = INSTALLERS.flatMap((name) => folders.map((folder) => resolve(folder, name))).find(isExecutable);
   if (!installer) {
     const { download, officialRelease } = await import('./download.ts');
-    return download(officialRelease(process), into, progress);
+    return download(officialRelease(process), into, progress, env);
   }
   const name = basename(installer);
   progress(`Installing Kubernetes ${KUBERNETES} from conda-forge with ${name}. This happens once.`);

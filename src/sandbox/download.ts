@@ -2,10 +2,14 @@
 import { createHash } from 'node:crypto';
 import { createWriteStream } from 'node:fs';
 import { rm } from 'node:fs/promises';
+import type { IncomingMessage } from 'node:http';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { extract } from 'tar';
-import { messageOf, RunbookError } from '../data/errors.ts';
+import { messageOf, RunbookError, systemCodeOf } from '../data/errors.ts';
+import type { Environment } from '../data/files.ts';
+import { readResponse, requestUrl } from '../system/http.ts';
+import { proxyFromEnvironment } from '../system/proxy.ts';
 
 const KUBERNETES = 'v1.34.3';
 const ETCD = 'v3.6.5';
@@ -16,6 +20,9 @@ const GO_ARCHITECTURES: Readonly<Record<string, string>> = {
   ppc64: 'ppc64le',
   s390x: 's390x',
 };
+const MOST_REDIRECTS = 20;
+const TIMEOUT_MS = 300_000;
+const CONNECT_TIMEOUT_MS = 10_000;
 const OTHER_ROUTES =
   'put micromamba on PATH, or set RUNBOOK_SANDBOX_BIN to a folder with etcd and the Kubernetes servers';
 
@@ -45,14 +52,15 @@ export async function download(
   { kubernetes, etcd, archive }: Release,
   into: string,
   progress: Progress,
+  env: Environment,
 ): Promise<void> {
   progress('Downloading Kubernetes and etcd. This happens once.');
   const save = async (base: string, name: string, sums: string) => {
-    const expected = checksumOf(name, await request(`${base}/${sums}`, (response) => response.text()));
+    const expected = checksumOf(name, String(await fetchFile(`${base}/${sums}`, env, readResponse)));
     if (!expected)
       throw new RunbookError('sandbox', `${base}/${sums} has no checksum for ${name}`, { hint: OTHER_ROUTES });
     const report = (done: string) => progress(`Downloading ${name}: ${done}`);
-    const actual = await request(`${base}/${name}`, (response) => store(response, join(into, name), report));
+    const actual = await fetchFile(`${base}/${name}`, env, (response) => store(response, join(into, name), report));
     if (actual !== expected) {
       const message = `${base}/${name} has the SHA-256 checksum ${actual}, but ${expected} is published`;
       throw new RunbookError('sandbox', message, { hint: `try again, or ${OTHER_ROUTES}` });
@@ -71,26 +79,34 @@ function checksumOf(name: string, text: string): string | undefined {
   return [...lines].find(([, , file = name]) => file === name)?.[1];
 }
 
-async function request<T>(url: string, read: (response: Response) => Promise<T>): Promise<T> {
+async function fetchFile<T>(url: string, env: Environment, read: (response: IncomingMessage) => Promise<T>) {
   try {
-    const response = await fetch(url);
-    if (!response.ok) throw new Error(`the server answered ${response.status}`);
-    return await read(response);
-  } catch (error) {
-    // `fetch` says "fetch failed", and keeps the reason one level down.
-    const { cause = error } = error as Error;
-    throw new RunbookError('sandbox', `cannot download ${url}: ${messageOf(cause)}`, { cause, hint: OTHER_ROUTES });
+    return await read(await followRedirects(new URL(url), env));
+  } catch (cause) {
+    const reason = messageOf(cause) || systemCodeOf(cause);
+    throw new RunbookError('sandbox', `cannot download ${url}: ${reason}`, { cause, hint: OTHER_ROUTES });
   }
 }
 
+async function followRedirects(url: URL, env: Environment, left = MOST_REDIRECTS): Promise<IncomingMessage> {
+  const options = { proxy: proxyFromEnvironment(url, env), headers: { 'user-agent': 'runbook' } };
+  const response = await requestUrl(url, options, { timeoutMs: TIMEOUT_MS, connectTimeoutMs: CONNECT_TIMEOUT_MS });
+  const { statusCode = 0, headers } = response;
+  if (statusCode === 200) return response;
+  response.destroy();
+  const isRedirect = statusCode >= 300 && statusCode < 400;
+  if (!isRedirect || !headers.location || left === 0) throw new Error(`the server answered ${statusCode}`);
+  return followRedirects(new URL(headers.location, url), env, left - 1);
+}
+
 /** Writes the body to an executable file, and gives its checksum. */
-async function store(response: Response, path: string, report: Progress): Promise<string> {
+async function store(response: IncomingMessage, path: string, report: Progress): Promise<string> {
   const hash = createHash('sha256');
   const megabytes = (bytes: number) => Math.round(bytes / 2 ** 20);
-  const size = Number(response.headers.get('content-length'));
+  const size = Number(response.headers['content-length']);
   async function* chunks() {
     let [received, reportedAt] = [0, Number.NEGATIVE_INFINITY];
-    for await (const chunk of response.body ?? []) {
+    for await (const chunk of response) {
       hash.update(chunk);
       received += chunk.length;
       if (performance.now() - reportedAt > 3000) {

@@ -5,6 +5,7 @@ import { basename, dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, RunbookError } from '../data/errors.ts';
 import type { Environment } from '../data/files.ts';
+import { NO_ANSWER } from '../system/http.ts';
 import { type Admin, probe } from './admin.ts';
 import { cacheFolder } from './cache.ts';
 import { FILES } from './flags.ts';
@@ -57,7 +58,7 @@ async function runningBehind(link: string): Promise<string | undefined> {
   const admin = readAdmin(folder);
   const answer = admin && (await probe(admin, '/version'));
   // A server that is slow to answer is still there.
-  if (answer === 200 || answer === 'ABORT_ERR') return folder;
+  if (answer === 200 || answer === NO_ANSWER) return folder;
   forget(link, folder);
   return undefined;
 }

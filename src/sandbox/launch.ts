@@ -10,7 +10,7 @@ import { FILES } from './flags.ts';
 import type { Ready, Reply, Request } from './protocol.ts';
 
 export interface SandboxOptions {
-  /** Where `RUNBOOK_SANDBOX_BIN`, `XDG_CACHE_HOME` and `PATH` are read. The default is `process.env`. */
+  /** Where `RUNBOOK_SANDBOX_BIN`, `XDG_CACHE_HOME`, `PATH` and the proxies are read. The default is `process.env`. */
   readonly env?: Environment | undefined;
   /** Cancels the start. It has no effect afterwards. */
   readonly signal?: AbortSignal | undefined;

@@ -3,7 +3,7 @@ import { createServer } from 'node:http';
 import { connect, createServer as createTcpServer } from 'node:net';
 import { pipeline } from 'node:stream';
 import { variablesOf } from '../../src/kube/config/options.ts';
-import { chooseProxy } from '../../src/kube/config/proxy.ts';
+import { chooseProxy } from '../../src/kube/config/settings.ts';
 import { connectionError } from '../../src/kube/http/failures.ts';
 import { ServerHistory } from '../../src/kube/http/retry.ts';
 import { listen, useEchoServer } from './echo-server.ts';

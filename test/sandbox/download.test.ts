@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:http';
+import { createServer, get } from 'node:http';
 import { join } from 'node:path';
 import { create } from 'tar';
 import { download, officialRelease } from '../../src/sandbox/download.ts';
@@ -22,7 +22,10 @@ beforeEach(async () => {
   };
   for (const name of BINARIES) Object.assign(files, { [`/k8s/${name}`]: name, [`/k8s/${name}.sha256`]: sha256(name) });
   server = createServer(({ url }, response) => {
-    if (files[url] === 'cut') response.writeHead(200, { 'content-length': 9 }).write('a', () => response.destroy());
+    if (url.startsWith('/moved/')) response.writeHead(302, { location: url.slice('/moved'.length) }).end();
+    else if (files[url] === 'circle') response.writeHead(302, { location: url }).end();
+    else if (files[url] === 'cut')
+      response.writeHead(200, { 'content-length': 9 }).write('a', () => response.destroy());
     else response.writeHead(url in files ? 200 : 404).end(files[url]);
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
@@ -34,7 +37,7 @@ afterEach(() => server.close().closeAllConnections());
 
 test('downloads the four programs, and says so', async () => {
   const messages = [];
-  await download(release, into, (message) => messages.push(message));
+  await download(release, into, (message) => messages.push(message), {});
   expect(folder.entries('bin').sort()).toEqual(BINARIES);
   for (const name of BINARIES) {
     expect(readFileSync(join(into, name), 'utf8')).toBe(name);
@@ -49,12 +52,48 @@ test.each([
   ['a page in place of a checksum', '/k8s/kube-apiserver.sha256', '<html>', /has no checksum for kube-apiserver/],
   ["another file's checksum", '/etcd/SHA256SUMS', `${sha256('')}  other\n`, /has no checksum for etcd-v3/],
   ['a download that breaks off', '/k8s/kube-apiserver', 'cut', /cannot download .*kube-apiserver: /],
+  ['a circle of redirects', '/k8s/kube-apiserver', 'circle', /kube-apiserver: the server answered 302/],
   ['a missing file', '/k8s/kube-apiserver', undefined, /kube-apiserver: the server answered 404/],
 ])('refuses %s', async (_name, url, content, message) => {
   if (content) files[url] = content;
   else delete files[url];
   const error = { code: 'sandbox', message: expect.stringMatching(message) };
-  await expect(download(release, into, () => {})).rejects.toMatchObject(error);
+  await expect(download(release, into, () => {}, {})).rejects.toMatchObject(error);
+});
+
+describe('behind a proxy', () => {
+  let proxy, address, seen;
+  beforeEach(async () => {
+    seen = [];
+    proxy = createServer(({ url }, response) => {
+      seen.push(url);
+      get(url, (answer) => answer.pipe(response.writeHead(answer.statusCode, answer.headers)));
+    });
+    proxy.on('connect', ({ url }, socket) => seen.push(url) && socket.end('HTTP/1.1 403 Not Today\r\n\r\n'));
+    await once(proxy.listen(0, '127.0.0.1'), 'listening');
+    address = `http://127.0.0.1:${proxy.address().port}`;
+  });
+  afterEach(() => proxy.close().closeAllConnections());
+
+  test('every request goes through it, after a redirect too', async () => {
+    const etcd = release.etcd.replace('/etcd', '/moved/etcd');
+    await download({ ...release, etcd }, into, () => {}, { HTTP_PROXY: address });
+    expect(folder.entries('bin').sort()).toEqual(BINARIES);
+    expect(seen).toHaveLength(10);
+    expect(seen.slice(-2)).toEqual([`${etcd}/etcd-v3.tar.gz`, `${release.etcd}/etcd-v3.tar.gz`]);
+  });
+
+  test('an https download asks it for a tunnel, and reports its refusal', async () => {
+    const kubernetes = release.kubernetes.replace('http:', 'https:');
+    const downloading = download({ ...release, kubernetes }, into, () => {}, { https_proxy: address });
+    await expect(downloading).rejects.toThrow(/cannot download .*: the proxy answered 403 Not Today/);
+    expect(seen).toEqual([new URL(kubernetes).host]);
+  });
+
+  test('NO_PROXY goes round it', async () => {
+    await download(release, into, () => {}, { HTTP_PROXY: address, NO_PROXY: '127.0.0.1' });
+    expect([folder.entries('bin').sort(), seen]).toEqual([BINARIES, []]);
+  });
 });
 
 test('says what to do where no official servers exist', () => {

@@ -1,7 +1,7 @@
 // Keeps a sandboxed run on the sandbox.
 import { RunbookError } from '../../data/errors.ts';
 import type { Environment } from '../../data/files.ts';
-import { proxyAddress } from './proxy.ts';
+import { proxyAddress } from '../../system/proxy.ts';
 import { type Defaults, resolveSettings, type Settings, type Sources } from './settings.ts';
 
 /** Variables describe some other cluster, so they are ignored, except for an identity that a task takes on. */
@@ -25,6 +25,6 @@ export function sandboxSettings(sources: Sources, sandbox: Defaults, onFile: (pa
   if (!kubeconfig && context && context !== own.context) throw refusal(`the context \`${context}\``);
   const settings = resolveSettings(sources, sandbox, onFile);
   if (settings.cluster.server !== own.cluster.server) throw refusal(`the server ${settings.cluster.server}`);
-  if (settings.proxy) throw refusal(`the proxy ${proxyAddress(settings.proxy)}`);
+  if (settings.proxy) throw refusal(`the proxy ${proxyAddress(settings.proxy.url)}`);
   return settings;
 }

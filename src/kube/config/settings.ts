@@ -3,10 +3,15 @@ import { existsSync, readFileSync } from 'node:fs';
 import { isIPv6 } from 'node:net';
 import { join } from 'node:path';
 import { RunbookError } from '../../data/errors.ts';
+import { isExempt, isLoopback, proxyFor } from '../../system/proxy.ts';
 import { Kubeconfig } from './kubeconfig.ts';
-import { absolutePath, type CredentialOptions, pathList, type Variables } from './options.ts';
+import { absolutePath, type CredentialOptions, type ProxyHeaders, pathList, type Variables } from './options.ts';
 import type { Cluster, Profile, User } from './profile.ts';
-import { chooseProxy, type ProxySettings } from './proxy.ts';
+
+export interface ProxySettings {
+  readonly url: string;
+  readonly headers: ProxyHeaders;
+}
 
 export interface Settings extends Profile {
   readonly cluster: Cluster & { readonly server: string };
@@ -130,6 +135,22 @@ function overrideUser(user: User, options: CredentialOptions, locate: (path: str
       impersonation: { user: impersonate_user ?? impersonation?.user, groups: impersonate_groups },
     }),
   };
+}
+
+function proxyFromVariables(server: URL, { httpsProxy, httpProxy, noProxy }: Variables): string | undefined {
+  if (isLoopback(server) || isExempt(server, noProxy)) return undefined;
+  return server.protocol === 'https:' ? httpsProxy : httpProxy;
+}
+
+/** The task's `proxy`, then the kubeconfig's `proxy-url`, then the environment's, by kubectl's rules. */
+export function chooseProxy(
+  server: URL,
+  options: CredentialOptions,
+  proxyUrl: string | undefined,
+  variables: Variables,
+): ProxySettings | undefined {
+  const url = proxyFor(server, options.proxy ?? proxyUrl ?? proxyFromVariables(server, variables), options.no_proxy);
+  return url ? { url, headers: options.proxy_headers ?? {} } : undefined;
 }
 
 /** Reads files, and does nothing else: no plugin runs and no connection opens. */

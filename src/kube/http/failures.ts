@@ -2,10 +2,10 @@
 import { STATUS_CODES } from 'node:http';
 import { messageOf, RunbookError, systemCodeOf } from '../../data/errors.ts';
 import { isJsonObject, type JsonObject } from '../../data/plain.ts';
+import { NO_ANSWER } from '../../system/http.ts';
+import { proxyAddress } from '../../system/proxy.ts';
 import { ApiError } from '../api-error.ts';
-import { proxyAddress } from '../config/proxy.ts';
 import type { Settings } from '../config/settings.ts';
-import { NO_ANSWER } from './exchange.ts';
 
 const HINTS: readonly (readonly [RegExp, string])[] = [
   [/^(ENOTFOUND|EAI_AGAIN)$/, "the name does not resolve: check the server's address, and any VPN that it needs"],
@@ -23,7 +23,7 @@ const HINTS: readonly (readonly [RegExp, string])[] = [
 export const IN_DOUBT = 'the server may or may not have carried out the request';
 
 export function describeServer({ cluster, context, proxy }: Settings): string {
-  const details = [context && `context \`${context}\``, proxy && `through ${proxyAddress(proxy)}`].filter(Boolean);
+  const details = [context && `context \`${context}\``, proxy && `through ${proxyAddress(proxy.url)}`].filter(Boolean);
   return details.length === 0 ? cluster.server : `${cluster.server} (${details.join(', ')})`;
 }
 

@@ -2,8 +2,8 @@
 
 import { systemCodeOf } from '../../data/errors.ts';
 import type { JsonObject } from '../../data/plain.ts';
+import { NO_ANSWER, NO_CONNECTION } from '../../system/http.ts';
 import { hasCause } from '../api-error.ts';
-import { NO_ANSWER, NO_CONNECTION } from './exchange.ts';
 
 interface Patience {
   readonly attempts: number;

@@ -1,12 +1,13 @@
 // The sockets to one server, under one client certificate.
 import { X509Certificate } from 'node:crypto';
-import { type AgentOptions, Agent as HttpAgent } from 'node:http';
-import { Agent as HttpsAgent, type RequestOptions } from 'node:https';
-import { isIP } from 'node:net';
-import { type ConnectionOptions, checkServerIdentity, createSecureContext } from 'node:tls';
+import type { AgentOptions, Agent as HttpAgent } from 'node:http';
+import type { RequestOptions } from 'node:https';
+import { type ConnectionOptions, createSecureContext } from 'node:tls';
 import { messageOf, RunbookError } from '../../data/errors.ts';
+import { expectServerName } from '../../system/http.ts';
+import { createAgent, hostOf } from '../../system/proxy.ts';
 import type { Identity } from '../auth/identity.ts';
-import { hostOf, type ProxySettings } from '../config/proxy.ts';
+import type { ProxyHeaders } from '../config/options.ts';
 import type { Settings } from '../config/settings.ts';
 
 export interface Route {
@@ -20,7 +21,7 @@ export interface Route {
 const MAX_SOCKETS = 8;
 const KEEP_ALIVE: AgentOptions = { keepAlive: true, keepAliveMsecs: 30_000, timeout: 90_000 };
 
-function proxyHeaders({ headers: { proxy_basic_auth, basic_auth, user_agent } }: ProxySettings) {
+function proxyHeaders({ proxy_basic_auth, basic_auth, user_agent }: ProxyHeaders = {}) {
   const basic = (pair: string) => `Basic ${Buffer.from(pair).toString('base64')}`;
   return {
     ...(proxy_basic_auth && { 'Proxy-Authorization': basic(proxy_basic_auth) }),
@@ -29,25 +30,7 @@ function proxyHeaders({ headers: { proxy_basic_auth, basic_auth, user_agent } }:
   };
 }
 
-export async function createAgent(
-  server: URL,
-  proxy: ProxySettings | undefined,
-  options: AgentOptions,
-): Promise<HttpAgent> {
-  if (!proxy) return server.protocol === 'https:' ? new HttpsAgent(options) : new HttpAgent(options);
-  const { HttpProxyAgent, HttpsProxyAgent, SocksProxyAgent } = await import('./proxy-agents.ts');
-  if (/^socks/i.test(proxy.url)) {
-    // As with kubectl, the proxy resolves the server's name.
-    return new SocksProxyAgent(proxy.url.replace(/^socks5:/i, 'socks5h:'), options);
-  }
-  const withHeaders = { ...options, headers: proxyHeaders(proxy) };
-  return server.protocol === 'https:'
-    ? new HttpsProxyAgent(proxy.url, withHeaders)
-    : new HttpProxyAgent(proxy.url, withHeaders);
-}
-
 function tlsOptions(server: URL, { cluster }: Settings, tls: Identity['tls'], where: string): ConnectionOptions {
-  const name = cluster.serverName ?? hostOf(server);
   try {
     if (Boolean(tls.cert) !== Boolean(tls.key)) throw new Error('a client certificate and its key go together');
     // An authority that does not parse would be ignored in silence.
@@ -56,9 +39,7 @@ function tlsOptions(server: URL, { cluster }: Settings, tls: Identity['tls'], wh
       // Like kubectl, trust each certificate that was named, whether or not it is a root.
       secureContext: createSecureContext({ ...tls, allowPartialTrustChain: true }),
       rejectUnauthorized: !cluster.insecure,
-      servername: isIP(name) ? '' : name,
-      // Through a proxy, Node would not know which name to expect.
-      checkServerIdentity: (_, certificate) => checkServerIdentity(name, certificate),
+      ...expectServerName(cluster.serverName ?? hostOf(server)),
     };
   } catch (error) {
     throw new RunbookError('credentials', `a certificate or key for ${where} is unusable: ${messageOf(error)}`, {
@@ -70,9 +51,10 @@ function tlsOptions(server: URL, { cluster }: Settings, tls: Identity['tls'], wh
 export async function createRoute(settings: Settings, tls: Identity['tls'], where: string): Promise<Route> {
   const server = new URL(settings.cluster.server);
   const secure = server.protocol === 'https:' ? tlsOptions(server, settings, tls, where) : {};
+  const { url: proxy, headers } = settings.proxy ?? {};
   return {
     options: { ...secure, protocol: server.protocol, host: hostOf(server), port: server.port || undefined },
-    agent: await createAgent(server, settings.proxy, { ...KEEP_ALIVE, maxSockets: MAX_SOCKETS }),
-    streamAgent: await createAgent(server, settings.proxy, KEEP_ALIVE),
+    agent: await createAgent(server, proxy, { ...KEEP_ALIVE, maxSockets: MAX_SOCKETS }, proxyHeaders(headers)),
+    streamAgent: await createAgent(server, proxy, KEEP_ALIVE, proxyHeaders(headers)),
   };
 }

@@ -1,17 +1,19 @@
 // Every request passes here, so that none can miss the dry-run guard, the credentials or the retries.
 import type { IncomingMessage, OutgoingHttpHeaders } from 'node:http';
+import { promisify } from 'node:util';
+import { gunzip } from 'node:zlib';
 import { RunbookError } from '../../data/errors.ts';
 import type { Json } from '../../data/plain.ts';
 import { sleep, unlessAborted } from '../../system/cancellation.ts';
+import { readResponse, sendRequest } from '../../system/http.ts';
+import { isLoopback } from '../../system/proxy.ts';
 import { type ApiError, isApiError } from '../api-error.ts';
 import type { Surroundings } from '../auth/identity.ts';
-import { isLoopback } from '../config/proxy.ts';
 import type { Settings } from '../config/settings.ts';
 import { queryText } from '../paths.ts';
 import type { ClientScope, Dial, RawRequest } from '../types.ts';
 import { decodeBody, encodeBody } from './bodies.ts';
 import { changesNothing, notADryRun } from './dry-run.ts';
-import { type Answer, exchange } from './exchange.ts';
 import { apiError, connectionError, describeServer, IN_DOUBT, statusOf, warningsOf } from './failures.ts';
 import { Attempts, ServerHistory, type Setback } from './retry.ts';
 import { type Session, Sessions } from './session.ts';
@@ -25,7 +27,10 @@ export interface Request extends RawRequest {
   readonly stream?: boolean;
 }
 
-export interface Reply extends Answer {
+export interface Reply {
+  readonly response: IncomingMessage;
+  /** Empty for a stream that the server accepted: that is read from the response. */
+  readonly text: string;
   readonly code: number;
   /** An earlier attempt may have been carried out, so a refusal may be about this request's own work. */
   readonly inDoubt: boolean;
@@ -36,6 +41,7 @@ interface TransportOptions extends Omit<Surroundings, 'signal'> {
 }
 
 const RENEWALS_PER_REQUEST = 2;
+const CONNECT_TIMEOUT_MS = 10_000;
 
 /** How one attempt ended. */
 type Outcome = { readonly setback: Setback | undefined } & (
@@ -164,7 +170,7 @@ export class Transport {
     return this.#attempt(request, scope, renewals - 1);
   }
 
-  #exchange(request: Request, { identity, route }: Session, signal: AbortSignal | undefined): Promise<Answer> {
+  async #exchange(request: Request, { identity, route }: Session, signal: AbortSignal | undefined) {
     const { method, stream } = request;
     const body = request.body === undefined ? undefined : encodeBody(request.body);
     const headers: OutgoingHttpHeaders = Object.assign(
@@ -177,7 +183,13 @@ export class Transport {
     );
     const path = this.#basePath + request.path + queryText(request.query);
     const options = { agent: stream ? route.streamAgent : route.agent, method, path, headers, ...route.options };
-    return exchange(options, { body, stream, signal, timeoutMs: this.#timeoutMs });
+    const limits = { timeoutMs: this.#timeoutMs, connectTimeoutMs: CONNECT_TIMEOUT_MS };
+    const response = await sendRequest(options, { body, signal, ...limits });
+    // A watch may be silent for as long as nothing changes.
+    if (stream && response.statusCode === 200) return { response: response.setTimeout(0), text: '' };
+    const bytes = await readResponse(response);
+    const isZipped = response.headers['content-encoding'] === 'gzip';
+    return { response, text: (isZipped ? await promisify(gunzip)(bytes) : bytes).toString() };
   }
 
   #dial(path: string, { identity, route }: Session): Dial {

@@ -1,14 +1,15 @@
 // Passes a child's requests to the API server, and shows the run's observers what a module's requests would.
-import { request as httpRequest, type IncomingMessage, type OutgoingHttpHeaders, type ServerResponse } from 'node:http';
-import { request as httpsRequest } from 'node:https';
+import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import { type Duplex, pipeline } from 'node:stream';
 import { buffer, text } from 'node:stream/consumers';
+import { urlToHttpOptions } from 'node:url';
 import { messageOf } from '../../data/errors.ts';
 import { parseJson, stringifyJson } from '../../data/json.ts';
 import { isJsonObject, toJson } from '../../data/plain.ts';
 import { loadYamlDocuments } from '../../data/yaml/read.ts';
 import { isApiError } from '../../kube/api-error.ts';
 import type { KubeClient, KubeObject, Observer, Target } from '../../kube/types.ts';
+import { sendRequest } from '../../system/http.ts';
 import { errorFields, type Log } from '../log.ts';
 import { type Call, callOf } from './calls.ts';
 
@@ -17,12 +18,6 @@ export interface Guest {
   readonly owner: Target;
   readonly observers: readonly Observer[];
   readonly signal: AbortSignal;
-}
-
-interface Answer {
-  readonly response: IncomingMessage;
-  /** The connection, if the server switched protocols. */
-  readonly socket?: Duplex;
 }
 
 export function refuse(response: ServerResponse, code: number, message: string): void {
@@ -58,7 +53,7 @@ export class Relay {
       const body = await buffer(request);
       const call = await callOf(request, this.#client);
       if (call) return await this.#observe(call, request, body, response);
-      const { response: answer } = await this.#send(request, {}, body);
+      const answer = await this.#send(request, {}, body);
       response.writeHead(answer.statusCode ?? 502, answer.headers).flushHeaders();
       pipeline(answer, response, () => undefined);
     } catch (error) {
@@ -70,12 +65,12 @@ export class Relay {
   /** For `exec`, `attach` and `port-forward`. */
   async tunnel(request: IncomingMessage, child: Duplex, head: Buffer): Promise<void> {
     try {
-      const { response, socket } = await this.#send(request, {});
+      const response = await this.#send(request, {});
       const { 'transfer-encoding': _, ...headers } = response.headersDistinct;
       const lines = Object.entries(headers).flatMap(([name, values = []]) => values.map((item) => `${name}: ${item}`));
       child.write([`HTTP/1.1 ${response.statusCode} ${response.statusMessage}`, ...lines, '', ''].join('\r\n'));
       child.unshift(head);
-      if (socket) pipeline(child, socket, child, () => undefined);
+      if (response.statusCode === 101) pipeline(child, response.socket, child, () => undefined);
       else pipeline(response, child, () => undefined);
     } catch {
       child.destroy();
@@ -86,7 +81,7 @@ export class Relay {
     const given = call.sends && objectIn(body, request.headers['content-type']);
     const sent = given ? Buffer.from(stringifyJson(await this.#prepare(given, call))) : body;
     const accept = request.headers.accept?.includes('protobuf') === false ? request.headers.accept : 'application/json';
-    const { response: answer } = await this.#send(request, { accept, 'accept-encoding': 'identity' }, sent);
+    const answer = await this.#send(request, { accept, 'accept-encoding': 'identity' }, sent);
     const content = await buffer(answer);
     const { statusCode = 502, headers } = answer;
     const object = statusCode < 300 && !call.isDryRun ? objectIn(content, headers['content-type']) : undefined;
@@ -121,28 +116,19 @@ export class Relay {
       .catch((error: unknown) => this.#log.write('warn', `${created.kind} ${name} got no owner`, errorFields(error)));
   }
 
-  #send(request: IncomingMessage, overrides: OutgoingHttpHeaders, body?: Buffer): Promise<Answer> {
+  #send(request: IncomingMessage, overrides: OutgoingHttpHeaders, body?: Buffer): Promise<IncomingMessage> {
     const { host, authorization, 'transfer-encoding': _, ...own } = request.headersDistinct;
-    const { origin, pathname, protocol } = new URL(this.#client.server);
-    const { method } = request;
-    const path = pathname.replace(/\/$/, '') + request.url;
-    const send = protocol === 'https:' ? httpsRequest : httpRequest;
+    const server = new URL(this.#client.server);
+    const path = server.pathname.replace(/\/$/, '') + request.url;
+    const target = { ...urlToHttpOptions(server), method: request.method, path };
+    const sending = { body, signal: this.#guest.signal, allowsUpgrade: body === undefined };
     return this.#client.connect(this.#guest.owner, async ({ options, refusal }) => {
       const headers = { ...own, ...overrides, ...(body && { 'content-length': body.length }), ...options.headers };
       // The server names a field's manager after the user agent.
       if (request.headers['user-agent']) headers['user-agent'] = request.headers['user-agent'];
-      const answer = await new Promise<Answer>((resolve, reject) => {
-        send(origin, { ...options, method, path, headers, signal: this.#guest.signal })
-          .on('response', (response) => resolve({ response }))
-          .on('upgrade', (response, socket, head) => {
-            socket.unshift(head);
-            resolve({ response, socket });
-          })
-          .on('error', reject)
-          .end(body);
-      });
+      const answer = await sendRequest({ ...target, ...options, headers }, sending);
       // The client then renews the operator's credentials, and tries again.
-      if (answer.response.statusCode === 401) throw refusal(401, await text(answer.response));
+      if (answer.statusCode === 401) throw refusal(401, await text(answer));
       return answer;
     });
   }

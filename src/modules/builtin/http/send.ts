@@ -1,83 +1,54 @@
-// One request on a connection of its own.
+// Turns a task's options into one request. Loaded on demand, since Node's TLS modules slow the start.
 import { readFileSync, statSync } from 'node:fs';
-import { type IncomingMessage, request as plainRequest } from 'node:http';
-import { request as secureRequest } from 'node:https';
-import { pipeline } from 'node:stream/promises';
-import { type ConnectionOptions, checkServerIdentity } from 'node:tls';
+import type { OutgoingHttpHeaders } from 'node:http';
+import type { RequestOptions } from 'node:https';
 import { isFile } from '../../../data/files.ts';
 import type { TaskContext } from '../../../engine/module.ts';
-import { variablesOf } from '../../../kube/config/options.ts';
-import { chooseProxy, hostOf } from '../../../kube/config/proxy.ts';
-import { createAgent } from '../../../kube/http/route.ts';
-import { LONGEST_TIMER_MS } from '../../../system/cancellation.ts';
+import { requestUrl, trustStoreFiles } from '../../../system/http.ts';
+import { proxyFromEnvironment } from '../../../system/proxy.ts';
 import { textToBytes } from '../../../template/python/bytes.ts';
-import { chunksOf } from '../files/content.ts';
+import { type Content, chunksOf } from '../files/content.ts';
 import { locate } from '../files/paths.ts';
 import type { Hop, HttpSettings } from './types.ts';
 
-const SYSTEM_AUTHORITIES = [
-  '/etc/ssl/certs/ca-certificates.crt',
-  '/etc/pki/tls/certs/ca-bundle.crt',
-  '/etc/ssl/cert.pem',
-];
-
 /** Aborting `signal` closes the connection, whatever has been read. */
-export async function send(hop: Hop, settings: HttpSettings, context: TaskContext, signal: AbortSignal) {
-  const { url, method, body } = hop;
-  const isSecure = url.protocol === 'https:';
-  const socketPath = settings.unix_socket && locate(settings.unix_socket, context);
-  const proxy = settings.use_proxy && !socketPath ? proxyFor(url, context) : undefined;
-  const agent = await createAgent(url, proxy, {});
-  const options = {
-    method,
-    agent,
-    signal,
-    ...(socketPath && { socketPath }),
-    ...(isSecure && tlsOptions(hop, settings, context)),
-  };
-  const request = (isSecure ? secureRequest : plainRequest)(url, options);
-  const patience = Math.min(settings.timeout * 1000, LONGEST_TIMER_MS);
-  let response: IncomingMessage | undefined;
-  const giveUp = () => (response ?? request).destroy(new Error('timed out'));
-  return new Promise<IncomingMessage>((resolve, reject) => {
-    // A socket's own timer starts only once it is connected, and through any proxy.
-    const connecting = setTimeout(() => reject(new Error('timed out')), patience).unref();
-    request.on('error', reject).setTimeout(patience, giveUp);
-    request.once('socket', (socket) => {
-      if (socket.connecting) socket.once('connect', () => clearTimeout(connecting));
-      else clearTimeout(connecting);
-    });
-    request.once('response', (answer) => {
-      response = answer;
-      resolve(answer);
-    });
-    for (const [name, value] of hop.headers) request.setHeader(name, textToBytes(value).toString('latin1'));
-    if (!body) return void request.end();
-    if (!request.hasHeader('content-type')) request.setHeader('Content-Type', body.type);
-    const { content } = body;
-    request.setHeader('Content-Length', Buffer.isBuffer(content) ? content.length : statSync(content.path).size);
-    pipeline(chunksOf(content), request).catch(reject);
-  });
+export function send(hop: Hop, settings: HttpSettings, context: TaskContext, signal: AbortSignal) {
+  const { url, method } = hop;
+  const socketPath = settings.unix_socket ? locate(settings.unix_socket, context) : undefined;
+  const proxy = settings.use_proxy && !socketPath ? proxyFromEnvironment(url, context.environment) : undefined;
+  const tls = url.protocol === 'https:' && tlsOptions(hop, settings, context);
+  const options = { method, headers: headersOf(hop), socketPath, proxy, ...tls };
+  const body = hop.body && bytesOf(hop.body.content);
+  return requestUrl(url, options, { body, signal, timeoutMs: settings.timeout * 1000, timeoutMessage: 'timed out' });
 }
 
-/** Unlike kubectl, Ansible sends loopback requests through the proxy too, and prefers the lower-case names. */
-function proxyFor(url: URL, { environment }: TaskContext) {
-  const variable = (name: string) => environment[name] ?? environment[name.toUpperCase()];
-  const options = { proxy: variable(`${url.protocol.slice(0, -1)}_proxy`) ?? '', no_proxy: variable('no_proxy') };
-  return chooseProxy(url, options, undefined, variablesOf({}));
+/** The file is opened only once the request is under way, so a request that is refused leaves nothing open. */
+async function* bytesOf(content: Content): AsyncGenerator<Buffer> {
+  yield* chunksOf(content);
 }
 
-function tlsOptions({ url, trusted }: Hop, settings: HttpSettings, context: TaskContext): ConnectionOptions {
+/** Of two headers with one name, in any case, the later wins. */
+function headersOf({ url, headers: given, body }: Hop): OutgoingHttpHeaders {
+  const headers = new Map<string, [string, string | number]>();
+  const set = (name: string, value: string | number) => headers.set(name.toLowerCase(), [name, value]);
+  set('Host', url.host);
+  for (const [name, value] of given) set(name, textToBytes(value).toString('latin1'));
+  if (body) {
+    const { content, type } = body;
+    if (!headers.has('content-type')) set('Content-Type', type);
+    set('Content-Length', Buffer.isBuffer(content) ? content.length : statSync(content.path).size);
+  }
+  return Object.fromEntries(headers.values());
+}
+
+function tlsOptions({ trusted }: Hop, settings: HttpSettings, context: TaskContext): RequestOptions {
   const read = (path: string | undefined) => (path ? readFileSync(locate(path, context)) : undefined);
-  const { SSL_CERT_FILE, NODE_EXTRA_CA_CERTS } = context.environment;
-  const system = SSL_CERT_FILE || SYSTEM_AUTHORITIES.find(isFile);
-  const usual = system ? [system, NODE_EXTRA_CA_CERTS].filter((path) => path && isFile(locate(path, context))) : [];
-  const authorities = (settings.ca_path ? [settings.ca_path] : usual).flatMap((path) => read(path) ?? []);
+  const files = settings.ca_path
+    ? [settings.ca_path]
+    : trustStoreFiles(context.environment).filter((path) => isFile(locate(path, context)));
   return {
     rejectUnauthorized: settings.validate_certs,
-    // Through a proxy, Node would not know which name to expect.
-    checkServerIdentity: (_, certificate) => checkServerIdentity(hostOf(url), certificate),
-    ...(authorities.length > 0 && { ca: authorities }),
+    ...(files.length > 0 && { ca: files.flatMap((path) => read(path) ?? []) }),
     ...(settings.ciphers?.length && { ciphers: settings.ciphers.join(':') }),
     ...(trusted && { cert: read(settings.client_cert), key: read(settings.client_key ?? settings.client_cert) }),
   };
