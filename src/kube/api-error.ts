@@ -28,3 +28,26 @@ export function hasCause(status: JsonObject | undefined, reason: string): boolea
   const causes = isJsonObject(status?.details) ? status.details.causes : undefined;
   return Array.isArray(causes) && causes.some((cause) => isJsonObject(cause) && cause.reason === reason);
 }
+
+export function statusOf(text: string): JsonObject | undefined {
+  try {
+    const body: unknown = JSON.parse(text);
+    return isJsonObject(body) && body.kind === 'Status' ? body : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** A Status about an object is shown as it is. Any other refusal also says which server sent it. */
+export function apiError(code: number, text: string, where: string): ApiError {
+  const status = statusOf(text);
+  const said = typeof status?.message === 'string' ? status.message : text.replace(/\s+/g, ' ').trim().slice(0, 300);
+  const phrase = STATUS_CODES[code] ?? 'Unknown';
+  const isAboutObject = status && said && code < 500 && ![401, 403, 429].includes(code);
+  const message = isAboutObject
+    ? said
+    : `${where} answered ${code} ${phrase}${said && said !== phrase ? `: ${said}` : ''}`;
+  return new ApiError(code, message, status, {
+    hint: code === 401 ? 'the credentials are missing, wrong or expired' : undefined,
+  });
+}

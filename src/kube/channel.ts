@@ -1,11 +1,18 @@
 import type { Json } from '../data/plain.ts';
+import type { ConnectionSettings } from './config/settings.ts';
 import type { Discovery } from './discovery.ts';
-import type { Reply, Request, Transport } from './http/transport.ts';
 import { pathOf } from './paths.ts';
-import type { Connection } from './pool.ts';
+import type { ApiRequest, Reply, Transport } from './transport.ts';
 import type { Access, ClientScope, KubeObject } from './types.ts';
 
-/** A connection under one scope: what reading, writing and following have in common. */
+/** What all clients with the same settings share. */
+export interface Connection {
+  readonly settings: ConnectionSettings;
+  readonly transport: Transport;
+  readonly discovery: Discovery;
+}
+
+/** A connection with one client's scope. Lists, watches and writes send their requests through it. */
 export class Channel {
   readonly transport: Transport;
   readonly discovery: Discovery;
@@ -26,7 +33,7 @@ export class Channel {
     return access;
   }
 
-  send(target: Access['target'], request: Omit<Request, 'path'>): Promise<Reply> {
+  send(target: Access['target'], request: Omit<ApiRequest, 'path'>): Promise<Reply> {
     return this.transport.send({ path: pathOf(target), ...request }, this.scope);
   }
 
@@ -37,12 +44,12 @@ export class Channel {
   }
 
   objectOf(reply: Reply): KubeObject {
-    return this.transport.json(reply) as KubeObject;
+    return this.transport.mapping(this.transport.accept(reply).text) as KubeObject;
   }
 
   /** Shows observers an object on its way to the caller. */
   deliver(object: KubeObject, access: Access): KubeObject {
-    // A Status is the server's word on a request, and no object.
+    // A Status only reports on a request, so observers are not shown it.
     if (object.kind === 'Status' && access.target.resource.kind !== 'Status') return object;
     for (const observer of this.scope.observers ?? []) observer.onObject?.(object, access);
     return object;

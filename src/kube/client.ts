@@ -1,12 +1,11 @@
 import { isJsonObject, type Json, type JsonObject } from '../data/plain.ts';
-import { unlessAborted } from '../system/cancellation.ts';
+import { eitherSignal, unlessAborted } from '../system/cancellation.ts';
 import { proxyAddress } from '../system/proxy.ts';
+import type { Connection } from './channel.ts';
 import { Channel } from './channel.ts';
 import { follow } from './follow.ts';
 import { list } from './list.ts';
 import { pathOf } from './paths.ts';
-import type { Connection } from './pool.ts';
-import { joinScopes } from './scope.ts';
 import type {
   Access,
   ClientScope,
@@ -21,11 +20,7 @@ import type {
   Target,
   WriteOptions,
 } from './types.ts';
-import { create } from './writes/create.ts';
-import { jsonPatch } from './writes/json-patch.ts';
-import { isDryRun, writeQuery } from './writes/options.ts';
-import { evict, remove } from './writes/remove.ts';
-import { update } from './writes/update.ts';
+import { create, evict, isDryRun, jsonPatch, remove, update, writeQuery } from './writes.ts';
 
 /** Writing one of these changes which kinds the server has. */
 const KIND_SOURCES = new Set(['apiextensions.k8s.io', 'apiregistration.k8s.io']);
@@ -61,8 +56,10 @@ export class Client implements KubeClient {
     return new Client(this.#connection, joinScopes(this.scope, scope));
   }
 
-  findResource(apiVersion: string, kind: string) {
-    return unlessAborted(this.#connection.discovery.find(apiVersion, kind), this.scope.signal);
+  async findResource(apiVersion: string, kind: string) {
+    const { discovery } = this.#connection;
+    this.scope.signal?.throwIfAborted();
+    return discovery.found(apiVersion, kind) ?? unlessAborted(discovery.find(apiVersion, kind), this.scope.signal);
   }
 
   allResources() {
@@ -165,3 +162,12 @@ export class Client implements KubeClient {
     return this.#channel.deliver(object, access);
   }
 }
+
+/** An inner scope cannot lift a dry run, so nothing below a previewed task can write. */
+export const joinScopes = (outer: ClientScope, inner: ClientScope): ClientScope => ({
+  signal: eitherSignal(outer.signal, inner.signal),
+  dryRun: outer.dryRun || inner.dryRun,
+  strict: inner.strict ?? outer.strict,
+  onWarning: inner.onWarning ?? outer.onWarning,
+  observers: [...(outer.observers ?? []), ...(inner.observers ?? [])],
+});

@@ -3,21 +3,21 @@ import type { IncomingMessage } from 'node:http';
 import { messageOf, RunbookError } from '../data/errors.ts';
 import { isApiError } from './api-error.ts';
 import type { Channel } from './channel.ts';
-import { decodeBody } from './http/bodies.ts';
-import { backoffMs } from './http/retry.ts';
 import { list } from './list.ts';
+import { backoffMs } from './retry.ts';
 import type { Change, KubeObject, Query, WatchEvent } from './types.ts';
 
-type Notice = WatchEvent | { type: 'BOOKMARK'; object: KubeObject } | { type: 'ERROR'; object: { code?: number } };
+type WatchLine =
+  { type: WatchEvent['type'] | 'BOOKMARK'; object?: KubeObject } | { type: 'ERROR'; object?: { code?: number } };
 
 /** The server ends each watch after one to two times this long, so that watches do not all renew together. */
 const WATCH_SECONDS = 300;
-/** A watch that outlives its end by this much has lost its server. */
+/** If a watch is still open this long after its end was due, the connection is dead. */
 const GRACE_SECONDS = 30;
-/** A watch that lasted this long was sound, and the next one need not wait. */
-const SOUND_WATCH_MS = 1000;
+/** After a watch that lasted this long, the next one starts without a pause. */
+const HEALTHY_WATCH_MS = 1000;
 const LONGEST_PAUSE_MS = 5000;
-/** A server that has just started refuses for a while what it will allow once it has read its roles and CRDs. */
+/** A server that has just started answers 401, 403 or 404 until it has read its roles and CRDs. */
 const REFUSALS_AFTER_OUTAGE = 8;
 
 const isOutage = (error: unknown): boolean =>
@@ -48,8 +48,8 @@ class Follower {
   #hasWatched = false;
   #polls: boolean;
   /** Rounds in a row that ended early. */
-  #setbacks = 0;
-  #excusedRefusals = 0;
+  #shortRounds = 0;
+  #toleratedRefusals = 0;
 
   constructor(channel: Channel, query: Query) {
     this.#channel = channel;
@@ -59,7 +59,7 @@ class Follower {
 
   async *changes(pollSeconds: number): AsyncGenerator<Change> {
     const { transport, scope } = this.#channel;
-    // A wait that is over at the first list would have needed to watch on another day.
+    // The right to watch is noted even if the first list ends the wait, since another run may need it.
     if (!this.#polls) this.#channel.announce({ verb: 'watch', target: this.#query });
     for (;;) {
       const started = Date.now();
@@ -67,13 +67,13 @@ class Follower {
         if (this.#polls || !this.#version) yield await this.#list();
         if (!this.#polls) yield* this.#watch();
         // The server may have ended the watch in order to restart.
-        this.#excusedRefusals = this.#polls ? 0 : REFUSALS_AFTER_OUTAGE;
+        this.#toleratedRefusals = this.#polls ? 0 : REFUSALS_AFTER_OUTAGE;
       } catch (error) {
         transport.throwIfStopped(scope);
         this.#recover(error);
       }
-      this.#setbacks = Date.now() - started < SOUND_WATCH_MS ? this.#setbacks + 1 : 0;
-      await transport.pause(this.#polls ? pollSeconds * 1000 : backoffMs(this.#setbacks, LONGEST_PAUSE_MS), scope);
+      this.#shortRounds = Date.now() - started < HEALTHY_WATCH_MS ? this.#shortRounds + 1 : 0;
+      await transport.pause(this.#polls ? pollSeconds * 1000 : backoffMs(this.#shortRounds, LONGEST_PAUSE_MS), scope);
     }
   }
 
@@ -109,25 +109,26 @@ class Follower {
     const { transport } = this.#channel;
     const access = { verb: 'watch', target: this.#query };
     for await (const line of linesOf(response)) {
-      const notice = decodeBody(line, transport.where) as Notice;
-      if (notice.type === 'ERROR') {
-        throw transport.refusal({ code: notice.object.code ?? 500, text: JSON.stringify(notice.object) });
+      const event = transport.mapping(line) as WatchLine;
+      if (event.type === 'ERROR') {
+        throw transport.refusal({ code: event.object?.code ?? 500, text: JSON.stringify(event.object ?? {}) });
       }
-      this.#version = notice.object.metadata.resourceVersion ?? this.#version;
-      if (notice.type !== 'BOOKMARK') yield { type: notice.type, object: this.#channel.deliver(notice.object, access) };
+      if (!event.object?.metadata) throw transport.notAnApiServer('sent a watch event with no object');
+      this.#version = event.object.metadata.resourceVersion ?? this.#version;
+      if (event.type !== 'BOOKMARK') yield { type: event.type, object: this.#channel.deliver(event.object, access) };
     }
   }
 
-  /** Throws what no further round can mend. */
+  /** Throws the error unless another round may succeed. */
   #recover(error: unknown): void {
     if (!this.#hasListed) throw error;
     const wasWatching = this.#version !== '';
-    // Only a lost connection leaves the version good. After a 410, or anything else, a list settles where things stand.
+    // After a lost connection the watch resumes from its version. After any refusal, such as 410, a list comes first.
     if (isApiError(error)) this.#version = '';
     if (isOutage(error)) {
       this.#channel.scope.onWarning?.(`${messageOf(error)}; still trying`);
-      this.#excusedRefusals = REFUSALS_AFTER_OUTAGE;
-    } else if (isApiError(error, 401, 403, 404) && this.#excusedRefusals > 0) this.#excusedRefusals -= 1;
+      this.#toleratedRefusals = REFUSALS_AFTER_OUTAGE;
+    } else if (isApiError(error, 401, 403, 404) && this.#toleratedRefusals > 0) this.#toleratedRefusals -= 1;
     else if (isApiError(error, 403) && wasWatching && !this.#polls) this.#hasWatched = false;
     else if (!isApiError(error, 410)) throw error;
   }

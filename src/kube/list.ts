@@ -1,3 +1,4 @@
+import { isJsonObject } from '../data/plain.ts';
 import type { Channel } from './channel.ts';
 import type { KubeObject, Query } from './types.ts';
 
@@ -23,8 +24,10 @@ async function readPages(channel: Channel, query: Query, limit: number | undefin
     const reply = await channel.send({ resource, namespace }, { method: 'GET', query: parameters });
     if (reply.code === 410 && next) return undefined;
     if (reply.code === 404) channel.discovery.forget(resource);
-    const page = channel.transport.json(reply) as Page;
-    for (const item of page.items ?? []) items.push(Object.assign(item, { apiVersion, kind }));
+    const page = channel.objectOf(reply) as Page;
+    const found = page.items ?? [];
+    if (!Array.isArray(found) || !found.every(isJsonObject)) throw channel.transport.notAnApiServer('sent no list');
+    for (const item of found) items.push(Object.assign(item, { apiVersion, kind }));
     next = page.metadata?.continue;
     if (!next) return { items, resourceVersion: page.metadata?.resourceVersion ?? '' };
   }

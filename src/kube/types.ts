@@ -77,7 +77,7 @@ export interface Access {
   readonly target: Collection & Partial<Target>;
 }
 
-/** What sets one caller's use of a shared connection apart. */
+/** One caller's own settings on a shared connection. */
 export interface ClientScope {
   readonly signal?: AbortSignal | undefined;
   /** Makes every write a dry run. The transport refuses any that cannot be one. */
@@ -104,7 +104,7 @@ export interface Observer {
   onCredential?(secret: string): void;
   /** Each object that the server returned, and the verb that brought it. */
   onObject?(object: KubeObject, access: Access): void;
-  /** The server's answer to each deletion that was no dry run: a Status, or the object. */
+  /** The server's answer to each deletion, except a dry run: a Status, or the object. */
   onDelete?(answer: KubeObject, access: Access): void;
   /** Each answer, including those to attempts that are repeated. */
   onResponse?(method: string, statusCode: number): void;

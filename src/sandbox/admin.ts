@@ -1,5 +1,4 @@
-// The way into a sandbox: its kubeconfig, and a probe that, unlike the client, never retries or backs off.
-import { writeFileSync } from 'node:fs';
+// Asks a sandbox's API server whether it is up. Unlike the client, it never retries or backs off.
 import { systemCodeOf } from '../data/errors.ts';
 import { requestUrl } from '../system/http.ts';
 
@@ -7,22 +6,6 @@ export interface Admin {
   readonly server: string;
   readonly certificate: string;
   readonly token: string;
-}
-
-const NAME = 'runbook-sandbox';
-
-/** The file stands alone, so it can be copied. */
-export function writeKubeconfig(path: string, { server, certificate, token }: Admin): void {
-  const authority = Buffer.from(certificate).toString('base64');
-  const config = {
-    apiVersion: 'v1',
-    kind: 'Config',
-    'current-context': NAME,
-    clusters: [{ name: NAME, cluster: { server, 'certificate-authority-data': authority } }],
-    users: [{ name: NAME, user: { token } }],
-    contexts: [{ name: NAME, context: { cluster: NAME, user: NAME } }],
-  };
-  writeFileSync(path, `${JSON.stringify(config, null, 2)}\n`, { mode: 0o600 });
 }
 
 /** The status of a GET, or the code of the error that prevented one. */

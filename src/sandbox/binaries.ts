@@ -5,7 +5,7 @@ import { copyFile, mkdir, rename } from 'node:fs/promises';
 import { basename, delimiter, join, resolve } from 'node:path';
 import { RunbookError } from '../data/errors.ts';
 import type { Environment } from '../data/files.ts';
-import { cacheFolder } from './cache.ts';
+import { cacheFolder } from './files.ts';
 import { endedEarly, type Workspace } from './workspace.ts';
 
 const BINARIES = ['etcd', 'kube-apiserver', 'kube-controller-manager', 'kube-scheduler'] as const;

@@ -1,15 +1,73 @@
+// Starts etcd and the Kubernetes servers, and reports one that crashes.
 import { generateKeyPairSync, randomBytes, randomInt } from 'node:crypto';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { RunbookError } from '../data/errors.ts';
-import { type Admin, probe, writeKubeconfig } from './admin.ts';
+import { kubeconfigText } from '../kube/config/kubeconfig.ts';
+import { type Admin, probe } from './admin.ts';
 import type { Binary } from './binaries.ts';
-import { FILES, flagsOf } from './flags.ts';
+import { FILES } from './files.ts';
 import { startNode } from './node.ts';
 import { endedEarly, type Program, type Workspace } from './workspace.ts';
 
-interface Settings {
+/** Socket files in the private folder, so no other user can reach etcd. It insists on names with a port. */
+const ETCD_CLIENTS = 'unix://etcd:2379';
+const ETCD_PEERS = 'unix://etcd:2380';
+
+const CLIENT = {
+  kubeconfig: FILES.kubeconfig,
+  'secure-port': 0,
+  'leader-elect': false,
+  'kube-api-qps': 500,
+  'kube-api-burst': 1000,
+};
+
+/** Paths are relative to the sandbox's folder, which keeps socket paths short. */
+const FLAGS: Readonly<Record<Binary, Readonly<Record<string, string | number | boolean>>>> = {
+  etcd: {
+    'data-dir': 'etcd',
+    'listen-client-urls': ETCD_CLIENTS,
+    'advertise-client-urls': ETCD_CLIENTS,
+    'listen-peer-urls': ETCD_PEERS,
+    'initial-advertise-peer-urls': ETCD_PEERS,
+    'initial-cluster': `default=${ETCD_PEERS}`,
+    'unsafe-no-fsync': true,
+    // A lone member elects itself after one timeout, which is a second by default.
+    'heartbeat-interval': 20,
+    'election-timeout': 100,
+  },
+  'kube-apiserver': {
+    'etcd-servers': ETCD_CLIENTS,
+    'cert-dir': 'certs',
+    'bind-address': '127.0.0.1',
+    'advertise-address': '127.0.0.1',
+    // The reconciler refuses a loopback address.
+    'endpoint-reconciler-type': 'none',
+    'token-auth-file': FILES.tokens,
+    'authorization-mode': 'RBAC',
+    'allow-privileged': true,
+    'service-cluster-ip-range': '10.96.0.0/16',
+    'service-account-issuer': 'https://kubernetes.default.svc',
+    'service-account-key-file': FILES.signingKey,
+    'service-account-signing-key-file': FILES.signingKey,
+  },
+  'kube-controller-manager': {
+    ...CLIENT,
+    'service-account-private-key-file': FILES.signingKey,
+    'root-ca-file': FILES.certificate,
+    // The simulated node sends no heartbeats.
+    controllers: '*,-node-lifecycle-controller',
+    // Otherwise it makes this folder under /usr/libexec.
+    'flex-volume-plugin-dir': 'volume-plugins',
+  },
+  'kube-scheduler': CLIENT,
+};
+
+const flagsOf = (binary: Binary): string[] =>
+  Object.entries(FLAGS[binary]).map(([name, value]) => `--${name}=${value}`);
+
+interface ControlPlaneOptions {
   /** The folder that holds the programs. */
   readonly binaries: string;
   readonly workspace: Workspace;
@@ -25,13 +83,13 @@ const PORT_ATTEMPTS = 10;
 const randomPort = () => randomInt(20_000, 30_000);
 
 export class ControlPlane {
-  readonly #settings: Settings;
+  readonly #options: ControlPlaneOptions;
   readonly #token = randomBytes(24).toString('hex');
   #port = randomPort();
   #apiServer: Program | undefined;
 
-  constructor(settings: Settings) {
-    this.#settings = settings;
+  constructor(options: ControlPlaneOptions) {
+    this.#options = options;
   }
 
   get kubeconfig(): string {
@@ -49,7 +107,7 @@ export class ControlPlane {
     this.#keepRunning('etcd');
     await this.#startApiServer(PORT_ATTEMPTS);
     writeFileSync(this.#path(FILES.admin), JSON.stringify(this.#admin()));
-    writeKubeconfig(this.kubeconfig, this.#admin());
+    writeFileSync(this.kubeconfig, kubeconfigText('runbook-sandbox', this.#admin()), { mode: 0o600 });
     const controllers = this.#keepRunning('kube-controller-manager');
     this.#keepRunning('kube-scheduler');
     await Promise.all([
@@ -91,11 +149,11 @@ export class ControlPlane {
       .then((status) => {
         if (isWanted()) throw endedEarly(binary, program, status);
       })
-      .catch(this.#settings.onCrash);
+      .catch(this.#options.onCrash);
   }
 
   #run(binary: Binary, ...extra: string[]): Program {
-    const { workspace, binaries, folder } = this.#settings;
+    const { workspace, binaries, folder } = this.#options;
     // The user's ETCD_*, proxy and Kubernetes variables would all change what these servers do.
     const env = { HOME: folder, TMPDIR: folder, ETCD_UNSUPPORTED_ARCH: process.arch };
     return workspace.run(join(binaries, binary), [...flagsOf(binary), ...extra], { cwd: folder, env });
@@ -122,6 +180,6 @@ export class ControlPlane {
   }
 
   #path(name: string): string {
-    return join(this.#settings.folder, name);
+    return join(this.#options.folder, name);
   }
 }

@@ -7,8 +7,7 @@ import { messageOf, RunbookError } from '../data/errors.ts';
 import type { Environment } from '../data/files.ts';
 import { NO_ANSWER } from '../system/http.ts';
 import { type Admin, probe } from './admin.ts';
-import { cacheFolder } from './cache.ts';
-import { FILES } from './flags.ts';
+import { cacheFolder, FILES } from './files.ts';
 import { launch, type SandboxOptions } from './launch.ts';
 
 const STOP_SECONDS = 30;

@@ -1,13 +1,11 @@
 // The owner's side of a sandbox. The work is in a supervisor process, which can clean up after an owner that was killed.
-
 import { fork } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { RunbookError } from '../data/errors.ts';
 import type { Environment } from '../data/files.ts';
-import { FILES } from './flags.ts';
-import type { Ready, Reply, Request } from './protocol.ts';
+import { FILES } from './files.ts';
 
 export interface SandboxOptions {
   /** Where `RUNBOOK_SANDBOX_BIN`, `XDG_CACHE_HOME`, `PATH` and the proxies are read. The default is `process.env`. */
@@ -17,6 +15,25 @@ export interface SandboxOptions {
   /** Gets a short line for each step that takes time, and the cause if the sandbox breaks later. */
   readonly onProgress?: ((message: string) => void) | undefined;
 }
+
+export type SupervisorRequest =
+  /** The folder must not exist yet. */
+  | { readonly type: 'start'; readonly folder: string; readonly env: Environment }
+  | { readonly type: 'restart' }
+  /** Go on when the owner has gone. */
+  | { readonly type: 'outlive' };
+
+interface Ready {
+  readonly type: 'ready';
+  readonly kubeconfig: string;
+  readonly server: string;
+}
+
+export type SupervisorReply =
+  | Ready
+  | { readonly type: 'progress'; readonly message: string }
+  /** The supervisor cleans up and exits after this. */
+  | { readonly type: 'failed'; readonly message: string; readonly hint?: string | undefined };
 
 /** A sandbox in a temporary folder, not yet started. Its kubeconfig's path can be handed out before it is. */
 export function prepareSandbox(options: SandboxOptions) {
@@ -57,7 +74,7 @@ class Supervisor {
   #calls = 0;
 
   constructor(onProgress: SandboxOptions['onProgress']) {
-    this.#child.on('message', (reply: Reply) => {
+    this.#child.on('message', (reply: SupervisorReply) => {
       if (reply.type === 'ready') return this.#waiting.shift()?.(reply);
       if (reply.type === 'failed') this.#failure = new RunbookError('sandbox', reply.message, { hint: reply.hint });
       if (reply.type === 'progress' || this.#waiting.length === 0) onProgress?.(reply.message);
@@ -75,7 +92,7 @@ class Supervisor {
     });
   }
 
-  async ask(request: Request): Promise<Ready> {
+  async ask(request: SupervisorRequest): Promise<Ready> {
     const answer = new Promise<Ready>((resolve) => this.#waiting.push(resolve));
     // If it cannot be sent, the supervisor is on its way out, and the race below says why.
     this.#child.send(request, () => {});

@@ -40,7 +40,7 @@ async function servePods(client: KubeClient, resource: ApiResource): Promise<nev
       for await (const change of client.follow({ resource, fieldSelector: `spec.nodeName=${NODE}` })) {
         if (change.type === 'DELETED') continue;
         for (const pod of change.type === 'LISTED' ? change.objects : [change.object]) {
-          await settle(client, resource, pod as Pod).catch(ignoreOvertaken);
+          await updatePod(client, resource, pod as Pod).catch(ignoreStale);
         }
       }
     } catch {
@@ -51,11 +51,11 @@ async function servePods(client: KubeClient, resource: ApiResource): Promise<nev
 }
 
 /** A pod that has gone or changed meanwhile has a later event. */
-function ignoreOvertaken(error: unknown): void {
+function ignoreStale(error: unknown): void {
   if (!isApiError(error, 404, 409)) throw error;
 }
 
-async function settle(client: KubeClient, resource: ApiResource, { metadata, spec, status }: Pod): Promise<void> {
+async function updatePod(client: KubeClient, resource: ApiResource, { metadata, spec, status }: Pod): Promise<void> {
   const { namespace, name = '', uid, resourceVersion } = metadata;
   if (metadata.deletionTimestamp) {
     await client.delete({ resource, namespace, name }, { body: { gracePeriodSeconds: 0, preconditions: { uid } } });

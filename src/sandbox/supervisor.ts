@@ -4,15 +4,15 @@ import { dirname, join } from 'node:path';
 import { messageOf, RunbookError } from '../data/errors.ts';
 import { findBinaries } from './binaries.ts';
 import { ControlPlane } from './control-plane.ts';
-import { FILES } from './flags.ts';
-import type { Reply, Request } from './protocol.ts';
+import { FILES } from './files.ts';
+import type { SupervisorReply, SupervisorRequest } from './launch.ts';
 import { Workspace } from './workspace.ts';
 
 const workspace = new Workspace();
 let plane: ControlPlane | undefined;
 let ending = false;
 
-const reply = (message: Reply) => new Promise((sent) => process.send?.(message, undefined, undefined, sent));
+const reply = (message: SupervisorReply) => new Promise((sent) => process.send?.(message, undefined, undefined, sent));
 const progress = (message: string) => void reply({ type: 'progress', message });
 
 async function end(error?: unknown): Promise<void> {
@@ -26,7 +26,7 @@ async function end(error?: unknown): Promise<void> {
 
 const endWithOwner = () => end();
 
-async function handle(request: Request): Promise<void> {
+async function handle(request: SupervisorRequest): Promise<void> {
   if (request.type === 'start') {
     const binaries = await findBinaries({ env: request.env, workspace, progress });
     progress('Starting the sandbox');
@@ -44,7 +44,7 @@ async function handle(request: Request): Promise<void> {
 }
 
 let queue = Promise.resolve();
-process.on('message', (request: Request) => {
+process.on('message', (request: SupervisorRequest) => {
   queue = queue.then(() => handle(request)).catch(end);
 });
 process.on('disconnect', endWithOwner);

@@ -12,7 +12,7 @@ export interface Program {
   kill(): Promise<unknown>;
 }
 
-/** Waits for the supervisor's end of a pipe to close, then does what a killed supervisor could not. */
+/** Cleans up after a supervisor that was killed: when its pipe closes, this kills its group and removes the folder. */
 const REAPER = 'read -r _; kill -s KILL -- "-$1"; rm -rf "$2" || { sleep 1; rm -rf "$2"; }';
 
 /** The programs and folders of a supervisor, which leads its process group. None of them outlasts it. */

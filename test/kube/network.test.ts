@@ -4,8 +4,8 @@ import { connect, createServer as createTcpServer } from 'node:net';
 import { pipeline } from 'node:stream';
 import { variablesOf } from '../../src/kube/config/options.ts';
 import { chooseProxy } from '../../src/kube/config/settings.ts';
-import { connectionError } from '../../src/kube/http/failures.ts';
-import { ServerHistory } from '../../src/kube/http/retry.ts';
+import { ServerHistory } from '../../src/kube/retry.ts';
+import { connectionError } from '../../src/kube/transport.ts';
 import { listen, useEchoServer } from './echo-server.ts';
 
 const echo = useEchoServer();

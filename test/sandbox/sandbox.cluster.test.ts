@@ -7,7 +7,7 @@ import { fileURLToPath } from 'node:url';
 import { startSandbox } from '../../dist/sandbox.js';
 import { Connections } from '../../src/kube/connections.ts';
 import { probe } from '../../src/sandbox/admin.ts';
-import { cacheFolder } from '../../src/sandbox/cache.ts';
+import { cacheFolder } from '../../src/sandbox/files.ts';
 import { retrying, startNode, startOwner, useFolder } from './owner.ts';
 
 const adminOf = (kubeconfig) => JSON.parse(readFileSync(join(dirname(kubeconfig), 'admin.json'), 'utf8'));

@@ -3,7 +3,7 @@ import { execFile } from 'node:child_process';
 import { readFile } from 'node:fs/promises';
 import { RunbookError, systemCodeOf } from '../../data/errors.ts';
 import { isJsonObject, type Json } from '../../data/plain.ts';
-import type { Cluster, ExecPlugin } from '../config/profile.ts';
+import type { Cluster, ExecPlugin } from '../config/kubeconfig.ts';
 import type { Grant, GrantSource, Surroundings } from './identity.ts';
 
 /** Long enough to sign in with a browser. */

@@ -1,10 +1,9 @@
 // Who a connection is: client-node turns the settings into TLS material and an Authorization header.
-import { readFile } from 'node:fs/promises';
 import type { RequestOptions } from 'node:https';
 import { messageOf, RunbookError } from '../../data/errors.ts';
 import type { Environment } from '../../data/files.ts';
-import type { Impersonation, User } from '../config/profile.ts';
-import type { Settings } from '../config/settings.ts';
+import type { Impersonation, User } from '../config/kubeconfig.ts';
+import type { ConnectionSettings } from '../config/settings.ts';
 
 export interface Identity {
   readonly headers: Readonly<Record<string, string | string[]>>;
@@ -28,25 +27,6 @@ export interface Surroundings {
   readonly cwd: string;
   /** Aborts when the connection closes. */
   readonly signal: AbortSignal;
-}
-
-/** The kubelet replaces a pod's token long before it expires. */
-const TOKEN_FILE_LIFETIME_MS = 60_000;
-
-export const isRenewable = (user: User): boolean =>
-  Boolean(user.tokenFile || (!user.token && (user.exec || user.oidc)));
-
-export async function grantSource(settings: Settings, surroundings: Surroundings): Promise<GrantSource> {
-  const { token, tokenFile, exec, oidc } = settings.user;
-  if (tokenFile) {
-    return async () => ({
-      user: { token: (await readFile(tokenFile, 'utf8')).trim() },
-      expiresAt: Date.now() + TOKEN_FILE_LIFETIME_MS,
-    });
-  }
-  if (!token && exec) return (await import('./exec-plugin.ts')).execPlugin(exec, settings.cluster, surroundings);
-  if (!token && oidc) return (await import('./oidc.ts')).oidcProvider(oidc, settings, surroundings);
-  return async () => ({ user: {}, expiresAt: Number.POSITIVE_INFINITY });
 }
 
 /** Node sends a header's characters as bytes, and the server reads those as UTF-8. */
@@ -75,11 +55,11 @@ function impersonationHeaders({ user, uid, groups, extra }: Impersonation = {}):
   );
 }
 
-function proxySecrets({ proxy }: Settings): (string | undefined)[] {
+function proxySecrets({ proxy }: ConnectionSettings): (string | undefined)[] {
   return proxy ? [new URL(proxy.url).password, proxy.headers.proxy_basic_auth, proxy.headers.basic_auth] : [];
 }
 
-async function identityOf(settings: Settings, grant: Grant): Promise<Identity> {
+async function identityOf(settings: ConnectionSettings, grant: Grant): Promise<Identity> {
   const { server, caFile, caData, insecure } = settings.cluster;
   const { token, username, password, certFile, certData, keyFile, keyData } = { ...settings.user, ...grant.user };
   const { KubeConfig } = await import('@kubernetes/client-node/dist/config.js');
@@ -112,7 +92,11 @@ async function identityOf(settings: Settings, grant: Grant): Promise<Identity> {
   };
 }
 
-export async function loadIdentity(settings: Settings, source: GrantSource, where: string): Promise<Identity> {
+export async function loadIdentity(
+  settings: ConnectionSettings,
+  source: GrantSource,
+  where: string,
+): Promise<Identity> {
   try {
     return await identityOf(settings, await source());
   } catch (error) {

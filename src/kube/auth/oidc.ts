@@ -4,16 +4,20 @@ import { readFile, realpath, rename, rm, stat, writeFile } from 'node:fs/promise
 import { isMap, isSeq, parseDocument } from 'yaml';
 import { isJsonObject, type JsonObject } from '../../data/plain.ts';
 import { readResponse, requestUrl } from '../../system/http.ts';
+import type { OidcProvider } from '../config/kubeconfig.ts';
 import { variablesOf } from '../config/options.ts';
-import type { OidcProvider } from '../config/profile.ts';
-import { chooseProxy, type Settings } from '../config/settings.ts';
+import { type ConnectionSettings, chooseProxy } from '../config/settings.ts';
 import type { GrantSource, Surroundings } from './identity.ts';
 
 type ProviderConfig = OidcProvider['config'];
 
 const TIMEOUT_MS = 30_000;
 
-export function oidcProvider(provider: OidcProvider, { persist }: Settings, surroundings: Surroundings): GrantSource {
+export function oidcProvider(
+  provider: OidcProvider,
+  { persist }: ConnectionSettings,
+  surroundings: Surroundings,
+): GrantSource {
   const config = { ...provider.config };
   let isRenewal = false;
   return async () => {

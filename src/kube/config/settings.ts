@@ -4,23 +4,23 @@ import { isIPv6 } from 'node:net';
 import { join } from 'node:path';
 import { RunbookError } from '../../data/errors.ts';
 import { isExempt, isLoopback, proxyFor } from '../../system/proxy.ts';
+import type { Cluster, Profile, User } from './kubeconfig.ts';
 import { Kubeconfig } from './kubeconfig.ts';
 import { absolutePath, type CredentialOptions, type ProxyHeaders, pathList, type Variables } from './options.ts';
-import type { Cluster, Profile, User } from './profile.ts';
 
 export interface ProxySettings {
   readonly url: string;
   readonly headers: ProxyHeaders;
 }
 
-export interface Settings extends Profile {
+export interface ConnectionSettings extends Profile {
   readonly cluster: Cluster & { readonly server: string };
   readonly proxy: ProxySettings | undefined;
   /** Whether refreshed tokens are written back to the user's kubeconfig. */
   readonly persist: boolean;
 }
 
-export interface Sources {
+export interface SettingsSources {
   readonly options: CredentialOptions;
   /** Where the options' relative paths start. */
   readonly directory: string;
@@ -28,7 +28,7 @@ export interface Sources {
 }
 
 /** What holds for a whole run. */
-export interface Defaults {
+export interface RunDefaults {
   readonly cwd: string;
   /** `--kubeconfig`. */
   readonly kubeconfig?: string | undefined;
@@ -38,7 +38,7 @@ export interface Defaults {
   readonly serviceAccountDirectory?: string | undefined;
 }
 
-/** Hears of each file before it is looked for. */
+/** Called with each file's path before it is read, whether or not it exists. */
 type FileListener = (path: string) => void;
 
 const SERVICE_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
@@ -84,7 +84,7 @@ function profileOf(config: Kubeconfig, context: string | undefined, { host }: Cr
   return profile;
 }
 
-function ambientProfile({ options, variables }: Sources, defaults: Defaults, onFile: FileListener): Profile {
+function ambientProfile({ options, variables }: SettingsSources, defaults: RunDefaults, onFile: FileListener): Profile {
   const context = options.context ?? defaults.context;
   const locate = (paths: string) => pathList(paths, defaults.cwd, variables.home);
   const paths = locate(variables.kubeconfig || '~/.kube/config');
@@ -101,7 +101,7 @@ function ambientProfile({ options, variables }: Sources, defaults: Defaults, onF
   });
 }
 
-function findProfile(sources: Sources, defaults: Defaults, onFile: FileListener): Profile {
+function findProfile(sources: SettingsSources, defaults: RunDefaults, onFile: FileListener): Profile {
   const { options, directory, variables } = sources;
   if (needsNoFile(options)) return NO_PROFILE;
   if (!options.kubeconfig) return ambientProfile(sources, defaults, onFile);
@@ -154,7 +154,11 @@ export function chooseProxy(
 }
 
 /** Reads files, and does nothing else: no plugin runs and no connection opens. */
-export function resolveSettings(sources: Sources, defaults: Defaults, onFile: FileListener): Settings {
+export function resolveSettings(
+  sources: SettingsSources,
+  defaults: RunDefaults,
+  onFile: FileListener,
+): ConnectionSettings {
   const { options, directory, variables } = sources;
   const locate = (path: string) => absolutePath(path, directory, variables.home);
   const profile = findProfile(sources, defaults, onFile);

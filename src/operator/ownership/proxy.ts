@@ -6,13 +6,14 @@ import { createServer } from 'node:https';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Environment } from '../../data/files.ts';
+import { kubeconfigText } from '../../kube/config/kubeconfig.ts';
 import type { KubeClient } from '../../kube/types.ts';
 import type { Log } from '../log.ts';
 import { selfSignedCertificate } from '../serving/certificate.ts';
 import { listen, type OpenServer } from '../serving/listen.ts';
-import { type Guest, Relay, refuse } from './relay.ts';
+import { type ParentRun, Relay, refuse } from './relay.ts';
 
-interface Pass {
+interface ChildAccess {
   /** Points a child at the proxy. */
   childEnvironment(own: Environment): Promise<Environment>;
   revoke(): Promise<void>;
@@ -20,7 +21,7 @@ interface Pass {
 
 interface Endpoint {
   readonly listener: OpenServer;
-  readonly cluster: { readonly server: string; readonly 'certificate-authority-data': string };
+  readonly certificate: string;
 }
 
 const CREDENTIAL_VARIABLE = /^(KUBECONFIG$|K8S_AUTH_|HELM_KUBE)/;
@@ -39,19 +40,19 @@ export class ChildProxy {
     this.#log = log;
   }
 
-  admit(guest: Guest): Pass {
+  admit(run: ParentRun): ChildAccess {
     let issued: Promise<{ folder: string; authorization: string }> | undefined;
     return {
       childEnvironment: async (own) => {
-        guest.signal.throwIfAborted();
-        issued ??= this.#issue(guest);
+        run.signal.throwIfAborted();
+        issued ??= this.#issue(run);
         return this.#environment(own, (await issued).folder);
       },
       revoke: async () => {
-        const pass = await issued?.catch(() => undefined);
-        if (!pass) return;
-        this.#relays.delete(pass.authorization);
-        await rm(pass.folder, { recursive: true, force: true, maxRetries: 3 });
+        const access = await issued?.catch(() => undefined);
+        if (!access) return;
+        this.#relays.delete(access.authorization);
+        await rm(access.folder, { recursive: true, force: true, maxRetries: 3 });
       },
     };
   }
@@ -71,23 +72,17 @@ export class ChildProxy {
     return { KUBECONFIG: kubeconfig, K8S_AUTH_KUBECONFIG: kubeconfig, KUBECACHEDIR: join(folder, 'cache'), ...chosen };
   }
 
-  async #issue(guest: Guest) {
+  async #issue(run: ParentRun) {
     this.#endpoint ??= this.#start();
-    const { cluster } = await this.#endpoint;
+    const { listener, certificate } = await this.#endpoint;
     const token = randomBytes(32).toString('hex');
-    const context = { cluster: 'operator', user: 'operator', namespace: this.#client.defaultNamespace };
-    const kubeconfig = {
-      apiVersion: 'v1',
-      kind: 'Config',
-      'current-context': 'operator',
-      contexts: [{ name: 'operator', context }],
-      clusters: [{ name: 'operator', cluster }],
-      users: [{ name: 'operator', user: { token } }],
-    };
+    const server = `https://127.0.0.1:${listener.port}`;
+    const namespace = this.#client.defaultNamespace;
+    const kubeconfig = kubeconfigText('operator', { server, certificate, token, namespace });
     const folder = await mkdtemp(join(this.#env.TMPDIR || tmpdir(), 'runbook-reconcile-'));
-    await writeFile(join(folder, 'kubeconfig'), JSON.stringify(kubeconfig), { mode: 0o600 });
+    await writeFile(join(folder, 'kubeconfig'), kubeconfig, { mode: 0o600 });
     const authorization = `Bearer ${token}`;
-    this.#relays.set(authorization, new Relay(this.#client, guest, this.#log));
+    this.#relays.set(authorization, new Relay(this.#client, run, this.#log));
     return { folder, authorization };
   }
 
@@ -106,11 +101,6 @@ export class ChildProxy {
       if (relay) void relay.tunnel(request, socket, head);
       else socket.end('HTTP/1.1 401 Unauthorized\r\n\r\n');
     });
-    const listener = await listen(server, { host: '127.0.0.1', port: 0 });
-    const authority = Buffer.from(cert).toString('base64');
-    return {
-      listener,
-      cluster: { server: `https://127.0.0.1:${listener.port}`, 'certificate-authority-data': authority },
-    };
+    return { listener: await listen(server, { host: '127.0.0.1', port: 0 }), certificate: cert };
   }
 }

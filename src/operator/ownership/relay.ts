@@ -14,7 +14,7 @@ import { errorFields, type Log } from '../log.ts';
 import { type Call, callOf } from './calls.ts';
 
 /** The run that a child belongs to. */
-export interface Guest {
+export interface ParentRun {
   readonly owner: Target;
   readonly observers: readonly Observer[];
   readonly signal: AbortSignal;
@@ -39,12 +39,12 @@ function objectIn(body: Buffer, contentType = ''): KubeObject | undefined {
 
 export class Relay {
   readonly #client: KubeClient;
-  readonly #guest: Guest;
+  readonly #run: ParentRun;
   readonly #log: Log;
 
-  constructor(client: KubeClient, guest: Guest, log: Log) {
-    this.#client = client.with({ signal: guest.signal });
-    this.#guest = guest;
+  constructor(client: KubeClient, run: ParentRun, log: Log) {
+    this.#client = client.with({ signal: run.signal });
+    this.#run = run;
     this.#log = log;
   }
 
@@ -92,14 +92,14 @@ export class Relay {
 
   async #prepare(object: KubeObject, { sends = 'create', target }: Call): Promise<KubeObject> {
     let prepared = object;
-    for (const observer of this.#guest.observers) {
+    for (const observer of this.#run.observers) {
       prepared = (await observer.prepare?.(prepared, sends, target)) ?? prepared;
     }
     return prepared;
   }
 
   #deliver(object: KubeObject, call: Call): void {
-    for (const observer of this.#guest.observers) {
+    for (const observer of this.#run.observers) {
       if (call.verb === 'delete') observer.onDelete?.(object, call);
       if (object.kind === call.target.resource.kind || object.kind === 'Scale') observer.onObject?.(object, call);
     }
@@ -111,7 +111,7 @@ export class Relay {
     if (owned === created) return;
     const { name = '', uid, annotations, ownerReferences } = owned.metadata;
     await this.#client
-      .with({ observers: this.#guest.observers })
+      .with({ observers: this.#run.observers })
       .patch({ ...call.target, name }, 'merge', { metadata: { uid, annotations, ownerReferences } })
       .catch((error: unknown) => this.#log.write('warn', `${created.kind} ${name} got no owner`, errorFields(error)));
   }
@@ -121,8 +121,8 @@ export class Relay {
     const server = new URL(this.#client.server);
     const path = server.pathname.replace(/\/$/, '') + request.url;
     const target = { ...urlToHttpOptions(server), method: request.method, path };
-    const sending = { body, signal: this.#guest.signal, allowsUpgrade: body === undefined };
-    return this.#client.connect(this.#guest.owner, async ({ options, refusal }) => {
+    const sending = { body, signal: this.#run.signal, allowsUpgrade: body === undefined };
+    return this.#client.connect(this.#run.owner, async ({ options, refusal }) => {
       const headers = { ...own, ...overrides, ...(body && { 'content-length': body.length }), ...options.headers };
       // The server names a field's manager after the user agent.
       if (request.headers['user-agent']) headers['user-agent'] = request.headers['user-agent'];

@@ -1,7 +1,7 @@
 // Follows the objects of one watched kind, and decides which of their changes call for a reconcile.
 import { createHash } from 'node:crypto';
 import { RunbookError } from '../../data/errors.ts';
-import { backoffMs } from '../../kube/http/retry.ts';
+import { backoffMs } from '../../kube/retry.ts';
 import type { ApiResource, Change, KubeClient, KubeObject, Target } from '../../kube/types.ts';
 import { conditionsOf } from '../../resources/status.ts';
 import { sleep } from '../../system/cancellation.ts';

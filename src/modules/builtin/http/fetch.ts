@@ -1,14 +1,18 @@
 // From a task's request to its final response, through redirects and challenges.
 import { statSync } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
 import type { IncomingMessage } from 'node:http';
+import { basename, join } from 'node:path';
 import { pipeline } from 'node:stream';
 import { fileURLToPath } from 'node:url';
 import { createGunzip } from 'node:zlib';
-import { messageOf } from '../../../data/errors.ts';
+import { messageOf, systemCodeOf } from '../../../data/errors.ts';
 import { str } from '../../../data/python.ts';
 import { isCredentialKey } from '../../../engine/masking/secrets.ts';
 import { ModuleFailure, type TaskContext } from '../../../engine/module.ts';
+import { onAbort } from '../../../system/cancellation.ts';
 import { isSystemError, reasonOf } from '../../../system/errors.ts';
+import { splitUrl } from '../../../template/python/url.ts';
 import { chunksOf } from '../files/content.ts';
 import { answerChallenge, basicAuthorization, type Login, loginFor } from './login.ts';
 import type { Hop, HttpRequest, HttpResponse, HttpSettings } from './types.ts';
@@ -33,20 +37,21 @@ export async function withResponse<T>(
   context.signal.throwIfAborted();
   const start = Date.now();
   const done = new AbortController();
-  const abort = () => done.abort();
-  context.signal.addEventListener('abort', abort);
+  const stopListening = onAbort(context.signal, () => done.abort());
   try {
     const answer =
-      url.protocol === 'file:' ? readFile(url) : new Visit(url, request, settings, context).run(done.signal);
+      url.protocol === 'file:' ? readFile(url) : new RequestChain(url, request, settings, context).run(done.signal);
     const response = await answer.catch((error): Answer => {
       context.signal.throwIfAborted();
-      const reason = isSystemError(error) ? `${reasonOf(error)} (${error.path ?? url.host})` : messageOf(error);
+      const reason = isSystemError(error)
+        ? `${reasonOf(error)} (${error.path ?? url.host})`
+        : messageOf(error) || systemCodeOf(error);
       return { ...NOTHING, url: request.url, status: -1, ok: false, msg: `Connection failure: ${reason}` };
     });
     return await use({ ...response, elapsed: Math.floor((Date.now() - start) / 1000) });
   } finally {
-    context.signal.removeEventListener('abort', abort);
-    abort();
+    stopListening();
+    done.abort();
   }
 }
 
@@ -60,7 +65,8 @@ async function readFile(url: URL): Promise<Answer> {
   return { ...NOTHING, url: url.href, status: null, ok: true, msg, body: readBody(() => chunksOf({ path }), url.href) };
 }
 
-class Visit {
+/** A task's request, and those that redirects and authentication challenges lead to. */
+class RequestChain {
   readonly #start: URL;
   readonly #request: HttpRequest;
   readonly #settings: HttpSettings;
@@ -178,3 +184,18 @@ const withoutLogin = (url: URL): URL => Object.assign(new URL(url), { username: 
 
 export const cookieText = (cookies: ReadonlyMap<string, string>): string =>
   Array.from(cookies, ([name, value]) => `${name}=${value}`).join('; ');
+
+export async function saveBody({ body }: HttpResponse, folder: string): Promise<{ path: string }> {
+  const path = join(folder, 'download');
+  await writeFile(path, body);
+  return { path };
+}
+
+export const nameInUrl = (url: string): string => splitUrl(url).path.split('/').at(-1) || 'index.html';
+
+/** What the server calls the file. It cannot name another folder. */
+export function fileNameOf({ headers, url }: HttpResponse): string {
+  const [, quoted, bare] = /\bfilename=(?:"([^"]*)"|([^;\s]*))/i.exec(headers.get('content-disposition') ?? '') ?? [];
+  const name = basename(quoted ?? bare ?? '');
+  return /^\.{0,2}$/.test(name) ? nameInUrl(url) : name;
+}

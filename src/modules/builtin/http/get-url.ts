@@ -8,8 +8,7 @@ import { modeProblems } from '../files/mode.ts';
 import { beneath, locate, realPath, statOf } from '../files/paths.ts';
 import { temporaryRoot, withTemporaryFolder } from '../files/temporary.ts';
 import { replaceFile } from '../files/write.ts';
-import { fileNameOf, nameInUrl, saveBody } from './download.ts';
-import { withResponse } from './fetch.ts';
+import { fileNameOf, nameInUrl, saveBody, withResponse } from './fetch.ts';
 import type { HttpResponse } from './types.ts';
 
 interface Checksum {

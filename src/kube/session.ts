@@ -1,0 +1,148 @@
+// A connection's credentials, and the sockets that were opened with them.
+import { X509Certificate } from 'node:crypto';
+import { readFile } from 'node:fs/promises';
+import type { AgentOptions, Agent as HttpAgent } from 'node:http';
+import type { RequestOptions } from 'node:https';
+import { type ConnectionOptions, createSecureContext } from 'node:tls';
+import { messageOf, RunbookError } from '../data/errors.ts';
+import { expectServerName } from '../system/http.ts';
+import { createAgent, hostOf } from '../system/proxy.ts';
+import { type GrantSource, type Identity, loadIdentity, type Surroundings } from './auth/identity.ts';
+import type { User } from './config/kubeconfig.ts';
+import type { ProxyHeaders } from './config/options.ts';
+import type { ConnectionSettings } from './config/settings.ts';
+
+export interface Session {
+  readonly identity: Identity;
+  readonly agents: Agents;
+  /** When to get new credentials, in milliseconds since the epoch. */
+  readonly renewAt: number;
+}
+
+/** The sockets to one server, under one client certificate. */
+interface Agents {
+  readonly options: RequestOptions;
+  readonly agent: HttpAgent;
+  /** Watches hold their sockets, so they must not count towards the other agent's limit. */
+  readonly streamAgent: HttpAgent;
+}
+
+/** A credential must still be good when its request arrives. */
+const EXPIRY_MARGIN_MS = 10_000;
+/** The kubelet replaces a pod's token long before it expires. */
+const TOKEN_FILE_LIFETIME_MS = 60_000;
+/** In a burst, a TLS handshake for each request costs more than waiting for one of eight sockets. */
+const MAX_SOCKETS = 8;
+const KEEP_ALIVE: AgentOptions = { keepAlive: true, keepAliveMsecs: 30_000, timeout: 90_000 };
+
+/** Keeps one connection's credentials fresh. Callers that overlap share one renewal. */
+export class Sessions {
+  readonly #settings: ConnectionSettings;
+  readonly #surroundings: Surroundings;
+  readonly #where: string;
+  #source: GrantSource | undefined;
+  #latest: Session | undefined;
+  #refused: Session | undefined;
+  #renewal: Promise<Session> | undefined;
+
+  constructor(settings: ConnectionSettings, surroundings: Surroundings, where: string) {
+    this.#settings = settings;
+    this.#surroundings = surroundings;
+    this.#where = where;
+  }
+
+  get current(): Session | undefined {
+    const session = this.#latest;
+    return session && session !== this.#refused && Date.now() < session.renewAt ? session : undefined;
+  }
+
+  renew(): Promise<Session> {
+    this.#renewal ??= this.#load().finally(() => {
+      this.#renewal = undefined;
+    });
+    return this.#renewal;
+  }
+
+  /** Notes a 401. False if no other credentials can be had. */
+  refuse(session: Session): boolean {
+    if (!isRenewable(this.#settings.user)) return false;
+    if (session === this.#latest) this.#refused = session;
+    return true;
+  }
+
+  close(): void {
+    this.#latest?.agents.agent.destroy();
+    this.#latest?.agents.streamAgent.destroy();
+  }
+
+  async #load(): Promise<Session> {
+    this.#source ??= await grantSource(this.#settings, this.#surroundings);
+    const identity = await loadIdentity(this.#settings, this.#source, this.#where);
+    const previous = this.#latest;
+    // A socket keeps the certificate that it was opened with. Those of replaced agents close once idle.
+    const keepsAgents = previous && String(previous.identity.tls.cert) === String(identity.tls.cert);
+    const agents = keepsAgents ? previous.agents : await createAgents(this.#settings, identity.tls, this.#where);
+    const now = Date.now();
+    const lifetime = identity.expiresAt - now;
+    this.#latest = { identity, agents, renewAt: now + Math.max(lifetime - EXPIRY_MARGIN_MS, lifetime / 2) };
+    return this.#latest;
+  }
+}
+
+const isRenewable = (user: User): boolean => Boolean(user.tokenFile || (!user.token && (user.exec || user.oidc)));
+
+async function grantSource(settings: ConnectionSettings, surroundings: Surroundings): Promise<GrantSource> {
+  const { token, tokenFile, exec, oidc } = settings.user;
+  if (tokenFile) {
+    return async () => ({
+      user: { token: (await readFile(tokenFile, 'utf8')).trim() },
+      expiresAt: Date.now() + TOKEN_FILE_LIFETIME_MS,
+    });
+  }
+  if (!token && exec) return (await import('./auth/exec-plugin.ts')).execPlugin(exec, settings.cluster, surroundings);
+  if (!token && oidc) return (await import('./auth/oidc.ts')).oidcProvider(oidc, settings, surroundings);
+  return async () => ({ user: {}, expiresAt: Number.POSITIVE_INFINITY });
+}
+
+function proxyHeaders({ proxy_basic_auth, basic_auth, user_agent }: ProxyHeaders = {}) {
+  const basic = (pair: string) => `Basic ${Buffer.from(pair).toString('base64')}`;
+  return {
+    ...(proxy_basic_auth && { 'Proxy-Authorization': basic(proxy_basic_auth) }),
+    ...(basic_auth && { Authorization: basic(basic_auth) }),
+    ...(user_agent && { 'User-Agent': user_agent }),
+  };
+}
+
+function tlsOptions(
+  server: URL,
+  { cluster }: ConnectionSettings,
+  tls: Identity['tls'],
+  where: string,
+): ConnectionOptions {
+  try {
+    if (Boolean(tls.cert) !== Boolean(tls.key)) throw new Error('a client certificate and its key go together');
+    // An authority that does not parse would be ignored in silence.
+    if (tls.ca) new X509Certificate(tls.ca.toString());
+    return {
+      // Like kubectl, trust each certificate that was named, whether or not it is a root.
+      secureContext: createSecureContext({ ...tls, allowPartialTrustChain: true }),
+      rejectUnauthorized: !cluster.insecure,
+      ...expectServerName(cluster.serverName ?? hostOf(server)),
+    };
+  } catch (error) {
+    throw new RunbookError('credentials', `a certificate or key for ${where} is unusable: ${messageOf(error)}`, {
+      hint: 'certificates and keys are PEM, and a key has no passphrase',
+    });
+  }
+}
+
+async function createAgents(settings: ConnectionSettings, tls: Identity['tls'], where: string): Promise<Agents> {
+  const server = new URL(settings.cluster.server);
+  const secure = server.protocol === 'https:' ? tlsOptions(server, settings, tls, where) : {};
+  const { url: proxy, headers } = settings.proxy ?? {};
+  return {
+    options: { ...secure, protocol: server.protocol, host: hostOf(server), port: server.port || undefined },
+    agent: await createAgent(server, proxy, { ...KEEP_ALIVE, maxSockets: MAX_SOCKETS }, proxyHeaders(headers)),
+    streamAgent: await createAgent(server, proxy, KEEP_ALIVE, proxyHeaders(headers)),
+  };
+}

@@ -1,0 +1,217 @@
+// Writes that are safe to send again after a lost reply. Each sort of write needs its own precaution.
+import { randomInt } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
+import { RunbookError } from '../data/errors.ts';
+import { isJsonObject, type Json, type JsonObject } from '../data/plain.ts';
+import { isApiError } from './api-error.ts';
+import type { Channel } from './channel.ts';
+import { couldBeCreatedFrom, patchOutcome } from './lost-replies.ts';
+import { backoffMs } from './retry.ts';
+import type { ApiRequest } from './transport.ts';
+import type { Collection, KubeObject, PatchType, RawRequest, Target, WriteOptions } from './types.ts';
+
+export const isDryRun = ({ scope }: Channel, options: WriteOptions): boolean => Boolean(scope.dryRun || options.dryRun);
+
+export const writeQuery = (channel: Channel, options: WriteOptions): RawRequest['query'] => ({
+  dryRun: isDryRun(channel, options) ? 'All' : undefined,
+  fieldManager: options.fieldManager,
+  fieldValidation: channel.scope.strict ? 'Strict' : options.fieldValidation,
+});
+
+/**
+ * A read that only serves to make a write safe. Undefined without the right to read, in which case the write is
+ * sent but not repeated. A missing object is a 404, as it would be for the write.
+ */
+export async function peek(channel: Channel, target: Target): Promise<KubeObject | undefined> {
+  const reply = await channel.send(target, { method: 'GET' });
+  return reply.code === 403 || reply.code === 405 ? undefined : channel.objectOf(reply);
+}
+
+export const unlessMissing = <T>(work: Promise<T>): Promise<T | undefined> =>
+  work.catch((error: unknown) => {
+    if (isApiError(error, 404)) return undefined;
+    throw error;
+  });
+
+// Names are generated as the server generates them.
+const NAME_LETTERS = 'bcdfghjklmnpqrstvwxz2456789';
+const RANDOM_LETTERS = 5;
+const LONGEST_PREFIX = 58;
+const NAME_ATTEMPTS = 8;
+
+function withGeneratedName(object: KubeObject, prefix: string): KubeObject {
+  const letters = Array.from({ length: RANDOM_LETTERS }, () => NAME_LETTERS[randomInt(NAME_LETTERS.length)]);
+  return { ...object, metadata: { ...object.metadata, name: prefix.slice(0, LONGEST_PREFIX) + letters.join('') } };
+}
+
+/**
+ * A name can be taken only once, which makes a creation safe to repeat. So a name from `generateName` is chosen here,
+ * and "already exists" after a lost reply is checked against what was sent.
+ */
+export async function create(channel: Channel, into: Collection, object: KubeObject, options: WriteOptions) {
+  const { resource, namespace } = into;
+  if (resource.namespaced && !namespace) {
+    throw new RunbookError('argument', `Namespace is required for ${resource.apiVersion}.${resource.kind}`);
+  }
+  const query = writeQuery(channel, options);
+  const prefix = object.metadata?.name ? undefined : object.metadata?.generateName;
+  for (let attempt = 1; ; attempt += 1) {
+    const body = typeof prefix === 'string' && prefix ? withGeneratedName(object, prefix) : object;
+    const name = body.metadata?.name;
+    // A review, such as a SubjectAccessReview, has no name and is not stored.
+    const repeatable = Boolean(name) || !resource.verbs.includes('get');
+    const reply = await channel.send(
+      { resource, namespace },
+      { method: 'POST', query, body, repeatable, unconditional: true },
+    );
+    // Admission comes before the check of the name, so a quota that the first attempt filled refuses the second.
+    if (reply.inDoubt && name && (reply.code === 409 || reply.code === 403 || reply.code === 422)) {
+      const stored = await unlessMissing(peek(channel, { resource, namespace, name }));
+      const isOurs = stored && (prefix ? stored.metadata.generateName === prefix : couldBeCreatedFrom(stored, body));
+      if (isOurs) return stored;
+    }
+    const isNameTaken = reply.code === 409 && prefix && !reply.inDoubt;
+    if (!isNameTaken || attempt >= NAME_ATTEMPTS) return channel.objectOf(reply);
+  }
+}
+
+const CONTENT_TYPES = {
+  replace: 'application/json',
+  merge: 'application/merge-patch+json',
+  'strategic-merge': 'application/strategic-merge-patch+json',
+  apply: 'application/apply-patch+yaml',
+};
+
+const contentOf = (object: KubeObject) => ({ ...object, metadata: { ...object.metadata, managedFields: undefined } });
+
+/** A replacement or a merging patch. Sending one twice has the same effect as sending it once. */
+export async function update(
+  channel: Channel,
+  target: Target,
+  type: Exclude<PatchType, 'json'> | 'replace',
+  body: Json,
+  options: WriteOptions,
+): Promise<KubeObject> {
+  const sent = isJsonObject(body) ? body : {};
+  const metadata = isJsonObject(sent.metadata) ? sent.metadata : {};
+  const query = { ...writeQuery(channel, options), force: (type === 'apply' && options.force) || undefined };
+  const request = {
+    method: type === 'replace' ? 'PUT' : 'PATCH',
+    headers: { 'content-type': CONTENT_TYPES[type] },
+    repeatable: true,
+    unconditional: !metadata.resourceVersion,
+  } as const;
+  const reply = await channel.send(target, { ...request, query, body });
+  const stored = reply.code === 409 && reply.inDoubt && metadata.resourceVersion && (await peek(channel, target));
+  if (stored) {
+    // The lost attempt may itself have changed the version. If so, writing again would change nothing.
+    const again = { ...sent, metadata: { ...metadata, resourceVersion: stored.metadata.resourceVersion } };
+    const trial = await channel.send(target, { ...request, query: { ...query, dryRun: 'All' }, body: again });
+    if (trial.code === 200 && isDeepStrictEqual(contentOf(channel.objectOf(trial)), contentOf(stored))) return stored;
+  }
+  return channel.objectOf(reply);
+}
+
+const VERSION_PATH = '/metadata/resourceVersion';
+const JSON_PATCH_ATTEMPTS = 20;
+const LONGEST_JSON_PATCH_PAUSE_MS = 200;
+
+const setsVersion = (step: Json): boolean => isJsonObject(step) && step.op !== 'test' && step.path === VERSION_PATH;
+
+function lostPatchError({ resource, name }: Target): RunbookError {
+  const message = `the reply to a JSON patch of ${resource.kind} ${name} was lost, and others changed the same fields`;
+  return new RunbookError('connection', message, {
+    hint: 'it may or may not have been applied, so it was not repeated',
+  });
+}
+
+/** A repeated JSON patch could append twice, so it is tied to a resourceVersion and applies at most once. */
+export async function jsonPatch(
+  channel: Channel,
+  target: Target,
+  patch: Json,
+  options: WriteOptions,
+): Promise<KubeObject> {
+  const headers = { 'content-type': 'application/json-patch+json' };
+  const request = { method: 'PATCH', query: writeQuery(channel, options), headers } as const;
+  const sendAsWritten = async () => channel.objectOf(await channel.send(target, { ...request, body: patch }));
+  if (!Array.isArray(patch) || patch.some(setsVersion) || isDryRun(channel, options)) return sendAsWritten();
+
+  let before = options.current ?? (await peek(channel, target));
+  for (let attempt = 1; before?.metadata.resourceVersion; attempt += 1) {
+    const body = [...patch, { op: 'add', path: VERSION_PATH, value: before.metadata.resourceVersion }];
+    const reply = await channel.send(target, { ...request, body, repeatable: true });
+    // A repeat of a patch that was carried out may fail in its own steps (422) before the version is compared (409).
+    if (reply.code !== 409 && !(reply.inDoubt && reply.code === 422)) return channel.objectOf(reply);
+    if (attempt > 1) await channel.transport.pause(backoffMs(attempt, LONGEST_JSON_PATCH_PAUSE_MS), channel.scope);
+    const now = await peek(channel, target);
+    const isUntouched = now?.metadata.resourceVersion === before.metadata.resourceVersion;
+    if (!now || (isUntouched && reply.code === 422)) return channel.objectOf(reply);
+    const state = reply.inDoubt ? patchOutcome(patch, before, now) : 'not-applied';
+    if (state === 'applied') return now;
+    if (state === 'unknown') throw lostPatchError(target);
+    // An object that changes too often to be tied to a version gets the patch as written, once.
+    before = attempt < JSON_PATCH_ATTEMPTS ? now : undefined;
+  }
+  return sendAsWritten();
+}
+
+interface Removal {
+  readonly method: ApiRequest['method'];
+  readonly deleteOptions: JsonObject;
+  bodyWith(deleteOptions: JsonObject): JsonObject;
+}
+
+const REMOVAL_ATTEMPTS = 8;
+
+function removedStatus({ resource, name }: Target, uid: string): KubeObject {
+  const details = { name, group: resource.group || undefined, kind: resource.plural, uid };
+  return { kind: 'Status', apiVersion: 'v1', metadata: {}, status: 'Success', details };
+}
+
+/** A deletion or an eviction. It is tied to the uid, so that a repeat cannot hit a new object of the same name. */
+async function removeOnce(
+  channel: Channel,
+  target: Target,
+  removal: Removal,
+  options: WriteOptions,
+): Promise<KubeObject> {
+  const send = (extra: JsonObject, request: Pick<ApiRequest, 'query' | 'repeatable'>) =>
+    channel.send(target, {
+      ...request,
+      method: removal.method,
+      body: removal.bodyWith({ ...removal.deleteOptions, ...extra }),
+    });
+  if (isDryRun(channel, options))
+    return channel.objectOf(await send({ dryRun: ['All'] }, { query: { dryRun: 'All' } }));
+
+  const read = () => peek(channel, { ...target, subresource: undefined });
+  const given = isJsonObject(removal.deleteOptions.preconditions) ? removal.deleteOptions.preconditions : {};
+  let uid = typeof given.uid === 'string' ? given.uid : (options.current ?? (await read()))?.metadata.uid;
+  for (let attempt = 1; uid; attempt += 1) {
+    const reply = await send({ preconditions: { ...given, uid } }, { repeatable: true });
+    if (reply.code === 404 && reply.inDoubt) return removedStatus(target, uid);
+    if (reply.code !== 409) return channel.objectOf(reply);
+    const now = await unlessMissing(read());
+    if (reply.inDoubt && now?.metadata.uid !== uid) return removedStatus(target, uid);
+    if (now?.metadata.deletionTimestamp && now.metadata.uid === uid) return now;
+    if (given.uid || given.resourceVersion || attempt >= REMOVAL_ATTEMPTS) return channel.objectOf(reply);
+    uid = now?.metadata.uid;
+  }
+  return channel.objectOf(await send({}, {}));
+}
+
+/** Undefined on 404. */
+export function remove(channel: Channel, target: Target, options: WriteOptions & { readonly body?: JsonObject }) {
+  const removal: Removal = { method: 'DELETE', deleteOptions: options.body ?? {}, bodyWith: (body) => body };
+  return unlessMissing(removeOnce(channel, target, removal, options));
+}
+
+export function evict(channel: Channel, target: Target, eviction: KubeObject, options: WriteOptions) {
+  const removal: Removal = {
+    method: 'POST',
+    deleteOptions: isJsonObject(eviction.deleteOptions) ? eviction.deleteOptions : {},
+    bodyWith: (deleteOptions) => ({ ...eviction, deleteOptions }),
+  };
+  return removeOnce(channel, target, removal, options);
+}
