@@ -4,10 +4,10 @@ import { build } from 'esbuild';
 import { root } from '../schemas.mjs';
 
 /**
- * We ask client-node for TLS options, OIDC expiry and exec streams. Its kubeconfig class imports much else, for methods
- * that we never call: the generated API, an HTTP client, proxy agents, a YAML parser and other ways to log in.
+ * client-node's `KubeConfig` imports these for methods that we never call: the generated API, an HTTP client, a proxy
+ * agent, a YAML parser and other ways to log in. Each would be loaded before a run's first request, and delay it.
  */
-const UNUSED_BY_US = /^(\.\/gen\/index\.js|node-fetch|hpagent|socks-proxy-agent|js-yaml|jsonpath-plus|openid-client)$/;
+const UNUSED_BY_US = /^(\.\/gen\/index\.js|node-fetch|socks-proxy-agent|js-yaml|jsonpath-plus|openid-client)$/;
 
 const leanClientNode = {
   name: 'lean-client-node',

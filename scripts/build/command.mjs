@@ -7,16 +7,7 @@ import { bundle } from './bundle.mjs';
 import { precompile } from './code-cache.cjs';
 
 /** Large and seldom wanted, so their bytecode would only slow the start. */
-const RARE_PACKAGES = [
-  'ajv',
-  'isomorphic-ws',
-  'jsonpath-plus',
-  'listr2',
-  'prom-client',
-  'socks-proxy-agent',
-  'tar',
-  'yauzl',
-];
+const RARE_PACKAGES = ['ajv', 'jsonpath-plus', 'listr2', 'prom-client', 'socks-proxy-agent', 'tar', 'ws', 'yauzl'];
 
 const COMMONJS = {
   format: 'cjs',

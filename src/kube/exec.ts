@@ -1,5 +1,4 @@
-// Runs a command in a container, over client-node's WebSocket streams.
-import type { ClientRequest } from 'node:http';
+// Runs a command in a container. client-node's `Exec` speaks the protocol, over a WebSocket that is opened here.
 import { PassThrough, type Readable, type Writable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { setTimeout } from 'node:timers/promises';
@@ -8,6 +7,7 @@ import type { WebSocket } from 'ws';
 import { RunbookError } from '../data/errors.ts';
 import { isJsonObject } from '../data/plain.ts';
 import { onAbort } from '../system/cancellation.ts';
+import { loadExec, loadKubeConfig } from './client-node.ts';
 import type { Dial, KubeClient, KubeObject, Target } from './types.ts';
 
 export interface ExecOptions {
@@ -40,6 +40,8 @@ interface Running {
   readonly status: Promise<V1Status | undefined>;
 }
 
+/** Newest first. Only v5 can tell a command that its input has ended. */
+const PROTOCOLS = ['v5.', 'v4.', 'v3.', 'v2.', ''].map((version) => `${version}channel.k8s.io`);
 const LARGEST_BACKLOG = 1024 * 1024;
 const BACKLOG_PAUSE_MS = 5;
 
@@ -55,57 +57,46 @@ export function containerNames(pod: KubeObject | undefined, field = 'containers'
 }
 
 async function start(dial: Dial, options: ExecOptions, streams: Streams, signal?: AbortSignal): Promise<Running> {
-  const [{ KubeConfig }, { Exec }, { WebSocketHandler }] = await Promise.all([
-    import('@kubernetes/client-node/dist/config.js'),
-    import('@kubernetes/client-node/dist/exec.js'),
-    import('@kubernetes/client-node/dist/web-socket-handler.js'),
-  ]);
-  return new Promise((resolve, reject) => {
-    let report: (status: V1Status | undefined) => void;
-    const status = new Promise<V1Status | undefined>((settle) => {
-      report = settle;
-    });
-    // client-node would drop the server's reason for a refusal, and gives no way to abort a handshake.
-    const finishRequest = (request: ClientRequest, socket: WebSocket) => {
+  const [KubeConfig, Exec, { WebSocket }] = await Promise.all([loadKubeConfig(), loadExec(), import('ws')]);
+  signal?.throwIfAborted();
+  let report: (status: V1Status | undefined) => void = () => {};
+  const status = new Promise<V1Status | undefined>((resolve) => {
+    report = resolve;
+  });
+  // client-node's own socket would miss our agent, drop the server's reason for a refusal, and ignore the signal.
+  const runner = new Exec(new KubeConfig(), {
+    connect(path, _, onData) {
+      // `Exec` does not escape the names in its path, so only its query is used.
+      const url = dial.url + path.slice(path.lastIndexOf('?'));
+      const socket = new WebSocket(url, PROTOCOLS, { ...dial.options, handshakeTimeout: dial.timeoutMs });
       const stopListening = onAbort(signal, () => socket.terminate());
-      socket.on('close', () => {
-        stopListening();
-        report(undefined);
+      socket.on('close', stopListening).on('close', () => report(undefined));
+      socket.on('message', (frame: Buffer) => {
+        try {
+          if (!onData?.(frame.readUint8(0), frame.subarray(1))) socket.close();
+        } catch {
+          // After a frame that cannot be read, the command counts as cut off.
+          socket.terminate();
+        }
       });
-      socket.on('unexpected-response', (_, response) => {
-        text(response)
-          .then((body) => reject(dial.refusal(response.statusCode ?? 0, body)), reject)
-          .finally(() => socket.terminate());
-      });
-      request.end();
-      if (signal?.aborted) socket.terminate();
-    };
-    const config = new KubeConfig();
-    config.loadFromClusterAndUser({ name: 'cluster', server: dial.url, skipTLSVerify: false }, { name: 'user' });
-    config.applyToHTTPSOptions = async (settings) => {
-      Object.assign(settings, dial.options, { handshakeTimeout: dial.timeoutMs, finishRequest });
-    };
-    const handler = new WebSocketHandler(config, undefined, streams);
-    // The dial's URL already has the path, with its names escaped.
-    const connect: typeof handler.connect = (path, ...listeners) =>
-      handler.connect(path.replace(/^[^?]*/, ''), ...listeners);
-    const stdin = options.stdin === undefined ? null : streams.stdin;
-    new Exec(config, { connect })
-      .exec(
-        '',
-        '',
-        options.container ?? '',
-        [...options.command],
-        streams.stdout,
-        streams.stderr,
-        stdin,
-        false,
-        (ended) => report(ended),
-      )
-      .then(
-        (socket) => resolve({ socket, status }),
-        (event) => reject(event.error ?? event),
-      );
+      return handshake(socket, dial);
+    },
+  });
+  const { namespace, pod, container = '', command } = options;
+  const { stdout, stderr } = streams;
+  const stdin = options.stdin === undefined ? null : streams.stdin;
+  const socket = await runner.exec(namespace, pod, container, [...command], stdout, stderr, stdin, false, report);
+  return { socket, status };
+}
+
+function handshake(socket: WebSocket, dial: Dial): Promise<WebSocket> {
+  return new Promise((resolve, reject) => {
+    socket.on('open', () => resolve(socket)).on('error', reject);
+    socket.on('unexpected-response', (_, response) => {
+      text(response)
+        .then((body) => reject(dial.refusal(response.statusCode ?? 0, body)), reject)
+        .finally(() => socket.terminate());
+    });
   });
 }
 

@@ -50,6 +50,47 @@ test.each(['ENOTFOUND', 'ECONNREFUSED'])('%s is retried only for a server that h
   });
 });
 
+describe('JSON that no API server would send', () => {
+  const pods = { name: 'pods', kind: 'Pod', namespaced: true, verbs: ['get', 'list', 'watch'] };
+  const notAnApiServer = { code: 'connection', hint: expect.stringContaining('address of an API server') };
+  const clientOf = (routes) => {
+    echo.routes = { '/api/v1': () => ({ groupVersion: 'v1', resources: [pods] }), ...routes };
+    return echo.connections().client({ kubeconfig: echo.config() });
+  };
+
+  test.each([
+    ['/api/v1', { resources: 5 }],
+    ['/api/v1', { resources: [null] }],
+    ['/apis', { items: [null] }],
+    ['/apis', { groups: [{ name: 'apps' }] }],
+  ])('in discovery at %s: %j', async (path, body) => {
+    const client = await clientOf({ [path]: () => body });
+    await expect(client.findResource('v1', 'Deployment')).rejects.toMatchObject(notAnApiServer);
+  });
+
+  test('for an object or a list', async () => {
+    const client = await clientOf({
+      '/api/v1/namespaces/n/pods/p': () => 'text',
+      '/api/v1/pods?limit=500': () => ({ items: [null] }),
+    });
+    const resource = await client.findResource('v1', 'Pod');
+    await expect(client.get({ resource, namespace: 'n', name: 'p' })).rejects.toMatchObject(notAnApiServer);
+    await expect(client.list({ resource })).rejects.toMatchObject(notAnApiServer);
+  });
+});
+
+test('a kind that was found is remembered until its document changes', async () => {
+  let [asked, resources] = [0, [{ name: 'cats', kind: 'Cat' }]];
+  echo.routes = { '/apis/pets/v1': () => ++asked && { groupVersion: 'pets/v1', resources } };
+  const client = await echo.connections().client({ kubeconfig: echo.config() });
+  const find = (kind) => client.findResource('pets/v1', kind);
+  const cat = await find('Cat');
+  expect([await find('Cat'), await find('Cat'), asked]).toEqual([cat, cat, 1]);
+  await expect(client.with({ signal: AbortSignal.abort('stop') }).findResource('pets/v1', 'Cat')).rejects.toBe('stop');
+  resources = [{ name: 'dogs', kind: 'Dog' }];
+  expect([(await find('Dog')).plural, await find('Cat'), asked]).toEqual(['dogs', undefined, 3]);
+});
+
 describe('proxies', () => {
   // Both proxies lead to the echo server, whatever they are asked for.
   const splice = (socket) =>
@@ -97,6 +138,12 @@ describe('proxies', () => {
 
   test("a refusal is the proxy's, not the server's", async () => {
     await expect(through({ 'proxy-url': `http://127.0.0.1:${proxyPort}` })).rejects.toThrow('the proxy answered 407');
+  });
+
+  test.each(['socks5a://', 'socks5://ann:100%@'])('a URL that starts %s is refused', async (start) => {
+    await expect(through({ 'proxy-url': `${start}127.0.0.1:${socksPort}` })).rejects.toMatchObject({
+      code: 'credentials',
+    });
   });
 
   test('a SOCKS proxy resolves the name', async () => {

@@ -2,6 +2,7 @@
 import type { RequestOptions } from 'node:https';
 import { messageOf, RunbookError } from '../../data/errors.ts';
 import type { Environment } from '../../data/files.ts';
+import { loadKubeConfig } from '../client-node.ts';
 import type { Impersonation, User } from '../config/kubeconfig.ts';
 import type { ConnectionSettings } from '../config/settings.ts';
 
@@ -62,7 +63,7 @@ function proxySecrets({ proxy }: ConnectionSettings): (string | undefined)[] {
 async function identityOf(settings: ConnectionSettings, grant: Grant): Promise<Identity> {
   const { server, caFile, caData, insecure } = settings.cluster;
   const { token, username, password, certFile, certData, keyFile, keyData } = { ...settings.user, ...grant.user };
-  const { KubeConfig } = await import('@kubernetes/client-node/dist/config.js');
+  const KubeConfig = await loadKubeConfig();
   const config = new KubeConfig();
   // The transport decides on verification. Without `skipTLSVerify`, client-node refuses every http server.
   const cluster = { name: 'cluster', server, skipTLSVerify: true, ...(!insecure && { caFile, caData }) };
