@@ -66,7 +66,7 @@ function folderBehind(link: string): string | undefined {
   const isLink = lstatSync(link, { throwIfNoEntry: false })?.isSymbolicLink();
   const target = isLink ? readlinkSync(link) : '';
   // The folder gets deleted, so a link that somebody has pointed elsewhere is not followed.
-  return /^sandbox-\w+$/.test(target) ? join(dirname(link), target) : undefined;
+  return /^sandbox-[\w-]+$/.test(target) ? join(dirname(link), target) : undefined;
 }
 
 function readAdmin(folder: string): Admin | undefined {
