@@ -1,9 +1,9 @@
-// The expected values in classic.jsonl are recorded from ansible-core 2.17, in the form of the templating cases.
+// The expected values in non-native.jsonl are recorded from ansible-core 2.17, in the form of the templating cases.
 import { readFileSync } from 'node:fs';
 import { RunbookError } from '../../src/data/errors.ts';
 import { setUp } from './host.ts';
 
-const cases = readFileSync(new URL('classic.jsonl', import.meta.url), 'utf8')
+const cases = readFileSync(new URL('non-native.jsonl', import.meta.url), 'utf8')
   .trim()
   .split('\n')
   .map((line) => JSON.parse(line));
