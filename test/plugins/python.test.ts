@@ -5,7 +5,10 @@ import { CalendarDate, DateTime, TimeDelta } from '../../src/data/datetime.ts';
 import { repr } from '../../src/data/python.ts';
 import { float, int } from '../../src/data/value.ts';
 import { OMIT, Undefined } from '../../src/template/markers.ts';
+import { isOnPath } from '../support/command.ts';
 import { pluginsWith, pythonFilters } from './support.ts';
+
+const test = isOnPath('python3') ? globalThis.test : globalThis.test.skip;
 
 const withFilters = (source, names, env?) =>
   pluginsWith({ 'filter_plugins/own.py': pythonFilters(source, ...names) }, env);
