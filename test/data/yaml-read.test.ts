@@ -1,4 +1,5 @@
 import fc from 'fast-check';
+import { loadAll } from 'js-yaml';
 import { parseDocument } from 'yaml';
 import { RunbookError } from '../../src/data/errors.ts';
 import { LIMITS } from '../../src/data/limits.ts';
@@ -186,9 +187,43 @@ describe('generated text', () => {
     fc.assert(fc.property(text, outcome), many);
   });
 
-  test('means the same to the quick reader, whenever that takes it', () => {
+  test('means the same to the fast reader, whenever that takes it', () => {
     const taken = fc.sample(text, many).filter(loadOrdinary);
     expect(taken.length).toBeGreaterThan(500);
     for (const sample of taken) expect([sample, repr(loadOrdinary(sample))]).toEqual([sample, repr(readAll(sample))]);
+  });
+});
+
+// The fast reader decides by fields of js-yaml's parser state, which are not a documented interface.
+describe("js-yaml's parser state", () => {
+  test('has the fields that the fast reader looks at', () => {
+    const nodes = [];
+    loadAll('a: &x !!str b\nc: [1]\n', null, {
+      listener(event, { anchor, tag, kind, position, result }) {
+        if (event === 'close') nodes.push({ anchor, tag, kind, position, result });
+      },
+    });
+    expect(nodes).toEqual(
+      expect.arrayContaining([
+        { anchor: null, tag: '?', kind: 'scalar', position: 1, result: 'a' },
+        { anchor: 'x', tag: 'tag:yaml.org,2002:str', kind: 'scalar', position: 13, result: 'b' },
+        { anchor: null, tag: null, kind: 'sequence', position: 20, result: [1] },
+        { anchor: null, tag: null, kind: 'mapping', position: 21, result: { a: 'b', c: [1] } },
+      ]),
+    );
+  });
+
+  test('lets the fast reader take an ordinary manifest', () => {
+    const manifest = 'kind: ConfigMap\nmetadata: {name: a}\ndata:\n  port: "80"\n  text: |\n    line\nitems: [1, no]\n';
+    expect(repr(loadOrdinary(manifest))).toBe(repr(readAll(manifest)));
+  });
+
+  test.each([
+    ['an anchor', 'a: &x [1]\nb: *x\n'],
+    ['a tag', 'a: ! 1\n'],
+    ['a block scalar with no last line break', 'a: |\n  text'],
+    ['a list as a key', '[a]: b\n'],
+  ])('makes the fast reader give up at %s', (_, text) => {
+    expect(loadOrdinary(text)).toBeUndefined();
   });
 });
