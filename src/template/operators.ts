@@ -1,7 +1,7 @@
 // Python's operators. Their operands hold no lazy dict, unless it is said otherwise.
 import { CalendarDate, DateTime, TimeDelta } from '../data/datetime.ts';
 import { compare, equals, typeName } from '../data/python.ts';
-import { float, isDict, isFloat, isList, type List, numberOf, type Value } from '../data/value.ts';
+import { float, int, isDict, isFloat, isList, type List, numberOf, type Value } from '../data/value.ts';
 import { calculate } from './arithmetic.ts';
 import { Blank, LazyDict, present } from './markers.ts';
 import { hasKey } from './methods/dicts.ts';
@@ -59,7 +59,7 @@ const share =
   (left, right) => {
     if (!(left instanceof TimeDelta)) return undefined;
     const byDuration = right instanceof TimeDelta;
-    const result = calculate(operator, left.totalMicroseconds, byDuration ? right.totalMicroseconds : right);
+    const result = calculate(operator, int(left.totalMicroseconds), byDuration ? int(right.totalMicroseconds) : right);
     return byDuration || result === undefined ? result : TimeDelta.ofSeconds(Number(numberOf(result)) / 1e6);
   };
 

@@ -24,6 +24,7 @@ function parseInteger(text: string, base: number): bigint | undefined {
   const [, sign, body = ''] = /^([+-]?)([\da-z]+(?:_[\da-z]+)*)$/.exec(text.trim().toLowerCase()) ?? [];
   const prefixed = PREFIXES[body.slice(0, 2)];
   const radix = base || (prefixed ?? 10);
+  if (radix < 2 || radix > 36) return undefined;
   const digits = [...body.slice(prefixed === radix ? 2 : 0).replaceAll('_', '')].map((digit) =>
     Number.parseInt(digit, radix),
   );

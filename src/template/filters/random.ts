@@ -28,7 +28,7 @@ function macAddress(prefix: string, random: Random): string {
   return (prefix + digits.replace(/../g, ':$&')).slice(0, '00:00:00:00:00:00'.length);
 }
 
-const whole = param.optional(param.integer());
+const whole = param.optional((value, name) => (isInt(value) ? value : param.integer()(value, name)));
 
 export const RANDOM_FILTERS: FilterTable = {
   random: define(asIs, { start: whole, step: whole, seed: param.value(null) }, (input, { start, step, seed }) => {

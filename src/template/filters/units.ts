@@ -42,7 +42,8 @@ function humanToBytes(text: string, usualUnit: string | undefined, inBits: boole
   const known =
     unit.length === 1 || (power > 0 && unit === letter + symbol) || unit.toLowerCase() === PREFIXES[power] + noun;
   if (power < 0 || !known) refuse(`'${unit}' is not a unit`, `units are written like M, M${symbol} or mega${noun}`);
-  return int(BigInt(roundFloat(Number(number) * 1024 ** power, 0)));
+  const size = roundFloat(Number(number) * 1024 ** power, 0);
+  return Number.isFinite(size) ? int(BigInt(size)) : refuse('the size is too large');
 }
 
 const [SECOND, MINUTE, HOUR, DAY] = [1000, 60_000, 3_600_000, 86_400_000];

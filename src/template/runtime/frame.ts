@@ -72,7 +72,7 @@ export class Unit {
     // The stack or a string has outgrown what the JavaScript engine allows.
     const exhausted = error instanceof RangeError;
     const located = exhausted
-      ? new RunbookError('limit', `the template is too large or too deep: ${error.message}`)
+      ? new RunbookError('limit', `the template is too large or too deep: ${error.message}`, { cause: error })
       : error;
     if (located instanceof RunbookError) located.origin ??= this.originAt(this.at);
     return located;
