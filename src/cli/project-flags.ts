@@ -7,10 +7,15 @@ import type { ClientScope } from '../kube/types.ts';
 import type { Config } from '../playbook/config.ts';
 import { parseExtraVars } from '../playbook/extra-vars.ts';
 import type { VariableNodes } from '../playbook/tree.ts';
-import { readVaultPassword, type VaultSecret } from '../playbook/vault.ts';
+import {
+  configuredVaultSecrets,
+  readVaultPassword,
+  splitVaultId,
+  type VaultSecret,
+  vaultSecretOf,
+} from '../playbook/vault.ts';
 import type { ClusterOptions } from '../runner/cluster.ts';
 import type { RunnerOptions } from '../runner/runner.ts';
-import { configuredVaultSecrets, splitVaultId, vaultSecretOf } from '../runner/vault-secrets.ts';
 import type { Flags, Values } from './flags.ts';
 import { ask, say } from './terminal.ts';
 

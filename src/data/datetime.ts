@@ -11,8 +11,7 @@ import {
   type TimeFields,
   weekdayOf,
 } from './time-fields.ts';
-import { formatTime } from './time-format.ts';
-import { parseTime } from './time-parse.ts';
+import { formatTime, parseTime } from './time-format.ts';
 import { PyObject, type Value } from './value.ts';
 
 const SECOND = 1_000_000n;

@@ -1,4 +1,4 @@
-// RFC 6902, to foresee what a patch does: in a preview, or after a lost reply. The server applies every real one.
+// RFC 6902, to predict what a patch does: in a preview, or after a lost reply. The server applies every real one.
 import { RunbookError } from './errors.ts';
 import { memberOf, sameJson } from './json-equality.ts';
 import { isJsonObject, type Json, type JsonObject } from './plain.ts';

@@ -1,9 +1,9 @@
 import { RunbookError } from './errors.ts';
 import { readJson } from './json-reader.ts';
+import { TextBuilder } from './limits.ts';
 import { literalValue } from './node.ts';
 import { isJsonObject, type Json, toJson } from './plain.ts';
 import { repr, sortedEntries } from './python.ts';
-import { TextBuilder } from './text-builder.ts';
 import { type Dict, isDict, type Key, type List, PyObject, type Value, WholeFloat } from './value.ts';
 
 /** Python's `json.loads`. */
@@ -16,7 +16,7 @@ export function parseJson(text: string): Json {
   try {
     if (!LONG_INTEGER.test(text)) return JSON.parse(text);
   } catch {
-    // Our own reader says where the fault is.
+    // Our own reader says where the error is.
   }
   // A page of a list may be as large as the server likes.
   return toJson(literalValue(readJson({ name: '<JSON text>', text }, Number.POSITIVE_INFINITY)));

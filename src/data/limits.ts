@@ -1,3 +1,4 @@
+import { RunbookError } from './errors.ts';
 /** Bounds on what input may cost. Each is far above real use; passing one is an error with the code `limit`. */
 export const LIMITS = {
   /** The size of a file that is read whole. */
@@ -21,3 +22,27 @@ export const LIMITS = {
   /** One search with a regular expression that repeats a group, as `(a+)+` does. */
   regexSeconds: 5,
 } as const;
+
+const BATCH = 4096;
+
+/** Collects output up to the limit. Values share their parts, so a small one can print to any length. */
+export class TextBuilder {
+  #text = '';
+  /** Joined in batches: millions of `+=` would cost many times the text's own memory. */
+  #pending: string[] = [];
+  #length = 0;
+
+  add(piece: string): void {
+    this.#length += piece.length;
+    if (this.#length > LIMITS.templateOutput) {
+      throw new RunbookError('limit', `the output is longer than the limit of ${LIMITS.templateOutput} characters`);
+    }
+    if (this.#pending.push(piece) < BATCH) return;
+    this.#text = this.toString();
+    this.#pending = [];
+  }
+
+  toString(): string {
+    return this.#text + this.#pending.join('');
+  }
+}

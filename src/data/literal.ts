@@ -1,6 +1,6 @@
 // Python's `ast.literal_eval`, for the values that JSON can also hold. Tuples and sets become lists.
 import { LIMITS } from './limits.ts';
-import { float, int, type Key, type Value } from './value.ts';
+import { float, int, type Key, numberOf, type Value } from './value.ts';
 
 const STRING =
   /([rRuUbB]?)(?:'''((?:[^\\]|\\.)*?)'''|"""((?:[^\\]|\\.)*?)"""|'((?:[^'\\\n]|\\.)*)'|"((?:[^"\\\n]|\\.)*)")/sy;
@@ -9,8 +9,9 @@ const FLOAT = `(?:(?:${DIGITS})?\\.${DIGITS}|${DIGITS}\\.|${DIGITS}(?=e))(?:e[+-
 const INT = String.raw`0x(?:_?[\da-f])+|0o(?:_?[0-7])+|0b(?:_?[01])+|[1-9](?:_?\d)*|0(?:_?0)*`;
 const NUMBER = new RegExp(`([+-]?) *(?:(${FLOAT})|(${INT}))`, 'iy');
 const WORD = /True|False|None/y;
+const JSON_WORD = /true|false|null/y;
 const SPACE = /(?:\s|#.*)*/y;
-const ESCAPE = /\\(?:([0-7]{1,3})|x([\da-fA-F]{2})|u([\da-fA-F]{4})|U(000[\da-fA-F]{5}|0010[\da-fA-F]{4})|(.))/gs;
+const ESCAPE = /\\(?:([0-7]{1,3})|(x[\da-fA-F]{2}|u[\da-fA-F]{4}|U[\da-fA-F]{8})|(.))/gs;
 /** What a backslash makes of the next character, in Python's replacement templates and in its strings. */
 export const LETTER_ESCAPES: Readonly<Record<string, string>> = {
   a: '\x07',
@@ -22,14 +23,18 @@ export const LETTER_ESCAPES: Readonly<Record<string, string>> = {
   v: '\v',
   '\\': '\\',
 };
-export const STRING_ESCAPES: Readonly<Record<string, string>> = { ...LETTER_ESCAPES, '\n': '', "'": "'", '"': '"' };
+const STRING_ESCAPES: Readonly<Record<string, string>> = { ...LETTER_ESCAPES, '\n': '', "'": "'", '"': '"' };
 
 class NotALiteral extends Error {}
 
-/** Undefined if the text is not a literal. */
-export function parseLiteral(text: string): Value | undefined {
+function notALiteral(): never {
+  throw new NotALiteral();
+}
+
+/** Undefined if the text is not a literal. With `json`, JSON's three words count too, and sets do not. */
+export function parseLiteral(text: string, { json = false } = {}): Value | undefined {
   try {
-    return new LiteralReader(text).tuple('', 0);
+    return new LiteralReader(text, json).tuple('', 0);
   } catch (error) {
     if (error instanceof NotALiteral) return undefined;
     throw error;
@@ -38,10 +43,12 @@ export function parseLiteral(text: string): Value | undefined {
 
 class LiteralReader {
   readonly #text: string;
+  readonly #json: boolean;
   #at = 0;
 
-  constructor(text: string) {
+  constructor(text: string, json: boolean) {
     this.#text = text;
+    this.#json = json;
   }
 
   /** One value, or a list if a comma follows it. An empty `close` is the end of the text. */
@@ -53,12 +60,12 @@ class LiteralReader {
   }
 
   #value(depth: number): Value {
-    if (depth > LIMITS.yamlDepth) throw new NotALiteral();
+    if (depth > LIMITS.yamlDepth) notALiteral();
     if (this.#accept('[')) return this.#members(']', () => this.#value(depth + 1));
     if (this.#accept('(')) return this.#accept(')') ? [] : this.tuple(')', depth + 1);
     if (this.#accept('{')) return this.#dictOrSet(depth + 1);
-    const [word] = this.#take(WORD) ?? [];
-    if (word) return word === 'None' ? null : word === 'True';
+    const [word] = this.#take(WORD) ?? (this.#json ? this.#take(JSON_WORD) : null) ?? [];
+    if (word) return word === 'None' || word === 'null' ? null : word === 'True' || word === 'true';
     return this.#string() ?? this.#number();
   }
 
@@ -76,11 +83,11 @@ class LiteralReader {
     const dict = new Map<Key, Value>();
     const set = new Set<Key>();
     this.#members('}', () => {
-      const key = this.#value(depth);
-      if (typeof key === 'object' && key !== null) throw new NotALiteral();
+      const item = this.#value(depth);
+      const key = typeof item === 'object' && item !== null ? (numberOf(item) ?? notALiteral()) : item;
       return this.#accept(':') ? dict.set(key, this.#value(depth)) : set.add(key);
     });
-    if (set.size > 0 && dict.size > 0) throw new NotALiteral();
+    if (set.size > 0 && (dict.size > 0 || this.#json)) notALiteral();
     return set.size > 0 ? [...set] : dict;
   }
 
@@ -89,7 +96,7 @@ class LiteralReader {
     let text: string | undefined;
     for (let found = this.#take(STRING); found; found = this.#take(STRING)) {
       const [, prefix = '', ...bodies] = found;
-      text = (text ?? '') + (/r/i.test(prefix) ? bodies.join('') : unescapeText(bodies.join('')));
+      text = (text ?? '') + (/r/i.test(prefix) ? bodies.join('') : unescapeText(bodies.join(''), notALiteral));
     }
     return text;
   }
@@ -98,7 +105,7 @@ class LiteralReader {
     const [, sign, real, whole] = this.#take(NUMBER)?.map((part) => part?.replaceAll('_', '')) ?? [];
     if (real) return float(Number(sign + real));
     if (whole) return int(sign === '-' ? -BigInt(whole) : BigInt(whole));
-    throw new NotALiteral();
+    return notALiteral();
   }
 
   #take(pattern: RegExp): RegExpExecArray | null {
@@ -117,15 +124,15 @@ class LiteralReader {
   }
 
   #expect(character: string): void {
-    if (!this.#accept(character)) throw new NotALiteral();
+    if (!this.#accept(character)) notALiteral();
   }
 }
 
-function unescapeText(body: string): string {
-  return body.replace(ESCAPE, (whole, octal?: string, byte?: string, short?: string, long?: string, other = '') => {
-    const digits = octal ?? byte ?? short ?? long;
-    if (digits) return String.fromCodePoint(Number.parseInt(digits, octal ? 8 : 16));
-    if ('xuUN'.includes(other)) throw new NotALiteral();
-    return STRING_ESCAPES[other] ?? whole;
+/** Reads the escapes of a Python string. One that Python does not know keeps its backslash. */
+export function unescapeText(body: string, onMalformed: (sequence: string) => never): string {
+  return body.replace(ESCAPE, (whole, octal?: string, hex?: string, letter?: string) => {
+    if (letter !== undefined && !'xuUN'.includes(letter)) return STRING_ESCAPES[letter] ?? whole;
+    const code = octal ? Number.parseInt(octal, 8) : Number.parseInt(hex?.slice(1) ?? '', 16);
+    return code <= 0x10ffff ? String.fromCodePoint(code) : onMalformed(whole);
   });
 }

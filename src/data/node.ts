@@ -1,7 +1,6 @@
 // What an author wrote, with the place of every key and value. Only these nodes can hold templates.
 import type { Origin } from './origin.ts';
 import { type Dict, isDict, isList, type Key, type List, type Value } from './value.ts';
-
 export type SourceNode = ScalarNode | ListNode | DictNode;
 export type Scalar = Exclude<Value, List | Dict>;
 
@@ -71,4 +70,15 @@ export function nodeOf(value: Value, origin: Origin, tag?: ScalarTag): SourceNod
     entries.set(key, { key: new ScalarNode(key, origin, tag), value: nodeOf(item, origin, tag) });
   }
   return new DictNode(entries, origin);
+}
+
+/** Mappings merge at every depth, and anything else is replaced. Templates in them stay unrendered. */
+export const mergeNodes = <Next extends SourceNode>(base: unknown, next: Next): Next | DictNode =>
+  base instanceof DictNode && next instanceof DictNode ? mergeMappings(base, next) : next;
+
+function mergeMappings(base: DictNode, next: DictNode): DictNode {
+  const entries = new Map(base.entries);
+  for (const [name, { key, value }] of next.entries)
+    entries.set(name, { key, value: mergeNodes(base.get(name), value) });
+  return new DictNode(entries, next.origin);
 }

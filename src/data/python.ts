@@ -85,7 +85,7 @@ function quoteText(text: string): string {
   return quote + body + quote;
 }
 
-function escapeCharacter(character: string): string {
+export function escapeCharacter(character: string): string {
   const code = character.codePointAt(0) ?? 0;
   const [letter, width] = code < 0x100 ? ['x', 2] : code < 0x10000 ? ['u', 4] : ['U', 8];
   return SHORT_ESCAPES[character] ?? `\\${letter}${code.toString(16).padStart(width, '0')}`;

@@ -1,4 +1,4 @@
-// A reading of a calendar and a clock, and the arithmetic on it.
+// The fields of a date and time, and arithmetic on them.
 import { RunbookError } from './errors.ts';
 
 export interface TimeFields {

@@ -104,14 +104,14 @@ export function parseImportRole(leaf: Leaf, action: Action, outer: LoadContext):
   );
 }
 
-/** Where a role has the name both in its `tasks/` and beside the file that asks, an include takes the former. */
+/** An include prefers the file in its role's `tasks/` to one of the same name beside the including file. */
 export function findIncludedFile(name: string, asker: SourceNode, context: LoadContext): string {
   const folder = context.role && join(context.role.path, 'tasks');
   const path = folder && asker.origin.file.startsWith(folder) ? resolve(folder, name.trim()) : undefined;
   return path && isFile(path) ? path : findTaskFile(name, asker, context);
 }
 
-/** Looks beside the file that asks, then beside those that led to it, then in the role and the playbook's folder. */
+/** Looks beside the including file, then beside those that included it, then in the role and the playbook's folder. */
 function findTaskFile(name: string, { origin }: SourceNode, context: LoadContext): string {
   const { role, directory, trail } = context;
   const askers = [origin.file, ...trail.toReversed()].filter((file) => isAbsolute(file));

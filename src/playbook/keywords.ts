@@ -1,4 +1,4 @@
-// Which keywords stand where, and the reading of those that are handed down.
+// Which keywords stand where, and how the inherited ones are read.
 import { RunbookError } from '../data/errors.ts';
 import { DictNode, ListNode, ScalarNode, type SourceNode } from '../data/node.ts';
 import { str } from '../data/python.ts';
@@ -9,7 +9,7 @@ import { type Inherited, SETTINGS, type Setting } from './tree.ts';
 
 const words = (...lines: string[]): ReadonlySet<string> => new Set(lines.join(' ').split(' '));
 
-/** These concern remote connections and other users alone, which are refused where they would take effect. */
+/** These only affect remote connections and `become`, which are refused when a task would use them. */
 const REMOTE = 'become_exe become_flags become_method ignore_unreachable port remote_user';
 const EVERYWHERE = `${REMOTE} any_errors_fatal become become_user check_mode collections connection debugger diff environment ignore_errors module_defaults name no_log run_once tags throttle timeout vars`;
 const BELOW_PLAYS = `${EVERYWHERE} delegate_facts delegate_to when`;

@@ -8,7 +8,7 @@ import type { Config } from './config.ts';
 import type { ProjectFiles } from './project-files.ts';
 import { exportsOf, type RoleCall, type RoleLocation, type VariableNodes } from './tree.ts';
 
-/** Where the loader is, and what it can ask for. */
+/** What the loader knows at one place in a playbook. */
 export interface LoadContext {
   readonly files: ProjectFiles;
   readonly config: Config;

@@ -1,4 +1,4 @@
-// Playbook files to plays.
+// Loads the plays of a playbook.
 import { dirname, join, resolve } from 'node:path';
 import { RunbookError } from '../data/errors.ts';
 import { isFile } from '../data/files.ts';
@@ -16,7 +16,7 @@ import { findVarsFile } from './vars-files.ts';
 
 const IMPORTS = ['import_playbook', 'ansible.builtin.import_playbook', 'ansible.legacy.import_playbook'];
 const IMPORT_KEYWORDS = new Set([...IMPORTS, ...ROLE_KEYWORDS]);
-/** Running hosts in step is one of the orders that `free` and `host_pinned` allow. */
+/** `free` and `host_pinned` allow any order, so running them as `linear` is correct. */
 const STRATEGIES = /^(ansible\.builtin\.)?(linear|free|host_pinned)$/;
 
 export function loadPlaybook(name: string, context: LoadContext): Playbook {
@@ -139,7 +139,7 @@ function parsePrompt(node: SourceNode, { problems }: LoadContext): DictNode {
   return prompt;
 }
 
-/** The names of imports can refer to these. Reading them now also finds their faults before the run. */
+/** The names of imports can refer to these. Reading them now also finds their errors before the run. */
 function withVarsFile(context: LoadContext, alternatives: readonly SourceNode[]): LoadContext {
   // A name that cannot be worked out yet is left for the run.
   const names = collect({ ...context, problems: [] }, () => alternatives.map((name) => staticText(name, context)));

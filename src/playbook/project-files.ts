@@ -1,19 +1,20 @@
 // Reads a project's files: vaults are opened, and YAML is parsed once for as long as the file stays the same.
 import { readdirSync, statSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
-import { didYouMean, type Problem } from '../data/errors.ts';
+import { didYouMean, type Problem, RunbookError } from '../data/errors.ts';
 import { decodeSource, isDirectory, readBytes } from '../data/files.ts';
 import type { SourceNode } from '../data/node.ts';
+import { DictNode, ListNode, mergeNodes, ScalarNode } from '../data/node.ts';
 import { Origin, type Source } from '../data/origin.ts';
-import { readYaml } from '../data/yaml/read.ts';
-import { mergeNodes } from './merge.ts';
+import { str } from '../data/python.ts';
+import type { Key } from '../data/value.ts';
+import { readYaml, readYamlDocuments } from '../data/yaml/read.ts';
 import { asVariables } from './shapes.ts';
 import type { VariableNodes } from './tree.ts';
 import { isVault, type Vault } from './vault.ts';
-import { valuesIn } from './vault-values.ts';
 
 interface FileListeners {
-  /** Gets all that came out of a vault. */
+  /** Called with everything that was decrypted, so that it can be masked. */
   onSecret(secret: string): void;
   onWarning(problem: Problem): void;
 }
@@ -43,7 +44,7 @@ export class ProjectFiles {
   }
 
   /** True of a file that was decrypted, and whose lines must therefore not be quoted. */
-  isSealed(path: string): boolean {
+  isEncrypted(path: string): boolean {
     return this.#vaults.has(path);
   }
 
@@ -95,4 +96,27 @@ export class ProjectFiles {
 
 export function similarFileHint(path: string): string | undefined {
   return isDirectory(dirname(path)) ? didYouMean(basename(path), readdirSync(dirname(path))) : undefined;
+}
+
+/** The keys that identify a manifest. Masking their values would make the log unreadable. */
+const IDENTITY: readonly Key[] = ['apiVersion', 'kind', 'metadata'];
+const ASSIGNED = /(?:=|: )[ \t]*(?:"([^"\n]*)"|'([^'\n]*)'|["'*&!]?(\S+))/g;
+
+/** The values in a decrypted file. Each is masked on its own, since a task may print just one. */
+function valuesIn(source: Source): string[] {
+  try {
+    const documents = readYamlDocuments(source);
+    if (!documents.some((node) => node instanceof ScalarNode)) return documents.flatMap(valuesOf);
+  } catch (error) {
+    if (!(error instanceof RunbookError)) throw error;
+  }
+  // INI, an environment file, or YAML with a mistake that a message is about to quote.
+  return Array.from(source.text.matchAll(ASSIGNED), ([, double, single, bare = '']) => double ?? single ?? bare);
+}
+
+function valuesOf(node: SourceNode | undefined): string[] {
+  if (node instanceof ListNode) return node.items.flatMap(valuesOf);
+  if (!(node instanceof DictNode)) return node ? [str(node.value)] : [];
+  const isManifest = IDENTITY.every((key) => node.entries.has(key));
+  return [...node.entries].flatMap(([key, { value }]) => (isManifest && IDENTITY.includes(key) ? [] : valuesOf(value)));
 }

@@ -1,4 +1,4 @@
-// Task lists to steps.
+// Loads lists of tasks as steps.
 import { didYouMean, RunbookError } from '../data/errors.ts';
 import { DictNode, type ScalarNode, type SourceNode } from '../data/node.ts';
 import { str } from '../data/python.ts';

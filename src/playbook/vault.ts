@@ -1,9 +1,11 @@
+// Ansible Vault: where passwords come from, and decrypting with them.
 import { parse, resolve } from 'node:path';
 import { RunbookError } from '../data/errors.ts';
 import { type Environment, readSource } from '../data/files.ts';
 import type { Origin } from '../data/origin.ts';
 import { openEnvelope, parseEnvelope, sealEnvelope, VAULT_MARK, type VaultSecret } from '../system/cipher.ts';
 import { isProgram, outputOf } from '../system/process.ts';
+import type { Config } from './config.ts';
 
 export type { VaultSecret };
 
@@ -64,4 +66,26 @@ export function readVaultPassword(path: string, env: Environment, id = 'default'
     : readSource(path).text.replace(/^[\t-\r ]+|[\t-\r ]+$/g, '');
   if (password === '') throw new RunbookError('vault', `the vault password from ${path} is empty`);
   return password;
+}
+
+/** Splits `--vault-id`'s `label@source`. */
+export function splitVaultId(text: string): { id: string | undefined; source: string } {
+  const at = text.indexOf('@');
+  return { id: at > 0 ? text.slice(0, at) : undefined, source: text.slice(at + 1) };
+}
+
+export function vaultSecretOf(identity: string, env: Environment): VaultSecret {
+  const { id, source } = splitVaultId(identity);
+  return { id, password: readVaultPassword(source, env, id) };
+}
+
+/** Those that ansible.cfg and the `ANSIBLE_VAULT_*` variables name. */
+export function configuredVaultSecrets(
+  { vaultPasswordFile, vaultIdentityList }: Config,
+  env: Environment,
+): VaultSecret[] {
+  return [
+    ...vaultIdentityList.map((identity) => vaultSecretOf(identity, env)),
+    ...(vaultPasswordFile ? [{ password: readVaultPassword(vaultPasswordFile, env) }] : []),
+  ];
 }

@@ -11,10 +11,10 @@ import type { Connections } from '../kube/connections.ts';
 import { LIBRARY } from '../modules/index.ts';
 import { connections } from '../modules/kubernetes/cluster.ts';
 import type { Config } from '../playbook/config.ts';
+import { configuredVaultSecrets } from '../playbook/vault.ts';
 import type { VaultSecret } from '../system/cipher.ts';
 import { isProgram } from '../system/process.ts';
 import { type ChosenCluster, type ClusterOptions, chooseCluster } from './cluster.ts';
-import { configuredVaultSecrets } from './vault-secrets.ts';
 
 export interface RunnerOptions {
   readonly cwd: string;

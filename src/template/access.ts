@@ -3,15 +3,15 @@ import { didYouMean } from '../data/errors.ts';
 import { chain, type MaybePromise } from '../data/maybe.ts';
 import { repr, typeName } from '../data/python.ts';
 import { isDict, isFloat, isList, type List, numberOf, type Value } from '../data/value.ts';
-import { openIfDraft } from './drafts.ts';
-import { Blank, LazyDict, Undefined } from './markers.ts';
-import { memberOf } from './methods/dicts.ts';
+import { track } from './containers.ts';
+import { EmptyUndefined, LazyDict, Undefined } from './markers.ts';
+import { memberOf } from './methods/collections.ts';
 import { attributeOf } from './methods/index.ts';
-import { track } from './provisional.ts';
+import { copyMembersIfMutable } from './mutable.ts';
 import { asInteger } from './python/arguments.ts';
+import { isTuple, tuple } from './python/collections.ts';
 import { refuse } from './python/errors.ts';
-import { isTuple, tuple } from './python/tuple.ts';
-import { characters, withFewPieces } from './text.ts';
+import { characters, limitMatches } from './text.ts';
 
 function absent(owner: Value, key: Value): Undefined {
   const reason = `object of type '${typeName(owner)}' has no attribute ${repr(key)}`;
@@ -20,7 +20,7 @@ function absent(owner: Value, key: Value): Undefined {
 }
 
 function itemOf(owner: Value, key: Value): MaybePromise<Value | undefined> {
-  openIfDraft(owner);
+  copyMembersIfMutable(owner);
   if (isDict(owner) || owner instanceof LazyDict) return memberOf(owner, key);
   const index = isFloat(key) ? undefined : numberOf(key);
   if (index === undefined) return undefined;
@@ -28,7 +28,7 @@ function itemOf(owner: Value, key: Value): MaybePromise<Value | undefined> {
   return typeof owner === 'string' ? characters(owner).at(Number(index)) : undefined;
 }
 
-const passOn = (missing: Undefined): Undefined => (missing instanceof Blank ? missing.fail() : missing);
+const passOn = (missing: Undefined): Undefined => (missing instanceof EmptyUndefined ? missing.fail() : missing);
 
 /** An item comes before an attribute of the same name. */
 export function getItem(owner: Value, key: Value): MaybePromise<Value> {
@@ -58,16 +58,21 @@ export function getSlice(owner: Value, bounds: List): Value {
     const text = characters(owner);
     return step === 1 && text === owner
       ? owner.slice(start, stop)
-      : pick([...withFewPieces(owner, /./gsu)], start, stop, step).join('');
+      : sliceOf([...limitMatches(owner, /./gsu)], start, stop, step).join('');
   }
   if (!isList(owner)) return refuse(`'${typeName(owner)}' object cannot be sliced`);
-  const items = pick(owner, start, stop, step);
+  const items = sliceOf(owner, start, stop, step);
   return track(isTuple(owner) ? tuple(items) : items);
 }
 
-function pick<T>(items: readonly T[], start: number | undefined, stop: number | undefined, step: number): T[] {
+export function sliceOf<T>(
+  items: readonly T[],
+  start: number | undefined,
+  stop: number | undefined,
+  step: number,
+): T[] {
   if (step > 0) return items.slice(start, stop).filter((_, at) => at % step === 0);
   // Counted from the other end, an index is its own complement.
   const [from, to] = [start, stop].map((index) => (index === undefined ? undefined : -index - 1));
-  return pick(items.toReversed(), from, to, -step);
+  return sliceOf(items.toReversed(), from, to, -step);
 }

@@ -1,11 +1,11 @@
-// What templates need from their surroundings, what they offer, and how they are extended.
+// The interface of the template engine: what it needs from its host, what it offers, and how plugins extend it.
 import type { Environment } from '../data/files.ts';
 import type { MaybePromise } from '../data/maybe.ts';
 import type { SourceNode } from '../data/node.ts';
 import type { Origin, Source } from '../data/origin.ts';
 import type { List, Value } from '../data/value.ts';
 
-/** A finished value that was made from authors' text alone, such as an item of a literal loop. */
+/** A rendered value that was made from the playbook's own text alone, such as an item of a literal loop. */
 export class Trusted {
   readonly value: Value;
 
@@ -16,7 +16,7 @@ export class Trusted {
 
 export const plainOf = (value: Trusted | Value): Value => (value instanceof Trusted ? value.value : value);
 
-/** What a variable's name stands for. A node is rendered when it is read; a bare value is data for ever. */
+/** What a variable's name stands for. A node is rendered when it is read; a bare value is never rendered. */
 export type Binding = SourceNode | Trusted | Value;
 
 export interface Variables {
@@ -42,7 +42,7 @@ export interface Extension<Result> {
   run(input: Value, call: Call): MaybePromise<Result>;
   /** Otherwise an `Undefined` input or argument is the result, and `run` is not called. Members may be `Undefined`. */
   readonly acceptsUndefined?: boolean;
-  /** Otherwise every `LazyDict` in the input and the arguments is settled first. */
+  /** Otherwise every `LazyDict` in the input and the arguments is turned into a dict first. */
   readonly acceptsLazy?: boolean;
 }
 
@@ -51,10 +51,10 @@ export type Test = Extension<boolean>;
 
 export interface TemplateHost {
   readonly variables: Variables;
-  /** False gives the text-valued results of `jinja2_native = False`. */
+  /** `jinja2_native`. When it is off, results are text, as they were up to Ansible 2.18. */
   readonly native: boolean;
   /**
-   * With text-valued results, what `to_json` and `string` gave stays text when a later task reads it back.
+   * With `jinja2_native` off, what `to_json` and `string` gave stays text when a later task reads it back.
    * The templates remember it here, so this is one set for a whole run.
    */
   readonly keptAsText?: Set<string> | undefined;
@@ -64,7 +64,7 @@ export interface TemplateHost {
   /** Plugins. They are asked before the built-in tables. */
   findFilter(name: string): Filter | undefined;
   findTest(name: string): Test | undefined;
-  /** Runs a lookup. `wantlist` and `errors` are the template engine's business, and are not in `keywords`. */
+  /** Runs a lookup. `wantlist` and `errors` are handled by the template engine, and are not in `keywords`. */
   lookup(name: string, terms: List, keywords: Keywords, templar: Templar): MaybePromise<List>;
   decrypt(ciphertext: string, origin: Origin): string;
   /** True of text that `decrypt` has given. */
@@ -90,7 +90,7 @@ export interface FileOptions {
   readonly syntax?: Partial<Syntax>;
   /** Folders in which `include`, `import` and `extends` look. */
   readonly searchPath: readonly string[];
-  /** With text-valued results, whether text that spells a list or a mapping becomes one. */
+  /** With `jinja2_native` off, whether text that spells a list or a mapping becomes one. */
   readonly convertData?: boolean;
 }
 

@@ -1,53 +1,54 @@
-// One evaluation of one template: its variables, the files that it loads, and its place among those that wait on it.
+// One evaluation of one template: its variables, the files that it loads, and the checks on recursion.
 import { join } from 'node:path';
 import { RunbookError } from '../data/errors.ts';
 import { isFile, readSource } from '../data/files.ts';
 import { LIMITS } from '../data/limits.ts';
+import { parseLiteral } from '../data/literal.ts';
 import { attempt, chain, type MaybePromise } from '../data/maybe.ts';
-import { isNode } from '../data/node.ts';
+import { isNode, ScalarNode } from '../data/node.ts';
 import { Origin } from '../data/origin.ts';
 import type { Value } from '../data/value.ts';
-import { classicValue, loneScalar, mayBeCollection } from './classic.ts';
-import { compile, type Reading, type Template } from './compile.ts';
-import { type Templar, type TemplateHost, Trusted } from './contracts.ts';
-import { draftOf } from './drafts.ts';
+import { isDict, isList, numberOf } from '../data/value.ts';
+import { compile, isExpression, type ParseOptions, type Template } from './compile.ts';
+import { deferErrors, finalize } from './containers.ts';
+import { type Templar, type TemplateHost, Trusted, type Variables } from './contracts.ts';
+import { LazyDict, OMIT } from './markers.ts';
+import { mutableCopy } from './mutable.ts';
 import { resolveNode } from './nodes.ts';
-import { deferring, finish } from './provisional.ts';
 import { runTemplate } from './runtime/composition.ts';
 import { findExtension } from './runtime/extensions.ts';
-import { type Context, Frame, originWithin, Unit } from './runtime/frame.ts';
-import { Output } from './runtime/output.ts';
+import { type Context, Frame, Output, originWithin, TemplateInstance } from './runtime/frame.ts';
 import { DEFAULT_DIALECT, readHeader } from './syntax/dialect.ts';
-import { SyntaxFault } from './syntax/fault.ts';
-import { isExpression } from './syntax/parse.ts';
+import { TemplateSyntaxError } from './syntax/tokens.ts';
 
 /** What all the evaluations behind one result share. */
 export class Session {
-  /** Whether anything but authors' text has been read. */
+  /** Whether anything but the playbook's own text has been read. If so, the result is never treated as code. */
   readData = false;
-  /** How often a variable has been found to need itself. Each time is put off, and may never matter. */
+  /** How often a variable has referred to itself. The error is deferred, since the value may never be used. */
   cycles = 0;
 }
 
-export interface Job extends Reading {
+/** A compiled template, with where it was written and how its result is wanted. */
+export interface RenderRequest extends ParseOptions {
   readonly text: string;
   readonly origin: Origin;
-  readonly template: Template | SyntaxFault;
+  readonly template: Template | TemplateSyntaxError;
   /** Where `include` looks; by default, in the host's directory. */
   readonly searchPath?: readonly string[];
-  /** Whether the result is always text, or keeps its type; by default, the host says which way it is worked out. */
+  /** Whether the result is always text, or keeps its type; by default, `jinja2_native` decides. */
   readonly result?: 'text' | 'typed' | undefined;
 }
 
-export const jobOf = (text: string, origin: Origin, reading: Reading): Job => ({
-  ...reading,
+export const requestOf = (text: string, origin: Origin, options: ParseOptions): RenderRequest => ({
+  ...options,
   text,
   origin,
-  template: compile(text, reading),
+  template: compile(text, options),
 });
 
-/** Where an evaluation starts from. */
-export interface Setting {
+/** Who asks for an evaluation, and on which host. */
+export interface Invocation {
   readonly host: TemplateHost;
   readonly session: Session;
   /** The evaluation that asked for this one. */
@@ -61,55 +62,55 @@ const trailingNewlines = (text: string): number => {
   return text.length - start;
 };
 
-/** Many members that each need their whole would otherwise be tried in every possible order. */
+/** Without a limit, a dict whose members all refer to the dict itself would take exponential time to fail. */
 const MAX_CYCLES = 20_000;
 
 export class Evaluation implements Context {
   readonly host: TemplateHost;
-  readonly setting: Setting;
-  readonly #job: Job;
+  readonly invocation: Invocation;
+  readonly #request: RenderRequest;
   readonly #variables = new Map<string, Value>();
-  /** With text-valued results, the text that is not to be converted. */
+  /** With `jinja2_native` off, the text that is not to be converted. */
   readonly #keptAsText: Set<string> | undefined;
   #depth: number;
   #running = true;
   #templar: Templar | undefined;
 
-  constructor(setting: Setting, job: Job) {
-    this.host = setting.host;
-    this.setting = setting;
-    this.#job = job;
-    if (!this.host.native) this.#keptAsText = setting.caller ? setting.caller.#keptAsText : new Set();
-    this.#depth = setting.caller ? setting.caller.#depth : 0;
+  constructor(invocation: Invocation, request: RenderRequest) {
+    this.host = invocation.host;
+    this.invocation = invocation;
+    this.#request = request;
+    if (!this.host.native) this.#keptAsText = invocation.caller ? invocation.caller.#keptAsText : new Set();
+    this.#depth = invocation.caller ? invocation.caller.#depth : 0;
   }
 
   get templar(): Templar {
-    this.#templar ??= this.setting.templarFor(this);
+    this.#templar ??= this.invocation.templarFor(this);
     return this.#templar;
   }
 
-  /** The result. Unless it is `finished`, it may hold markers. */
-  run(finished: boolean): MaybePromise<Value> {
-    const unit = this.#unitOf(this.#job);
+  /** The result. Unless `finalized`, it may hold markers. */
+  run(finalized: boolean): MaybePromise<Value> {
+    const instance = this.#instantiate(this.#request);
     const render = () => {
       this.#refuseCycle();
-      return this.descend(() => this.#render(unit));
+      return this.descend(() => this.#render(instance));
     };
-    const result = unit.locating(() => chain(render(), (value) => (finished ? finish(value) : value)));
+    const result = instance.locating(() => chain(render(), (value) => (finalized ? finalize(value) : value)));
     return chain(result, (value) => {
       this.#running = false;
       return value;
     });
   }
 
-  #render(unit: Unit): MaybePromise<Value> {
+  #render(instance: TemplateInstance): MaybePromise<Value> {
     const output = new Output();
-    const result = chain(runTemplate(new Frame(unit), output), () => this.#resultOf(output));
+    const result = chain(runTemplate(new Frame(instance), output), () => this.#resultOf(output));
     return chain(result, (value) => (typeof value === 'string' ? this.#withTrailingNewlines(value) : value));
   }
 
   #resultOf(output: Output): MaybePromise<Value> {
-    const { text, form, result } = this.#job;
+    const { text, form, result } = this.#request;
     if (result === 'text') return output.text();
     if (result === 'typed' || isExpression(form) || this.host.native) return output.value();
     const lone = loneScalar(text, this.host.variables);
@@ -118,58 +119,58 @@ export class Evaluation implements Context {
 
   /** Jinja drops a template's last newline, and `trim_blocks` may drop more. Ansible puts them back. */
   #withTrailingNewlines(result: string): string {
-    const { text, dialect = DEFAULT_DIALECT } = this.#job;
+    const { text, dialect = DEFAULT_DIALECT } = this.#request;
     const lost = trailingNewlines(text) && trailingNewlines(text) - trailingNewlines(result);
     return lost > 0 ? result + dialect.newline.repeat(lost) : result;
   }
 
   #refuseCycle(): void {
-    for (let outer = this.setting.caller; outer; outer = outer.setting.caller) {
-      if (outer.#job === this.#job && outer.#running && outer.host.variables === this.host.variables) {
+    for (let outer = this.invocation.caller; outer; outer = outer.invocation.caller) {
+      if (outer.#request === this.#request && outer.#running && outer.host.variables === this.host.variables) {
         const hint =
           'a variable cannot be defined in terms of itself, even to override it; give one of them another name';
-        const code = this.setting.session.cycles++ < MAX_CYCLES ? 'template' : 'limit';
+        const code = this.invocation.session.cycles++ < MAX_CYCLES ? 'template' : 'limit';
         throw new RunbookError(code, 'Recursive loop detected in template', { hint });
       }
     }
   }
 
-  #unitOf({ template, text, origin }: Job): Unit {
-    if (template instanceof SyntaxFault) {
+  #instantiate({ template, text, origin }: RenderRequest): TemplateInstance {
+    if (template instanceof TemplateSyntaxError) {
       const place = originWithin(origin, text, template.offset);
       throw new RunbookError(template.code, template.message, { origin: place, hint: template.hint });
     }
-    const unit = new Unit(this, template, text, origin);
+    const instance = new TemplateInstance(this, template, text, origin);
     for (const { kind, name, offset } of template.needs) {
-      unit.at = offset;
-      void unit.locating(() => findExtension(this.host, kind, name));
+      instance.at = offset;
+      void instance.locating(() => findExtension(this.host, kind, name));
     }
-    return unit;
+    return instance;
   }
 
-  variable(name: string, drafting: boolean): MaybePromise<Value | undefined> {
+  variable(name: string, mutates: boolean): MaybePromise<Value | undefined> {
     const known = this.#variables.get(name);
     if (known !== undefined) return known;
-    return chain(readVariable({ ...this.setting, caller: this }, name), (value) =>
-      value === undefined ? undefined : this.#variables.set(name, drafting ? draftOf(value) : value).get(name),
+    return chain(readVariable({ ...this.invocation, caller: this }, name), (value) =>
+      value === undefined ? undefined : this.#variables.set(name, mutates ? mutableCopy(value) : value).get(name),
     );
   }
 
   renderEmbedded(text: string, origin: Origin): MaybePromise<Value> {
-    const result = !this.host.native && this.#job.form === 'condition' ? 'text' : undefined;
-    const job: Job = { ...jobOf(text, origin, { form: 'inline' }), result };
-    return deferring(() => new Evaluation({ ...this.setting, caller: this }, job).run(false));
+    const result = !this.host.native && this.#request.form === 'condition' ? 'text' : undefined;
+    const request: RenderRequest = { ...requestOf(text, origin, { form: 'inline' }), result };
+    return deferErrors(() => new Evaluation({ ...this.invocation, caller: this }, request).run(false));
   }
 
-  load(names: readonly string[]): Unit | undefined {
-    const { text, dialect: base = DEFAULT_DIALECT, searchPath = [this.host.directory] } = this.#job;
+  load(names: readonly string[]): TemplateInstance | undefined {
+    const { text, dialect: base = DEFAULT_DIALECT, searchPath = [this.host.directory] } = this.#request;
     const allowed = names.filter((name) => !name.split('/').includes('..'));
     const path = allowed.flatMap((name) => searchPath.map((folder) => join(folder, name))).find(isFile);
     if (path === undefined) return undefined;
     this.noteData();
     const source = readSource(path);
     const { dialect } = readHeader(text, base);
-    return this.#unitOf(jobOf(source.text, new Origin(source), { form: 'loaded', dialect }));
+    return this.#instantiate(requestOf(source.text, new Origin(source), { form: 'loaded', dialect }));
   }
 
   descend<T>(step: () => MaybePromise<T>): MaybePromise<T> {
@@ -189,7 +190,7 @@ export class Evaluation implements Context {
   }
 
   noteData(): void {
-    this.setting.session.readData = true;
+    this.invocation.session.readData = true;
   }
 
   keepAsText(text: string): void {
@@ -199,15 +200,42 @@ export class Evaluation implements Context {
 
   join(output: Output): MaybePromise<Value> {
     if (this.host.native) return output.value();
-    return classicValue(output, (text) => [this.#keptAsText, this.host.keptAsText].some((kept) => kept?.has(text)));
+    return nonNativeValue(output, (text) => [this.#keptAsText, this.host.keptAsText].some((kept) => kept?.has(text)));
   }
 }
 
 /** A variable, whose members may be lazy, and whose errors wait until it is used. */
-export function readVariable(setting: Setting, name: string): MaybePromise<Value | undefined> {
-  const binding = setting.host.variables.get(name);
-  if (isNode(binding)) return resolveNode(setting, binding);
+export function readVariable(invocation: Invocation, name: string): MaybePromise<Value | undefined> {
+  const binding = invocation.host.variables.get(name);
+  if (isNode(binding)) return resolveNode(invocation, binding);
   if (binding instanceof Trusted) return binding.value;
-  if (typeof binding === 'string' || (typeof binding === 'object' && binding !== null)) setting.session.readData = true;
+  if (typeof binding === 'string' || (typeof binding === 'object' && binding !== null))
+    invocation.session.readData = true;
   return binding;
+}
+
+// Results as Ansible gave them up to 2.18 with `jinja2_native` off.
+
+/** A number, a boolean or null keeps its type only if the template is its variable's name and nothing else. */
+function loneScalar(text: string, variables: Variables): Value | undefined {
+  const [, name] = /^\{\{\s*(\w+)\s*\}\}\n?$/.exec(text) ?? [];
+  const binding = name === undefined ? undefined : variables.get(name);
+  const value = binding instanceof ScalarNode || binding instanceof Trusted ? binding.value : binding;
+  if (value === undefined || isNode(value)) return undefined;
+  return value === null || numberOf(value) !== undefined ? value : undefined;
+}
+
+/** Whether the text could be read as a list or a mapping. */
+const mayBeCollection = (text: string): boolean => text.startsWith('[') || text.startsWith('{');
+
+/** The output as text, unless that spells a list, a mapping, `True` or `False`. */
+function nonNativeValue(output: Output, staysText: (text: string) => boolean): MaybePromise<Value> {
+  const { lone } = output;
+  // Printing a collection and reading it back would give the same collection.
+  if (isList(lone) || isDict(lone) || lone instanceof LazyDict || lone === OMIT) return lone;
+  if (typeof lone === 'string' && staysText(lone)) return lone;
+  return chain(output.text(), (text) => {
+    if (text === 'True' || text === 'False') return text === 'True';
+    return (mayBeCollection(text) && parseLiteral(text, { json: true })) || text;
+  });
 }

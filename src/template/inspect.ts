@@ -1,12 +1,12 @@
-// What can be said of a template without rendering it.
+// Finds the syntax errors of a template, and the plugins that it uses, without rendering it.
 import { Origin } from '../data/origin.ts';
 import { type ExtensionKind, findBuiltin } from './builtins.ts';
 import { compile, type Template } from './compile.ts';
 import { readCondition } from './conditions.ts';
 import type { Syntax } from './contracts.ts';
 import { dialectOf } from './syntax/dialect.ts';
-import { SyntaxFault } from './syntax/fault.ts';
-import type { Use } from './syntax/survey.ts';
+import type { Use } from './syntax/stream.ts';
+import { TemplateSyntaxError } from './syntax/tokens.ts';
 
 export { builtinNames } from './builtins.ts';
 export type { Use };
@@ -20,8 +20,8 @@ export interface Inspection {
 export const hasBuiltin = (kind: ExtensionKind, name: string): boolean => findBuiltin(kind, name) !== undefined;
 
 /** `shift` is the offset at which the compiled text starts. */
-function report(template: Template | SyntaxFault, shift = 0): Inspection {
-  if (!(template instanceof SyntaxFault)) {
+function report(template: Template | TemplateSyntaxError, shift = 0): Inspection {
+  if (!(template instanceof TemplateSyntaxError)) {
     return { uses: template.uses.map((use) => ({ ...use, offset: use.offset + shift })) };
   }
   const { message, offset, hint } = template;
@@ -34,6 +34,6 @@ export const inspectTemplate = (text: string, syntax?: Partial<Syntax>): Inspect
 
 export function inspectCondition(text: string): Inspection {
   if (text.trim() === '') return { uses: [] };
-  const { job } = readCondition(text, new Origin({ name: '<condition>', text }));
-  return report(job.template, text.length - text.trimStart().length);
+  const { request } = readCondition(text, new Origin({ name: '<condition>', text }));
+  return report(request.template, text.length - text.trimStart().length);
 }

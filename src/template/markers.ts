@@ -4,7 +4,7 @@ import type { MaybePromise } from '../data/maybe.ts';
 import type { Origin } from '../data/origin.ts';
 import { type Key, PyObject, type Value } from '../data/value.ts';
 
-/** Stands where a value could not be had. It travels through lookups of members and filters, and fails when used. */
+/** A value that does not exist. It passes through member access and filters, and fails when it is used. */
 export class Undefined extends PyObject {
   readonly typeName = 'UndefinedMarker';
   /** For example `'port' is undefined`. */
@@ -36,8 +36,8 @@ export class Undefined extends PyObject {
   }
 }
 
-/** An error that waits until its value is used, so that a bad member or an unused argument spoils nothing else. */
-export class Deferred extends Undefined {
+/** An error that is thrown when its value is used, so that a bad member or argument that is never used does no harm. */
+export class DeferredError extends Undefined {
   readonly error: RunbookError;
 
   constructor(error: RunbookError) {
@@ -84,7 +84,7 @@ export abstract class LazyDict extends PyObject {
 }
 
 /** What an inline `if` without `else` gives when it is false. It is undefined, but prints as nothing and is false. */
-export class Blank extends Undefined {
+export class EmptyUndefined extends Undefined {
   constructor() {
     super('the inline if-expression evaluated to false and no else section was defined');
   }
@@ -99,8 +99,8 @@ export class Blank extends Undefined {
 }
 
 /** Whether using the value in any way is an error. */
-export const isMissing = (value: unknown): value is Undefined =>
-  value instanceof Undefined && !(value instanceof Blank);
+export const isStrictUndefined = (value: unknown): value is Undefined =>
+  value instanceof Undefined && !(value instanceof EmptyUndefined);
 
-/** Throws if the value is missing. */
-export const present = (value: Value): Value => (isMissing(value) ? value.fail() : value);
+/** Throws if the value is undefined, as the `StrictUndefined` of Jinja does. */
+export const requireDefined = (value: Value): Value => (isStrictUndefined(value) ? value.fail() : value);

@@ -1,50 +1,50 @@
-// Rendering what an author wrote: at once, for a task's arguments, or member by member, for a variable.
+// Renders YAML nodes: all at once for a task's arguments, or lazily, member by member, for a variable.
 import { chain, type MaybePromise, mapInOrder } from '../data/maybe.ts';
 import { type DictNode, ListNode, ScalarNode, type SourceNode } from '../data/node.ts';
 import type { Key, Value } from '../data/value.ts';
-import { Evaluation, type Job, jobOf, type Setting } from './evaluation.ts';
+import { deferErrors, dictWithoutOmitted, listWithoutOmitted, track } from './containers.ts';
+import { Evaluation, type Invocation, type RenderRequest, requestOf } from './evaluation.ts';
 import { LazyDict } from './markers.ts';
-import { deferring, dictWithoutOmitted, listWithoutOmitted, track } from './provisional.ts';
 import { hasMarkup } from './syntax/dialect.ts';
 
-type Plan =
+type CompiledNode =
   /** A subtree with no template, which every rendering shares. */
   | { readonly kind: 'constant'; readonly value: Value; readonly isData: boolean }
-  | { readonly kind: 'template'; readonly job: Job }
+  | { readonly kind: 'template'; readonly request: RenderRequest }
   | { readonly kind: 'vault'; readonly ciphertext: string; readonly node: ScalarNode }
-  | { readonly kind: 'list'; readonly members: readonly Plan[] }
-  | DictPlan;
+  | { readonly kind: 'list'; readonly members: readonly CompiledNode[] }
+  | CompiledDict;
 
-interface DictPlan {
+interface CompiledDict {
   readonly kind: 'dict';
   readonly node: DictNode;
   readonly keys: readonly Key[];
-  readonly members: readonly Plan[];
+  readonly members: readonly CompiledNode[];
 }
 
-const plans = new WeakMap<SourceNode, Plan>();
+const cache = new WeakMap<SourceNode, CompiledNode>();
 
-function planOf(node: SourceNode): Plan {
-  let plan = plans.get(node);
-  if (!plan) {
-    plan = node instanceof ScalarNode ? planScalar(node) : planCollection(node);
-    plans.set(node, plan);
+function compileNode(node: SourceNode): CompiledNode {
+  let compiled = cache.get(node);
+  if (!compiled) {
+    compiled = node instanceof ScalarNode ? compileScalar(node) : compileCollection(node);
+    cache.set(node, compiled);
   }
-  return plan;
+  return compiled;
 }
 
-function planScalar(node: ScalarNode): Plan {
+function compileScalar(node: ScalarNode): CompiledNode {
   const { value, origin, tag } = node;
   if (typeof value !== 'string') return { kind: 'constant', value, isData: false };
   if (tag === 'vault') return { kind: 'vault', ciphertext: value, node };
   if (tag === 'unsafe' || !hasMarkup(value)) return { kind: 'constant', value, isData: tag === 'unsafe' };
-  return { kind: 'template', job: jobOf(value, origin, { form: 'inline' }) };
+  return { kind: 'template', request: requestOf(value, origin, { form: 'inline' }) };
 }
 
-function planCollection(node: ListNode | DictNode): Plan {
+function compileCollection(node: ListNode | DictNode): CompiledNode {
   const keys = node instanceof ListNode ? [] : [...node.entries.keys()];
   const children = node instanceof ListNode ? node.items : Array.from(node.entries.values(), (entry) => entry.value);
-  const members = children.map(planOf);
+  const members = children.map(compileNode);
   if (!members.every((member) => member.kind === 'constant')) {
     return node instanceof ListNode ? { kind: 'list', members } : { kind: 'dict', node, keys, members };
   }
@@ -53,66 +53,69 @@ function planCollection(node: ListNode | DictNode): Plan {
   return { kind: 'constant', value: node instanceof ListNode ? values : dictWithoutOmitted(keys, values), isData };
 }
 
-function render(setting: Setting, plan: Plan): MaybePromise<Value> {
-  switch (plan.kind) {
+function render(invocation: Invocation, compiled: CompiledNode): MaybePromise<Value> {
+  switch (compiled.kind) {
     case 'constant':
-      setting.session.readData ||= plan.isData;
-      return plan.value;
+      invocation.session.readData ||= compiled.isData;
+      return compiled.value;
     case 'vault':
-      setting.session.readData = true;
-      return setting.host.decrypt(plan.ciphertext, plan.node.origin);
+      invocation.session.readData = true;
+      return invocation.host.decrypt(compiled.ciphertext, compiled.node.origin);
     case 'template':
-      return new Evaluation(setting, plan.job).run(true);
+      return new Evaluation(invocation, compiled.request).run(true);
     default:
       return chain(
-        mapInOrder(plan.members, (member) => render(setting, member)),
-        (members) => (plan.kind === 'list' ? listWithoutOmitted(members) : dictWithoutOmitted(plan.keys, members)),
+        mapInOrder(compiled.members, (member) => render(invocation, member)),
+        (members) =>
+          compiled.kind === 'list' ? listWithoutOmitted(members) : dictWithoutOmitted(compiled.keys, members),
       );
   }
 }
 
-function resolve(setting: Setting, plan: Plan): MaybePromise<Value> {
-  switch (plan.kind) {
+function resolve(invocation: Invocation, compiled: CompiledNode): MaybePromise<Value> {
+  switch (compiled.kind) {
     case 'constant':
-      return render(setting, plan);
+      return render(invocation, compiled);
     case 'vault':
-      return deferring(() => render(setting, plan));
+      return deferErrors(() => render(invocation, compiled));
     case 'template':
-      return deferring(() => new Evaluation(setting, plan.job).run(false));
+      return deferErrors(() => new Evaluation(invocation, compiled.request).run(false));
     case 'list':
       return chain(
-        mapInOrder(plan.members, (member) => resolve(setting, member)),
+        mapInOrder(compiled.members, (member) => resolve(invocation, member)),
         (items) => track(items),
       );
     case 'dict':
-      return new AuthoredDict(setting, plan);
+      return new NodeDict(invocation, compiled);
   }
 }
 
-class AuthoredDict extends LazyDict {
-  readonly #setting: Setting;
-  readonly #plan: DictPlan;
+class NodeDict extends LazyDict {
+  readonly #invocation: Invocation;
+  readonly #compiled: CompiledDict;
   readonly #resolved = new Map<Key, Value>();
 
-  constructor(setting: Setting, plan: DictPlan) {
+  constructor(invocation: Invocation, compiled: CompiledDict) {
     super();
-    this.#setting = setting;
-    this.#plan = plan;
+    this.#invocation = invocation;
+    this.#compiled = compiled;
   }
 
   override keys(): readonly Key[] {
-    return this.#plan.keys;
+    return this.#compiled.keys;
   }
 
   override get(key: Key): MaybePromise<Value | undefined> {
-    const member = this.#plan.node.get(key);
+    const member = this.#compiled.node.get(key);
     if (!member || this.#resolved.has(key)) return this.#resolved.get(key);
-    return chain(resolveNode(this.#setting, member), (value) => this.#resolved.set(key, value).get(key));
+    return chain(resolveNode(this.#invocation, member), (value) => this.#resolved.set(key, value).get(key));
   }
 }
 
 /** Plain data, or `OMIT`. */
-export const renderNode = (setting: Setting, node: SourceNode): MaybePromise<Value> => render(setting, planOf(node));
+export const renderNode = (invocation: Invocation, node: SourceNode): MaybePromise<Value> =>
+  render(invocation, compileNode(node));
 
 /** A value whose dicts are lazy, and whose errors wait until they are used. */
-export const resolveNode = (setting: Setting, node: SourceNode): MaybePromise<Value> => resolve(setting, planOf(node));
+export const resolveNode = (invocation: Invocation, node: SourceNode): MaybePromise<Value> =>
+  resolve(invocation, compileNode(node));

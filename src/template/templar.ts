@@ -4,10 +4,10 @@ import { Origin, type Source } from '../data/origin.ts';
 import { isTruthy } from '../data/python.ts';
 import type { Value } from '../data/value.ts';
 import { type Condition, evaluateCondition, readCondition, untrusted } from './conditions.ts';
+import { finalize } from './containers.ts';
 import { type FileOptions, type Templar, type TemplateHost, Trusted, type Variables } from './contracts.ts';
-import { Evaluation, type Job, jobOf, readVariable, Session, type Setting } from './evaluation.ts';
+import { Evaluation, type Invocation, type RenderRequest, readVariable, requestOf, Session } from './evaluation.ts';
 import { renderNode } from './nodes.ts';
-import { finish } from './provisional.ts';
 import { dialectOf, hasMarkup } from './syntax/dialect.ts';
 
 /** Whether an author's string would be rendered. */
@@ -29,17 +29,19 @@ class HostTemplar implements Templar {
     this.#caller = caller;
   }
 
-  #setting(session = this.#caller?.setting.session ?? new Session()): Setting {
+  #invocation(session = this.#caller?.invocation.session ?? new Session()): Invocation {
     return { host: this.host, session, caller: this.#caller, templarFor };
   }
 
   render(node: SourceNode): MaybePromise<Value> {
-    return renderNode(this.#setting(), node);
+    return renderNode(this.#invocation(), node);
   }
 
   renderTracked(node: SourceNode): MaybePromise<Trusted | Value> {
     const session = new Session();
-    return chain(renderNode(this.#setting(session), node), (value) => (session.readData ? value : new Trusted(value)));
+    return chain(renderNode(this.#invocation(session), node), (value) =>
+      session.readData ? value : new Trusted(value),
+    );
   }
 
   isTrue(condition: SourceNode): MaybePromise<boolean> {
@@ -57,7 +59,7 @@ class HostTemplar implements Templar {
       condition = readCondition(node.value, node.origin);
       conditions.set(node, condition);
     }
-    return evaluateCondition(this.#setting(), condition);
+    return evaluateCondition(this.#invocation(), condition);
   }
 
   renderFile(file: Source, options: FileOptions): MaybePromise<Value> {
@@ -72,19 +74,19 @@ class HostTemplar implements Templar {
     return chain(this.#renderFile(file, options, 'text'), String);
   }
 
-  #renderFile(file: Source, { syntax, searchPath }: FileOptions, result: Job['result']): MaybePromise<Value> {
+  #renderFile(file: Source, { syntax, searchPath }: FileOptions, result: RenderRequest['result']): MaybePromise<Value> {
     const dialect = dialectOf(syntax);
     if (!hasMarkup(file.text, dialect)) return file.text;
-    const job = jobOf(file.text, new Origin(file), { form: 'file', dialect });
-    return new Evaluation(this.#setting(), { ...job, searchPath, result }).run(true);
+    const request = requestOf(file.text, new Origin(file), { form: 'file', dialect });
+    return new Evaluation(this.#invocation(), { ...request, searchPath, result }).run(true);
   }
 
   variable(name: string): MaybePromise<Value | undefined> {
-    return chain(this.lazyVariable(name), (value) => (value === undefined ? undefined : finish(value)));
+    return chain(this.lazyVariable(name), (value) => (value === undefined ? undefined : finalize(value)));
   }
 
   lazyVariable(name: string): MaybePromise<Value | undefined> {
-    return readVariable(this.#setting(), name);
+    return readVariable(this.#invocation(), name);
   }
 
   with(variables: Variables): Templar {

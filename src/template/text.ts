@@ -1,4 +1,4 @@
-// Text as Python counts it, and the bounds on its size.
+// Text counted by code point, as Python counts it, and the limits on the size of text and lists.
 import { RunbookError } from '../data/errors.ts';
 import { LIMITS } from '../data/limits.ts';
 
@@ -20,8 +20,8 @@ export function checkItemCount(count: number, hint?: string): void {
   });
 }
 
-/** For work that makes a piece of each match, and would hold them all at once. `pattern` must be global. */
-export function withFewPieces(text: string, pattern: RegExp): string {
+/** Returns the text, after checking that a list of its matches would be within the limit. `pattern` must be global. */
+export function limitMatches(text: string, pattern: RegExp): string {
   if (text.length <= LIMITS.templateItems) return text;
   let count = 0;
   for (const _ of text.matchAll(pattern)) checkItemCount(++count);
@@ -29,7 +29,7 @@ export function withFewPieces(text: string, pattern: RegExp): string {
 }
 
 export const replaceEach = (text: string, pattern: RegExp, replace: (match: string) => string): string =>
-  withFewPieces(text, pattern).replace(pattern, replace);
+  limitMatches(text, pattern).replace(pattern, replace);
 
 export function splitText(text: string, separator: string): string[] {
   const pieces = text.split(separator, LIMITS.templateItems + 1);

@@ -2,12 +2,14 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { builtinNames } from '../../src/template/inspect.ts';
-import { DATETIME_METHODS, DELTA_METHODS } from '../../src/template/methods/dates.ts';
-import { DICT_EDITS, DICT_METHODS } from '../../src/template/methods/dicts.ts';
-import { LIST_EDITS, LIST_METHODS } from '../../src/template/methods/lists.ts';
-import { FLOAT_METHODS, INTEGER_METHODS } from '../../src/template/methods/numbers.ts';
+import {
+  DICT_METHODS,
+  LIST_METHODS,
+  MUTATING_DICT_METHODS,
+  MUTATING_LIST_METHODS,
+} from '../../src/template/methods/collections.ts';
+import { DATETIME_METHODS, DELTA_METHODS, FLOAT_METHODS, INTEGER_METHODS } from '../../src/template/methods/index.ts';
 import { TEXT_METHODS } from '../../src/template/methods/strings.ts';
-import { TEXT_SEARCHES } from '../../src/template/methods/substrings.ts';
 
 export const VARS = String.raw`
 nan: .nan
@@ -71,9 +73,9 @@ export const CALLS = [
   ...builtinNames('test').map((name) =>
     expression('[', value, `] | select('${name}', *[`, fc.oneof(value, fc.constant('')), '])'),
   ),
-  ...methods(TEXTS, TEXT_METHODS, TEXT_SEARCHES),
-  ...methods(LISTS, LIST_METHODS, LIST_EDITS),
-  ...methods(DICTS, DICT_METHODS, DICT_EDITS),
+  ...methods(TEXTS, TEXT_METHODS),
+  ...methods(LISTS, LIST_METHODS, MUTATING_LIST_METHODS),
+  ...methods(DICTS, DICT_METHODS, MUTATING_DICT_METHODS),
   ...methods(NUMBERS, INTEGER_METHODS, FLOAT_METHODS),
   ...methods(DATES, DATETIME_METHODS),
   ...methods(DURATIONS, DELTA_METHODS),

@@ -1,5 +1,5 @@
 // Writing YAML text with libyaml's layout: its indentation, its folding, and its four scalar styles.
-import { TextBuilder } from '../text-builder.ts';
+import { TextBuilder } from '../limits.ts';
 
 export type ScalarStyle = '' | "'" | '"' | '|' | '>';
 

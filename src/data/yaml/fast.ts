@@ -1,4 +1,4 @@
-// The quick way through ordinary manifests. js-yaml is several times faster than `yaml`, but it keeps no places,
+// The fast reader, for ordinary manifests. js-yaml is several times faster than `yaml`, but it keeps no places,
 // turns keys into text, and has no limit on aliases. So it gives up at anything that it might read differently.
 import { type LoadOptions, loadAll, Schema, type State, Type } from 'js-yaml';
 import { LIMITS } from '../limits.ts';
@@ -21,7 +21,7 @@ const UNUSUAL = /^(?:[ -]*(?:\t|\?\s)|%|\.\.\.| +---\s*$|--- *[^\s#]|---\S)|\\\n
 
 class NotOrdinary extends Error {}
 
-/** Undefined if the text needs the full reader, which also words any error. */
+/** Undefined if the text needs the full reader, which also reports any error. */
 export function loadOrdinary(text: string): Value[] | undefined {
   if (UNUSUAL.test(text) || UNPRINTABLE.test(text)) return undefined;
   const typed = new Type('typed', {
@@ -50,7 +50,7 @@ export function loadOrdinary(text: string): Value[] | undefined {
 
 const BEFORE_COLON = /[ \t]*:/y;
 
-/** Looks at the node that js-yaml has just read. */
+/** Looks at the node that js-yaml has just read. Its state is not a documented interface, so its version is pinned. */
 function isOrdinary(state: State & { anchor?: string | null; tag?: string | null }, text: string): boolean {
   if (state.anchor !== null || (state.tag !== null && state.tag !== '?' && state.tag !== 'typed')) return false;
   // js-yaml adds a line break to text that lacks its last one, and a block scalar would take it in.

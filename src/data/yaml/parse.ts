@@ -1,10 +1,39 @@
 // Text to the `yaml` package's syntax trees, with every scalar left as text.
-import { Composer, CST, type Document, Parser, type YAMLError } from 'yaml';
+import { Composer, CST, type Document, Lexer, Parser, type YAMLError } from 'yaml';
 import { RunbookError } from '../errors.ts';
 import { LIMITS } from '../limits.ts';
 import { Origin, type Source } from '../origin.ts';
-import { LenientLexer } from './lexer.ts';
 import { locatedError, syntaxError, tooDeep, tooLong } from './problems.ts';
+
+// PyYAML lets a quoted scalar or a flow collection go on at any indentation, and real playbooks rely on it.
+// The `yaml` package has no option for that, so we override two of its lexer's private methods.
+
+type Step = Generator<string, string | null>;
+
+interface PrivateLexer extends Pick<Lexer, 'lex'> {
+  /** The least indentation at which the next line continues the current value. */
+  indentNext: number;
+  parseFlowCollection(): Step;
+  parseQuotedScalar(): Step;
+}
+
+class LenientLexer extends (Lexer as unknown as new () => PrivateLexer) {
+  override parseFlowCollection(): Step {
+    return this.#atAnyIndent(super.parseFlowCollection());
+  }
+
+  override parseQuotedScalar(): Step {
+    return this.#atAnyIndent(super.parseQuotedScalar());
+  }
+
+  *#atAnyIndent(step: Step): Step {
+    const { indentNext } = this;
+    this.indentNext = 0;
+    const next = yield* step;
+    this.indentNext = indentNext;
+    return next;
+  }
+}
 
 export const UNPRINTABLE = /[^\t\n\r\x20-\x7e\x85\xa0-\ud7ff\ue000-\ufffd\u{10000}-\u{10ffff}]/u;
 
@@ -18,16 +47,16 @@ export function* parseDocuments(source: Source): Generator<Document.Parsed> {
     keepSourceTokens: true,
   });
   for (const document of composer.compose(tokensOf(source))) {
-    const error = firstFault(document);
+    const error = firstError(document);
     if (error) throw syntaxError(error, source);
     yield document;
   }
-  const error = firstFault(composer.streamInfo());
+  const error = firstError(composer.streamInfo());
   if (error) throw syntaxError(error, source);
 }
 
 /** A line that starts with `%` would otherwise be dropped with a warning. */
-const firstFault = ({ errors, warnings }: Pick<Document, 'errors' | 'warnings'>): YAMLError | undefined =>
+const firstError = ({ errors, warnings }: Pick<Document, 'errors' | 'warnings'>): YAMLError | undefined =>
   errors[0] ?? warnings.find(({ code }) => code === 'BAD_DIRECTIVE');
 
 function* tokensOf(source: Source): Generator<CST.Token> {

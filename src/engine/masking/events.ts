@@ -57,7 +57,7 @@ function maskResult<Event extends ItemEvent | ResultEvent>(event: Event, secrets
 
 export function maskProblem({ code, message, origin, hint }: Problem, secrets: Secrets, files: ProjectFiles): Problem {
   const line =
-    origin && (files.isSealed(origin.file) ? '' : secrets.mask(origin.lineText, ({ length }) => '*'.repeat(length)));
+    origin && (files.isEncrypted(origin.file) ? '' : secrets.mask(origin.lineText, ({ length }) => '*'.repeat(length)));
   return {
     code,
     message: secrets.mask(message),

@@ -7,7 +7,7 @@ import { attempt, chain, type MaybePromise } from '../../data/maybe.ts';
 import { isJsonObject, toJson } from '../../data/plain.ts';
 import { int, isList, PyObject, type Value } from '../../data/value.ts';
 import type { Call, Extension } from '../../template/contracts.ts';
-import { asKey } from '../../template/python/hashing.ts';
+import { asKey } from '../../template/python/collections.ts';
 import type { Lookup, Module, ModuleResult } from '../module.ts';
 import type { CompiledSchema, OptionSchema } from '../schema.ts';
 import { importFile } from './import-file.ts';

@@ -1,7 +1,6 @@
-import { DictNode, isNode, nodeOf, type SourceNode } from '../../data/node.ts';
+import { DictNode, isNode, mergeNodes, nodeOf, type SourceNode } from '../../data/node.ts';
 import { Origin } from '../../data/origin.ts';
 import { isDict } from '../../data/value.ts';
-import { mergeNodes } from '../../playbook/merge.ts';
 import { type Binding, plainOf, type Variables } from '../../template/contracts.ts';
 
 export const NO_VARIABLES: Variables = new Map();

@@ -5,13 +5,10 @@ import { RunbookError, type Warn } from '../../data/errors.ts';
 import { type Environment, expandPath, isDirectory, listDirectory } from '../../data/files.ts';
 import { type Source, significantLines } from '../../data/origin.ts';
 import { isProgram } from '../../system/process.ts';
-import { Graph } from './graph.ts';
-import { splitPort } from './host-names.ts';
+import { Graph, splitPort } from './graph.ts';
 import { readIniInventory } from './ini.ts';
-import { Inventory } from './inventory.ts';
-import { readScriptInventory } from './script.ts';
-import { VariableFiles } from './variable-files.ts';
-import { readYamlInventory } from './yaml.ts';
+import { Inventory, VariableFiles } from './inventory.ts';
+import { readScriptInventory, readYamlInventory } from './yaml.ts';
 
 export type { Inventory };
 

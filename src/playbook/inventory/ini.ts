@@ -5,7 +5,7 @@ import { nodeOf, type SourceNode } from '../../data/node.ts';
 import { type Origin, type Source, significantLines } from '../../data/origin.ts';
 import { splitWords } from '../../data/words.ts';
 import type { Graph } from './graph.ts';
-import { addHosts } from './host-names.ts';
+import { addHosts } from './graph.ts';
 
 const KINDS = ['hosts', 'vars', 'children'];
 

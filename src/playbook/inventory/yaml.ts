@@ -1,11 +1,28 @@
-// Inventories in YAML or JSON form.
+// Inventories in YAML or JSON form, from a file or printed by a script.
 import { didYouMean, RunbookError, type Warn } from '../../data/errors.ts';
-import { DictNode, nodeOf, ScalarNode, type SourceNode } from '../../data/node.ts';
-import type { Source } from '../../data/origin.ts';
+import type { Environment } from '../../data/files.ts';
+import { readJson } from '../../data/json-reader.ts';
+import { DictNode, ListNode, nodeOf, ScalarNode, type SourceNode } from '../../data/node.ts';
+import type { Origin, Source } from '../../data/origin.ts';
+import { str } from '../../data/python.ts';
 import { readYaml } from '../../data/yaml/read.ts';
+import { applyJsonMarks } from '../../data/yaml/tags.ts';
+import { outputOf } from '../../system/process.ts';
 import type { Graph } from './graph.ts';
-import { addHosts } from './host-names.ts';
-import { membersOf, variablesOf } from './mapping.ts';
+import { addHosts } from './graph.ts';
+
+type Member = [name: string, value: SourceNode, keyOrigin: Origin];
+
+/** The members of a mapping that may also be missing or null. `subject` names it in the error. */
+function membersOf(node: SourceNode | undefined, subject: string): Member[] {
+  if (node === undefined || (node instanceof ScalarNode && node.value === null)) return [];
+  if (!(node instanceof DictNode))
+    throw new RunbookError('structure', `${subject} must be a mapping`, { origin: node.origin });
+  return Array.from(node.entries, ([name, { key, value }]) => [str(name), value, key.origin]);
+}
+
+export const variablesOf = (node: SourceNode | undefined, subject: string): [string, SourceNode][] =>
+  membersOf(node, subject).map(([name, value]) => [name, value]);
 
 const SECTIONS = ['hosts', 'vars', 'children'];
 
@@ -46,3 +63,40 @@ const nameAsMapping = (node: SourceNode): SourceNode =>
   node instanceof ScalarNode && typeof node.value === 'string'
     ? nodeOf(new Map([[node.value, null]]), node.origin)
     : node;
+
+export function readScriptInventory(path: string, graph: Graph, env: Environment, cwd: string): void {
+  const ask = (...args: string[]): SourceNode | undefined => {
+    const output = outputOf(path, args, env, cwd);
+    return args[0] === '--host' && output.text.trim() === '' ? undefined : applyJsonMarks(readJson(output));
+  };
+  const groups = new Map(variablesOf(ask('--list'), 'an inventory'));
+  const known = new Map(variablesOf(groups.get('_meta'), '`_meta`')).get('hostvars');
+  const hostVariables = new Map(variablesOf(known, '`_meta.hostvars`'));
+  groups.delete('_meta');
+  for (const [group, body] of groups) {
+    graph.group(group);
+    const sections = new Map(body instanceof DictNode ? variablesOf(body, group) : [['hosts', body]]);
+    for (const host of namesIn(sections.get('hosts'), `the hosts of \`${group}\``)) {
+      if (!known && !hostVariables.has(host))
+        hostVariables.set(host, ask('--host', host) ?? new ScalarNode(null, body.origin));
+      graph.addHost(host, group, variablesOf(hostVariables.get(host), `the variables of \`${host}\``), path);
+    }
+    for (const [name, value] of membersOf(sections.get('vars'), `the variables of \`${group}\``)) {
+      graph.setGroupVariable(group, name, value);
+    }
+    for (const child of namesIn(sections.get('children'), `the children of \`${group}\``)) {
+      graph.addChild(group, child, body.origin);
+    }
+  }
+}
+
+function namesIn(node: SourceNode | undefined, subject: string): string[] {
+  const invalid = ({ origin }: SourceNode) =>
+    new RunbookError('structure', `${subject} must be a list of names`, { origin });
+  if (node === undefined) return [];
+  if (!(node instanceof ListNode)) throw invalid(node);
+  return node.items.map((item) => {
+    if (item instanceof ScalarNode && typeof item.value === 'string' && item.value !== '') return item.value;
+    throw invalid(item);
+  });
+}

@@ -19,11 +19,11 @@ export function define<Input, S extends Signature, Result extends Value>(
   };
 }
 
-/** For one that does not look inside its values, or does so one member at a time. */
+/** Marks a filter or test that takes lazy dicts as they are. */
 export const lazy = <Result>(extension: Extension<Result>): Extension<Result> => ({ ...extension, acceptsLazy: true });
 
-/** For one that has an answer for an undefined value too. */
-export const lenient = <Result>(extension: Extension<Result>): Extension<Result> => ({
+/** Marks a filter or test that takes undefined values too. */
+export const acceptsUndefined = <Result>(extension: Extension<Result>): Extension<Result> => ({
   ...lazy(extension),
   acceptsUndefined: true,
 });

@@ -1,15 +1,16 @@
+// Filters that measure, cut and combine lists.
 import { chain } from '../../data/maybe.ts';
 import { str, typeName } from '../../data/python.ts';
 import { float, isDict, isFloat, isList, type List, numberOf, type Value } from '../../data/value.ts';
 import type { Filter } from '../contracts.ts';
-import { present, Undefined } from '../markers.ts';
+import { requireDefined, Undefined } from '../markers.ts';
 import { add } from '../operators.ts';
 import { param } from '../python/arguments.ts';
+import { isIterable, iterate, tuple } from '../python/collections.ts';
 import { refuse } from '../python/errors.ts';
-import { isIterable, iterate } from '../python/iterate.ts';
 import { characters, checkItemCount, joinText } from '../text.ts';
-import { pluck } from './attributes.ts';
 import { asIs, define, type FilterTable, lazy } from './define.ts';
+import { pluck } from './selection.ts';
 
 const length = lazy(
   define(asIs, {}, (value) => {
@@ -32,7 +33,7 @@ export function flatten(items: List, levels: number, skipNulls: boolean): List {
   const flat: Value[] = [];
   const take = (list: List, left: number): void => {
     for (const item of list) {
-      present(item);
+      requireDefined(item);
       if (isList(item) && left >= 1) take(item, left - 1);
       else if (!(skipNulls && isNullWord(item))) checkItemCount(flat.push(item));
     }
@@ -83,6 +84,52 @@ function compensatedSum(terms: readonly number[]): number {
   return Number.isFinite(lost) ? total + lost : total;
 }
 
+// Python's `zip` and `itertools`.
+
+const lengths = (lists: readonly List[]): number[] => lists.map((list) => list.length);
+
+function zip(lists: readonly List[], length: number, filler: Value): List {
+  checkItemCount(length * lists.length);
+  return Array.from({ length }, (_, at) =>
+    tuple(lists.map((list) => (at < list.length ? (list[at] ?? null) : filler))),
+  );
+}
+
+function product(lists: readonly List[]): List {
+  const count = lengths(lists).reduce((total, length) => total * length, 1);
+  checkItemCount(count * lists.length);
+  return Array.from({ length: count }, (_, row) => {
+    let period = count;
+    const pick = (list: List): Value => {
+      period /= list.length;
+      return list[Math.floor(row / period) % list.length] ?? null;
+    };
+    return tuple(lists.map(pick));
+  });
+}
+
+/** Every way to draw `size` items, in the order of their positions. */
+function draws(items: List, size: number, { ordered }: { ordered: boolean }): List {
+  if (size < 0) refuse('`r` must not be negative');
+  if (size > items.length) return [];
+  let count = 1;
+  const factors = ordered ? size : Math.min(size, items.length - size);
+  for (let at = 0; at < factors; at += 1) count = (count * (items.length - at)) / (ordered ? 1 : at + 1);
+  checkItemCount(count * size);
+
+  const rows: List[] = [];
+  const extend = (drawn: List, left: List): void => {
+    if (drawn.length === size) rows.push(tuple(drawn));
+    else if (drawn.length === size - 1) for (const item of left) rows.push(tuple([...drawn, item]));
+    else if (drawn.length + left.length >= size) {
+      for (const [at, item] of left.entries())
+        extend([...drawn, item], ordered ? left.toSpliced(at, 1) : left.slice(at + 1));
+    }
+  };
+  extend([], items);
+  return rows;
+}
+
 export const LIST_FILTERS: FilterTable = {
   length,
   count: length,
@@ -114,4 +161,24 @@ export const LIST_FILTERS: FilterTable = {
     for (const item of items) totals.push(totals.length === 0 ? item : add(totals.at(-1) ?? null, item));
     return totals;
   }),
+
+  zip: define(iterate, { others: param.rest, strict: param.flag(false) }, (first, { others, strict }) => {
+    const lists = [first, ...others.map(iterate)];
+    if (strict && lists.some((list) => list.length !== first.length)) refuse('the lists differ in length');
+    return zip(lists, Math.min(...lengths(lists)), null);
+  }),
+  zip_longest: define(iterate, { others: param.rest, fillvalue: param.value(null) }, (first, { others, fillvalue }) => {
+    const lists = [first, ...others.map(iterate)];
+    return zip(lists, Math.max(...lengths(lists)), fillvalue);
+  }),
+  product: define(iterate, { others: param.rest, repeat: param.integer(1) }, (first, { others, repeat }) => {
+    if (repeat < 0) refuse('`repeat` must not be negative');
+    const lists = [first, ...others.map(iterate)];
+    checkItemCount(repeat);
+    return product(Array.from({ length: repeat }, () => lists).flat());
+  }),
+  permutations: define(iterate, { r: param.optional(param.integer()) }, (items, { r }) =>
+    draws(items, r ?? items.length, { ordered: true }),
+  ),
+  combinations: define(iterate, { r: param.integer() }, (items, { r }) => draws(items, r, { ordered: false })),
 };

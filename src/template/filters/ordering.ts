@@ -1,25 +1,17 @@
-// Filters that compare items.
+// Filters that compare items: to sort them, to group them, or to treat lists as sets.
 import { chain, mapInOrder } from '../../data/maybe.ts';
-import { compare, equals, str, typeName } from '../../data/python.ts';
+import { equals, str } from '../../data/python.ts';
 import type { List, Value } from '../../data/value.ts';
 import type { Filter } from '../contracts.ts';
 import { Undefined } from '../markers.ts';
+import { order } from '../methods/collections.ts';
 import { asDict, param } from '../python/arguments.ts';
-import { refuse } from '../python/errors.ts';
-import { iterate } from '../python/iterate.ts';
-import { namedTuple, tuple } from '../python/tuple.ts';
+import { distinct, iterate, memberTest, namedTuple, tuple } from '../python/collections.ts';
 import { compareVersions } from '../python/version.ts';
-import { foldCase, keysOf, pluck } from './attributes.ts';
 import { define, type FilterTable } from './define.ts';
+import { foldCase, keysOf, pluck } from './selection.ts';
 
-function order(left: Value, right: Value): number {
-  const result = compare(left, right);
-  if (result !== undefined) return result;
-  if (right instanceof Undefined) right.fail();
-  return refuse(`'${typeName(left)}' and '${typeName(right)}' cannot be put in order`);
-}
-
-/** Stable in both directions. Later columns settle ties in earlier ones. */
+/** Stable in both directions. Later columns break ties in earlier ones. */
 export function sortBy<T>(items: readonly T[], columns: readonly List[], reverse = false): T[] {
   const compareRows = (left: number, right: number): number => {
     for (const column of columns) {
@@ -57,6 +49,28 @@ function group(items: List, groupers: List, caseSensitive: boolean): List {
   return groups.map(({ grouper, list }) => namedTuple({ grouper, list }));
 }
 
+// Lists as sets. Results keep the order of their inputs.
+
+type Operation = (left: List, right: List) => List;
+
+const union: Operation = (left, right) => [...left, ...right];
+const intersect: Operation = (left, right) => left.filter(memberTest(right));
+export const difference: Operation = (left, right) => {
+  const isInRight = memberTest(right);
+  return left.filter((item) => !isInRight(item));
+};
+const symmetricDifference: Operation = (left, right) => union(difference(left, right), difference(right, left));
+
+const ofTwo = (operation: Operation): Filter =>
+  define(iterate, { b: param.iterable() }, (left, { b }) => distinct(operation(left, b)));
+
+const ofMany = (operation: Operation): Filter =>
+  define(iterate, { others: param.rest, flatten: param.flag(false) }, (first, { others, flatten }) => {
+    const given = [first, ...others.map(iterate)];
+    const lists = flatten ? given.flat().map(iterate) : given;
+    return lists.length === 0 ? [] : distinct(lists.reduce(operation));
+  });
+
 export const ORDERING_FILTERS: FilterTable = {
   sort: define(
     iterate,
@@ -86,4 +100,16 @@ export const ORDERING_FILTERS: FilterTable = {
   version_sort: define(iterate, { reverse: param.flag(false) }, (versions, { reverse }) =>
     versions.toSorted((left, right) => compareVersions(str(left), str(right)) * (reverse ? -1 : 1)),
   ),
+
+  unique: define(iterate, { case_sensitive: param.flag(false), attribute: param.value(null) }, (items, args) =>
+    chain(keysOf(items, args.attribute, args.case_sensitive), (keys) => distinct(items, keys)),
+  ),
+  union: ofTwo(union),
+  intersect: ofTwo(intersect),
+  difference: ofTwo(difference),
+  symmetric_difference: ofTwo(symmetricDifference),
+  lists_union: ofMany(union),
+  lists_intersect: ofMany(intersect),
+  lists_difference: ofMany(difference),
+  lists_symmetric_difference: ofMany(symmetricDifference),
 };

@@ -4,8 +4,8 @@ import { posix } from 'node:path';
 import { expandPath, isFile } from '../../data/files.ts';
 import type { List } from '../../data/value.ts';
 import { asList, asText, param, type Reader } from '../python/arguments.ts';
+import { tuple } from '../python/collections.ts';
 import { refuse } from '../python/errors.ts';
-import { tuple } from '../python/tuple.ts';
 import { define, type FilterTable } from './define.ts';
 
 const asPaths: Reader<string[]> = (value, subject) => {

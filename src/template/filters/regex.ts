@@ -1,9 +1,9 @@
 import { str } from '../../data/python.ts';
 import type { Value } from '../../data/value.ts';
 import { type Bound, param } from '../python/arguments.ts';
+import { tuple } from '../python/collections.ts';
 import { refuse } from '../python/errors.ts';
 import { compilePattern, escapePattern, findAll, groupOf, substitute } from '../python/regex.ts';
-import { tuple } from '../python/tuple.ts';
 import { define, type FilterTable } from './define.ts';
 
 export const FLAGS = { ignorecase: param.flag(false), multiline: param.flag(false) };

@@ -4,16 +4,16 @@ import { isTruthy } from '../../data/python.ts';
 import { isDict, isList, type Value } from '../../data/value.ts';
 import { loadYamlDocuments } from '../../data/yaml/read.ts';
 import { dumpYaml } from '../../data/yaml/write.ts';
+import { hasMarkers } from '../containers.ts';
 import type { Filter } from '../contracts.ts';
 import { OMIT } from '../markers.ts';
-import { isProvisional } from '../provisional.ts';
 import { asInteger, asText, type Parameter, param, type Reader } from '../python/arguments.ts';
+import { iterate } from '../python/collections.ts';
 import { refuse } from '../python/errors.ts';
-import { iterate } from '../python/iterate.ts';
 import { asIs, define, type FilterTable } from './define.ts';
 
 const holdsOmit = (value: Value): boolean =>
-  value === OMIT || ((isList(value) || isDict(value)) && isProvisional(value) && [...value.values()].some(holdsOmit));
+  value === OMIT || ((isList(value) || isDict(value)) && hasMarkers(value) && [...value.values()].some(holdsOmit));
 
 const asData: Reader<Value> = (value) =>
   holdsOmit(value)

@@ -1,8 +1,9 @@
-// Sizes and durations as people write them.
+// Sizes, durations and times as people write them.
+import { DateTime } from '../../data/datetime.ts';
 import { str } from '../../data/python.ts';
 import { float, int, type Value } from '../../data/value.ts';
 import type { Filter } from '../contracts.ts';
-import { asNumber, param } from '../python/arguments.ts';
+import { asNumber, asText, param } from '../python/arguments.ts';
 import { roundFloat } from '../python/decimal.ts';
 import { refuse, wrongType } from '../python/errors.ts';
 import { percentFormat } from '../python/format.ts';
@@ -92,4 +93,16 @@ export const UNIT_FILTERS: FilterTable = {
   to_weeks: durationIn('w'),
   to_months: durationIn('mo'),
   to_years: durationIn('y'),
+
+  to_datetime: define(asText, { format: param.text('%Y-%m-%d %H:%M:%S') }, (text, { format }) =>
+    DateTime.strptime(text, format),
+  ),
+  strftime: define(asText, { second: param.value(null), utc: param.flag(false) }, (format, { second, utc }) => {
+    const seconds =
+      second === null ? Date.now() / 1000 : (floatOf(second) ?? wrongType('`second`', 'a number', second));
+    const instant = DateTime.fromTimestamp(Math.floor(seconds), true).replace({ offset: 0 });
+    if (!utc) return instant.astimezone().strftime(format);
+    // The C library, which formats these, calls the zone GMT.
+    return instant.strftime(format.replace(/%./g, (directive) => (directive === '%Z' ? 'GMT' : directive)));
+  }),
 };

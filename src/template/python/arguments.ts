@@ -1,12 +1,12 @@
 // Python's calling convention, for filters, tests and methods:
 //   bindArguments({ width: param.integer(80), fill: param.text(' ') }, args, keywords)
 import { didYouMean } from '../../data/errors.ts';
+import type { MaybePromise } from '../../data/maybe.ts';
 import { isTruthy, str } from '../../data/python.ts';
 import { type Dict, isDict, isFloat, isList, type List, numberOf, type Value } from '../../data/value.ts';
 import type { Keywords } from '../contracts.ts';
+import { iterate } from './collections.ts';
 import { refuse, wrongType } from './errors.ts';
-import { iterate } from './iterate.ts';
-
 /** Checks or converts a value. `subject` names it in an error. */
 export type Reader<T> = (value: Value, subject: string) => T;
 
@@ -107,3 +107,11 @@ export function bindArguments<S extends Signature>(signature: S, args: List, key
 
 const unknownKeywords = (signature: Signature, keywords: Keywords): Keywords =>
   new Map([...keywords].filter(([name]) => !Object.hasOwn(signature, name) || typeof signature[name] === 'string'));
+
+export type Method<Self> = (self: Self, args: List, keywords: Keywords) => MaybePromise<Value>;
+export type Methods<Self> = Readonly<Record<string, Method<Self>>>;
+
+export const method =
+  <Self, S extends Signature>(signature: S, run: (self: Self, args: Bound<S>) => MaybePromise<Value>): Method<Self> =>
+  (self, args, keywords) =>
+    run(self, bindArguments(signature, args, keywords));

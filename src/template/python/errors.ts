@@ -1,3 +1,4 @@
+// The errors of filters, tests, methods and operators.
 import { RunbookError } from '../../data/errors.ts';
 import { typeName } from '../../data/python.ts';
 import type { Value } from '../../data/value.ts';
@@ -7,13 +8,13 @@ export function refuse(message: string, hint?: string): never {
   throw new RunbookError('template', message, { hint });
 }
 
-/** For a fault that the text-valued results of older versions of Ansible would not have led to. */
-export const OLDER_RULES = 'a role written for ansible-core 2.18 or earlier may need ANSIBLE_JINJA2_NATIVE=False';
+/** For an error that older versions of Ansible did not give, because their results were text. */
+export const NON_NATIVE_HINT = 'a role written for ansible-core 2.18 or earlier may need ANSIBLE_JINJA2_NATIVE=False';
 
 /** A hint for text that was probably meant as a list or a mapping. */
 export const spelledCollectionHint = (value: Value): string | undefined =>
   typeof value === 'string' && /^(\[.*\]|\{.*\})\s*$/s.test(value)
-    ? `parse this text with \`| from_yaml\`; ${OLDER_RULES}`
+    ? `parse this text with \`| from_yaml\`; ${NON_NATIVE_HINT}`
     : undefined;
 
 /** An undefined value is reported as undefined, since its type would tell the author nothing. */

@@ -1,4 +1,4 @@
-// Python's `random.Random`: the Mersenne Twister, seeded and drawn from in the same way, so a seed gives the same sequence.
+// Python's `random.Random`: the same Mersenne Twister, so that a seed gives the same sequence as in Ansible.
 import { createHash, randomBytes } from 'node:crypto';
 import { numberOf, type Value } from '../../data/value.ts';
 import { textToBytes } from './bytes.ts';

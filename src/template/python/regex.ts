@@ -1,10 +1,11 @@
 // Python's `re` module.
 
-import { messageOf } from '../../data/errors.ts';
+import { type Context, createContext, Script } from 'node:vm';
+import { messageOf, RunbookError, systemCodeOf } from '../../data/errors.ts';
+import { LIMITS } from '../../data/limits.ts';
 import { LETTER_ESCAPES } from '../../data/literal.ts';
 import { checkItemCount, checkTextLength, replaceEach } from '../text.ts';
 import { refuse } from './errors.ts';
-import { boundedIfRisky, withFlags } from './regex-deadline.ts';
 import { PatternTranslator } from './regex-syntax.ts';
 
 interface PatternOptions {
@@ -88,3 +89,34 @@ export function groupOf(match: RegExpMatchArray, group: string): string | undefi
 /** `re.escape`. */
 export const escapePattern = (text: string): string =>
   replaceEach(text, /[()[\]{}?*+\-|^$\\.&~# \t-\r]/g, (mark) => `\\${mark}`);
+
+// A repeated group can backtrack for years, and blocks signal handlers meanwhile. Only the timeout of `vm` stops it.
+
+const REPEATS_A_GROUP = /\)\s*(?:[*+]|\{\d*,\}|\{[\d,]*\d\d[\d,]*\})/;
+
+let runner: { readonly script: Script; readonly context: Context } | undefined;
+
+/** Every way to use a regular expression goes through `exec`. */
+class BoundedRegExp extends RegExp {
+  override exec(text: string): RegExpExecArray | null {
+    runner ??= { script: new Script('search()'), context: createContext() };
+    runner.context.search = () => super.exec(text);
+    try {
+      return runner.script.runInContext(runner.context, { timeout: LIMITS.regexSeconds * 1000 });
+    } catch (error) {
+      if (systemCodeOf(error) !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error;
+      throw new RunbookError('limit', `a regular expression ran past the limit of ${LIMITS.regexSeconds} seconds`, {
+        hint: 'a repeat inside a repeat, as in `(a+)+`, can try every way to split the text',
+      });
+    } finally {
+      runner.context.search = undefined;
+    }
+  }
+}
+
+/** The timeout starts a thread for each search, so only patterns that repeat a group get it. */
+const boundedIfRisky = (regex: RegExp, pattern: string): RegExp =>
+  REPEATS_A_GROUP.test(pattern) ? new BoundedRegExp(regex) : regex;
+
+const withFlags = (regex: RegExp, flags: string): RegExp =>
+  regex instanceof BoundedRegExp ? new BoundedRegExp(regex, flags) : new RegExp(regex, flags);

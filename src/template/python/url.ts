@@ -1,5 +1,5 @@
 // Python's `urllib.parse`, which, unlike `URL`, takes any text and changes none of it.
-import { withFewPieces } from '../text.ts';
+import { limitMatches } from '../text.ts';
 import { textToBytes } from './bytes.ts';
 
 interface UrlParts {
@@ -19,7 +19,7 @@ export function splitUrl(url: string): UrlParts {
 }
 
 export const quoteUrl = (text: string): string =>
-  withFewPieces(text, /[^\w.~-]/g).replace(/[^\w.~-]+/g, (run) =>
+  limitMatches(text, /[^\w.~-]/g).replace(/[^\w.~-]+/g, (run) =>
     textToBytes(run).toString('hex').toUpperCase().replace(/../g, '%$&'),
   );
 

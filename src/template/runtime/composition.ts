@@ -3,26 +3,26 @@ import { RunbookError } from '../../data/errors.ts';
 import { chain, type MaybePromise } from '../../data/maybe.ts';
 import { isList, type Value } from '../../data/value.ts';
 import { Undefined } from '../markers.ts';
-import { Callable, TemplateObject } from '../objects.ts';
+import { TemplateObject } from '../objects.ts';
 import { asText } from '../python/arguments.ts';
 import { refuse } from '../python/errors.ts';
 import type { Of, Statement } from '../syntax/ast.ts';
 import { type Compiler, compileExpression } from './expressions.ts';
-import { type Execute, Frame, type Unit } from './frame.ts';
-import { Output } from './output.ts';
-import { capture, compileBody } from './statements.ts';
+import { type Execute, Frame, Output, type TemplateInstance } from './frame.ts';
+import { runBlock } from './globals.ts';
+import { compileBody } from './statements.ts';
 
 type Loading = Of<Statement, 'extends' | 'include' | 'import' | 'from'>;
 
 /** Runs the template of a frame, and then the one that it extends, if any. */
 export function runTemplate(frame: Frame, output: Output): MaybePromise<unknown> {
-  const { unit } = frame;
-  return unit.locating(() =>
-    chain(unit.program.execute(frame, output), () => {
-      const { parent } = unit;
+  const { instance } = frame;
+  return instance.locating(() =>
+    chain(instance.program.execute(frame, output), () => {
+      const { parent } = instance;
       if (!parent) return undefined;
       output.discards = false;
-      return unit.context.descend(() => runTemplate(frame.continuedIn(parent), output));
+      return instance.context.descend(() => runTemplate(frame.continuedIn(parent), output));
     }),
   );
 }
@@ -35,10 +35,10 @@ export function compileComposition(node: Loading | Of<Statement, 'block'>, compi
   const template = compileExpression(node.template, compiler);
   return (frame, output) =>
     chain(template(frame), (names) => {
-      frame.unit.at = node.template.at;
-      const other = load(frame.unit, names, node.type === 'include' && node.ignoreMissing);
+      frame.instance.at = node.template.at;
+      const other = load(frame.instance, names, node.type === 'include' && node.ignoreMissing);
       if (!other) return undefined;
-      if (node.type === 'extends') return extend(frame.unit, other, output);
+      if (node.type === 'extends') return extend(frame.instance, other, output);
       const inner = node.withContext ? new Frame(other, frame) : new Frame(other, undefined, false);
       const own = new Output();
       return chain(
@@ -51,20 +51,20 @@ export function compileComposition(node: Loading | Of<Statement, 'block'>, compi
     });
 }
 
-function load({ context }: Unit, given: Value, optional: boolean): Unit | undefined {
+function load({ context }: TemplateInstance, given: Value, optional: boolean): TemplateInstance | undefined {
   const candidates = isList(given) ? given.filter((name) => !(name instanceof Undefined)) : [given];
   const names = candidates.map((name) => asText(name, 'the name of a template'));
-  const unit = context.load(names);
-  if (unit || optional) return unit;
+  const instance = context.load(names);
+  if (instance || optional) return instance;
   const hint = "a template's name is relative to its search path, and cannot hold `..`";
   throw new RunbookError('not-found', `could not find the template '${names.join("' or '")}'`, { hint });
 }
 
-function extend(unit: Unit, parent: Unit, output: Output): void {
-  if (unit.parent) refuse('a template can extend only one other');
-  unit.parent = parent;
-  unit.lineage.push(parent);
-  parent.lineage = unit.lineage;
+function extend(instance: TemplateInstance, parent: TemplateInstance, output: Output): void {
+  if (instance.parent) refuse('a template can extend only one other');
+  instance.parent = parent;
+  instance.inheritance.push(parent);
+  parent.inheritance = instance.inheritance;
   output.discards = true;
 }
 
@@ -78,25 +78,4 @@ function bindImports(node: Of<Statement, 'import' | 'from'>, frame: Frame, modul
     const value = exported.get(name);
     frame.locals.set(alias, value === undefined ? new Undefined(`the template does not export '${name}'`) : value);
   }
-}
-
-const blockFunction = (frame: Frame, name: string, level: number): Callable =>
-  new Callable('function', name, () => capture((_, output) => runBlock(frame, output, name, level), frame));
-
-/** Runs a block as the template at `level` defines it, counting from the most derived. */
-function runBlock(outer: Frame, output: Output, name: string, level: number): MaybePromise<unknown> {
-  const unit = outer.unit.lineage.filter(({ program }) => program.blocks.has(name))[level];
-  const block = unit?.program.blocks.get(name);
-  if (!unit || !block) return new Undefined(`there is no parent block called '${name}'`).fail();
-  if (block.required && level === 0) refuse(`required block '${name}' not found`);
-  const frame = new Frame(unit, outer);
-  frame.locals.set('super', blockFunction(outer, name, level + 1));
-  return unit.context.descend(() => unit.locating(() => block.execute(frame, output)));
-}
-
-/** `self`, through which a template calls its blocks. */
-export function selfReference({ unit, top }: Frame): TemplateObject {
-  const names = unit.lineage.flatMap(({ program }) => [...program.blocks.keys()]);
-  const blocks = names.map((name) => [name, blockFunction(top, name, 0)] as const);
-  return new TemplateObject('TemplateReference', blocks);
 }

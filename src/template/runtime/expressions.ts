@@ -1,31 +1,36 @@
 // Compiles expressions to closures.
 import { didYouMean } from '../../data/errors.ts';
 import { chain, type MaybePromise, mapInOrder } from '../../data/maybe.ts';
-import { isTruthy, str } from '../../data/python.ts';
+import { isTruthy, str, typeName } from '../../data/python.ts';
 import type { List, Value } from '../../data/value.ts';
 import { getAttribute, getItem, getSlice } from '../access.ts';
-import { openDraft } from '../drafts.ts';
-import { Blank, LazyDict, Undefined } from '../markers.ts';
+import { deferErrors, readMembers, resolveLazy, track, trackResult } from '../containers.ts';
+import type { Keywords } from '../contracts.ts';
+import { DeferredError, EmptyUndefined, isStrictUndefined, LazyDict, requireDefined, Undefined } from '../markers.ts';
+import { withMutableMembers } from '../mutable.ts';
+import { Callable } from '../objects.ts';
 import { applySign, COMPARISONS, operate } from '../operators.ts';
-import { settle, track } from '../provisional.ts';
-import { asKey } from '../python/hashing.ts';
-import { tuple } from '../python/tuple.ts';
-import type { Expression, Of } from '../syntax/ast.ts';
+import { asDict, asText } from '../python/arguments.ts';
+import { asKey, iterate, tuple } from '../python/collections.ts';
+import { refuse } from '../python/errors.ts';
+import type { Application, Arguments, Expression, Of } from '../syntax/ast.ts';
 import { joinText } from '../text.ts';
-import { compileApplication, compileCall } from './calls.ts';
+import { applyExtension, findExtension } from './extensions.ts';
 import type { Block, Evaluate, Frame } from './frame.ts';
 import { findGlobal } from './globals.ts';
 
 /** The state of one compilation. */
 export interface Compiler {
   /** Whether the template may change a list or a dict. */
-  readonly drafting: boolean;
+  readonly mutates: boolean;
   readonly blocks: Map<string, Block>;
 }
 
 export function compileExpression(node: Expression, compiler: Compiler): Evaluate {
   const evaluate = compileNode(node, compiler);
-  return compiler.drafting && node.type !== 'constant' ? (frame) => chain(evaluate(frame), openDraft) : evaluate;
+  return compiler.mutates && node.type !== 'constant'
+    ? (frame) => chain(evaluate(frame), withMutableMembers)
+    : evaluate;
 }
 
 export function compileAll(nodes: readonly Expression[], compiler: Compiler): (frame: Frame) => MaybePromise<List> {
@@ -38,9 +43,9 @@ export function compileTest(node: Expression, compiler: Compiler): (frame: Frame
   return (frame) => chain(evaluate(frame), isTruthy);
 }
 
-/** Tells an undefined value where it arose. */
-export function placed(value: Value, { unit }: Frame, at: number): Value {
-  if (value instanceof Undefined) value.locate ??= () => unit.originAt(at);
+/** Records where an undefined value arose, for its error. */
+function locateUndefined(value: Value, { instance }: Frame, at: number): Value {
+  if (value instanceof Undefined) value.locate ??= () => instance.originAt(at);
   return value;
 }
 
@@ -51,15 +56,15 @@ function compileNode(node: Expression, compiler: Compiler): Evaluate {
     const evaluate = compileAll(operands, compiler);
     return (frame) =>
       chain(evaluate(frame), (values) => {
-        frame.unit.at = at;
-        return chain(run(values), (result) => placed(result, frame, at));
+        frame.instance.at = at;
+        return chain(run(values), (result) => locateUndefined(result, frame, at));
       });
   };
   switch (node.type) {
     case 'constant':
       return () => node.value;
     case 'embedded':
-      return ({ unit }) => unit.context.renderEmbedded(node.text, unit.originAt(at));
+      return ({ instance }) => instance.context.renderEmbedded(node.text, instance.originAt(at));
     case 'name':
       return compileName(node, compiler);
     case 'list':
@@ -69,7 +74,7 @@ function compileNode(node: Expression, compiler: Compiler): Evaluate {
     case 'dict':
       return operation(node.entries.flat(), (values) => track(new Map(node.entries.map((_, n) => entryOf(values, n)))));
     case 'concat':
-      return operation(node.items, (items) => chain(settleAll(items), (settled) => joinText(settled.map(str))));
+      return operation(node.items, (items) => chain(resolveAll(items), (resolved) => joinText(resolved.map(str))));
     case 'attribute':
       return operation([node.target], ([owner = null]) => getAttribute(owner, node.name));
     case 'item':
@@ -83,7 +88,7 @@ function compileNode(node: Expression, compiler: Compiler): Evaluate {
     case 'binary':
       return operation([node.left, node.right], (values) =>
         // Only formatting looks inside its operands.
-        chain(node.operator === '%' ? settleAll(values) : values, ([left = null, right = null]) =>
+        chain(node.operator === '%' ? resolveAll(values) : values, ([left = null, right = null]) =>
           operate(node.operator, left, right),
         ),
       );
@@ -103,26 +108,26 @@ function compileNode(node: Expression, compiler: Compiler): Evaluate {
       return compileComparison(node, compiler);
     case 'choice': {
       const [test, whenTrue] = [compileTest(node.test, compiler), compileExpression(node.whenTrue, compiler)];
-      const whenFalse = node.whenFalse ? compileExpression(node.whenFalse, compiler) : () => new Blank();
+      const whenFalse = node.whenFalse ? compileExpression(node.whenFalse, compiler) : () => new EmptyUndefined();
       return (frame) => chain(test(frame), (holds) => (holds ? whenTrue : whenFalse)(frame));
     }
   }
 }
 
-const settleAll = (values: List): MaybePromise<List> => mapInOrder(values, (value) => settle(value));
+const resolveAll = (values: List): MaybePromise<List> => mapInOrder(values, (value) => resolveLazy(value));
 const entryOf = (values: List, n: number) => [asKey(values[2 * n] ?? null), values[2 * n + 1] ?? null] as const;
 
-function compileName({ name, at }: Of<Expression, 'name'>, { drafting }: Compiler): Evaluate {
+function compileName({ name, at }: Of<Expression, 'name'>, { mutates }: Compiler): Evaluate {
   const otherwise = (frame: Frame): Value => {
-    const known = () => [...frame.localNames(), ...frame.unit.context.host.variables.keys()];
+    const known = () => [...frame.localNames(), ...frame.instance.context.host.variables.keys()];
     return findGlobal(name, frame) ?? new Undefined(`'${name}' is undefined`, () => didYouMean(name, known()));
   };
   return (frame) => {
     const local = frame.local(name);
     if (local !== undefined) return local;
-    frame.unit.at = at;
-    const found = frame.seesVariables ? frame.unit.context.variable(name, drafting) : undefined;
-    return chain(found, (value) => placed(value === undefined ? otherwise(frame) : value, frame, at));
+    frame.instance.at = at;
+    const found = frame.seesVariables ? frame.instance.context.variable(name, mutates) : undefined;
+    return chain(found, (value) => locateUndefined(value === undefined ? otherwise(frame) : value, frame, at));
   };
 }
 
@@ -135,11 +140,91 @@ function compileComparison(node: Of<Expression, 'compare'>, compiler: Compiler):
     if (!link) return true;
     return chain(link.operand(frame), (right) => {
       const keysSuffice = right instanceof LazyDict && link.operator.endsWith('in');
-      return chain(keysSuffice ? [left, right] : settleAll([left, right]), ([a = null, b = null]) => {
-        frame.unit.at = link.at;
+      return chain(keysSuffice ? [left, right] : resolveAll([left, right]), ([a = null, b = null]) => {
+        frame.instance.at = link.at;
         return COMPARISONS[link.operator](a, b) && follow(frame, right, index + 1);
       });
     });
   };
   return (frame) => chain(first(frame), (left) => follow(frame, left, 0));
+}
+
+// Compiles calls of functions, methods, macros, filters and tests.
+
+type CallArguments = readonly [args: List, keywords: Keywords];
+
+const NO_KEYWORDS: Keywords = new Map();
+const NO_ARGUMENTS: CallArguments = [[], NO_KEYWORDS];
+
+function compileArguments(node: Arguments, compiler: Compiler): (frame: Frame) => MaybePromise<CallArguments> {
+  const { positional, named, spread, spreadNamed } = node;
+  const operands = [...positional, spread, ...named.map(([, value]) => value), spreadNamed].filter((one) => !!one);
+  if (operands.length === 0) return () => NO_ARGUMENTS;
+  const evaluate = compileAll(operands, compiler);
+  if (operands.length === positional.length) return (frame) => chain(evaluate(frame), (args) => [args, NO_KEYWORDS]);
+  return (frame) =>
+    chain(evaluate(frame), (values): MaybePromise<CallArguments> => {
+      const rest = values.slice(positional.length);
+      const args = [...values.slice(0, positional.length), ...(spread ? iterate(rest.shift() ?? null) : [])];
+      const keywords = new Map(named.map(([name], at) => [name, rest[at] ?? null]));
+      if (!spreadNamed) return [args, keywords];
+      return chain(readMembers(rest.at(-1) ?? null), (more) => [args, withKeywords(keywords, more)]);
+    });
+}
+
+function withKeywords(keywords: Map<string, Value>, more: Value): Keywords {
+  for (const [key, value] of asDict(more, 'what follows `**`')) {
+    const name = asText(key, 'the name of an argument');
+    if (keywords.has(name)) refuse(`the argument \`${name}\` is given twice`);
+    keywords.set(name, value);
+  }
+  return keywords;
+}
+
+/** As in Ansible, a call that fails gives a value that fails when it is used. */
+function callAt(frame: Frame, at: number, step: () => MaybePromise<Value>): MaybePromise<Value> {
+  const { instance } = frame;
+  instance.at = at;
+  return chain(deferErrors(step), (result) => {
+    if (result instanceof DeferredError) result.error.origin ??= instance.originAt(at);
+    return locateUndefined(result, frame, at);
+  });
+}
+
+function invoke(callee: Value, args: List, keywords: Keywords): MaybePromise<Value> {
+  if (!(callee instanceof Callable)) return refuse(`'${typeName(requireDefined(callee))}' object is not callable`);
+  const inputs = [...args, ...keywords.values()];
+  const missing = callee.acceptsUndefined ? undefined : inputs.find(isStrictUndefined);
+  return missing ?? chain(callee.invoke(args, keywords), (result) => trackResult(result, inputs));
+}
+
+/** `extra` gives the keywords that a `{% call %}` block adds. */
+export function compileCall(
+  node: Pick<Of<Expression, 'call'>, 'target' | 'args' | 'at'>,
+  compiler: Compiler,
+  extra?: (frame: Frame) => Keywords,
+): Evaluate {
+  const [target, given] = [compileExpression(node.target, compiler), compileArguments(node.args, compiler)];
+  return (frame) =>
+    chain(target(frame), (callee) =>
+      chain(given(frame), ([args, keywords]) => {
+        if (isStrictUndefined(callee)) return callee;
+        const all = extra ? new Map([...keywords, ...extra(frame)]) : keywords;
+        return callAt(frame, node.at, () => invoke(callee, args, all));
+      }),
+    );
+}
+
+export function compileApplication(
+  { kind, name, args, at }: Application,
+  compiler: Compiler,
+): (frame: Frame, input: Value) => MaybePromise<Value> {
+  const given = compileArguments(args, compiler);
+  return (frame, input) =>
+    chain(given(frame), ([values, keywords]) => {
+      const { context } = frame.instance;
+      frame.instance.at = at;
+      const extension = findExtension(context.host, kind, name);
+      return callAt(frame, at, () => applyExtension(context, extension, input, values, keywords));
+    });
 }

@@ -4,46 +4,46 @@ import { attempt, chain, type MaybePromise, mapInOrder } from '../../data/maybe.
 import { isTruthy } from '../../data/python.ts';
 import type { List, Value } from '../../data/value.ts';
 import { type ExtensionKind, findBuiltin, shortName, unknownExtension } from '../builtins.ts';
+import { hasMarkers, resolveLazy, trackResult } from '../containers.ts';
 import type { Call, Filter, Keywords, TemplateHost } from '../contracts.ts';
-import { Blank, Deferred, isMissing } from '../markers.ts';
-import { isProvisional, settle, trackResult } from '../provisional.ts';
+import { DeferredError, EmptyUndefined, isStrictUndefined } from '../markers.ts';
 import { checkTextLength } from '../text.ts';
 import type { Context } from './frame.ts';
 
-/** With text-valued results, what these give stays text, whatever it spells. */
+/** With `jinja2_native` off, what these give stays text, whatever it spells. */
 const TEXT_FILTERS = new Set(['string', 'to_json', 'to_nice_json', 'to_yaml', 'to_nice_yaml']);
 
-interface Found {
+interface NamedExtension {
   readonly kind: ExtensionKind;
   readonly name: string;
   readonly extension: Filter;
 }
 
-export function findExtension(host: TemplateHost, kind: ExtensionKind, name: string): Found {
+export function findExtension(host: TemplateHost, kind: ExtensionKind, name: string): NamedExtension {
   const extension = (kind === 'filter' ? host.findFilter(name) : host.findTest(name)) ?? findBuiltin(kind, name);
   if (!extension) throw unknownExtension(kind, name);
   return { kind, name, extension };
 }
 
-/** Only an undefined value can be made good by `default`; any other error stands. */
-const isError = (value: Value): boolean => value instanceof Deferred && value.error.code !== 'undefined';
+/** `default` replaces only an undefined value, not any other error. */
+const isError = (value: Value): boolean => value instanceof DeferredError && value.error.code !== 'undefined';
 
 export function applyExtension(
   context: Context,
-  found: Found,
+  found: NamedExtension,
   input: Value,
   args: List,
   keywords: Keywords,
 ): MaybePromise<Value> {
   const inputs = [input, ...args, ...keywords.values()];
-  if (!inputs.some(isProvisional)) return run(context, found, inputs, args, keywords);
+  if (!inputs.some(hasMarkers)) return run(context, found, inputs, args, keywords);
   const { acceptsUndefined, acceptsLazy } = found.extension;
   if (isError(input)) return input;
-  const missing = acceptsUndefined ? undefined : inputs.find(isMissing);
+  const missing = acceptsUndefined ? undefined : inputs.find(isStrictUndefined);
   if (missing) return missing;
   const prepare = (value: Value) => {
-    if (value instanceof Blank && !acceptsUndefined) return '';
-    return acceptsLazy ? value : settle(value);
+    if (value instanceof EmptyUndefined && !acceptsUndefined) return '';
+    return acceptsLazy ? value : resolveLazy(value);
   };
   return chain(mapInOrder(inputs, prepare), (ready) => {
     const named = new Map([...keywords.keys()].map((name, at) => [name, ready[1 + args.length + at] ?? null]));
@@ -51,7 +51,13 @@ export function applyExtension(
   });
 }
 
-function run(context: Context, found: Found, inputs: List, args: List, keywords: Keywords): MaybePromise<Value> {
+function run(
+  context: Context,
+  found: NamedExtension,
+  inputs: List,
+  args: List,
+  keywords: Keywords,
+): MaybePromise<Value> {
   const { kind, name, extension } = found;
   const [input = null] = inputs;
   const apply = (otherKind: ExtensionKind, other: string, ...given: [Value, List, Keywords]) =>
@@ -62,15 +68,15 @@ function run(context: Context, found: Found, inputs: List, args: List, keywords:
     templar: context.templar,
     applyFilter: (...given) => apply('filter', ...given),
     applyTest: (...given) => chain(apply('test', ...given), isTruthy),
-    settle: (value) => settle(value),
+    settle: (value) => resolveLazy(value),
   };
-  const outcome = attempt(
+  const returned = attempt(
     () => extension.run(input, call),
     (error) => {
-      throw attributed(error, found);
+      throw withExtensionName(error, found);
     },
   );
-  return chain(outcome, (result) => {
+  return chain(returned, (result) => {
     if (typeof result !== 'string') return result === input ? result : trackResult(result, inputs);
     checkTextLength(result.length);
     if (!context.host.native && kind === 'filter' && TEXT_FILTERS.has(shortName(name))) context.keepAsText(result);
@@ -78,8 +84,8 @@ function run(context: Context, found: Found, inputs: List, args: List, keywords:
   });
 }
 
-/** Names the filter in an error that is its own. */
-function attributed(error: unknown, { kind, name }: Found): unknown {
+/** Adds the filter's name to an error that the filter itself raised. */
+function withExtensionName(error: unknown, { kind, name }: NamedExtension): unknown {
   if (!(error instanceof RunbookError) || error.origin || error.code === 'undefined') return error;
   return new RunbookError(error.code, `The ${kind} '${name}' failed: ${error.message}`, {
     hint: error.hint,

@@ -1,28 +1,32 @@
-// The state of a template while it runs.
+// The state of a template while it runs: its scopes and its output.
 import { RunbookError } from '../../data/errors.ts';
-import { attempt, type MaybePromise } from '../../data/maybe.ts';
+import { attempt, chain, type MaybePromise, mapInOrder } from '../../data/maybe.ts';
 import { Origin } from '../../data/origin.ts';
+import { str } from '../../data/python.ts';
 import type { Value } from '../../data/value.ts';
+import { finalize } from '../containers.ts';
 import type { Templar, TemplateHost } from '../contracts.ts';
-import type { Output } from './output.ts';
+import { EmptyUndefined, OMIT, requireDefined } from '../markers.ts';
+import { snapshot } from '../mutable.ts';
+import { checkTextLength, joinText } from '../text.ts';
 
 /** What a template asks of the evaluation that it is part of. */
 export interface Context {
   readonly host: TemplateHost;
   /** The templar that filters and lookups get. */
   readonly templar: Templar;
-  variable(name: string, drafting: boolean): MaybePromise<Value | undefined>;
+  variable(name: string, mutates: boolean): MaybePromise<Value | undefined>;
   /** Renders an author's string literal as a template. */
   renderEmbedded(text: string, origin: Origin): MaybePromise<Value>;
   /** The first of the files that exists. */
-  load(names: readonly string[]): Unit | undefined;
+  load(names: readonly string[]): TemplateInstance | undefined;
   /** Runs a macro, a block or another template, within the limit on recursion. */
   descend<T>(step: () => MaybePromise<T>): MaybePromise<T>;
-  /** Says that something other than an author's text went into the result. */
+  /** Notes that something other than the playbook's own text went into the result. */
   noteData(): void;
-  /** Says that, with text-valued results, this text is not to be read as a list or a mapping. */
+  /** Notes that, with `jinja2_native` off, this text is not to be read as a list or a mapping. */
   keepAsText(text: string): void;
-  /** What the pieces of an output add up to. */
+  /** The value of an output, by the rules of `jinja2_native`. */
   join(output: Output): MaybePromise<Value>;
 }
 
@@ -43,18 +47,18 @@ export interface Program {
 export const originWithin = (origin: Origin, text: string, offset: number): Origin =>
   origin.source.text === text ? new Origin(origin.source, offset) : origin.within(text, offset);
 
-/** One run of one text. Programs are shared between equal texts, so this is what knows where the text is. */
-export class Unit {
+/** One run of one template. Equal texts share a program, so the file and line are kept here. */
+export class TemplateInstance {
   readonly context: Context;
   readonly program: Program;
   readonly #text: string;
   readonly #origin: Origin;
-  /** The offset of the operation in hand, which is where an error is reported. */
+  /** The offset of the current operation, which is where an error is reported. */
   at = 0;
   /** The template that this one extends, once it has said so. */
-  parent: Unit | undefined;
+  parent: TemplateInstance | undefined;
   /** This template and those that extend it or that it extends, the most derived first. */
-  lineage: Unit[] = [this];
+  inheritance: TemplateInstance[] = [this];
 
   constructor(context: Context, program: Program, text: string, origin: Origin) {
     this.context = context;
@@ -87,7 +91,7 @@ export class Unit {
 
 /** A scope of local names. */
 export class Frame {
-  readonly unit: Unit;
+  readonly instance: TemplateInstance;
   readonly #parent: Frame | undefined;
   /** The outermost scope of the template, which is what its blocks see. */
   readonly top: Frame;
@@ -95,20 +99,20 @@ export class Frame {
   readonly seesVariables: boolean;
   locals = new Map<string, Value>();
 
-  constructor(unit: Unit, parent?: Frame, seesVariables = parent?.seesVariables ?? true) {
-    this.unit = unit;
+  constructor(instance: TemplateInstance, parent?: Frame, seesVariables = parent?.seesVariables ?? true) {
+    this.instance = instance;
     this.#parent = parent;
-    this.top = parent?.unit.lineage === unit.lineage ? parent.top : this;
+    this.top = parent?.instance.inheritance === instance.inheritance ? parent.top : this;
     this.seesVariables = seesVariables;
   }
 
   child(): Frame {
-    return new Frame(this.unit, this);
+    return new Frame(this.instance, this);
   }
 
   /** The same scope, for the template that this one extends. */
-  continuedIn(unit: Unit): Frame {
-    const frame = new Frame(unit, this);
+  continuedIn(instance: TemplateInstance): Frame {
+    const frame = new Frame(instance, this);
     frame.locals = this.locals;
     return frame;
   }
@@ -121,4 +125,61 @@ export class Frame {
   localNames(): string[] {
     return [...this.locals.keys(), ...(this.#parent?.localNames() ?? [])];
   }
+}
+
+/** What a template has produced so far. The pieces keep their types, since one piece alone is the result. */
+export class Output {
+  readonly pieces: Value[] = [];
+  /** Set once the template extends another, after which only its blocks count. */
+  discards = false;
+  #length = 0;
+  #isMixed = false;
+
+  /** The value of an expression, if that is all that was written. */
+  get lone(): Value | undefined {
+    return this.#isMixed ? undefined : this.pieces[0];
+  }
+
+  /** The template's own text. */
+  writeText(text: string): void {
+    this.#isMixed = true;
+    this.write(text);
+  }
+
+  write(value: Value): void {
+    if (value === null || this.discards) return;
+    this.#length += (typeof value === 'string' && value.length) || 1;
+    checkTextLength(this.#length);
+    const last = this.pieces.length - 1;
+    this.#isMixed ||= last >= 0;
+    const piece = value instanceof EmptyUndefined ? '' : requireDefined(value);
+    if (typeof piece === 'object' || typeof this.pieces[last] !== 'string') this.pieces.push(snapshot(piece));
+    else this.pieces[last] += str(piece);
+  }
+
+  text(): MaybePromise<string> {
+    let length = 0;
+    const print = (value: Value): string => {
+      const text = value === OMIT ? '' : str(value);
+      length += text.length;
+      checkTextLength(length);
+      return text;
+    };
+    return chain(
+      mapInOrder(this.pieces, (piece) => chain(finalize(piece, 'print'), print)),
+      joinText,
+    );
+  }
+
+  /** Nothing is null, one piece is itself, and more are text. */
+  value(): MaybePromise<Value> {
+    return this.pieces.length > 1 ? this.text() : (this.pieces[0] ?? null);
+  }
+}
+
+/** Runs a body for its value, as a macro or a block `set` does. */
+export function capture(body: Execute, frame: Frame): MaybePromise<Value> {
+  const { instance } = frame;
+  const output = new Output();
+  return instance.locating(() => chain(body(frame, output), () => instance.context.join(output)));
 }

@@ -1,18 +1,20 @@
 // The names that every template has, unless a variable hides them.
 import { DateTime } from '../../data/datetime.ts';
-import { chain, type MaybePromise } from '../../data/maybe.ts';
-import { str } from '../../data/python.ts';
+import { RunbookError } from '../../data/errors.ts';
+import { attempt, chain, type MaybePromise } from '../../data/maybe.ts';
+import { isTruthy, str } from '../../data/python.ts';
 import type { List, Value } from '../../data/value.ts';
-import { OMIT, Undefined } from '../markers.ts';
-import { buildDict } from '../methods/dicts.ts';
+import { finalize, track } from '../containers.ts';
+import type { Keywords } from '../contracts.ts';
+import { OMIT, requireDefined, Undefined } from '../markers.ts';
+import { buildDict } from '../methods/collections.ts';
 import { attributeOf } from '../methods/index.ts';
 import { Callable, TemplateObject } from '../objects.ts';
-import { asInteger, type Bound, bindArguments, param, type Signature } from '../python/arguments.ts';
+import { asInteger, asText, type Bound, bindArguments, param, type Signature } from '../python/arguments.ts';
 import { refuse } from '../python/errors.ts';
 import { checkItemCount } from '../text.ts';
-import { selfReference } from './composition.ts';
-import type { Frame } from './frame.ts';
-import { LookupFunction } from './lookups.ts';
+import type { TemplateInstance } from './frame.ts';
+import { capture, Frame, type Output } from './frame.ts';
 
 function define<S extends Signature>(
   name: string,
@@ -85,6 +87,70 @@ const FUNCTIONS = [
 export function findGlobal(name: string, frame: Frame): Value | undefined {
   if (name === 'omit') return OMIT;
   if (name === 'self') return selfReference(frame);
-  if (name === 'lookup' || name === 'query' || name === 'q') return new LookupFunction(name, frame.unit);
+  if (name === 'lookup' || name === 'query' || name === 'q') return new LookupFunction(name, frame.instance);
   return FUNCTIONS.find((known) => known.name === name);
+}
+
+const blockFunction = (frame: Frame, name: string, level: number): Callable =>
+  new Callable('function', name, () => capture((_, output) => runBlock(frame, output, name, level), frame));
+
+/** Runs a block as the template at `level` defines it, counting from the most derived. */
+export function runBlock(outer: Frame, output: Output, name: string, level: number): MaybePromise<unknown> {
+  const instance = outer.instance.inheritance.filter(({ program }) => program.blocks.has(name))[level];
+  const block = instance?.program.blocks.get(name);
+  if (!instance || !block) return new Undefined(`there is no parent block called '${name}'`).fail();
+  if (block.required && level === 0) refuse(`required block '${name}' not found`);
+  const frame = new Frame(instance, outer);
+  frame.locals.set('super', blockFunction(outer, name, level + 1));
+  return instance.context.descend(() => instance.locating(() => block.execute(frame, output)));
+}
+
+/** `self`, through which a template calls its blocks. */
+function selfReference({ instance, top }: Frame): TemplateObject {
+  const names = instance.inheritance.flatMap(({ program }) => [...program.blocks.keys()]);
+  const blocks = names.map((name) => [name, blockFunction(top, name, 0)] as const);
+  return new TemplateObject('TemplateReference', blocks);
+}
+
+// `lookup`, `query` and `q`: what happens before and after the host runs a lookup.
+
+class LookupFunction extends Callable {
+  override readonly acceptsUndefined = true;
+
+  constructor(name: string, instance: TemplateInstance) {
+    super('function', name, (args, keywords) => lookUp(instance, args, keywords, name !== 'lookup'));
+  }
+}
+
+function lookUp(
+  instance: TemplateInstance,
+  [first = null, ...terms]: List,
+  keywords: Keywords,
+  asList: boolean,
+): MaybePromise<Value> {
+  const { context, at } = instance;
+  const name = asText(requireDefined(first), 'the name of the lookup');
+  const options = new Map(keywords);
+  const wantList = asList || isTruthy(options.get('wantlist') ?? false);
+  const errors = options.get('errors');
+  options.delete('wantlist');
+  options.delete('errors');
+  const recover = (error: unknown): Value => {
+    const final = !(error instanceof RunbookError) || ['undefined', 'unsupported', 'limit'].includes(error.code);
+    if (final || (errors !== 'warn' && errors !== 'ignore')) throw error;
+    if (errors === 'warn') context.host.warn(`The lookup '${name}' failed: ${error.message}`, instance.originAt(at));
+    return wantList ? [] : null;
+  };
+  const given = track([track(terms), track(options)]);
+  context.noteData();
+  return chain(finalize(given), (finished) => {
+    const run = () => context.host.lookup(name, ...(finished as [List, Keywords]), context.templar);
+    return attempt(() => chain(run(), (results) => (wantList ? results : joinResults(results))), recover);
+  });
+}
+
+/** One result is itself, and several strings are joined by commas. */
+function joinResults(results: List): Value {
+  if (results.length === 1) return results[0] ?? null;
+  return results.length > 0 && results.every((result) => typeof result === 'string') ? results.join(',') : results;
 }

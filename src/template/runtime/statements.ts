@@ -1,18 +1,25 @@
 // Compiles statements to closures.
 import { chain, type MaybePromise, mapInOrder } from '../../data/maybe.ts';
-import type { Value } from '../../data/value.ts';
-import { TemplateObject } from '../objects.ts';
-import { deferring } from '../provisional.ts';
+import { equals } from '../../data/python.ts';
+import type { List, Value } from '../../data/value.ts';
+import { deferErrors, resolveLazy, track } from '../containers.ts';
+import type { Keywords } from '../contracts.ts';
+import { EmptyUndefined, Undefined } from '../markers.ts';
+import { Callable, TemplateObject } from '../objects.ts';
+import { iterate, tuple } from '../python/collections.ts';
 import { refuse } from '../python/errors.ts';
-import { iterate } from '../python/iterate.ts';
-import type { Of, Statement, Target } from '../syntax/ast.ts';
-import { compileApplication, compileCall } from './calls.ts';
+import type { MacroDefinition, Of, Statement, Target } from '../syntax/ast.ts';
 import { compileComposition } from './composition.ts';
-import { type Compiler, compileAll, compileExpression, compileTest } from './expressions.ts';
+import {
+  type Compiler,
+  compileAll,
+  compileApplication,
+  compileCall,
+  compileExpression,
+  compileTest,
+} from './expressions.ts';
 import type { Execute, Frame } from './frame.ts';
-import { compileLoop } from './loops.ts';
-import { compileMacro } from './macros.ts';
-import { Output } from './output.ts';
+import { capture, type Output } from './frame.ts';
 
 export function compileBody(nodes: readonly Statement[], compiler: Compiler): Execute {
   const steps = nodes.map((node) => compileStatement(node, compiler));
@@ -20,15 +27,8 @@ export function compileBody(nodes: readonly Statement[], compiler: Compiler): Ex
   return first && steps.length === 1 ? first : (frame, output) => mapInOrder(steps, (step) => step(frame, output));
 }
 
-/** Runs a body for its value, as a macro or a block `set` does. */
-export function capture(body: Execute, frame: Frame): MaybePromise<Value> {
-  const { unit } = frame;
-  const output = new Output();
-  return unit.locating(() => chain(body(frame, output), () => unit.context.join(output)));
-}
-
-export function assign(frame: Frame, target: Target, value: Value): void {
-  frame.unit.at = target.at;
+function assign(frame: Frame, target: Target, value: Value): void {
+  frame.instance.at = target.at;
   if (target.type === 'name') frame.locals.set(target.name, value);
   else if (target.type === 'member') {
     const owner = frame.local(target.namespace);
@@ -44,7 +44,7 @@ export function assign(frame: Frame, target: Target, value: Value): void {
 
 function compileStatement(node: Statement, compiler: Compiler): Execute {
   const write = (frame: Frame, output: Output, value: Value) => {
-    frame.unit.at = node.at;
+    frame.instance.at = node.at;
     output.write(value);
   };
   switch (node.type) {
@@ -88,7 +88,7 @@ function compileCapture({ target, filters, body }: Of<Statement, 'capture'>, com
   const steps = filters.map((filter) => compileApplication(filter, compiler));
   return (frame, output) => {
     const inner = frame.child();
-    let result = deferring(() => capture(execute, inner));
+    let result = deferErrors(() => capture(execute, inner));
     for (const step of steps) result = chain(result, (value) => step(inner, value));
     return chain(result, (value) => (target ? assign(frame, target, value) : output.write(value)));
   };
@@ -106,4 +106,160 @@ function compileWith({ bindings, body }: Of<Statement, 'with'>, compiler: Compil
       for (const [at, [target]] of bindings.entries()) assign(inner, target, results[at] ?? null);
       return execute(inner, output);
     });
+}
+
+// `{% for %}` and its `loop` variable.
+
+class Loop extends Callable {
+  readonly #items: List;
+  readonly #depth: number;
+  #lastSeen: Value = null;
+  index = 0;
+
+  constructor(items: List, depth: number, recurse: (items: Value) => MaybePromise<Value>) {
+    super('LoopContext', 'loop', ([nested = null]) => recurse(nested));
+    this.#items = items;
+    this.#depth = depth;
+  }
+
+  override attribute(name: string): Value | undefined {
+    const { index } = this;
+    const { length } = this.#items;
+    switch (name) {
+      case 'index':
+        return index + 1;
+      case 'index0':
+        return index;
+      case 'revindex':
+        return length - index;
+      case 'revindex0':
+        return length - index - 1;
+      case 'first':
+        return index === 0;
+      case 'last':
+        return index === length - 1;
+      case 'length':
+        return length;
+      case 'depth':
+        return this.#depth + 1;
+      case 'depth0':
+        return this.#depth;
+      case 'previtem':
+        return index > 0 ? this.#items[index - 1] : new Undefined('there is no previous item');
+      case 'nextitem':
+        return index < length - 1 ? this.#items[index + 1] : new Undefined('there is no next item');
+      case 'cycle':
+        return new Callable('method', name, (choices) => this.#cycle(choices));
+      case 'changed':
+        return new Callable('method', name, (values) => this.#changed(values));
+      default:
+        return undefined;
+    }
+  }
+
+  #cycle(choices: List): Value {
+    return choices.length === 0 ? refuse('no items for cycling given') : (choices[this.index % choices.length] ?? null);
+  }
+
+  #changed(values: List): MaybePromise<boolean> {
+    return chain(resolveLazy(track([...values])), (seen) => {
+      const changed = !equals(seen, this.#lastSeen);
+      this.#lastSeen = seen;
+      return changed;
+    });
+  }
+}
+
+function compileLoop(node: Of<Statement, 'for'>, compiler: Compiler): Execute {
+  const source = compileExpression(node.items, compiler);
+  const filter = node.filter && compileTest(node.filter, compiler);
+  const [body, otherwise] = [compileBody(node.body, compiler), compileBody(node.otherwise, compiler)];
+
+  const frameFor = (frame: Frame, item: Value): Frame => {
+    const inner = frame.child();
+    assign(inner, node.target, item);
+    return inner;
+  };
+
+  const select = (frame: Frame, iterable: Value): MaybePromise<List> => {
+    frame.instance.at = node.items.at;
+    const all = iterable instanceof EmptyUndefined ? [] : iterate(iterable);
+    if (!filter) return all;
+    const verdicts = mapInOrder(all, (item) => filter(frameFor(frame, item)));
+    return chain(verdicts, (kept) => all.filter((_, at) => kept[at]));
+  };
+
+  const run = (frame: Frame, output: Output, iterable: Value, depth: number): MaybePromise<unknown> =>
+    chain(select(frame, iterable), (items) => {
+      if (items.length === 0) return otherwise(frame.child(), output);
+      const loop = new Loop(items, depth, (nested) => {
+        if (!node.recursive) refuse("the loop must be marked 'recursive' to be called");
+        return frame.instance.context.descend(() => capture((_, inner) => run(frame, inner, nested, depth + 1), frame));
+      });
+      return mapInOrder(items, (item, index) => {
+        const inner = frameFor(frame, item);
+        loop.index = index;
+        inner.locals.set('loop', loop);
+        return body(inner, output);
+      });
+    });
+
+  return (frame, output) => chain(source(frame), (iterable) => run(frame, output, iterable, 0));
+}
+
+// `{% macro %}`, and the body of a `{% call %}`.
+
+class Macro extends Callable {
+  override readonly acceptsUndefined = true;
+}
+
+/** Gives a function that makes the macro, closed over a frame. */
+function compileMacro(macro: MacroDefinition, compiler: Compiler): (frame: Frame) => Callable {
+  const body = compileBody(macro.body, compiler);
+  const parameters = macro.parameters.map(({ name, fallback }) => ({
+    name,
+    fallback: fallback
+      ? compileExpression(fallback, compiler)
+      : () => new Undefined(`parameter '${name}' was not provided`),
+  }));
+  const execute: Execute = (frame, output) => {
+    const unset = parameters.filter(({ name }) => !frame.locals.has(name));
+    const filled = mapInOrder(unset, ({ name, fallback }) =>
+      chain(fallback(frame), (value) => frame.locals.set(name, value)),
+    );
+    return chain(filled, () => body(frame, output));
+  };
+  return (outer) => {
+    const callable = new Macro('Macro', macro.name, (args, keywords) =>
+      outer.instance.context.descend(() => capture(execute, bindMacroArguments(macro, outer.child(), args, keywords))),
+    );
+    callable.attributes.set('name', macro.name).set('arguments', tuple(parameters.map(({ name }) => name)));
+    return callable;
+  };
+}
+
+function bindMacroArguments(
+  { name, parameters, reads }: MacroDefinition,
+  frame: Frame,
+  args: List,
+  keywords: Keywords,
+): Frame {
+  const { locals } = frame;
+  const unused = new Map(keywords);
+  for (const [at, parameter] of parameters.entries()) {
+    const value = at < args.length ? args[at] : unused.get(parameter.name);
+    if (at >= args.length) unused.delete(parameter.name);
+    if (value !== undefined) locals.set(parameter.name, value);
+  }
+  const takes = (special: string) => reads.has(special) && parameters.every((known) => known.name !== special);
+  if (takes('caller')) {
+    locals.set('caller', unused.get('caller') ?? new Undefined('No caller defined'));
+    unused.delete('caller');
+  }
+  if (takes('kwargs')) locals.set('kwargs', track(unused));
+  else for (const extra of unused.keys()) refuse(`macro '${name}' takes no keyword argument '${extra}'`);
+  if (takes('varargs')) locals.set('varargs', track(tuple(args.slice(parameters.length))));
+  else if (args.length > parameters.length)
+    refuse(`macro '${name}' takes not more than ${parameters.length} argument(s)`);
+  return frame;
 }

@@ -1,8 +1,7 @@
 // Delimiters and whitespace settings, and the `#jinja2:` line that overrides them.
 import { didYouMean } from '../../data/errors.ts';
 import type { Syntax } from '../contracts.ts';
-import { SyntaxFault } from './fault.ts';
-import { decodeEscapes } from './tokens.ts';
+import { decodeEscapes, TemplateSyntaxError } from './tokens.ts';
 
 export interface Dialect extends Syntax {
   readonly keepTrailingNewline: boolean;
@@ -53,7 +52,7 @@ export function dialectOf(syntax: Partial<Syntax> | undefined): Dialect {
 export function readHeader(text: string, base: Dialect): { dialect: Dialect; start: number } {
   if (!text.startsWith(HEADER)) return { dialect: checked(base), start: 0 };
   const end = text.indexOf('\n');
-  if (end < 0) throw new SyntaxFault(`missing newline after the '${HEADER}' line`, 0);
+  if (end < 0) throw new TemplateSyntaxError(`missing newline after the '${HEADER}' line`, 0);
   let dialect = base;
   let at = HEADER.length;
   for (const pair of text.slice(at, end).split(',')) {
@@ -65,16 +64,16 @@ export function readHeader(text: string, base: Dialect): { dialect: Dialect; sta
 
 function readSetting(pair: string, at: number): Partial<Dialect> {
   const colon = pair.indexOf(':');
-  if (colon < 0) throw new SyntaxFault(`expected 'name: value' in the '${HEADER}' line`, at);
+  if (colon < 0) throw new TemplateSyntaxError(`expected 'name: value' in the '${HEADER}' line`, at);
   const [name, written] = [pair.slice(0, colon).trim(), pair.slice(colon + 1).trim()];
   const setting = SETTINGS.get(name);
   if (!setting)
-    throw new SyntaxFault(`unsupported '${HEADER}' setting '${name}'`, at, didYouMean(name, SETTINGS.keys()));
+    throw new TemplateSyntaxError(`unsupported '${HEADER}' setting '${name}'`, at, didYouMean(name, SETTINGS.keys()));
   if (typeof DEFAULT_DIALECT[setting] === 'boolean') {
-    if (written !== 'True' && written !== 'False') throw new SyntaxFault(`${name} must be True or False`, at);
+    if (written !== 'True' && written !== 'False') throw new TemplateSyntaxError(`${name} must be True or False`, at);
     return { [setting]: written === 'True' };
   }
-  if (!/^(['"]).*\1$/.test(written)) throw new SyntaxFault(`${name} must be a quoted string`, at);
+  if (!/^(['"]).*\1$/.test(written)) throw new TemplateSyntaxError(`${name} must be a quoted string`, at);
   return { [setting]: decodeEscapes(written.slice(1, -1), at) };
 }
 
@@ -82,13 +81,13 @@ function checked(dialect: Dialect): Dialect {
   if (dialect === DEFAULT_DIALECT) return dialect;
   const starts = [dialect.variableStart, dialect.blockStart, dialect.commentStart];
   if ([...starts, dialect.variableEnd, dialect.blockEnd, dialect.commentEnd].includes('')) {
-    throw new SyntaxFault('a delimiter cannot be empty', 0);
+    throw new TemplateSyntaxError('a delimiter cannot be empty', 0);
   }
   if (new Set(starts).size < starts.length) {
-    throw new SyntaxFault('block, variable and comment start strings must be different', 0);
+    throw new TemplateSyntaxError('block, variable and comment start strings must be different', 0);
   }
   if (!['\n', '\r\n', '\r'].includes(dialect.newline)) {
-    throw new SyntaxFault(String.raw`newline_sequence must be '\n', '\r\n' or '\r'`, 0);
+    throw new TemplateSyntaxError(String.raw`newline_sequence must be '\n', '\r\n' or '\r'`, 0);
   }
   return dialect;
 }

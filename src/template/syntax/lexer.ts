@@ -1,7 +1,6 @@
 // Splits a template into text, delimiters and the tokens between them, applying the whitespace rules.
 import type { Dialect } from './dialect.ts';
-import { SyntaxFault } from './fault.ts';
-import { scanToken, type Token } from './tokens.ts';
+import { scanToken, TemplateSyntaxError, type Token } from './tokens.ts';
 
 const SPACE = /\s*/y;
 const NEWLINE = /\r\n?|\n|/y;
@@ -105,14 +104,14 @@ export class Lexer {
 
   #comment(start: number): void {
     const end = this.#find(this.#patterns.commentEnd);
-    if (!end) throw new SyntaxFault('missing end of comment tag', start);
+    if (!end) throw new TemplateSyntaxError('missing end of comment tag', start);
     this.#at = end.index + end[0].length;
     this.#afterBlock(end[1]);
   }
 
   #raw(start: number): void {
     const end = this.#find(this.#patterns.rawEnd);
-    if (!end) throw new SyntaxFault("missing 'endraw'", start);
+    if (!end) throw new TemplateSyntaxError("missing 'endraw'", start);
     this.#text(end.index, end[1] ?? '');
     this.#at = end.index + end[0].length;
     this.#afterBlock(end[2]);
@@ -126,7 +125,7 @@ export class Lexer {
     this.#tokens.push({ kind: 'open', text: open, at: start });
     this.#words(this.#verbatim && !isBlock, () => closingSign() !== undefined);
     const sign = closingSign();
-    if (sign === undefined) throw new SyntaxFault(`unexpected end of template, expected '${end}'`, start);
+    if (sign === undefined) throw new TemplateSyntaxError(`unexpected end of template, expected '${end}'`, start);
     this.#tokens.push({ kind: 'close', text: isBlock ? '%}' : '}}', at: this.#at });
     this.#at += sign.length + end.length;
     if (isBlock || sign === '-') this.#afterBlock(sign);
@@ -150,6 +149,7 @@ function balance({ text, at }: Token, expected: string[]): void {
   if (closer) expected.push(closer);
   else if (')]}'.includes(text)) {
     const wanted = expected.pop();
-    if (wanted !== text) throw new SyntaxFault(`unexpected '${text}'${wanted ? `, expected '${wanted}'` : ''}`, at);
+    if (wanted !== text)
+      throw new TemplateSyntaxError(`unexpected '${text}'${wanted ? `, expected '${wanted}'` : ''}`, at);
   }
 }

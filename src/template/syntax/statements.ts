@@ -1,12 +1,9 @@
-// Text, `{{ }}` and the `{% %}` statements.
+// Parses text, `{{ }}` and the `{% %}` statements.
 import { didYouMean } from '../../data/errors.ts';
-import type { Application, MacroDefinition, Statement, Target } from './ast.ts';
-import { parseExpression, parseOr, parseTuple } from './expressions.ts';
-import { SyntaxFault } from './fault.ts';
-import { parseExtends, parseFrom, parseImport, parseInclude } from './imports.ts';
-import { CONSTANTS, parseApplication } from './operands.ts';
-import type { TokenStream } from './stream.ts';
-import type { Circumstance } from './survey.ts';
+import type { Application, Expression, MacroDefinition, Statement, Target } from './ast.ts';
+import { CONSTANTS, parseApplication, parseExpression, parseOr, parseTuple } from './expressions.ts';
+import type { TokenStream, UseFlag } from './stream.ts';
+import { TemplateSyntaxError } from './tokens.ts';
 
 type Parse = (stream: TokenStream, at: number) => Statement | Statement[];
 
@@ -34,7 +31,7 @@ export function parseStatements(stream: TokenStream, ends: readonly string[] = [
     const { kind, text, at } = stream.next();
     if (kind === 'text') body.push({ type: 'text', text, at });
     else if (text === '{{') {
-      stream.survey.printsValues = true;
+      stream.meta.printsValues = true;
       body.push({ type: 'output', at: stream.peek().at, value: parseTuple(stream) });
       stream.expect('}}');
     } else if (ends.some((end) => stream.sees(end))) break;
@@ -50,50 +47,50 @@ function parseTag(stream: TokenStream, ends: readonly string[]): Statement | Sta
   if (!parse) {
     const awaited = ends.length > 0 ? `; the open block ends with '${ends.at(-1)}'` : '';
     const hint = didYouMean(name, name.startsWith('end') ? ends : [...ends, ...STATEMENTS.keys()]);
-    throw new SyntaxFault(`unknown tag '${name}'${awaited}`, at, hint);
+    throw new TemplateSyntaxError(`unknown tag '${name}'${awaited}`, at, hint);
   }
-  if (name !== 'if') stream.survey.printsValues = true;
+  if (name !== 'if') stream.meta.printsValues = true;
   const statement = stream.nested(() => parse(stream, at));
   stream.expect('%}');
   return statement;
 }
 
 /** From the end of the opening tag at `at`, up to the name of the tag that ends it. */
-function parseBody(stream: TokenStream, at: number, ends: string[], circumstances: Circumstance[]): Statement[] {
+function parseBody(stream: TokenStream, at: number, ends: string[], flags: UseFlag[]): Statement[] {
   stream.accept(':');
   stream.expect('%}');
-  const body = stream.survey.within(circumstances, () => parseStatements(stream, ends));
+  const body = stream.meta.within(flags, () => parseStatements(stream, ends));
   if (stream.peek().kind === 'end') stream.fail(`this block is never closed: missing '${ends.at(-1)}'`, at);
   return body;
 }
 
-function parseClosedBody(stream: TokenStream, at: number, end: string, circumstances: Circumstance[]): Statement[] {
-  const body = parseBody(stream, at, [end], circumstances);
+function parseClosedBody(stream: TokenStream, at: number, end: string, flags: UseFlag[]): Statement[] {
+  const body = parseBody(stream, at, [end], flags);
   stream.next();
   return body;
 }
 
 function parseIf(stream: TokenStream, at: number): Statement {
-  const circumstances: Circumstance[] = ['optional', 'guarded'];
-  const test = stream.survey.within(['guarded'], () => parseTuple(stream, parseOr));
-  const body = parseBody(stream, at, ['elif', 'else', 'endif'], circumstances);
+  const flags: UseFlag[] = ['optional', 'guarded'];
+  const test = stream.meta.within(['guarded'], () => parseTuple(stream, parseOr));
+  const body = parseBody(stream, at, ['elif', 'else', 'endif'], flags);
   const end = stream.next();
   let otherwise: Statement[] = [];
-  if (end.text === 'elif') otherwise = [stream.survey.within(circumstances, () => parseIf(stream, end.at))];
-  if (end.text === 'else') otherwise = parseClosedBody(stream, at, 'endif', circumstances);
+  if (end.text === 'elif') otherwise = [stream.meta.within(flags, () => parseIf(stream, end.at))];
+  if (end.text === 'else') otherwise = parseClosedBody(stream, at, 'endif', flags);
   return { type: 'if', test, body, otherwise, at };
 }
 
 function parseFor(stream: TokenStream, at: number): Statement {
-  const circumstances: Circumstance[] = ['optional', 'scoped'];
+  const flags: UseFlag[] = ['optional', 'scoped'];
   if (stream.sees('loop')) stream.fail("cannot assign to the special variable 'loop'");
   const target = parseTarget(stream);
   stream.expect('in');
   const items = parseTuple(stream, parseOr);
-  const filter = stream.accept('if') ? stream.survey.within(circumstances, () => parseExpression(stream)) : undefined;
+  const filter = stream.accept('if') ? stream.meta.within(flags, () => parseExpression(stream)) : undefined;
   const recursive = stream.accept('recursive');
-  const body = parseBody(stream, at, ['else', 'endfor'], circumstances);
-  const otherwise = stream.next().text === 'else' ? parseClosedBody(stream, at, 'endfor', circumstances) : [];
+  const body = parseBody(stream, at, ['else', 'endfor'], flags);
+  const otherwise = stream.next().text === 'else' ? parseClosedBody(stream, at, 'endfor', flags) : [];
   return { type: 'for', target, items, filter, recursive, body, otherwise, at };
 }
 
@@ -127,12 +124,12 @@ function parseFilters(stream: TokenStream): Application[] {
 function parseSet(stream: TokenStream, at: number): Statement {
   const target = parseTarget(stream, true);
   if (stream.accept('=')) return { type: 'set', target, value: parseTuple(stream), at };
-  const filters = stream.survey.within(['scoped'], () => parseFilters(stream));
+  const filters = stream.meta.within(['scoped'], () => parseFilters(stream));
   return { type: 'capture', target, filters, body: parseClosedBody(stream, at, 'endset', ['scoped']), at };
 }
 
 function parseFilter(stream: TokenStream, at: number): Statement {
-  const filters = stream.survey.within(['scoped'], () => [parseApplication(stream, 'filter'), ...parseFilters(stream)]);
+  const filters = stream.meta.within(['scoped'], () => [parseApplication(stream, 'filter'), ...parseFilters(stream)]);
   return {
     type: 'capture',
     target: undefined,
@@ -160,15 +157,15 @@ function parseParameters(stream: TokenStream): MacroDefinition['parameters'] {
     const name = stream.name();
     if (needsDefault && !stream.sees('=')) stream.fail(`parameter '${name}' needs a default, like those before it`);
     needsDefault = stream.accept('=');
-    const parseDefault = () => stream.survey.within(['optional', 'scoped'], () => parseExpression(stream));
+    const parseDefault = () => stream.meta.within(['optional', 'scoped'], () => parseExpression(stream));
     return { name, fallback: needsDefault ? parseDefault() : undefined };
   });
 }
 
 function parseMacroBody(stream: TokenStream, at: number, end: string): Pick<MacroDefinition, 'body' | 'reads'> {
-  const from = stream.survey.names.length;
+  const from = stream.meta.names.length;
   const body = parseClosedBody(stream, at, end, ['optional', 'scoped']);
-  return { body, reads: new Set(stream.survey.names.slice(from)) };
+  return { body, reads: new Set(stream.meta.names.slice(from)) };
 }
 
 function parseMacro(stream: TokenStream, at: number): Statement {
@@ -186,8 +183,8 @@ function parseCall(stream: TokenStream, at: number): Statement {
 
 function parseBlock(stream: TokenStream, at: number): Statement {
   const name = stream.name();
-  if (stream.survey.blocks.has(name)) stream.fail(`block '${name}' is defined twice`, at);
-  stream.survey.blocks.add(name);
+  if (stream.meta.blocks.has(name)) stream.fail(`block '${name}' is defined twice`, at);
+  stream.meta.blocks.add(name);
   const [scoped, required] = [stream.accept('scoped'), stream.accept('required')];
   const body = parseClosedBody(stream, at, 'endblock', ['optional', 'scoped']);
   if (required && body.some((part) => part.type !== 'text' || part.text.trim() !== '')) {
@@ -210,4 +207,51 @@ function parsePrint(stream: TokenStream): Statement[] {
 function parseAutoescape(stream: TokenStream, at: number): Statement {
   parseExpression(stream);
   return { type: 'with', bindings: [], body: parseClosedBody(stream, at, 'endautoescape', ['scoped']), at };
+}
+
+// The statements that load another template.
+
+function parseTemplateName(stream: TokenStream): Expression {
+  stream.meta.loadsTemplates = true;
+  return parseExpression(stream);
+}
+
+const seesContext = (stream: TokenStream): boolean =>
+  (stream.sees('with') || stream.sees('without')) && stream.sees('context', 1);
+
+function parseContext(stream: TokenStream, fallback: boolean): boolean {
+  if (!seesContext(stream)) return fallback;
+  const withContext = stream.next().text === 'with';
+  stream.next();
+  return withContext;
+}
+
+function parseExtends(stream: TokenStream, at: number): Statement {
+  return { type: 'extends', template: parseTemplateName(stream), at };
+}
+
+function parseInclude(stream: TokenStream, at: number): Statement {
+  const template = parseTemplateName(stream);
+  const ignoreMissing = stream.accept('ignore');
+  if (ignoreMissing) stream.expect('missing');
+  return { type: 'include', template, ignoreMissing, withContext: parseContext(stream, true), at };
+}
+
+function parseImport(stream: TokenStream, at: number): Statement {
+  const template = parseTemplateName(stream);
+  stream.expect('as');
+  return { type: 'import', template, alias: stream.name(), withContext: parseContext(stream, false), at };
+}
+
+function parseFrom(stream: TokenStream, at: number): Statement {
+  const template = parseTemplateName(stream);
+  stream.expect('import');
+  const names: [string, string][] = [];
+  while (!seesContext(stream)) {
+    if (stream.peek().text.startsWith('_')) stream.fail('a name that starts with an underscore cannot be imported');
+    const name = stream.name();
+    names.push([name, stream.accept('as') ? stream.name() : name]);
+    if (!stream.accept(',')) break;
+  }
+  return { type: 'from', template, names, withContext: parseContext(stream, false), at };
 }

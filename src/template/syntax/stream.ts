@@ -1,6 +1,6 @@
-import { SyntaxFault } from './fault.ts';
-import { Survey } from './survey.ts';
+// The parser's position among the tokens, and what it notes about the template as it goes.
 import type { Token } from './tokens.ts';
+import { TemplateSyntaxError } from './tokens.ts';
 
 /** Python's own recursion limit stops Jinja's parser sooner. */
 const MAX_NESTING = 100;
@@ -10,9 +10,8 @@ function describe({ kind, text }: Token): string {
   return kind === 'string' ? text : `'${text}'`;
 }
 
-/** The parser's cursor. */
 export class TokenStream {
-  readonly survey = new Survey();
+  readonly meta = new TemplateMeta();
   /** Whether every string literal with braces is a template, as in a condition. */
   readonly embedsTemplates: boolean;
   readonly #tokens: readonly Token[];
@@ -77,10 +76,72 @@ export class TokenStream {
   unexpected(wanted: string): never {
     const doubled = this.#tokens.some((_, at) => [at, at + 1].every((one) => this.sees('{', one - this.#index)));
     const hint = doubled ? 'braces do not nest: inside an expression, write the name alone' : undefined;
-    throw new SyntaxFault(`expected ${wanted}, got ${describe(this.peek())}`, this.peek().at, hint);
+    throw new TemplateSyntaxError(`expected ${wanted}, got ${describe(this.peek())}`, this.peek().at, hint);
   }
 
   fail(problem: string, at = this.peek().at): never {
-    throw new SyntaxFault(problem, at);
+    throw new TemplateSyntaxError(problem, at);
+  }
+}
+
+export interface Use {
+  readonly kind: 'filter' | 'test' | 'lookup';
+  readonly name: string;
+  readonly offset: number;
+  /** The template cannot be rendered without it. */
+  readonly certain: boolean;
+  /** A lookup's first argument, if that is a literal. */
+  readonly term?: string;
+}
+
+/**
+ * - `optional`: the part may never be evaluated.
+ * - `guarded`: it belongs to an `if`, where Jinja lets an unknown filter or test wait until it is reached.
+ * - `scoped`: it has a scope of its own, which an `if` further out does not guard.
+ */
+export type UseFlag = 'optional' | 'guarded' | 'scoped';
+
+type RecordedUse = Omit<Use, 'certain'> & Partial<Record<UseFlag, true>>;
+
+/** Like Jinja's `meta` module: the plugins and names that a template uses. */
+export class TemplateMeta {
+  readonly #uses: RecordedUse[] = [];
+  /** Every name that is read, in order. */
+  readonly names: string[] = [];
+  /** Every attribute that is named. */
+  readonly attributes = new Set<string>();
+  readonly blocks = new Set<string>();
+  loadsTemplates = false;
+  /** Whether it has anything but text and `{% if %}`. */
+  printsValues = false;
+
+  /** Where the next use will be recorded. */
+  get position(): number {
+    return this.#uses.length;
+  }
+
+  add(use: Omit<Use, 'certain'>): void {
+    this.#uses.push(use);
+  }
+
+  mark(flag: UseFlag, from: number, to = this.position): void {
+    for (const use of this.#uses.slice(from, to)) {
+      if (flag !== 'guarded' || !use.scoped) use[flag] = true;
+    }
+  }
+
+  /** Parses a part, and marks the uses in it. */
+  within<T>(flags: readonly UseFlag[], parse: () => T): T {
+    const from = this.position;
+    const part = parse();
+    for (const flag of flags) this.mark(flag, from);
+    return part;
+  }
+
+  get uses(): Use[] {
+    return this.#uses.map(({ optional, guarded, scoped: _, ...use }) => ({
+      ...use,
+      certain: !optional || (use.kind !== 'lookup' && !guarded),
+    }));
   }
 }

@@ -1,7 +1,17 @@
 // The words of an expression: names, literals and operators.
-import { STRING_ESCAPES } from '../../data/literal.ts';
+import { RunbookError } from '../../data/errors.ts';
+import { unescapeText } from '../../data/literal.ts';
 import { float, int, type Value } from '../../data/value.ts';
-import { SyntaxFault } from './fault.ts';
+
+/** A syntax error. It knows its offset in the text, but not where the text came from. */
+export class TemplateSyntaxError extends RunbookError {
+  readonly offset: number;
+
+  constructor(problem: string, offset: number, hint?: string) {
+    super('template-syntax', `Syntax error in template: ${problem}`, { hint });
+    this.offset = offset;
+  }
+}
 
 export interface Token {
   /** `open` and `close` are delimiters; their text is the default spelling, whatever was written. */
@@ -27,7 +37,8 @@ export function scanToken(source: string, at: number, verbatim: boolean): Token 
   if (source[at] === '"' || source[at] === "'") return scanString(source, at, verbatim);
   WORD.lastIndex = at;
   const match = WORD.exec(source);
-  if (!match) throw new SyntaxFault(`unexpected character '${String.fromCodePoint(source.codePointAt(at) ?? 0)}'`, at);
+  if (!match)
+    throw new TemplateSyntaxError(`unexpected character '${String.fromCodePoint(source.codePointAt(at) ?? 0)}'`, at);
   const [text, fraction, whole, name] = match;
   if (fraction) return { kind: 'number', text, at, value: float(Number(text.replaceAll('_', ''))) };
   if (whole) return { kind: 'number', text, at, value: int(BigInt(text.replaceAll('_', ''))) };
@@ -37,18 +48,12 @@ export function scanToken(source: string, at: number, verbatim: boolean): Token 
 function scanString(source: string, at: number, verbatim: boolean): Token {
   let end = at + 1;
   while (end < source.length && source[end] !== source[at]) end += source[end] === '\\' ? 2 : 1;
-  if (end >= source.length) throw new SyntaxFault('this string is never closed', at);
+  if (end >= source.length) throw new TemplateSyntaxError('this string is never closed', at);
   const body = source.slice(at + 1, end).replace(/\r\n?/g, '\n');
   return { kind: 'string', text: source.slice(at, end + 1), at, value: verbatim ? body : decodeEscapes(body, at) };
 }
 
-/** Python's escapes. One that Python does not know keeps its backslash. */
-export function decodeEscapes(body: string, at: number): string {
-  const sequences = /\\(?:([0-7]{1,3})|(x[\da-fA-F]{2}|u[\da-fA-F]{4}|U[\da-fA-F]{8})|(.))/gs;
-  return body.replace(sequences, (whole, octal?: string, hex?: string, letter?: string) => {
-    if (letter !== undefined && !'xuUN'.includes(letter)) return STRING_ESCAPES[letter] ?? whole;
-    const code = octal ? Number.parseInt(octal, 8) : Number.parseInt(hex?.slice(1) ?? '', 16);
-    if (!(code <= 0x10ffff)) throw new SyntaxFault(`malformed or unsupported escape ${whole} in a string`, at);
-    return String.fromCodePoint(code);
+export const decodeEscapes = (body: string, at: number): string =>
+  unescapeText(body, (sequence) => {
+    throw new TemplateSyntaxError(`malformed or unsupported escape ${sequence} in a string`, at);
   });
-}

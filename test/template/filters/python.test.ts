@@ -3,8 +3,8 @@ import { RunbookError } from '../../../src/data/errors.ts';
 import { equals } from '../../../src/data/python.ts';
 import { float } from '../../../src/data/value.ts';
 import { bytesToText, textToBytes } from '../../../src/template/python/bytes.ts';
+import { fingerprint } from '../../../src/template/python/collections.ts';
 import { braceFormat, percentFormat } from '../../../src/template/python/format.ts';
-import { fingerprint } from '../../../src/template/python/hashing.ts';
 import { compilePattern, escapePattern } from '../../../src/template/python/regex.ts';
 
 const holds = (...args) => fc.assert(fc.property(...args), { seed: 1, numRuns: 500 });

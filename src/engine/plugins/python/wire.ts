@@ -4,8 +4,7 @@ import { repr } from '../../../data/python.ts';
 import type { TimeFields } from '../../../data/time-fields.ts';
 import { float, int, isDict, isFloat, isList, type Value } from '../../../data/value.ts';
 import { OMIT } from '../../../template/markers.ts';
-import { asKey } from '../../../template/python/hashing.ts';
-import { isTuple, tuple } from '../../../template/python/tuple.ts';
+import { asKey, isTuple, tuple } from '../../../template/python/collections.ts';
 
 export type Wire =
   | null

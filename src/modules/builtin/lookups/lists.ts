@@ -5,8 +5,8 @@ import { LIMITS } from '../../../data/limits.ts';
 import { parseBoolean, repr } from '../../../data/python.ts';
 import { type Dict, isDict, isList, type List, type Value } from '../../../data/value.ts';
 import { asDict, asList, asText } from '../../../template/python/arguments.ts';
+import { iterate } from '../../../template/python/collections.ts';
 import { refuse } from '../../../template/python/errors.ts';
-import { iterate } from '../../../template/python/iterate.ts';
 import { defineLookup, option } from './define.ts';
 
 const flattenOnce = (terms: List): List => terms.flat();

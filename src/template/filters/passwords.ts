@@ -1,11 +1,15 @@
-// The `$5$` and `$6$` hashes of crypt(3), after Ulrich Drepper's "Unix crypt using SHA-256 and SHA-512".
+// Filters that hash a password, or encrypt with one.
 import { hash, randomInt } from 'node:crypto';
 import { setImmediate } from 'node:timers/promises';
+import { RunbookError } from '../../data/errors.ts';
 import { str } from '../../data/python.ts';
-import { param } from '../python/arguments.ts';
+import { openEnvelope, parseEnvelope, sealEnvelope } from '../../system/cipher.ts';
+import { asText, param } from '../python/arguments.ts';
 import { textToBytes } from '../python/bytes.ts';
 import { refuse } from '../python/errors.ts';
 import { define, type FilterTable } from './define.ts';
+
+// The `$5$` and `$6$` hashes of crypt(3), after Ulrich Drepper's "Unix crypt using SHA-256 and SHA-512".
 
 const ALPHABET = './0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz';
 const SCHEMES = {
@@ -53,6 +57,8 @@ function encode(digest: Buffer, rotation: number): string {
 const randomSalt = (length: number): string =>
   Array.from({ length: Math.min(length, LONGEST_SALT) }, () => ALPHABET[randomInt(ALPHABET.length)]).join('');
 
+const PARAMETERS = { secret: param.text(), salt: param.text(''), vault_id: param.text('filter_default') };
+
 export const PASSWORD_FILTERS: FilterTable = {
   password_hash: define(
     str,
@@ -71,6 +77,21 @@ export const PASSWORD_FILTERS: FilterTable = {
       if (rounds < 1000 || rounds > 999_999_999) refuse('`rounds` must be from 1000 to 999999999');
       const digest = await stretch(algorithm, textToBytes(password), Buffer.from(salt), rounds);
       return `$${id}$${rounds === IMPLIED_ROUNDS ? '' : `rounds=${rounds}$`}${salt}$${encode(digest, rotation)}`;
+    },
+  ),
+
+  vault: define(asText, PARAMETERS, (plaintext, { secret, salt, vault_id }, { templar }) => {
+    templar.host.addSecret(secret);
+    return sealEnvelope(plaintext, { id: vault_id, password: secret }, salt);
+  }),
+  unvault: define(
+    asText,
+    { secret: PARAMETERS.secret, vault_id: PARAMETERS.vault_id },
+    (text, { secret }, { templar }) => {
+      const plaintext = openEnvelope(parseEnvelope(text), secret)?.toString();
+      if (plaintext === undefined) throw new RunbookError('vault', 'the password does not open this vault');
+      for (const hidden of [secret, plaintext]) templar.host.addSecret(hidden);
+      return plaintext;
     },
   ),
 };
