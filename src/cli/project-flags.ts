@@ -5,7 +5,7 @@ import { RunbookError } from '../data/errors.ts';
 import type { Project } from '../engine/project.ts';
 import type { ClientScope } from '../kube/types.ts';
 import type { Config } from '../playbook/config.ts';
-import { parseExtraVars } from '../playbook/extra-vars.ts';
+import { parseExtraVars } from '../playbook/key-values.ts';
 import type { VariableNodes } from '../playbook/tree.ts';
 import {
   configuredVaultSecrets,

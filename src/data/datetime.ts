@@ -5,13 +5,14 @@ import {
   clockText,
   dateText,
   fieldsAt,
+  formatTime,
   microsecondsOf,
   offsetText,
   pad,
+  parseTime,
   type TimeFields,
   weekdayOf,
 } from './time-fields.ts';
-import { formatTime, parseTime } from './time-format.ts';
 import { PyObject, type Value } from './value.ts';
 
 const SECOND = 1_000_000n;

@@ -46,7 +46,7 @@ function splitAction(node: SourceNode): [ScalarNode, ...SourceNode[]] {
   return rest.value === '' ? [name, options] : [name, options, rest];
 }
 
-/** Short module names, such as `file`, are near keywords too; but they come with arguments in a mapping. */
+/** A short module name, such as `file`, also resembles a keyword, so one with a mapping of arguments does not count. */
 const isMistypedKeyword = ({ key, value }: Entry): boolean =>
   !ACTION_KEYWORDS.includes(str(key.value)) &&
   !(value instanceof DictNode && str(key.value).length <= 5) &&

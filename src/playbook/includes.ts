@@ -17,7 +17,7 @@ import type { Block, Include, Leaf, RoleCall, Step } from './tree.ts';
 
 const ROLE_FILES = ['tasks_from', 'vars_from', 'defaults_from', 'handlers_from'];
 const ROLE_OPTIONS = ['name', 'role', ...ROLE_FILES, 'allow_duplicates', 'public', 'rolespec_validate'];
-export const INCLUDE_OPTIONS: Readonly<Record<string, readonly [string, ...string[]]>> = {
+const INCLUDE_OPTIONS: Readonly<Record<string, readonly [string, ...string[]]>> = {
   include_tasks: ['file', 'apply'],
   import_tasks: ['file'],
   include_role: ['name', ...ROLE_OPTIONS, 'apply'],
@@ -105,18 +105,18 @@ export function parseImportRole(leaf: Leaf, action: Action, outer: LoadContext):
 }
 
 /** An include prefers the file in its role's `tasks/` to one of the same name beside the including file. */
-export function findIncludedFile(name: string, asker: SourceNode, context: LoadContext): string {
+export function findIncludedFile(name: string, target: SourceNode, context: LoadContext): string {
   const folder = context.role && join(context.role.path, 'tasks');
-  const path = folder && asker.origin.file.startsWith(folder) ? resolve(folder, name.trim()) : undefined;
-  return path && isFile(path) ? path : findTaskFile(name, asker, context);
+  const path = folder && target.origin.file.startsWith(folder) ? resolve(folder, name.trim()) : undefined;
+  return path && isFile(path) ? path : findTaskFile(name, target, context);
 }
 
 /** Looks beside the including file, then beside those that included it, then in the role and the playbook's folder. */
 function findTaskFile(name: string, { origin }: SourceNode, context: LoadContext): string {
   const { role, directory, trail } = context;
-  const askers = [origin.file, ...trail.toReversed()].filter((file) => isAbsolute(file));
+  const includers = [origin.file, ...trail.toReversed()].filter((file) => isAbsolute(file));
   const folders = [
-    ...askers.map((file) => dirname(file)),
+    ...includers.map((file) => dirname(file)),
     ...(role ? [join(role.path, 'tasks'), role.path] : []),
     directory,
     join(directory, 'tasks'),

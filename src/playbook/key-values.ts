@@ -1,7 +1,14 @@
 // The `name=value` form of arguments, in which quotes and templates keep their blanks.
+
+import { resolve } from 'node:path';
 import { RunbookError } from '../data/errors.ts';
 import { DictNode, type Entry, ScalarNode } from '../data/node.ts';
+import { Origin } from '../data/origin.ts';
 import type { Key } from '../data/value.ts';
+import { readYaml } from '../data/yaml/read.ts';
+import type { ProjectFiles } from './project-files.ts';
+import { asMapping, asVariables, isText } from './shapes.ts';
+import type { VariableNodes } from './tree.ts';
 
 interface KeyValues {
   readonly options: DictNode;
@@ -59,4 +66,22 @@ export function splitFirstWord({ value: text, origin, tag }: ScalarNode & { valu
   const [first] = text.matchAll(WORD);
   const end = first ? first.index + first[0].length : 0;
   return [new ScalarNode(first?.[0] ?? '', origin, tag), new ScalarNode(text.slice(end).trimStart(), origin, tag)];
+}
+
+/** The `-e` arguments: `@file`, YAML or JSON, or `name=value` words. The last one wins. */
+export function parseExtraVars(args: readonly string[], files: ProjectFiles, cwd: string): VariableNodes {
+  return files.combine(args.map((text) => parseOne(text, files, cwd)));
+}
+
+function parseOne(text: string, files: ProjectFiles, cwd: string): VariableNodes {
+  if (text.startsWith('@')) return files.readVariables(resolve(cwd, text.slice(1)));
+  const source = { name: '<--extra-vars>', text };
+  const node = /^\s*[[{]/.test(text) ? readYaml(source) : new ScalarNode(text, new Origin(source));
+  if (!isText(node)) return asVariables(node && asMapping(node, '--extra-vars'), '--extra-vars');
+  const { options, rest } = parseKeyValues(node);
+  if (!rest) return asVariables(options, '--extra-vars');
+  const hint = text.includes('=')
+    ? `quote a value that holds blanks: -e 'name="two words"'`
+    : `write name=value, or @${text} to read a file`;
+  throw new RunbookError('usage', '--extra-vars holds a word that is not name=value', { origin: rest.origin, hint });
 }

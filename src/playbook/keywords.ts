@@ -1,4 +1,4 @@
-// Which keywords stand where, and how the inherited ones are read.
+// Which keywords are allowed where, and how the inherited ones are read.
 import { RunbookError } from '../data/errors.ts';
 import { DictNode, ListNode, ScalarNode, type SourceNode } from '../data/node.ts';
 import { str } from '../data/python.ts';

@@ -7,12 +7,12 @@ import { Origin } from '../data/origin.ts';
 import { toValue } from '../data/plain.ts';
 import { NOTHING_INHERITED, PLAY_KEYWORDS, parseInherited, ROLE_KEYWORDS, within, withoutKeys } from './keywords.ts';
 import { collect, descend, type LoadContext, staticText, withRoleVariables } from './load-context.ts';
+import { findVarsFile } from './project-files.ts';
 import { collectionAround, findCollection, roleFiles, splitQualified } from './role-paths.ts';
 import { parseRoleCalls } from './roles.ts';
 import { asList, asMapping, asText, given, oneOrMany, unknownKeys, wrongShape } from './shapes.ts';
 import { implicitTask, parseSteps } from './tasks.ts';
 import type { Inherited, Play, Playbook, Step } from './tree.ts';
-import { findVarsFile } from './vars-files.ts';
 
 const IMPORTS = ['import_playbook', 'ansible.builtin.import_playbook', 'ansible.legacy.import_playbook'];
 const IMPORT_KEYWORDS = new Set([...IMPORTS, ...ROLE_KEYWORDS]);
@@ -139,7 +139,7 @@ function parsePrompt(node: SourceNode, { problems }: LoadContext): DictNode {
   return prompt;
 }
 
-/** The names of imports can refer to these. Reading them now also finds their errors before the run. */
+/** The name of an import may use the variables of `vars_files`. Reading them now also reports errors early. */
 function withVarsFile(context: LoadContext, alternatives: readonly SourceNode[]): LoadContext {
   // A name that cannot be worked out yet is left for the run.
   const names = collect({ ...context, problems: [] }, () => alternatives.map((name) => staticText(name, context)));

@@ -1,8 +1,8 @@
 // Reads a project's files: vaults are opened, and YAML is parsed once for as long as the file stays the same.
 import { readdirSync, statSync } from 'node:fs';
-import { basename, dirname } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { didYouMean, type Problem, RunbookError } from '../data/errors.ts';
-import { decodeSource, isDirectory, readBytes } from '../data/files.ts';
+import { decodeSource, isDirectory, isFile, readBytes } from '../data/files.ts';
 import type { SourceNode } from '../data/node.ts';
 import { DictNode, ListNode, mergeNodes, ScalarNode } from '../data/node.ts';
 import { Origin, type Source } from '../data/origin.ts';
@@ -119,4 +119,16 @@ function valuesOf(node: SourceNode | undefined): string[] {
   if (!(node instanceof DictNode)) return node ? [str(node.value)] : [];
   const isManifest = IDENTITY.every((key) => node.entries.has(key));
   return [...node.entries].flatMap(([key, { value }]) => (isManifest && IDENTITY.includes(key) ? [] : valuesOf(value)));
+}
+
+/** The first alternative of a `vars_files` entry that exists. */
+export function findVarsFile(names: readonly string[], directory: string): string | undefined {
+  return names
+    .flatMap((name) => [resolve(join(directory, 'vars'), name), resolve(directory, name)])
+    .find((path) => isFile(path));
+}
+
+export function missingVarsFile(names: readonly string[], directory: string, origin: Origin | undefined): RunbookError {
+  const hint = similarFileHint(resolve(directory, names[0] ?? ''));
+  return new RunbookError('not-found', `the variables file ${names.join(' or ')} does not exist`, { origin, hint });
 }

@@ -23,7 +23,7 @@ import type { Inherited, Role, RoleCall, RoleLocation, Step, Task, VariableNodes
 const PARTS = ['tasks', 'handlers', 'vars', 'defaults'] as const;
 type Part = (typeof PARTS)[number];
 
-interface Request {
+interface RoleOptions {
   /** The options of `include_role` or `import_role`. */
   readonly values: Dict;
   readonly inherited: Inherited;
@@ -70,8 +70,13 @@ function parseRoleCall(node: SourceNode, context: LoadContext): RoleCall {
   };
 }
 
-export function loadRoleByOptions(name: string, target: SourceNode, request: Request, context: LoadContext): RoleCall {
-  const { values, inherited } = request;
+export function loadRoleByOptions(
+  name: string,
+  target: SourceNode,
+  options: RoleOptions,
+  context: LoadContext,
+): RoleCall {
+  const { values, inherited } = options;
   const flag = (option: string, byDefault: boolean): boolean => {
     const value = parseBoolean(values.get(option) ?? byDefault);
     if (value === undefined) throw new RunbookError('argument', `\`${option}\` must be true or false`, target);
@@ -87,7 +92,7 @@ export function loadRoleByOptions(name: string, target: SourceNode, request: Req
     isIncluded: true,
     identity: identityOf(role, files) + variablesKey(inherited.vars),
     allowsDuplicates: flag('allow_duplicates', true),
-    isPublic: flag('public', request.isPublic),
+    isPublic: flag('public', options.isPublic),
     validation: flag('rolespec_validate', true) ? validation : undefined,
   };
 }

@@ -3,7 +3,7 @@ import { parse, resolve } from 'node:path';
 import { RunbookError } from '../data/errors.ts';
 import { type Environment, readSource } from '../data/files.ts';
 import type { Origin } from '../data/origin.ts';
-import { openEnvelope, parseEnvelope, sealEnvelope, VAULT_MARK, type VaultSecret } from '../system/cipher.ts';
+import { openEnvelope, parseEnvelope, VAULT_MARK, type VaultSecret } from '../system/cipher.ts';
 import { isProgram, outputOf } from '../system/process.ts';
 import type { Config } from './config.ts';
 
@@ -29,13 +29,6 @@ export class Vault {
     const plaintext = this.#plaintexts.get(ciphertext) ?? this.#open(ciphertext, origin);
     this.#plaintexts.set(ciphertext, plaintext);
     return plaintext;
-  }
-
-  /** Uses the first password. A fixed salt gives the same text every time. */
-  encrypt(plaintext: string | Uint8Array, salt?: string): string {
-    const [secret] = this.#secrets;
-    if (!secret) throw new RunbookError('vault', 'cannot encrypt without a vault password', { hint: NO_PASSWORD_HINT });
-    return sealEnvelope(plaintext, secret, salt);
   }
 
   #open(ciphertext: string, origin: Origin | undefined): Buffer {

@@ -10,13 +10,11 @@ import { KUBERNETES_FILTERS } from './filters/kubernetes.ts';
 import { LIST_FILTERS } from './filters/lists.ts';
 import { NUMBER_FILTERS } from './filters/numbers.ts';
 import { ORDERING_FILTERS } from './filters/ordering.ts';
-import { PASSWORD_FILTERS } from './filters/passwords.ts';
 import { PATH_FILTERS } from './filters/paths.ts';
 import { REGEX_FILTERS } from './filters/regex.ts';
 import { SELECTION_FILTERS } from './filters/selection.ts';
 import { SERIALIZATION_FILTERS } from './filters/serialization.ts';
 import { TEXT_FILTERS } from './filters/text.ts';
-import { UNIT_FILTERS } from './filters/units.ts';
 import { WEB_FILTERS } from './filters/web.ts';
 import { asText } from './python/arguments.ts';
 import { TESTS } from './tests.ts';
@@ -32,13 +30,11 @@ const FILTERS: ReadonlyMap<string, Filter> = new Map(
     LIST_FILTERS,
     NUMBER_FILTERS,
     ORDERING_FILTERS,
-    PASSWORD_FILTERS,
     PATH_FILTERS,
     REGEX_FILTERS,
     SELECTION_FILTERS,
     SERIALIZATION_FILTERS,
     TEXT_FILTERS,
-    UNIT_FILTERS,
   ].flatMap((table) => Object.entries(table)),
 );
 

@@ -9,7 +9,6 @@ import type { Use } from './syntax/stream.ts';
 import { TemplateSyntaxError } from './syntax/tokens.ts';
 
 export { builtinNames } from './builtins.ts';
-export type { Use };
 
 export interface Inspection {
   readonly error?: { readonly message: string; readonly offset: number; readonly hint?: string | undefined };

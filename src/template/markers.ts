@@ -1,8 +1,9 @@
-// Values that exist only while a template is evaluated.
+// Values that exist only while a template is evaluated: undefined values, `omit`, lazy dicts and functions.
 import { RunbookError } from '../data/errors.ts';
 import type { MaybePromise } from '../data/maybe.ts';
 import type { Origin } from '../data/origin.ts';
-import { type Key, PyObject, type Value } from '../data/value.ts';
+import { type Key, type List, PyObject, type Value } from '../data/value.ts';
+import type { Keywords } from './contracts.ts';
 
 /** A value that does not exist. It passes through member access and filters, and fails when it is used. */
 export class Undefined extends PyObject {
@@ -104,3 +105,58 @@ export const isStrictUndefined = (value: unknown): value is Undefined =>
 
 /** Throws if the value is undefined, as the `StrictUndefined` of Jinja does. */
 export const requireDefined = (value: Value): Value => (isStrictUndefined(value) ? value.fail() : value);
+
+// Objects that templates can hold but variables cannot: functions, methods, namespaces and the like.
+
+type Invoke = (args: List, keywords: Keywords) => MaybePromise<Value>;
+
+/** Its attributes are exactly those in its table, so nothing of JavaScript shows through. */
+export class TemplateObject extends PyObject {
+  readonly typeName: string;
+  readonly attributes: Map<string, Value>;
+
+  constructor(typeName: string, attributes: Iterable<readonly [string, Value]> = []) {
+    super();
+    this.typeName = typeName;
+    this.attributes = new Map(attributes);
+  }
+
+  attribute(name: string): Value | undefined {
+    return this.attributes.get(name);
+  }
+
+  override toString(): string {
+    return `<${this.typeName}>`;
+  }
+
+  override toJSON(): never {
+    return this.refuseAsData();
+  }
+
+  refuseAsData(): never {
+    throw new RunbookError('template', `${this} is not a value that a template can give`);
+  }
+}
+
+export class Callable extends TemplateObject {
+  readonly name: string;
+  readonly invoke: Invoke;
+  /** Otherwise an undefined argument is the result of the call. */
+  readonly acceptsUndefined: boolean = false;
+
+  constructor(typeName: 'function' | 'method' | 'Macro' | 'LoopContext', name: string, invoke: Invoke) {
+    super(typeName);
+    this.name = name;
+    this.invoke = invoke;
+  }
+
+  override toString(): string {
+    return `<${this.typeName} ${this.name}>`;
+  }
+
+  override refuseAsData(): never {
+    const otherwise = this.typeName === 'method' ? `; to read a key of that name, write \`['${this.name}']\`` : '';
+    const hint = `to call it, add \`()\`${otherwise}`;
+    throw new RunbookError('template', `${this} is not a value that a template can give`, { hint });
+  }
+}

@@ -98,21 +98,6 @@ class HostTemplar implements Templar {
       },
       keys: () => new Set([...host.variables.keys(), ...variables.keys()]),
     };
-    return new HostTemplar(withVariables(host, layered), this.#caller);
+    return new HostTemplar({ ...host, variables: layered }, this.#caller);
   }
 }
-
-/** A host may be an instance of a class, so it cannot be copied by spreading. */
-const withVariables = (host: TemplateHost, variables: Variables): TemplateHost => ({
-  variables,
-  native: host.native,
-  directory: host.directory,
-  environment: host.environment,
-  keptAsText: host.keptAsText,
-  findFilter: (name) => host.findFilter(name),
-  findTest: (name) => host.findTest(name),
-  lookup: (...args) => host.lookup(...args),
-  decrypt: (...args) => host.decrypt(...args),
-  addSecret: (secret) => host.addSecret(secret),
-  warn: (...args) => host.warn(...args),
-});

@@ -11,8 +11,7 @@ import { acceptsUndefined, asIs, define, lazy, type TestTable } from './filters/
 import { FLAGS } from './filters/regex.ts';
 import { callMethod } from './filters/text.ts';
 import { wasJustEscaped } from './filters/web.ts';
-import { LazyDict, Undefined } from './markers.ts';
-import { Callable } from './objects.ts';
+import { Callable, LazyDict, Undefined } from './markers.ts';
 import { COMPARISONS, contains, operate } from './operators.ts';
 import { asDict, asText, type Bound, param } from './python/arguments.ts';
 import { isIterable, iterate, memberTest } from './python/collections.ts';

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { check } from '../../src/check/check.ts';
 import { targetsAt } from '../../src/check/targets.ts';
 import { loadConfig } from '../../src/playbook/config.ts';
-import { parseExtraVars } from '../../src/playbook/extra-vars.ts';
+import { parseExtraVars } from '../../src/playbook/key-values.ts';
 import { withRunner } from '../../src/runner/runner.ts';
 import { casesOf } from '../support/conformance.ts';
 import { testEnvironment } from '../support/play.ts';

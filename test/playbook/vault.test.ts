@@ -1,6 +1,7 @@
 import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { isVault, readVaultPassword, Vault } from '../../src/playbook/vault.ts';
+import { sealEnvelope } from '../../src/system/cipher.ts';
 import { errorOf, folderWith } from '../data/support.ts';
 
 // Both were written by Ansible.
@@ -26,10 +27,11 @@ test.each([
 test('decrypts each text once', () => expect(vault.decrypt(PLAIN)).toBe(vault.decrypt(PLAIN)));
 
 test('encrypts as Ansible does, and differently each time unless the salt is fixed', () => {
-  expect(vault.encrypt('sécret', 'pepper')).toBe(PLAIN);
-  expect(new Vault([{ id: 'prod', password: 'other' }]).encrypt('16 bytes exactly', 'salt')).toBe(LABELLED);
-  expect(vault.encrypt('')).not.toBe(vault.encrypt(''));
-  expect(vault.decrypt(vault.encrypt(''))).toHaveLength(0);
+  const secret = { password: 'open sesame' };
+  expect(sealEnvelope('sécret', secret, 'pepper')).toBe(PLAIN);
+  expect(sealEnvelope('16 bytes exactly', { id: 'prod', password: 'other' }, 'salt')).toBe(LABELLED);
+  expect(sealEnvelope('', secret)).not.toBe(sealEnvelope('', secret));
+  expect(vault.decrypt(sealEnvelope('', secret))).toHaveLength(0);
 });
 
 test.each([

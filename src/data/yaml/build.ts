@@ -1,4 +1,4 @@
-// Syntax trees to nodes: scalar types, tags, aliases and merge keys, as PyYAML constructs them.
+// Builds nodes from syntax trees: scalar types, tags, aliases and merge keys, as PyYAML constructs them.
 import { type Alias, isAlias, isMap, isScalar, type ParsedNode, type YAMLMap, type YAMLSeq } from 'yaml';
 import { RunbookError, type Warn } from '../errors.ts';
 import { LIMITS } from '../limits.ts';
@@ -6,7 +6,7 @@ import { DictNode, type Entry, ListNode, ScalarNode, type SourceNode } from '../
 import { Origin, type Source } from '../origin.ts';
 import { repr, str } from '../python.ts';
 import { type Key, PyObject } from '../value.ts';
-import { tooDeep, unquotedTemplate } from './problems.ts';
+import { tooDeep, unquotedTemplate } from './parse.ts';
 import { applyCollectionTag, scalarNode } from './tags.ts';
 
 interface Anchored {

@@ -1,9 +1,8 @@
-// Text to the `yaml` package's syntax trees, with every scalar left as text.
+// Parses text into the `yaml` package's syntax trees, with every scalar left as text.
 import { Composer, CST, type Document, Lexer, Parser, type YAMLError } from 'yaml';
 import { RunbookError } from '../errors.ts';
 import { LIMITS } from '../limits.ts';
 import { Origin, type Source } from '../origin.ts';
-import { locatedError, syntaxError, tooDeep, tooLong } from './problems.ts';
 
 // PyYAML lets a quoted scalar or a flow collection go on at any indentation, and real playbooks rely on it.
 // The `yaml` package has no option for that, so we override two of its lexer's private methods.
@@ -114,3 +113,75 @@ function refuseUnprintable(source: Source): void {
     hint: `remove it, or write it as \\u${code} inside double quotes`,
   });
 }
+
+// YAML's errors, in the words of somebody who writes playbooks.
+
+type Wording = readonly [message: string, hint?: string];
+
+const MISALIGNED: Wording = ['this line does not fit the lines above it', 'check its indentation'];
+const TAB: Wording = ['a tab cannot indent YAML', 'indent with spaces'];
+const UNQUOTED_TEMPLATE: Wording = [
+  'YAML reads a value that starts with `{` as a mapping, not as a template',
+  'put the whole value in quotes: "{{ ... }}"',
+];
+
+/** By the `yaml` package's code and message. The first that matches counts. */
+const WORDINGS: readonly (readonly [RegExp, Wording])[] = [
+  [/^TAB_AS_INDENT/, TAB],
+  [/^BAD_DQ_ESCAPE/, ['this backslash starts no escape that double quotes know', 'double it, or use single quotes']],
+  [/^BAD_SCALAR_START|Unknown directive/, ['unquoted text cannot start with this character', 'put it in quotes']],
+  [/Missing , /, ['a comma is missing here']],
+  [/Nested mappings/, ['unquoted text cannot hold a colon followed by a space', 'put the whole value in quotes']],
+  [/on same line with key/, ['a list cannot start on the line of its key', 'move it down, or quote it if it is text']],
+  [/Not a YAML token/, ['text cannot follow `|` or `>` on the same line', 'move it down, or quote the whole value']],
+  [/^BAD_INDENT All|block sequence|Sequence item without|Implicit keys need/, MISALIGNED],
+  [/followed by map values/, ['expected `key: value` here', 'a key needs a colon and a space after it']],
+];
+
+/** What may stand before a value on its line. */
+const BEFORE_VALUE = /^[\s-]*(?:[^\s'"#{-][^#{]*?:\s+)?(?=\{[{%])/;
+
+/** If the line has an unquoted template, that is the cause, whatever the parser said. */
+function locatedError(origin: Origin, wording: Wording): RunbookError {
+  const isTemplate = BEFORE_VALUE.test(origin.lineText.slice(0, 500));
+  const [message, hint] = isTemplate ? UNQUOTED_TEMPLATE : (invisibleCause(origin, wording) ?? wording);
+  return new RunbookError('syntax', message, { origin, hint });
+}
+
+/** A tab or a no-break space makes a line look aligned when it is not. */
+function invisibleCause({ lineText }: Origin, wording: Wording): Wording | undefined {
+  if (wording !== MISALIGNED) return undefined;
+  if (/^ *\t/.test(lineText)) return TAB;
+  const hasNoBreakSpace = /^[ -]*\u00a0|:\u00a0/.test(lineText);
+  return hasNoBreakSpace ? ['this line holds a no-break space', 'type a plain space in its place'] : undefined;
+}
+
+function syntaxError({ code, message, pos }: YAMLError, source: Source): RunbookError {
+  const origin = new Origin(source, Math.min(pos[0], source.text.length));
+  const known = WORDINGS.find(([pattern]) => pattern.test(`${code} ${message}`))?.[1];
+  if (!/Nested mappings|Implicit keys need/.test(message)) {
+    const startsLine = origin.lineText.slice(0, origin.column - 1).trim() === '';
+    return locatedError(origin, known ?? (startsLine && code === 'UNEXPECTED_TOKEN' ? MISALIGNED : [message]));
+  }
+  return runOnError(origin, known ?? MISALIGNED, code === 'MULTILINE_IMPLICIT_KEY');
+}
+
+/** Unquoted text ran on into a `key:`. If the text is a value, the key is out of place; if not, it lacks a colon. */
+function runOnError(start: Origin, onOneLine: Wording, startsAsKey: boolean): RunbookError {
+  const { source, offset } = start;
+  const colon = new Origin(source, offset + Math.max(0, source.text.slice(offset).search(/:(?:\s|$)/)));
+  if (!startsAsKey) return locatedError(colon, colon.line === start.line ? onOneLine : MISALIGNED);
+  if (/^\s*- /.test(start.lineText)) return locatedError(start, MISALIGNED);
+  return locatedError(start, ['expected `key: value` here', 'a key needs a colon and a plain space after it']);
+}
+
+export const unquotedTemplate = (origin: Origin): RunbookError => locatedError(origin, UNQUOTED_TEMPLATE);
+
+export const tooDeep = (origin: Origin): RunbookError =>
+  new RunbookError('limit', `the YAML is nested deeper than the limit of ${LIMITS.yamlDepth}`, { origin });
+
+const tooLong = (origin: Origin): RunbookError =>
+  new RunbookError('limit', `the YAML document has more than the limit of ${LIMITS.yamlTokens} words and marks`, {
+    origin,
+    hint: 'split it into several files',
+  });

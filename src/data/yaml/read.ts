@@ -1,6 +1,6 @@
 // YAML as Ansible reads it.
 import { RunbookError, type Warn } from '../errors.ts';
-import { readJson } from '../json-reader.ts';
+import { readJson } from '../json.ts';
 import { literalValue, ScalarNode, type SourceNode } from '../node.ts';
 import type { Source } from '../origin.ts';
 import type { Value } from '../value.ts';

@@ -1,4 +1,4 @@
-// Values to YAML, byte for byte as Ansible's `to_yaml` and `to_nice_yaml` write them.
+// Writes YAML, byte for byte as Ansible's `to_yaml` and `to_nice_yaml` write them.
 import { CalendarDate, DateTime } from '../datetime.ts';
 import { RunbookError } from '../errors.ts';
 import type { Scalar } from '../node.ts';

@@ -3,8 +3,8 @@
 import { RunbookError } from '../../data/errors.ts';
 import { mapInOrder } from '../../data/maybe.ts';
 import { str } from '../../data/python.ts';
+import { findVarsFile, missingVarsFile } from '../../playbook/project-files.ts';
 import { exportsOf, type Play, type Role, type RoleCall, type Step } from '../../playbook/tree.ts';
-import { findVarsFile, missingVarsFile } from '../../playbook/vars-files.ts';
 import type { Binding, Variables } from '../../template/contracts.ts';
 import type { Host, Run } from '../run.ts';
 import { layered, NO_VARIABLES } from '../variables/layers.ts';

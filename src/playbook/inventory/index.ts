@@ -1,16 +1,17 @@
-// From `-i` arguments to an inventory.
+// Loads the inventory that the `-i` arguments name, and gives the hosts of a pattern and the variables of a host.
 import { existsSync } from 'node:fs';
 import { dirname, extname, join, resolve } from 'node:path';
 import { RunbookError, type Warn } from '../../data/errors.ts';
-import { type Environment, expandPath, isDirectory, listDirectory } from '../../data/files.ts';
+import { type Environment, expandPath, isDirectory, isFile, listDirectory } from '../../data/files.ts';
 import { type Source, significantLines } from '../../data/origin.ts';
+import { compareText } from '../../data/python.ts';
+import { readYaml } from '../../data/yaml/read.ts';
 import { isProgram } from '../../system/process.ts';
+import type { Layer } from './graph.ts';
 import { Graph, splitPort } from './graph.ts';
 import { readIniInventory } from './ini.ts';
-import { Inventory, VariableFiles } from './inventory.ts';
-import { readScriptInventory, readYamlInventory } from './yaml.ts';
-
-export type { Inventory };
+import { matchPattern } from './patterns.ts';
+import { readScriptInventory, readYamlInventory, variablesOf } from './yaml.ts';
 
 interface InventoryOptions {
   readonly cwd: string;
@@ -63,9 +64,162 @@ function readPath(path: string, graph: Graph, options: InventoryOptions): void {
   }
 }
 
-/** Ansible tries each format in turn. Deciding first lets an error be that of the format that was meant. */
+/** Ansible tries each format in turn. We choose one first, so that an error is about the intended format. */
 function isYaml(source: Source, extension: string): boolean {
   const [[firstLine] = ['']] = significantLines(source);
   if (extension === '') return /^(?:---|\{|[^\s=[]+\s*:(?:\s|$))/.test(firstLine);
   return ['.yml', '.yaml', '.json'].includes(extension) && !/^\[[\w.:-]+\]|^\S+\s+\w+=/.test(firstLine);
+}
+
+const LOCAL_NAMES = new Set(['localhost', '127.0.0.1', '::1']);
+const IMPLICIT_VARIABLES = [
+  ['ansible_connection', 'local'],
+  ['ansible_python_interpreter', 'python3'],
+] as const;
+
+/** What every copy of an inventory shares. */
+interface Shared {
+  readonly sources: readonly string[];
+  /** The folders that may hold `group_vars` and `host_vars`. */
+  readonly directories: readonly string[];
+  readonly files: VariableFiles;
+}
+
+export class Inventory {
+  readonly #graph: Graph;
+  readonly #shared: Shared;
+  readonly #layers = new Map<string, readonly Layer[]>();
+  /** All the names of this machine mean one host: the listed one, or else the first that is asked for. */
+  #localhost: string | undefined;
+
+  constructor(graph: Graph, shared: Shared) {
+    this.#graph = graph;
+    this.#shared = shared;
+    this.#localhost = [...graph.hosts.keys()].find((name) => LOCAL_NAMES.has(name));
+  }
+
+  /** Absolute paths, and comma lists as they were given. */
+  get sources(): readonly string[] {
+    return this.#shared.sources;
+  }
+
+  match(pattern: string, warn?: (message: string) => void): string[] {
+    const localhost = (name: string): string | undefined => {
+      if (!LOCAL_NAMES.has(name)) return undefined;
+      this.#localhost ??= name;
+      return this.#localhost;
+    };
+    return matchPattern(pattern, { graph: this.#graph, localhost, warn });
+  }
+
+  /** True also for the implicit localhost. */
+  has(host: string): boolean {
+    return this.#graph.hosts.has(host) || LOCAL_NAMES.has(host);
+  }
+
+  /** Whether this is localhost, and no inventory lists it. It is then in no group, not even `all`. */
+  isImplicit(host: string): boolean {
+    return LOCAL_NAMES.has(host) && !this.#graph.hosts.has(host);
+  }
+
+  groups(): Map<string, string[]> {
+    return new Map(Array.from(this.#graph.groups.keys(), (name) => [name, this.#graph.hostsIn(name)]));
+  }
+
+  /** Sorted, and without `all`. */
+  groupNames(host: string): string[] {
+    return this.#graph.groupsOf(host).sort(compareText);
+  }
+
+  /** The file that first named the host, if a file did. */
+  sourceOf(host: string): string | undefined {
+    return this.#graph.hosts.get(host)?.source;
+  }
+
+  addHost(name: string, groups: readonly string[], variables: Layer): void {
+    if (!this.#graph.hosts.has(name)) this.#graph.addHost(name, 'all', []);
+    for (const group of groups) this.#graph.addHost(name, group, []);
+    for (const [key, value] of variables) this.#graph.hosts.get(name)?.variables.set(key, value);
+    this.#graph.reconcile();
+    this.#layers.clear();
+  }
+
+  /** The implicit localhost stays local when it joins. */
+  joinGroup(host: string, group: string, parents: readonly string[]): void {
+    for (const parent of parents) this.#graph.addChild(parent, group);
+    this.addHost(host, [group], new Map(this.isImplicit(host) ? IMPLICIT_VARIABLES : []));
+  }
+
+  /** A copy that `addHost` can change without touching this one. */
+  clone(): Inventory {
+    return new Inventory(this.#graph.clone(), this.#shared);
+  }
+
+  /** The host's variables, from the weakest layer to the strongest. */
+  layers(host: string, playbookDirectory: string): readonly Layer[] {
+    const key = `${host}\0${playbookDirectory}`;
+    const layers = this.#layers.get(key) ?? this.#collectLayers(host, playbookDirectory);
+    this.#layers.set(key, layers);
+    return layers;
+  }
+
+  #collectLayers(host: string, playbookDirectory: string): Layer[] {
+    const { directories, files } = this.#shared;
+    const groups = this.#graph.groupsOf(host);
+    const fromFiles = (folder: 'group_vars' | 'host_vars', names: readonly string[]): Layer[] =>
+      [...directories, playbookDirectory].flatMap((place) =>
+        names.flatMap((name) => files.layers(place, folder, name)),
+      );
+    const own = this.isImplicit(host) ? IMPLICIT_VARIABLES : this.#graph.hosts.get(host)?.variables;
+    return [
+      ...['all', ...groups].map((name) => this.#graph.group(name).variables),
+      ...fromFiles('group_vars', ['all']),
+      ...fromFiles('group_vars', groups),
+      new Map(own),
+      ...fromFiles('host_vars', [host]),
+    ].filter((layer) => layer.size > 0);
+  }
+}
+
+const EXTENSIONS = ['', '.yml', '.yaml', '.json'];
+
+/** Reads a file when a host first needs it, so a vault for other hosts needs no password. */
+export class VariableFiles {
+  readonly #readFile: (path: string) => Source;
+  readonly #warn: Warn;
+  readonly #layers = new Map<string, readonly Layer[]>();
+
+  constructor(readFile: (path: string) => Source, warn: Warn) {
+    this.#readFile = readFile;
+    this.#warn = warn;
+  }
+
+  /** A layer for each file. Of `name`, `name.yml`, `name.yaml` and `name.json`, only the first that exists counts. */
+  layers(directory: string, folder: 'group_vars' | 'host_vars', name: string): readonly Layer[] {
+    // A name can come from data, through `add_host`, and must not lead out of the folder.
+    if (name.startsWith('/') || name.split('/').some((part) => part === '..' || part === '.')) return [];
+    const stem = join(directory, folder, name);
+    const known = this.#layers.get(stem);
+    if (known) return known;
+    const found = EXTENSIONS.map((extension) => stem + extension).find(existsSync);
+    const layers = (found ? filesAt(found) : []).map((path) => this.#read(path));
+    this.#layers.set(stem, layers);
+    return layers;
+  }
+
+  #read(path: string): Layer {
+    const root = readYaml(this.#readFile(path), this.#warn);
+    return new Map(variablesOf(root, 'a file of variables'));
+  }
+}
+
+function filesAt(path: string): string[] {
+  if (!isDirectory(path)) return [path];
+  return listDirectory(path)
+    .filter((name) => !name.startsWith('.') && !name.endsWith('~'))
+    .map((name) => join(path, name))
+    .filter((member) =>
+      isFile(member) ? EXTENSIONS.includes(extname(member)) : isDirectory(member) && !extname(member),
+    )
+    .flatMap(filesAt);
 }

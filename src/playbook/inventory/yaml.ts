@@ -1,7 +1,7 @@
 // Inventories in YAML or JSON form, from a file or printed by a script.
 import { didYouMean, RunbookError, type Warn } from '../../data/errors.ts';
 import type { Environment } from '../../data/files.ts';
-import { readJson } from '../../data/json-reader.ts';
+import { readJson } from '../../data/json.ts';
 import { DictNode, ListNode, nodeOf, ScalarNode, type SourceNode } from '../../data/node.ts';
 import type { Origin, Source } from '../../data/origin.ts';
 import { str } from '../../data/python.ts';

@@ -3,8 +3,7 @@
 import { CalendarDate, DateTime, TimeDelta } from '../../data/datetime.ts';
 import type { TimeFields } from '../../data/time-fields.ts';
 import { float, int, isDict, isFloat, isInt, isList, numberOf, type Value } from '../../data/value.ts';
-import { LazyDict } from '../markers.ts';
-import { Callable, TemplateObject } from '../objects.ts';
+import { Callable, LazyDict, TemplateObject } from '../markers.ts';
 import { calculate } from '../operators.ts';
 import { type Method, type Methods, method, param } from '../python/arguments.ts';
 import { isTuple, tuple, tupleField } from '../python/collections.ts';

@@ -2,8 +2,7 @@
 import { RunbookError } from '../../data/errors.ts';
 import { chain, type MaybePromise } from '../../data/maybe.ts';
 import { isList, type Value } from '../../data/value.ts';
-import { Undefined } from '../markers.ts';
-import { TemplateObject } from '../objects.ts';
+import { TemplateObject, Undefined } from '../markers.ts';
 import { asText } from '../python/arguments.ts';
 import { refuse } from '../python/errors.ts';
 import type { Of, Statement } from '../syntax/ast.ts';

@@ -4,11 +4,17 @@ import { chain, type MaybePromise, mapInOrder } from '../../data/maybe.ts';
 import { isTruthy, str, typeName } from '../../data/python.ts';
 import type { List, Value } from '../../data/value.ts';
 import { getAttribute, getItem, getSlice } from '../access.ts';
-import { deferErrors, readMembers, resolveLazy, track, trackResult } from '../containers.ts';
+import { deferErrors, readMembers, resolveLazy, track, trackResult, withMutableMembers } from '../containers.ts';
 import type { Keywords } from '../contracts.ts';
-import { DeferredError, EmptyUndefined, isStrictUndefined, LazyDict, requireDefined, Undefined } from '../markers.ts';
-import { withMutableMembers } from '../mutable.ts';
-import { Callable } from '../objects.ts';
+import {
+  Callable,
+  DeferredError,
+  EmptyUndefined,
+  isStrictUndefined,
+  LazyDict,
+  requireDefined,
+  Undefined,
+} from '../markers.ts';
 import { applySign, COMPARISONS, operate } from '../operators.ts';
 import { asDict, asText } from '../python/arguments.ts';
 import { asKey, iterate, tuple } from '../python/collections.ts';

@@ -4,10 +4,9 @@ import { attempt, chain, type MaybePromise, mapInOrder } from '../../data/maybe.
 import { Origin } from '../../data/origin.ts';
 import { str } from '../../data/python.ts';
 import type { Value } from '../../data/value.ts';
-import { finalize } from '../containers.ts';
+import { finalize, snapshot } from '../containers.ts';
 import type { Templar, TemplateHost } from '../contracts.ts';
 import { EmptyUndefined, OMIT, requireDefined } from '../markers.ts';
-import { snapshot } from '../mutable.ts';
 import { checkTextLength, joinText } from '../text.ts';
 
 /** What a template asks of the evaluation that it is part of. */
