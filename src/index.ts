@@ -6,4 +6,4 @@ export { type Connection, type ConnectOptions, connect } from './library/connect
 export { type OperatorOptions, type RunningOperator, startOperator } from './library/operator.ts';
 export { type PlayOptions, type PlayResult, play } from './library/play.ts';
 export type { PlayEvent } from './report/event-types.ts';
-export type { Filter, Test } from './template/contracts.ts';
+export type { Filter, Test } from './template/api.ts';

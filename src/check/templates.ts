@@ -10,7 +10,7 @@ import { framesOf } from '../engine/variables/scope.ts';
 import { syntaxOf } from '../modules/builtin/template-file.ts';
 import { isLiteral } from '../playbook/load-context.ts';
 import { oneOrMany } from '../playbook/shapes.ts';
-import type { Syntax, Variables } from '../template/contracts.ts';
+import type { Syntax, Variables } from '../template/api.ts';
 import { inspectTemplate } from '../template/inspect.ts';
 import type { Diagnostics } from './diagnostics.ts';
 import { type FileReference, literalText, locateFile, type Options } from './options.ts';

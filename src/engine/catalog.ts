@@ -3,7 +3,7 @@ import { didYouMean, type Problem, problemError } from '../data/errors.ts';
 import type { Origin } from '../data/origin.ts';
 import type { Value } from '../data/value.ts';
 import { splitQualified, withoutLegacy } from '../playbook/role-paths.ts';
-import type { Extension } from '../template/contracts.ts';
+import type { Extension } from '../template/api.ts';
 import { builtinNames, hasBuiltin } from '../template/inspect.ts';
 import type { Lookup, Module } from './module.ts';
 import type { Plugins } from './plugins/plugins.ts';

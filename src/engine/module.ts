@@ -5,7 +5,7 @@ import type { MaybePromise } from '../data/maybe.ts';
 import type { SourceNode } from '../data/node.ts';
 import type { Loose, LooseObject } from '../data/plain.ts';
 import type { Dict, List, Value } from '../data/value.ts';
-import type { Keywords, Templar } from '../template/contracts.ts';
+import type { Keywords, Templar } from '../template/api.ts';
 import type { CompiledSchema } from './schema.ts';
 
 export interface Module<Args = unknown> {

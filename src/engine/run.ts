@@ -5,7 +5,7 @@ import type { Environment } from '../data/files.ts';
 import type { SourceNode } from '../data/node.ts';
 import type { Dict, Value } from '../data/value.ts';
 import type { Inventory } from '../playbook/inventory/index.ts';
-import type { Binding, Variables } from '../template/contracts.ts';
+import type { Binding, Variables } from '../template/api.ts';
 import type { HostRecap, Listener, RunEvent } from './events.ts';
 import { maskEvent } from './masking/events.ts';
 import { Secrets } from './masking/secrets.ts';

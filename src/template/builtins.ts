@@ -1,7 +1,7 @@
 // The built-in filters and tests, under every spelling of their names.
 
 import { didYouMean, RunbookError } from '../data/errors.ts';
-import type { Filter, Test } from './contracts.ts';
+import type { Filter, Test } from './api.ts';
 import { define, type TestTable } from './filters/define.ts';
 import { DICT_FILTERS } from './filters/dicts.ts';
 import { ENCODING_FILTERS } from './filters/encoding.ts';

@@ -1,9 +1,9 @@
 // Finds the syntax errors of a template, and the plugins that it uses, without rendering it.
 import { Origin } from '../data/origin.ts';
+import type { Syntax } from './api.ts';
 import { type ExtensionKind, findBuiltin } from './builtins.ts';
 import { compile, type Template } from './compile.ts';
 import { readCondition } from './conditions.ts';
-import type { Syntax } from './contracts.ts';
 import { dialectOf } from './syntax/dialect.ts';
 import type { Use } from './syntax/stream.ts';
 import { TemplateSyntaxError } from './syntax/tokens.ts';

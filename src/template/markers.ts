@@ -3,7 +3,7 @@ import { RunbookError } from '../data/errors.ts';
 import type { MaybePromise } from '../data/maybe.ts';
 import type { Origin } from '../data/origin.ts';
 import { type Key, type List, PyObject, type Value } from '../data/value.ts';
-import type { Keywords } from './contracts.ts';
+import type { Keywords } from './api.ts';
 
 /** A value that does not exist. It passes through member access and filters, and fails when it is used. */
 export class Undefined extends PyObject {

@@ -6,7 +6,7 @@ import { isTruthy, parseBoolean, str } from '../data/python.ts';
 import type { List } from '../data/value.ts';
 import { type Dict, isDict, isFloat, isInt, isList, numberOf, type Value } from '../data/value.ts';
 import { VAULT_MARK } from '../system/cipher.ts';
-import type { Call, Test } from './contracts.ts';
+import type { Call, Test } from './api.ts';
 import { acceptsUndefined, asIs, define, lazy, type TestTable } from './filters/define.ts';
 import { FLAGS } from './filters/regex.ts';
 import { callMethod } from './filters/text.ts';

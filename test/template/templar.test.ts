@@ -1,7 +1,7 @@
 import assert from 'node:assert';
 import { RunbookError } from '../../src/data/errors.ts';
 import { toJson, toValue } from '../../src/data/plain.ts';
-import { Trusted } from '../../src/template/contracts.ts';
+import { Trusted } from '../../src/template/api.ts';
 import { OMIT } from '../../src/template/markers.ts';
 import { failure, scalar, setUp, yaml } from './host.ts';
 

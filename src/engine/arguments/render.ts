@@ -5,7 +5,7 @@ import { str, typeName } from '../../data/python.ts';
 import { isDict, type Key, type Value } from '../../data/value.ts';
 import { holdsTemplate } from '../../playbook/load-context.ts';
 import type { Task } from '../../playbook/tree.ts';
-import { plainOf, type Templar, Trusted } from '../../template/contracts.ts';
+import { plainOf, type Templar, Trusted } from '../../template/api.ts';
 import { OMIT } from '../../template/markers.ts';
 import type { Module } from '../module.ts';
 import type { Place } from '../variables/place.ts';

@@ -6,7 +6,7 @@ import { type Dict, isDict, type Value } from '../../data/value.ts';
 import { roleOptionsOf } from '../../playbook/includes.ts';
 import { variablesKey } from '../../playbook/roles.ts';
 import type { Include, Step } from '../../playbook/tree.ts';
-import { plainOf } from '../../template/contracts.ts';
+import { plainOf } from '../../template/api.ts';
 import type { TaskInfo } from '../events.ts';
 import type { Host } from '../run.ts';
 import { HostTask, startTask } from '../task/host-task.ts';

@@ -10,7 +10,7 @@ import { NOTHING_INHERITED } from '../../playbook/keywords.ts';
 import type { LoadContext } from '../../playbook/load-context.ts';
 import { loadRoleByOptions } from '../../playbook/roles.ts';
 import { type Include, qualifiedName, type RoleLocation, type Step } from '../../playbook/tree.ts';
-import type { Variables } from '../../template/contracts.ts';
+import type { Variables } from '../../template/api.ts';
 import { layered, replacing } from '../variables/layers.ts';
 import { type Place, templarAt } from '../variables/place.ts';
 import { enter, type Scope } from '../variables/scope.ts';

@@ -3,8 +3,8 @@
 import { str } from '../../data/python.ts';
 import { given } from '../../playbook/shapes.ts';
 import type { Play, Step } from '../../playbook/tree.ts';
-import type { Binding, Templar } from '../../template/contracts.ts';
-import { Trusted } from '../../template/contracts.ts';
+import type { Binding, Templar } from '../../template/api.ts';
+import { Trusted } from '../../template/api.ts';
 import type { Host, Run } from '../run.ts';
 import { flagOf, textOf, titleOf } from '../variables/keywords.ts';
 import { templarAt } from '../variables/place.ts';

@@ -5,7 +5,7 @@ import { literalValue } from '../../data/node.ts';
 import { compareText, repr, str } from '../../data/python.ts';
 import { isList, type Value } from '../../data/value.ts';
 import { qualifiedName } from '../../playbook/tree.ts';
-import type { Templar } from '../../template/contracts.ts';
+import type { Templar } from '../../template/api.ts';
 import type { Host, Run } from '../run.ts';
 import { textOf } from '../variables/keywords.ts';
 import type { Scope } from '../variables/scope.ts';

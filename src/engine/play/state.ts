@@ -5,7 +5,7 @@ import { mapInOrder } from '../../data/maybe.ts';
 import { str } from '../../data/python.ts';
 import { findVarsFile, missingVarsFile } from '../../playbook/project-files.ts';
 import { exportsOf, type Play, type Role, type RoleCall, type Step } from '../../playbook/tree.ts';
-import type { Binding, Variables } from '../../template/contracts.ts';
+import type { Binding, Variables } from '../../template/api.ts';
 import type { Host, Run } from '../run.ts';
 import { layered, NO_VARIABLES } from '../variables/layers.ts';
 import type { Place } from '../variables/place.ts';

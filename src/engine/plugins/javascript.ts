@@ -6,7 +6,7 @@ import { LIMITS } from '../../data/limits.ts';
 import { attempt, chain, type MaybePromise } from '../../data/maybe.ts';
 import { isJsonObject, toJson } from '../../data/plain.ts';
 import { int, isList, PyObject, type Value } from '../../data/value.ts';
-import type { Call, Extension } from '../../template/contracts.ts';
+import type { Call, Extension } from '../../template/api.ts';
 import { asKey } from '../../template/python/collections.ts';
 import type { Lookup, Module, ModuleResult } from '../module.ts';
 import type { CompiledSchema, OptionSchema } from '../schema.ts';

@@ -5,7 +5,7 @@ import { isDirectory, isFile, readBytes } from '../../data/files.ts';
 import { chain } from '../../data/maybe.ts';
 import { isTruthy } from '../../data/python.ts';
 import { withoutLegacy } from '../../playbook/role-paths.ts';
-import type { Filter, Test } from '../../template/contracts.ts';
+import type { Filter, Test } from '../../template/api.ts';
 import type { Lookup, Module } from '../module.ts';
 import { importExtensions, importLookup, importModule } from './javascript.ts';
 import { PythonExtensions } from './python/extensions.ts';

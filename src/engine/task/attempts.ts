@@ -5,7 +5,7 @@ import type { SourceNode } from '../../data/node.ts';
 import { str } from '../../data/python.ts';
 import type { Leaf, Task } from '../../playbook/tree.ts';
 import { sleep } from '../../system/cancellation.ts';
-import type { Binding, Templar } from '../../template/contracts.ts';
+import type { Binding, Templar } from '../../template/api.ts';
 import { allHold, amountOf } from '../variables/keywords.ts';
 import { variablesSetBy } from './effects.ts';
 import type { HostTask } from './host-task.ts';

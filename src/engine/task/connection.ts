@@ -2,7 +2,7 @@
 import { userInfo } from 'node:os';
 import type { Problem } from '../../data/errors.ts';
 import { parseBoolean, str } from '../../data/python.ts';
-import type { Templar } from '../../template/contracts.ts';
+import type { Templar } from '../../template/api.ts';
 import { flagOf, textOf } from '../variables/keywords.ts';
 import { type Place, templarAt } from '../variables/place.ts';
 

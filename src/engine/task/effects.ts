@@ -1,7 +1,7 @@
 // What a task that succeeded leaves behind.
 import { str } from '../../data/python.ts';
 import type { Dict } from '../../data/value.ts';
-import { type Binding, Trusted } from '../../template/contracts.ts';
+import { type Binding, Trusted } from '../../template/api.ts';
 import type { Effect } from '../module.ts';
 import type { Host, Run } from '../run.ts';
 import type { Outcome } from './outcome.ts';

@@ -3,7 +3,7 @@ import type { Problem } from '../../data/errors.ts';
 import { literalValue } from '../../data/node.ts';
 import { str } from '../../data/python.ts';
 import type { Value } from '../../data/value.ts';
-import type { Templar } from '../../template/contracts.ts';
+import type { Templar } from '../../template/api.ts';
 import type { Listener, TaskInfo } from '../events.ts';
 import { censorProblem, censorResult } from '../masking/no-log.ts';
 import { withRoleName } from '../play/selection.ts';

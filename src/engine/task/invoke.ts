@@ -8,7 +8,7 @@ import type { Dict, Key, Value } from '../../data/value.ts';
 import { isDict, isList } from '../../data/value.ts';
 import type { Task } from '../../playbook/tree.ts';
 import { startTimer } from '../../system/cancellation.ts';
-import type { Templar } from '../../template/contracts.ts';
+import type { Templar } from '../../template/api.ts';
 import { OMIT } from '../../template/markers.ts';
 import { type Arguments, renderArguments } from '../arguments/render.ts';
 import { type Effect, type Module, type ModuleContext, ModuleFailure } from '../module.ts';

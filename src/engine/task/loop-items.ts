@@ -7,7 +7,7 @@ import { repr, str, typeName } from '../../data/python.ts';
 import { isDict, isList, type List, type Value } from '../../data/value.ts';
 import { given, isVariableName } from '../../playbook/shapes.ts';
 import type { Loop } from '../../playbook/tree.ts';
-import { type Binding, plainOf, type Templar, Trusted } from '../../template/contracts.ts';
+import { type Binding, plainOf, type Templar, Trusted } from '../../template/api.ts';
 import { OMIT } from '../../template/markers.ts';
 import { spelledCollectionHint } from '../../template/python/errors.ts';
 import { amountOf, flagOf, textOf } from '../variables/keywords.ts';

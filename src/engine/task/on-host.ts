@@ -7,7 +7,7 @@ import { parseConditions } from '../../playbook/keywords.ts';
 import { given } from '../../playbook/shapes.ts';
 import type { Leaf, Loop } from '../../playbook/tree.ts';
 import { sleep } from '../../system/cancellation.ts';
-import { type Binding, plainOf, type Templar } from '../../template/contracts.ts';
+import { type Binding, plainOf, type Templar } from '../../template/api.ts';
 import { allHold, firstFalse } from '../variables/keywords.ts';
 import { layered } from '../variables/layers.ts';
 import { templarAt } from '../variables/place.ts';

@@ -6,7 +6,7 @@ import { parseBoolean, repr, str } from '../../data/python.ts';
 import { isList, numberOf, type Value } from '../../data/value.ts';
 import { holdsTemplate } from '../../playbook/load-context.ts';
 import type { Setting } from '../../playbook/tree.ts';
-import type { Templar } from '../../template/contracts.ts';
+import type { Templar } from '../../template/api.ts';
 import { OMIT } from '../../template/markers.ts';
 import type { Run } from '../run.ts';
 import type { Scope } from './scope.ts';

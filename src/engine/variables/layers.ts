@@ -1,7 +1,7 @@
 import { DictNode, isNode, mergeNodes, nodeOf, type SourceNode } from '../../data/node.ts';
 import { Origin } from '../../data/origin.ts';
 import { isDict } from '../../data/value.ts';
-import { type Binding, plainOf, type Variables } from '../../template/contracts.ts';
+import { type Binding, plainOf, type Variables } from '../../template/api.ts';
 
 export const NO_VARIABLES: Variables = new Map();
 

@@ -6,7 +6,7 @@ import { toValue } from '../../data/plain.ts';
 import { str } from '../../data/python.ts';
 import type { Key, Value } from '../../data/value.ts';
 import { qualifiedName, type Role } from '../../playbook/tree.ts';
-import type { Binding, Templar, Variables } from '../../template/contracts.ts';
+import type { Binding, Templar, Variables } from '../../template/api.ts';
 import { LazyDict } from '../../template/markers.ts';
 import type { Host } from '../run.ts';
 import { type Place, searchPathAt, templarAt } from './place.ts';

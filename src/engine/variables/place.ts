@@ -10,7 +10,7 @@ import { toValue } from '../../data/plain.ts';
 import type { List } from '../../data/value.ts';
 import { findCollection } from '../../playbook/role-paths.ts';
 import { explained } from '../../system/errors.ts';
-import type { Templar, TemplateHost, Variables } from '../../template/contracts.ts';
+import type { Templar, TemplateHost, Variables } from '../../template/api.ts';
 import { createTemplar } from '../../template/templar.ts';
 import type { CollectionFinder } from '../catalog.ts';
 import type { Lookup, TaskContext } from '../module.ts';

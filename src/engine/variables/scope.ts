@@ -8,7 +8,7 @@ import {
   type Setting,
   type VariableNodes,
 } from '../../playbook/tree.ts';
-import type { Variables } from '../../template/contracts.ts';
+import type { Variables } from '../../template/api.ts';
 import type { Host } from '../run.ts';
 import { layered, NO_VARIABLES, replacing } from './layers.ts';
 

@@ -8,7 +8,7 @@ import type { MaybePromise } from '../../data/maybe.ts';
 import { str } from '../../data/python.ts';
 import type { Dict, Value } from '../../data/value.ts';
 import type { TaskContext } from '../../engine/module.ts';
-import type { Syntax, Variables } from '../../template/contracts.ts';
+import type { Syntax, Variables } from '../../template/api.ts';
 import { systemAccounts } from './files/accounts.ts';
 import { requireFile } from './files/paths.ts';
 

@@ -7,7 +7,7 @@ import type { Lookup, TaskContext } from '../../engine/module.ts';
 import { parseFieldSelector, parseLabelSelector } from '../../kube/selectors.ts';
 import type { KubeClient } from '../../kube/types.ts';
 import { objectsAt } from '../../resources/status.ts';
-import type { Keywords } from '../../template/contracts.ts';
+import type { Keywords } from '../../template/api.ts';
 import { schema as authSchema } from '../generated/k8s_cluster_info.ts';
 import type { AuthArgs } from './cluster.ts';
 import { type Cluster, connect, findKind, unknownKind } from './cluster.ts';

@@ -9,7 +9,7 @@ import { str } from '../../data/python.ts';
 import { type Dict, isDict, isList, type Value } from '../../data/value.ts';
 import type { KubeObject, Target } from '../../kube/types.ts';
 import { labelOf } from '../../resources/status.ts';
-import type { Binding } from '../../template/contracts.ts';
+import type { Binding } from '../../template/api.ts';
 import type { Watch } from '../config/watches.ts';
 
 type Warn = (message: string) => void;

@@ -3,7 +3,7 @@ import { RunbookError } from '../../data/errors.ts';
 import { literalValue, type SourceNode } from '../../data/node.ts';
 import type { Origin } from '../../data/origin.ts';
 import { compareText, str } from '../../data/python.ts';
-import type { Binding } from '../../template/contracts.ts';
+import type { Binding } from '../../template/api.ts';
 export type Layer = ReadonlyMap<string, Binding>;
 
 interface Host {

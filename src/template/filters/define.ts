@@ -1,6 +1,6 @@
 import type { MaybePromise } from '../../data/maybe.ts';
 import type { Value } from '../../data/value.ts';
-import type { Call, Extension, Filter, Test } from '../contracts.ts';
+import type { Call, Extension, Filter, Test } from '../api.ts';
 import { type Bound, bindArguments, type Reader, type Signature } from '../python/arguments.ts';
 
 export type FilterTable = Readonly<Record<string, Filter>>;

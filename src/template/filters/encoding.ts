@@ -5,7 +5,7 @@ import { crc32 } from 'node:zlib';
 import { RunbookError } from '../../data/errors.ts';
 import { str } from '../../data/python.ts';
 import { openEnvelope, parseEnvelope, sealEnvelope } from '../../system/cipher.ts';
-import type { Filter } from '../contracts.ts';
+import type { Filter } from '../api.ts';
 import { asText, param } from '../python/arguments.ts';
 import { bytesToText, textToBytes } from '../python/bytes.ts';
 import { refuse } from '../python/errors.ts';

@@ -2,7 +2,7 @@
 import { chain } from '../../data/maybe.ts';
 import { str, typeName } from '../../data/python.ts';
 import { float, isDict, isFloat, isList, type List, numberOf, type Value } from '../../data/value.ts';
-import type { Filter } from '../contracts.ts';
+import type { Filter } from '../api.ts';
 import { requireDefined, Undefined } from '../markers.ts';
 import { add } from '../operators.ts';
 import { param } from '../python/arguments.ts';

@@ -2,7 +2,7 @@
 import { DateTime } from '../../data/datetime.ts';
 import { isTruthy, str } from '../../data/python.ts';
 import { float, int, isFloat, isInt, type List, numberOf, type Value } from '../../data/value.ts';
-import type { Filter } from '../contracts.ts';
+import type { Filter } from '../api.ts';
 import { asNumber, asText, param } from '../python/arguments.ts';
 import { isIterable, iterate } from '../python/collections.ts';
 import { divideToEven, roundFloat } from '../python/decimal.ts';

@@ -2,7 +2,7 @@
 import { chain, mapInOrder } from '../../data/maybe.ts';
 import { equals, str } from '../../data/python.ts';
 import type { List, Value } from '../../data/value.ts';
-import type { Filter } from '../contracts.ts';
+import type { Filter } from '../api.ts';
 import { Undefined } from '../markers.ts';
 import { order } from '../methods/collections.ts';
 import { asDict, param } from '../python/arguments.ts';

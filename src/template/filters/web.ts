@@ -4,7 +4,7 @@ import { toValue } from '../../data/plain.ts';
 import { str } from '../../data/python.ts';
 import type { Value } from '../../data/value.ts';
 import { type Dict, isDict, isList } from '../../data/value.ts';
-import type { Filter, Templar } from '../contracts.ts';
+import type { Filter, Templar } from '../api.ts';
 import { Undefined } from '../markers.ts';
 import { asDict, asText, type Bound, param } from '../python/arguments.ts';
 import { iterate } from '../python/collections.ts';

@@ -2,8 +2,8 @@
 import { chain } from '../../data/maybe.ts';
 import type { Dict, List } from '../../data/value.ts';
 import { isList, type Value } from '../../data/value.ts';
+import type { Keywords } from '../api.ts';
 import { resolveLazy, track } from '../containers.ts';
-import type { Keywords } from '../contracts.ts';
 import { asDict, asText, type Method, type Methods, method, param } from '../python/arguments.ts';
 import { tuple } from '../python/collections.ts';
 import { refuse } from '../python/errors.ts';

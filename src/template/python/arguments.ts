@@ -4,7 +4,7 @@ import { didYouMean } from '../../data/errors.ts';
 import type { MaybePromise } from '../../data/maybe.ts';
 import { isTruthy, str } from '../../data/python.ts';
 import { type Dict, isDict, isFloat, isList, type List, numberOf, type Value } from '../../data/value.ts';
-import type { Keywords } from '../contracts.ts';
+import type { Keywords } from '../api.ts';
 import { iterate } from './collections.ts';
 import { refuse, wrongType } from './errors.ts';
 /** Checks or converts a value. `subject` names it in an error. */

@@ -11,7 +11,7 @@ import {
   numberOf,
   type Value,
 } from '../../data/value.ts';
-import type { Keywords } from '../contracts.ts';
+import type { Keywords } from '../api.ts';
 import { requireDefined } from '../markers.ts';
 import { checkTextLength } from '../text.ts';
 import { asInteger, asNumber } from './arguments.ts';

@@ -4,8 +4,8 @@ import { chain, type MaybePromise, mapInOrder } from '../../data/maybe.ts';
 import { isTruthy, str, typeName } from '../../data/python.ts';
 import type { List, Value } from '../../data/value.ts';
 import { getAttribute, getItem, getSlice } from '../access.ts';
+import type { Keywords } from '../api.ts';
 import { deferErrors, readMembers, resolveLazy, track, trackResult, withMutableMembers } from '../containers.ts';
-import type { Keywords } from '../contracts.ts';
 import {
   Callable,
   DeferredError,

@@ -4,8 +4,8 @@ import { attempt, chain, type MaybePromise, mapInOrder } from '../../data/maybe.
 import { Origin } from '../../data/origin.ts';
 import { str } from '../../data/python.ts';
 import type { Value } from '../../data/value.ts';
+import type { Templar, TemplateHost } from '../api.ts';
 import { finalize, snapshot } from '../containers.ts';
-import type { Templar, TemplateHost } from '../contracts.ts';
 import { EmptyUndefined, OMIT, requireDefined } from '../markers.ts';
 import { checkTextLength, joinText } from '../text.ts';
 

@@ -2,8 +2,8 @@
 import { chain, type MaybePromise, mapInOrder } from '../../data/maybe.ts';
 import { equals } from '../../data/python.ts';
 import type { List, Value } from '../../data/value.ts';
+import type { Keywords } from '../api.ts';
 import { deferErrors, resolveLazy, track } from '../containers.ts';
-import type { Keywords } from '../contracts.ts';
 import { Callable, EmptyUndefined, TemplateObject, Undefined } from '../markers.ts';
 import { iterate, tuple } from '../python/collections.ts';
 import { refuse } from '../python/errors.ts';

@@ -1,6 +1,6 @@
 // Delimiters and whitespace settings, and the `#jinja2:` line that overrides them.
 import { didYouMean } from '../../data/errors.ts';
-import type { Syntax } from '../contracts.ts';
+import type { Syntax } from '../api.ts';
 import { decodeEscapes, TemplateSyntaxError } from './tokens.ts';
 
 export interface Dialect extends Syntax {

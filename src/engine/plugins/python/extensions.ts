@@ -2,8 +2,8 @@
 import { RunbookError } from '../../../data/errors.ts';
 import { readBytes } from '../../../data/files.ts';
 import type { Value } from '../../../data/value.ts';
+import type { Call, Filter } from '../../../template/api.ts';
 import { type ExtensionKind, findBuiltin } from '../../../template/builtins.ts';
-import type { Call, Filter } from '../../../template/contracts.ts';
 import type { PythonProcess } from './process.ts';
 import { decode, encode } from './wire.ts';
 

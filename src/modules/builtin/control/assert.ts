@@ -2,7 +2,7 @@ import { literalValue, nodeOf, type SourceNode } from '../../../data/node.ts';
 import { isList } from '../../../data/value.ts';
 import { defineModule } from '../../../engine/module.ts';
 import { isText, oneOrMany } from '../../../playbook/shapes.ts';
-import { plainOf, type Templar, Trusted } from '../../../template/contracts.ts';
+import { plainOf, type Templar, Trusted } from '../../../template/api.ts';
 import { schema } from '../../generated/assert.ts';
 
 export const assert = defineModule({

@@ -4,7 +4,7 @@ import { str } from '../../../data/python.ts';
 import type { Value } from '../../../data/value.ts';
 import { defineModule } from '../../../engine/module.ts';
 import { holdsTemplate } from '../../../playbook/load-context.ts';
-import type { Templar } from '../../../template/contracts.ts';
+import type { Templar } from '../../../template/api.ts';
 import { schema } from '../../generated/debug.ts';
 
 export const debug = defineModule({

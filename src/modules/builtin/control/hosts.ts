@@ -1,7 +1,7 @@
 import { equals } from '../../../data/python.ts';
 import { type Dict, isDict, isList, type Value } from '../../../data/value.ts';
 import { defineModule } from '../../../engine/module.ts';
-import type { Templar } from '../../../template/contracts.ts';
+import type { Templar } from '../../../template/api.ts';
 import { LazyDict } from '../../../template/markers.ts';
 import { schema as addHostSchema } from '../../generated/add_host.ts';
 import { schema as groupBySchema } from '../../generated/group_by.ts';

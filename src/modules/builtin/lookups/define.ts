@@ -7,7 +7,7 @@ import { isList, type List } from '../../../data/value.ts';
 import type { Lookup, TaskContext } from '../../../engine/module.ts';
 import { parseKeyValues } from '../../../playbook/key-values.ts';
 import { explained } from '../../../system/errors.ts';
-import type { Keywords } from '../../../template/contracts.ts';
+import type { Keywords } from '../../../template/api.ts';
 import {
   asInteger,
   asText,

@@ -4,7 +4,7 @@ import { mapInOrder } from '../../../data/maybe.ts';
 import { str } from '../../../data/python.ts';
 import { isDict, isList, type List, type Value } from '../../../data/value.ts';
 import type { Lookup, TaskContext } from '../../../engine/module.ts';
-import type { Keywords } from '../../../template/contracts.ts';
+import type { Keywords } from '../../../template/api.ts';
 import { OMIT } from '../../../template/markers.ts';
 import { asText, bindArguments, param } from '../../../template/python/arguments.ts';
 import { bytesToText } from '../../../template/python/bytes.ts';

@@ -1,5 +1,5 @@
 import { str } from '../../../data/python.ts';
-import type { Keywords } from '../../../template/contracts.ts';
+import type { Keywords } from '../../../template/api.ts';
 import { type Bound, param } from '../../../template/python/arguments.ts';
 import { refuse } from '../../../template/python/errors.ts';
 import { percentFormat } from '../../../template/python/format.ts';
