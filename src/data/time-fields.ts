@@ -115,7 +115,7 @@ const COMPOUND_DIRECTIVES: Readonly<Record<string, string>> = {
   X: '%H:%M:%S',
 };
 
-// strftime and strptime, as Python has them on Linux in the C locale.
+// Formatting and parsing follow Python on Linux, in the C locale.
 
 type Numeric = readonly [read: (time: TimeFields) => number, width: number, fill?: string];
 

@@ -1,5 +1,5 @@
-// Lists and dicts that hold a marker (see markers.ts) at any depth are recorded when they are built, so that plain data,
-// however large, can be passed to a filter or returned without being searched.
+// Lists and dicts during an evaluation. Those that hold a marker at any depth are recorded when they are built, so that
+// plain data, however large, can be passed to a filter or returned without being searched.
 import { RunbookError } from '../data/errors.ts';
 import { LIMITS } from '../data/limits.ts';
 import { attempt, chain, type MaybePromise, mapInOrder } from '../data/maybe.ts';

@@ -40,15 +40,18 @@ function realPath(path: string): string {
   }
 }
 
+/** Backslashes are ordinary characters to Python. Several in a row would make picomatch loop for ever. */
+function translateGlob(piece: string): string {
+  if (piece.length === 1) return piece === '\\' ? '[\\\\]' : `\\${piece}`;
+  return piece.replace(/\\+|[(){}]/g, (special) => `\\${special.charAt(0)}`).replace(/^\[!/, '[^');
+}
+
 /** `**` and braces mean nothing special to Python's `glob`. */
 async function matchingFiles(pattern: string, cwd: string): Promise<List> {
   if (!/[*?[]/.test(pattern)) return isFile(posix.resolve(cwd, pattern)) ? [pattern] : [];
   const { glob } = await import('tinyglobby');
   const folder = pattern.slice(0, pattern.lastIndexOf('/', pattern.search(/[*?[]/)) + 1);
-  const rest = pattern
-    .slice(folder.length)
-    .replace(/[(){}]/g, '\\$&')
-    .replaceAll('[!', '[^');
+  const rest = pattern.slice(folder.length).replace(/\[(?:!.|[^!])[^\]]*\]|[\\(){}[!]/g, translateGlob);
   const found = await glob(rest, { cwd: posix.resolve(cwd, folder), globstar: false, expandDirectories: false });
   return found.sort().map((name) => folder + name);
 }
