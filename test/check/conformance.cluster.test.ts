@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { check } from '../../src/check/check.ts';
 import { targetsAt } from '../../src/check/targets.ts';
 import { loadConfig } from '../../src/playbook/config.ts';
@@ -42,7 +42,7 @@ test.each(['kubernetes', 'language', 'pods'].flatMap(casesOf))(
       check(runner, targetsAt('play.yml', cwd), {
         extraVars: parseExtraVars(valuesOf('-e'), runner.project.files, cwd),
         connection: valuesOf('-c')[0],
-        checksManifests: !cwd.includes('language'),
+        checksManifests: basename(dirname(cwd)) !== 'language',
       }),
     );
     const errors = diagnostics.filter(({ severity }) => severity === 'error');
