@@ -1,6 +1,5 @@
 import fc from 'fast-check';
-import { compileJsonPath, isEqual } from '../../src/modules/wait/jsonpath.ts';
-import { JsonPathError, parseJsonPath } from '../../src/modules/wait/jsonpath-syntax.ts';
+import { compileJsonPath, isEqual, JsonPathError, parseJsonPath } from '../../src/modules/wait/jsonpath.ts';
 
 const object = {
   metadata: { labels: { 'app.kubernetes.io/name': 'web', 'a-b': 'c', "it's": 'odd' } },
@@ -38,6 +37,10 @@ test.each([
   ['{.status.conditions[?(@.on)].count}', [10]],
   ['{.status.conditions[?(@.on==true)].count}', [10]],
   ['{.status.conditions[*].tags[?(@=="a")]}', ['a']],
+  ['{.status.conditions[*].tags[?("a"==@)]}', ['a']],
+  ['{.status.conditions[?(@.tags[?(@=="a")])].count}', [1]],
+  ['{[?(@.labels.a-b=="c")].labels.a-b}', ['c']],
+  ["{.status.conditions['0','1']}", []],
   ['{.status.nothing}', []],
   ['{.status.missing.deeper}', []],
   ['{.status.constructor}', []],
@@ -70,8 +73,30 @@ test.each([
   expect(isEqual(left, right)).toBe(expected);
 });
 
+test('jsonpath-plus gets a path and a filter in its own spelling', () => {
+  expect(parseJsonPath('{.conditions[?(@.type=="Ready")].status}')).toEqual({
+    path: "$['conditions'][?(@['type'] == v0 )]['status']",
+    variables: { v0: 'Ready' },
+  });
+});
+
+const quote = (text) => `'${text.replace(/['\\]/g, '\\$&')}'`;
+
+test("a field that looks like the library's syntax is only a field, in a path and in filters at any depth", async () => {
+  const syntax = [...'@$^~*;,.:`#()[]?\'"\\ a0', '..', ' || ', '@path', '@property', '@string()', 'v0', '__proto__'];
+  const texts = fc.array(fc.constantFrom(...syntax), { maxLength: 3 }).map((parts) => parts.join(''));
+  const finds = async (key, text) => {
+    const item = (value, n) => ({ [key]: value, list: [{ [key]: value }], n });
+    const root = { [key]: [item(text, 1), item(`${text}!`, 2)], other: [item(text, 3)] };
+    const [field, test] = [`[${quote(key)}]`, `@[${quote(key)}]==${quote(text)}`];
+    for (const path of [`${field}[?(${test})].n`, `${field}[?(@.list[?(${test})])].n`]) {
+      expect((await compileJsonPath(path))(root)).toEqual([1]);
+    }
+  };
+  await fc.assert(fc.asyncProperty(texts, texts, finds), { seed: 1, numRuns: 500 });
+});
+
 test('any key and any text can be quoted', async () => {
-  const quote = (text) => `'${text.replace(/['\\]/g, '\\$&')}'`;
   const finds = async (key, text) => {
     const find = await compileJsonPath(`{[${quote(key)}][?(@.type==${quote(text)})].n}`);
     expect(

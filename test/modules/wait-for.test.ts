@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { rmSync, writeFileSync } from 'node:fs';
+import { rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { runTasks, scratchFolder } from '../support/play.ts';
@@ -29,6 +29,21 @@ describe('a file', () => {
     });
   });
 
+  test.each([
+    ['is too large', 'a'.repeat(200_000)],
+    ['repeats a group millions of times', '(a|b)*c'],
+  ])('fails the task if the pattern %s', async (_name, search_regex) => {
+    const { msg } = await waitFor({ path: 'f', search_regex }, { files: { f: 'a'.repeat(10_000_000) } });
+    expect(msg).toContain('`search_regex` is too large');
+  });
+
+  test('that cannot be read does not match as if it were empty', async () => {
+    const directory = scratchFolder(files);
+    // Root may read any file, but Node reads none of this size.
+    truncateSync(join(directory, 'f'), 2 ** 32);
+    expect((await waitFor({ path: 'f', search_regex: '^$', timeout: 0 }, { directory })).msg).toContain('Timeout');
+  });
+
   test('is seen to come and to go', async () => {
     const directory = scratchFolder();
     const path = join(directory, 'signal');
@@ -47,6 +62,9 @@ describe('a file', () => {
     [{ path: 'f', search_regex: 'zz' }, 'Timeout when waiting for search string zz in f'],
     [{ path: '.', search_regex: 'a' }, 'Timeout when waiting for search string a in .'],
     [{ path: 'f', state: 'absent' }, 'Timeout when waiting for f to be absent.'],
+    [{ path: 'f/below' }, 'Timeout when waiting for file f/below'],
+    [{ path: 'a\0b' }, 'Timeout when waiting for file a\0b'],
+    [{ path: 'none', sleep: -1, delay: -1 }, 'Timeout when waiting for file none'],
     [{ path: 'none', msg: 'gave up' }, 'gave up'],
   ])('times out: %j', async (args, msg) => {
     expect(await waitFor({ ...args, timeout: 0.1 }, { files })).toMatchObject({
@@ -92,6 +110,10 @@ describe('a port', () => {
     expect((await waitFor({ port, search_regex: 'hello v(\\d+)\\n' })).match_groups).toEqual(['12']);
   });
 
+  test('says that the pattern cannot run, and does not wait for the timeout', async () => {
+    expect((await waitFor({ port, search_regex: 'a'.repeat(200_000) })).msg).toContain('`search_regex` is too large');
+  });
+
   test.each([
     [{ search_regex: 'zz' }, 'search string zz in 127.0.0.1:PORT'],
     [{ state: 'absent' }, '127.0.0.1:PORT to stop.'],
@@ -104,6 +126,24 @@ describe('a port', () => {
 
 test('with nothing to wait for, it sleeps for the delay and the timeout', async () => {
   expect((await waitFor({ delay: 0.5, timeout: 0.5 })).elapsed).toBeGreaterThanOrEqual(1);
+});
+
+test.each([{ path: '.', delay: 1e10 }, { timeout: 1e10 }, { path: 'none' }])(
+  "the task's own timeout ends %j",
+  async (args) => {
+    const { results } = await runTasks(`- ${JSON.stringify({ wait_for: args, timeout: 1 })}`);
+    expect(results).toMatchObject([{ status: 'failed', problem: { code: 'timeout' } }]);
+  },
+);
+
+test.each([
+  [{ port: '{{ 70000 }}' }, 'must be <= 65535'],
+  [{ path: 'a', timeout: '{{ "nan" }}' }, 'must be a number'],
+  [{ path: 'a', search_regex: '{{ "(" }}' }, 'invalid regular expression'],
+  [{ kind: 'Pod', jsonpath: '{{ "[" }}' }, 'invalid JSONPath'],
+  [{ kind: 'Pod', jsonpath: '{{ "[?(@" * 20000 }}' }, 'nested too deeply'],
+])('a template that gives a bad value fails the task: %j', async (args, message) => {
+  expect((await waitFor(args)).msg).toContain(message);
 });
 
 test('check mode skips it', async () => {

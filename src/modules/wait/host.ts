@@ -1,12 +1,11 @@
 // Ansible's own form of `wait_for`: a file, a port, or time alone.
-
 import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import { connect } from 'node:net';
 import { addAbortSignal } from 'node:stream';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { RunbookError } from '../../data/errors.ts';
 import type { ModuleContext, ModuleResult } from '../../engine/module.ts';
-import { LONGEST_TIMER_MS } from '../../system/cancellation.ts';
+import { sleep, startTimer } from '../../system/cancellation.ts';
 import { compilePattern } from '../../template/python/regex.ts';
 import { describeFile } from '../builtin/files/attributes.ts';
 import { locate, statOf } from '../builtin/files/paths.ts';
@@ -28,7 +27,8 @@ const DEFAULT_CONNECT_TIMEOUT = 5;
 export async function waitOnHost(args: Args, context: ModuleContext): Promise<ModuleResult> {
   const { path, port, state, search_regex } = args;
   const probe = path ? fileProbe(path, args, context) : port ? portProbe(port, args, context) : undefined;
-  const finding = probe ? await poll(probe, args, context) : await pause(args.timeout ?? DEFAULT_TIMEOUT, context);
+  if (!probe) await sleep((args.timeout ?? DEFAULT_TIMEOUT) * 1000, context.signal);
+  const finding = probe && (await poll(probe, args, context));
   if (finding === false) return { failed: true, msg: args.msg ?? `Timeout when waiting for ${probe?.subject}` };
   const match = typeof finding === 'object' ? finding : undefined;
   return {
@@ -42,10 +42,6 @@ export async function waitOnHost(args: Args, context: ModuleContext): Promise<Mo
   };
 }
 
-const milliseconds = (seconds: number) => Math.min(Math.max(0, seconds * 1000), LONGEST_TIMER_MS);
-
-const pause = (seconds: number, { signal }: ModuleContext) => sleep(milliseconds(seconds), true, { signal });
-
 async function poll(probe: Probe, args: Args, context: ModuleContext): Promise<Finding> {
   const deadline = performance.now() / 1000 + secondsLeft(args);
   const left = () => deadline - performance.now() / 1000;
@@ -54,12 +50,24 @@ async function poll(probe: Probe, args: Args, context: ModuleContext): Promise<F
     const finding = await probe.look(left());
     context.signal.throwIfAborted();
     if (finding || left() <= 0) return finding;
-    await pause(Math.min(seconds, longestPause(args), left()), context);
+    await sleep(Math.min(seconds, longestPause(args), left()) * 1000, context.signal);
   }
 }
 
 const patternOf = ({ search_regex }: Args) =>
   search_regex ? compilePattern(search_regex, { multiline: true }) : undefined;
+
+/** V8 compiles a pattern at its first search, and runs out of stack if a group repeats millions of times. */
+function search(pattern: RegExp, text: string): Finding {
+  try {
+    return pattern.exec(text) ?? false;
+  } catch (cause) {
+    if (cause instanceof RunbookError) throw cause;
+    throw new RunbookError('limit', '`search_regex` is too large, or repeats a group too often in this text', {
+      cause,
+    });
+  }
+}
 
 function fileProbe(path: string, args: Args, context: ModuleContext): Probe {
   const file = locate(path, context);
@@ -68,8 +76,11 @@ function fileProbe(path: string, args: Args, context: ModuleContext): Probe {
   if (!pattern) return { subject: `file ${path}`, look: async () => statOf(file) !== undefined };
   return {
     subject: `search string ${args.search_regex} in ${path}`,
-    // A file that cannot be read now may be readable later. Reading a pipe or a device might never end.
-    look: async () => (statOf(file)?.isFile() && pattern.exec(await readFile(file, 'utf8').catch(() => ''))) || false,
+    async look() {
+      // A file that cannot be read now may be readable later. Reading a pipe or a device might never end.
+      const text = statOf(file)?.isFile() && (await readFile(file, 'utf8').catch(() => undefined));
+      return typeof text === 'string' && search(pattern, text);
+    },
   };
 }
 
@@ -95,7 +106,7 @@ async function tryPort(
 ): Promise<Finding> {
   const socket = addAbortSignal(signal, connect(address).setEncoding('utf8'));
   const giveUpAfter = (limit: number) =>
-    setTimeout(() => socket.destroy(new Error('timed out')), milliseconds(Math.max(limit, FIRST_PAUSE)));
+    startTimer(Math.max(limit, FIRST_PAUSE) * 1000, () => socket.destroy(new Error('timed out')));
   let timer = giveUpAfter(seconds.connect);
   try {
     await once(socket, 'connect');
@@ -105,11 +116,12 @@ async function tryPort(
     let received = '';
     for await (const text of socket) {
       received += text;
-      const match = pattern.exec(received);
+      const match = search(pattern, received);
       if (match) return match;
     }
     return false;
-  } catch {
+  } catch (error) {
+    if (error instanceof RunbookError) throw error;
     return false;
   } finally {
     clearTimeout(timer);

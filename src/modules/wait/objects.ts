@@ -26,7 +26,7 @@ const filterOf = ({ name, namespace, label_selectors = [], field_selectors = [] 
   fieldSelector: joinSelectors(...field_selectors),
 });
 
-/** Check mode registers what matches now, so that later tasks have something to chain on. */
+/** Check mode registers what matches now, so that later tasks can use the result. */
 export async function previewObjects(kind: string, args: Args, context: ModuleContext): Promise<ModuleResult> {
   const served = await findKind(await connect(args, context), versionOf(kind, args), kind);
   return { resources: (await served?.list(filterOf(args))) ?? [], elapsed: 0 };
@@ -63,7 +63,8 @@ async function wait(
   }
   const goal = await goalOf(args);
   if (goal) {
-    // A wait for anything but a true condition may be a wait for recovery, which only a final failure rules out.
+    // The user may be waiting for a failed object to recover. So a failure ends the wait only if it is final,
+    // or if the goal is a true condition.
     const heedsFailure = readiness.failed?.final || args.condition?.status === 'True';
     const rules = heedsFailure ? readiness : { ...readiness, failed: undefined };
     return waitForEach(client, selection, guarded(goal, rules), options);
