@@ -1,8 +1,8 @@
 import { structuredPatch } from 'diff';
+import { stringify } from 'yaml';
 import { str } from '../data/python.ts';
 import { type Dict, isDict, isList, type Key, type Value } from '../data/value.ts';
 import { linesOf, oneLine, type Paint, printable, type Style } from './text.ts';
-import { readableYaml } from './yaml.ts';
 
 const SERVER_FIELDS = ['managedFields', 'resourceVersion', 'generation', 'uid', 'creationTimestamp'];
 const NOISE: readonly (readonly Key[])[] = [
@@ -66,3 +66,13 @@ function without(dict: Dict, [key = null, ...rest]: readonly Key[]): Dict {
   }
   return copy;
 }
+
+/** YAML for reading. Unlike `to_yaml`, it keeps the lines of a text as lines, so that a diff of a file stays short. */
+export const readableYaml = (value: Value, { sortKeys = false } = {}): string =>
+  stringify(value, {
+    compat: 'yaml-1.1',
+    aliasDuplicateObjects: false,
+    indentSeq: false,
+    lineWidth: 0,
+    sortMapEntries: sortKeys,
+  });

@@ -2,10 +2,11 @@
 import type { Problem } from '../data/errors.ts';
 import { stringifyJson } from '../data/json.ts';
 import { toJson } from '../data/plain.ts';
-import type { ItemEvent, ResultEvent, RunEvent, TaskInfo } from '../engine/events.ts';
-import { Batch } from './batch.ts';
+import type { RunEvent, TaskInfo } from '../engine/events.ts';
 import type { EventOutcome, EventProblem, EventTask, PlayEvent } from './event-types.ts';
 import type { Reporter, ReporterOptions } from './reporter.ts';
+import { Batch } from './reporter.ts';
+import type { StatusEvent } from './result.ts';
 import { printable } from './text.ts';
 
 export function eventToJson(event: RunEvent): PlayEvent {
@@ -22,9 +23,9 @@ export function eventToJson(event: RunEvent): PlayEvent {
     case 'retry':
       return { type, task: taskToJson(event.task), host: event.host, retriesLeft: event.retriesLeft };
     case 'item':
-      return { type, ...outcomeToJson(event), label: toJson(event.label), index: event.index, total: event.total };
+      return { type, ...statusToJson(event), label: toJson(event.label), index: event.index, total: event.total };
     case 'result':
-      return { type, ...outcomeToJson(event), ignored: event.ignored };
+      return { type, ...statusToJson(event), ignored: event.ignored };
     case 'included':
       return { type, target: event.target, hosts: [...event.hosts] };
     case 'warning':
@@ -37,15 +38,7 @@ export function eventToJson(event: RunEvent): PlayEvent {
 
 const taskToJson = ({ id, name, action }: TaskInfo): EventTask => ({ id, name, action });
 
-const outcomeToJson = ({
-  task,
-  host,
-  delegate,
-  status,
-  result,
-  diff,
-  problem,
-}: ItemEvent | ResultEvent): EventOutcome => ({
+const statusToJson = ({ task, host, delegate, status, result, diff, problem }: StatusEvent): EventOutcome => ({
   task: taskToJson(task),
   host,
   ...(delegate !== undefined && { delegate }),

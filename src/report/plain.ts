@@ -3,21 +3,23 @@ import type { Problem } from '../data/errors.ts';
 import { str } from '../data/python.ts';
 import type { Value } from '../data/value.ts';
 import type { HostRecap, RunEvent, TaskInfo } from '../engine/events.ts';
-import { Batch } from './batch.ts';
 import { formatDiff } from './diff.ts';
 import { formatProblem } from './problem.ts';
 import type { Reporter, ReporterOptions } from './reporter.ts';
+import { Batch } from './reporter.ts';
 import {
   failureOf,
   isDebug,
   isDisplayed,
   isQuotable,
   labelOf,
-  type Outcome,
+  RECAP_COUNTS,
   resultJson,
+  STATUS_STYLES,
+  type StatusEvent,
   shownResult,
+  statusOfHost,
 } from './result.ts';
-import { RECAP_COUNTS, STATUS_STYLES, statusOfHost } from './status.ts';
 import { oneLine, type Paint, painter, type Style } from './text.ts';
 
 export class PlainReporter implements Reporter {
@@ -54,7 +56,7 @@ export class PlainReporter implements Reporter {
         break;
       case 'item':
       case 'result':
-        this.#outcome(event);
+        this.#printResult(event);
         break;
       case 'included':
         this.#announce();
@@ -96,12 +98,12 @@ export class PlainReporter implements Reporter {
     if (this.#options.verbosity >= 2) this.#say('dim', `task path: ${oneLine(task.origin.file)}:${task.origin.line}`);
   }
 
-  #outcome(event: Outcome): void {
-    // Ansible sums up a loop that was skipped and, of those that failed, that of `debug` alone.
+  #printResult(event: StatusEvent): void {
+    // After a loop's items, Ansible prints a line for the whole loop only if it was skipped, or is a failed `debug`.
     const isSummedUp = event.status === 'skipped' || (event.status === 'failed' && isDebug(event.task));
-    const itemsSaidIt = event.type === 'result' && event.looped && !isSummedUp;
+    const onlyItemsAreShown = event.type === 'result' && event.looped && !isSummedUp;
     const silent = event.type === 'result' && event.silent;
-    if (!itemsSaidIt && !silent && isDisplayed(event, this.#options)) {
+    if (!onlyItemsAreShown && !silent && isDisplayed(event, this.#options)) {
       this.#announce();
       const diff = event.status === 'changed' && event.diff ? formatDiff(event.diff, this.#paint) : [];
       if (diff.length > 0) this.#out.line(`${diff.join('\n')}\n`);
@@ -135,7 +137,7 @@ export class PlainReporter implements Reporter {
 const itemOf = (label: Value): string => `(item=${oneLine(str(label))})`;
 const itemSuffix = (label: Value | undefined): string => (label === undefined ? '' : ` => ${itemOf(label)}`);
 
-function statusOf(event: Outcome): string {
+function statusOf(event: StatusEvent): string {
   const { status, host, delegate } = event;
   const delegated = delegate !== undefined && delegate !== host && status !== 'skipped';
   const who = `[${oneLine(delegated ? `${host} -> ${delegate}` : host)}]`;
@@ -145,7 +147,7 @@ function statusOf(event: Outcome): string {
   return `${status}: ${who}${itemSuffix(label)}`;
 }
 
-function detailsOf(event: Outcome, verbosity: number): string {
+function detailsOf(event: StatusEvent, verbosity: number): string {
   if (!event.show && verbosity === 0 && event.status !== 'failed') return '';
   return ` => ${resultJson(shownResult(event, verbosity), event.show || verbosity >= 3)}`;
 }

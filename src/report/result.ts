@@ -1,13 +1,34 @@
-// Which parts of a result are worth showing, by the rules of Ansible's default output.
+// Which parts of a result are shown, and in which colour, by the rules of Ansible's default output.
 import { type Problem, RunbookError } from '../data/errors.ts';
 import { dumpJson } from '../data/json.ts';
 import { str } from '../data/python.ts';
 import type { Dict, Key, Value } from '../data/value.ts';
-import type { ItemEvent, ResultEvent, TaskInfo } from '../engine/events.ts';
+import type { HostRecap, ItemEvent, ResultEvent, Status, TaskInfo } from '../engine/events.ts';
 import type { ReporterOptions } from './reporter.ts';
-import { printable } from './text.ts';
+import { printable, type Style } from './text.ts';
 
-export type Outcome = ItemEvent | ResultEvent;
+export const STATUS_STYLES: Readonly<Record<Status, Style>> = {
+  ok: 'green',
+  changed: 'yellow',
+  skipped: 'cyan',
+  failed: 'red',
+};
+
+export const RECAP_COUNTS: readonly (readonly [keyof HostRecap, Style])[] = [
+  ['ok', 'green'],
+  ['changed', 'yellow'],
+  ['unreachable', 'red'],
+  ['failed', 'red'],
+  ['skipped', 'cyan'],
+  ['rescued', 'green'],
+  ['ignored', 'magenta'],
+];
+
+export const statusOfHost = ({ failed, unreachable, changed }: Readonly<HostRecap>): Status =>
+  failed + unreachable > 0 ? 'failed' : changed > 0 ? 'changed' : 'ok';
+
+/** An event that has a status and a result. */
+export type StatusEvent = ItemEvent | ResultEvent;
 
 const NEVER_SHOWN: readonly Key[] = ['failed', 'skipped', 'exception', 'warnings', 'deprecations'];
 const SHOWN_AT_THREE: readonly Key[] = ['invocation', 'diff'];
@@ -22,7 +43,7 @@ const HIDDEN_BY_DEBUG: readonly Key[] = [
 
 export const isDebug = ({ action }: TaskInfo): boolean => /^(ansible\.(builtin|legacy)\.)?debug$/.test(action);
 
-export function shownResult({ task, result }: Outcome, verbosity: number): Dict {
+export function shownResult({ task, result }: StatusEvent, verbosity: number): Dict {
   const debug = isDebug(task);
   const isShown = (key: Key): boolean => {
     if (debug && result.has('msg')) return key === 'msg';
@@ -43,18 +64,18 @@ export function resultJson(value: Value, indented: boolean): string {
 }
 
 /** False for what `display_ok_hosts` and `display_skipped_hosts` leave out. */
-export const isDisplayed = ({ status }: Outcome, options: ReporterOptions): boolean =>
+export const isDisplayed = ({ status }: StatusEvent, options: ReporterOptions): boolean =>
   (status !== 'ok' || options.displayOkHosts) && (status !== 'skipped' || options.displaySkippedHosts);
 
 /** The cause and place of a failure. */
-export function failureOf({ task, result, problem }: Outcome): Problem {
+export function failureOf({ task, result, problem }: StatusEvent): Problem {
   const origin = problem?.origin ?? task.origin;
   const message = problem?.message ?? str(result.get('msg') ?? 'the task failed');
   return { code: problem?.code ?? 'failed', message, origin, hint: problem?.hint };
 }
 
-/** Only a problem's source line has been masked, so the task's own is never quoted. */
-export const isQuotable = ({ problem }: Outcome): boolean => problem?.origin !== undefined;
+/** Secrets are masked in a problem's source line but not in the task's, so only the former may be quoted. */
+export const isQuotable = ({ problem }: StatusEvent): boolean => problem?.origin !== undefined;
 
 export const labelOf = (event: ItemEvent): string =>
   event.label === null && event.result.has('censored') ? '(censored due to no_log)' : str(event.label);

@@ -1,4 +1,4 @@
-// Text on its way to a terminal: made harmless first, coloured second.
+// Text for a terminal. Escape it before colouring it, since colours are control characters too.
 import { isAbsolute, relative, sep } from 'node:path';
 import type { Origin } from '../data/origin.ts';
 

@@ -108,11 +108,39 @@ describe('on a terminal', () => {
     expect(lines.length).toBeLessThanOrEqual(10);
   });
 
+  test('shows a retry until there is progress again, and keeps the bar', async () => {
+    reporter.onEvent(item(task, 'ok', 'a', {}, { total: 2 }));
+    for (const retriesLeft of [3, 2]) reporter.onEvent({ type: 'retry', task, host: 'h1', retriesLeft });
+    expect((await nextFrame()).slice(1, 3)).toEqual([expect.stringContaining('1/2'), '    › retrying, 2 left']);
+    reporter.onEvent({ type: 'progress', task, host: 'h1', message: '100%s' });
+    expect((await nextFrame())[2]).toBe('    › 100%s');
+    reporter.onEvent(item(task, 'ok', 'b', {}, { total: 2 }));
+    expect((await nextFrame()).slice(1, 3)).toEqual([expect.stringContaining('2/2'), '']);
+  });
+
+  test('draws several tasks at once, and finishes each with its own result', async () => {
+    const [second, third] = [2, 3].map((id) => taskInfo(`Task ${id}`, { id }));
+    reporter.onEvent({ type: 'task', task });
+    reporter.onEvent({ type: 'progress', task: second, host: 'h1', message: 'two' });
+    reporter.onEvent({ type: 'progress', task, host: 'h1', message: 'one' });
+    const frame = async () => (await nextFrame()).slice(0, -3).map((line) => line.slice(4));
+    expect(await frame()).toEqual(['Deploy', '› one', 'Task 2', '› two']);
+    reporter.onEvent(result(second, 'changed'));
+    reporter.onEvent({ type: 'task', task: third });
+    await jest.advanceTimersByTimeAsync(80);
+    expect(written.stdout).toContain('  ● Task 2  changed\n');
+    expect(await frame()).toEqual(['Deploy', '› one', 'Task 3']);
+    reporter.onEvent(result(task, 'skipped'));
+    await reporter.close();
+    expect(written.stdout).toMatch(/○ Deploy {2}skipped.*\n {2}… Task 3 {2}unfinished/);
+  });
+
   test('holds a warning for its task, but not for long', async () => {
     const warning = (message) => ({ type: 'warning', problem: { code: 'api', message } });
     reporter.onEvent(warning('early'));
     reporter.onEvent({ type: 'task', task });
     reporter.onEvent(warning('late'));
+    await jest.advanceTimersByTimeAsync(0);
     expect(written.stderr).toBe('warning: early\n');
     await jest.advanceTimersByTimeAsync(1200);
     expect(written.stderr).toBe('warning: early\nwarning: late\n');

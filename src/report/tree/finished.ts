@@ -1,18 +1,37 @@
-// A finished task: one line, and below it whatever deserves more.
+// The title and output of a finished task: its counts, and its messages, diffs and failures.
 import { basename } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
+import { str } from '../../data/python.ts';
+import { type Dict, isDict, isList, type Value } from '../../data/value.ts';
 import type { Status } from '../../engine/events.ts';
+import { formatDiff, readableYaml } from '../diff.ts';
+import { excerpt } from '../problem.ts';
 import type { ReporterOptions } from '../reporter.ts';
-import { isDisplayed, labelOf, type Outcome } from '../result.ts';
-import { STATUS_STYLES } from '../status.ts';
-import { oneLine, type Paint } from '../text.ts';
-import { detailsOf, type Page, placeLines } from './details.ts';
-import { clip, duration, icon, indent } from './layout.ts';
+import {
+  failureOf,
+  isDisplayed,
+  isQuotable,
+  labelOf,
+  STATUS_STYLES,
+  type StatusEvent,
+  shownResult,
+} from '../result.ts';
+import { linesOf, oneLine, type Paint, placeOf } from '../text.ts';
+import { clip, duration, icon, indent, wrap } from './layout.ts';
 import type { HostRun, TaskRun } from './task-run.ts';
 
-interface Settings extends ReporterOptions {
+export interface TaskSummary {
+  readonly status: Status;
+  /** Empty if the task is not shown. */
+  readonly title: string;
+  /** Each line ends in a line feed. */
+  readonly output: string;
+}
+
+/** How the lines below a task's title are laid out. */
+interface Page extends ReporterOptions {
   readonly paint: Paint;
-  readonly columns: number;
+  readonly width: number;
   readonly nameHosts: boolean;
 }
 
@@ -21,30 +40,37 @@ const WORST_FIRST: readonly Status[] = ['failed', 'changed', 'ok', 'skipped'];
 const MOST_LISTED: Readonly<Partial<Record<Status, number>>> = { changed: 5, failed: 10 };
 const NOTABLE_MS = 500;
 
-export function finishedLines(run: TaskRun, settings: Settings): string[] {
-  const outcomes = [...run.hosts.values()].flatMap(outcomesOf);
-  const displayed = outcomes.filter((event) => isDisplayed(event, settings));
-  if (run.isComplete && displayed.length === 0 && run.included.size === 0) return [];
-  const page = { ...settings, width: Math.max(30, settings.columns - 2 * run.level - 4) };
+/** Where a failure's message is only "non-zero return code" or "Assertion failed", these hold the cause. */
+const EVIDENCE = ['assertion', 'rc', 'stdout', 'stderr'];
+const MOST_EVIDENCE_LINES = 10;
+
+export function summarize(run: TaskRun, page: Page): TaskSummary {
+  const events = [...run.hosts.values()].flatMap(eventsOf);
+  const status = WORST_FIRST.find((status) => events.some((event) => event.status === status)) ?? 'ok';
+  const displayed = events.filter((event) => isDisplayed(event, page));
+  if (run.isComplete && displayed.length === 0 && run.included.size === 0) return { status, title: '', output: '' };
   const failures = displayed.filter(({ status }) => status === 'failed').slice(0, MOST_LISTED.failed);
   const places = new Set(failures.map((event) => placeLines(event, page).join('\n')));
-  const body = [...listing(displayed, page, settings.nameHosts), ...[...places].flatMap((text) => text.split('\n'))];
-  return indent([headline(run, outcomes, settings.paint), ...indent(body)], run.level);
+  const name = oneLine(run.task.name.trim());
+  return {
+    status,
+    title: `${status === 'skipped' ? page.paint('dim', name) : name}  ${notesOf(run, events, page.paint)}`,
+    output: [...listing(displayed, page), ...places].map((line) => `${line}\n`).join(''),
+  };
 }
 
-/** A loop's items speak for it, unless the loop itself broke. */
-function outcomesOf({ items, result }: HostRun): Outcome[] {
+/** A loop is shown as its items. Its own result is added if it failed although no item did. */
+function eventsOf({ items, result }: HostRun): StatusEvent[] {
   const broke = result?.status === 'failed' && !items.some(({ status }) => status === 'failed');
   return result && (items.length === 0 || broke) ? [...items, result] : items;
 }
 
-function headline(run: TaskRun, outcomes: readonly Outcome[], paint: Paint): string {
+function notesOf(run: TaskRun, events: readonly StatusEvent[], paint: Paint): string {
   const counts = WORST_FIRST.map((status) => ({
     status,
-    count: outcomes.filter((event) => event.status === status).length,
+    count: events.filter((event) => event.status === status).length,
   })).filter(({ count }) => count > 0);
-  const worst = counts[0]?.status ?? 'ok';
-  const counted = outcomes.length > 1 || outcomes[0]?.type === 'item';
+  const counted = events.length > 1 || events[0]?.type === 'item';
   const tally = counts
     .filter(({ status }) => counted || status !== 'ok')
     .map(({ status, count }) =>
@@ -57,17 +83,15 @@ function headline(run: TaskRun, outcomes: readonly Outcome[], paint: Paint): str
     run.included.size > 0 && clip(oneLine([...run.included].map((target) => basename(target)).join(', ')), 40),
     run.elapsed >= NOTABLE_MS && duration(run.elapsed),
   ].flatMap((note) => (note ? paint('dim', note) : []));
-  const name = oneLine(run.task.name.trim());
-  const title = `${run.isComplete ? icon(worst, paint) : paint('dim', '…')} ${worst === 'skipped' ? paint('dim', name) : name}`;
-  return `${title}  ${[...tally, ...notes].join(paint('dim', ' · '))}`.trimEnd();
+  return [...tally, ...notes].join(paint('dim', ' · '));
 }
 
 /** Messages and diffs are always listed. Other items and hosts are, up to a limit, if they changed or failed. */
-function listing(outcomes: readonly Outcome[], page: Page, nameHosts: boolean): string[] {
+function listing(events: readonly StatusEvent[], page: Page): string[] {
   const room = { ...MOST_LISTED };
-  const lines = outcomes.flatMap((event) => {
+  const lines = events.flatMap((event) => {
     const details = event.type === 'result' && event.silent ? [] : detailsOf(event, page);
-    const label = titleOf(event, nameHosts);
+    const label = titleOf(event, page.nameHosts);
     if (label === undefined) return details;
     if (page.verbosity === 0 && (details.length === 0 || event.status === 'failed')) {
       const left = room[event.status];
@@ -87,11 +111,57 @@ function listing(outcomes: readonly Outcome[], page: Page, nameHosts: boolean): 
   ];
 }
 
-function titleOf(event: Outcome, nameHosts: boolean): string | undefined {
+function titleOf(event: StatusEvent, nameHosts: boolean): string | undefined {
   const { host, delegate = host } = event;
   const parts = [
     ...(nameHosts ? [delegate === host ? host : `${host} → ${delegate}`] : []),
     ...(event.type === 'item' ? [labelOf(event)] : []),
   ];
   return parts.length > 0 ? oneLine(parts.join(': ')) : undefined;
+}
+
+function detailsOf(event: StatusEvent, page: Page): string[] {
+  const diff = event.status === 'changed' && event.diff ? formatDiff(event.diff, page.paint) : [];
+  // A result is masked when it is first read, which takes time.
+  if (page.verbosity === 0 && !event.show && event.status !== 'failed') return diff;
+  const result = shownResult(event, page.verbosity);
+  if (event.status === 'failed') {
+    return [...causeOf(event, page), ...(page.verbosity > 0 ? dimmed(result, page) : evidenceOf(result, page))];
+  }
+  if (event.show && event.status !== 'skipped') {
+    return [...diff, ...textOf(result.has('msg') ? (result.get('msg') ?? null) : result, page.width)];
+  }
+  return page.verbosity > 0 ? [...diff, ...dimmed(result, page)] : diff;
+}
+
+/** Kept apart from the details, since the failures of a loop or of several hosts share one place. */
+function placeLines(event: StatusEvent, { paint, cwd, width }: Page): string[] {
+  const { origin = event.task.origin, hint } = failureOf(event);
+  return [
+    `${paint('dim', 'at')} ${placeOf(origin, cwd)}`,
+    ...(isQuotable(event) ? excerpt(origin, 'red', paint, width - 12) : []),
+    ...(hint ? textOf(`hint: ${hint}`, width).map((line) => paint('cyan', line)) : []),
+  ];
+}
+
+const causeOf = (event: StatusEvent, { paint, width }: Page): string[] =>
+  textOf(failureOf(event).message, width).map((line) => paint('red', line));
+
+function evidenceOf(result: Dict, { paint }: Page): string[] {
+  return EVIDENCE.flatMap((key) => {
+    const text = str(result.get(key) ?? '');
+    if (text.trim() === '') return [];
+    const lines = linesOf(text);
+    if (lines.length === 1) return `${paint('dim', `${key}:`)} ${lines[0]}`;
+    const cut = lines.length > MOST_EVIDENCE_LINES ? ` (the last ${MOST_EVIDENCE_LINES} of ${lines.length} lines)` : '';
+    return [paint('dim', `${key}${cut}:`), ...indent(lines.slice(-MOST_EVIDENCE_LINES))];
+  });
+}
+
+const dimmed = (result: Dict, { paint, width }: Page): string[] =>
+  result.size === 0 ? [] : textOf(result, width).map((line) => paint('dim', line));
+
+function textOf(value: Value, width: number): string[] {
+  if (isDict(value) || isList(value)) return linesOf(readableYaml(value));
+  return linesOf(str(value)).flatMap((line) => wrap(line, width));
 }

@@ -1,5 +1,5 @@
 import type { Status } from '../../engine/events.ts';
-import { STATUS_STYLES } from '../status.ts';
+import { STATUS_STYLES } from '../result.ts';
 import type { Paint } from '../text.ts';
 
 const ICONS: Readonly<Record<Status, string>> = { ok: '✔', changed: '●', skipped: '○', failed: '✖' };
@@ -29,11 +29,4 @@ export function duration(milliseconds: number): string {
   const seconds = Math.round(milliseconds / 1000);
   if (seconds < 60) return `${(milliseconds / 1000).toFixed(1)}s`;
   return `${Math.floor(seconds / 60)}m ${seconds % 60}s`;
-}
-
-export const BAR_WIDTH = 20;
-
-export function bar(fraction: number, paint: Paint): string {
-  const filled = Math.floor(BAR_WIDTH * Math.min(fraction, 1));
-  return paint('cyan', '━'.repeat(filled)) + paint('dim', '─'.repeat(BAR_WIDTH - filled));
 }

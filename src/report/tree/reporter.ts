@@ -1,14 +1,13 @@
-// A tree for people: finished tasks scroll away, and only the running one is redrawn.
-import type { ResultEvent, RunEvent, TaskInfo } from '../../engine/events.ts';
+// A tree for people: finished tasks scroll away, and only the running ones are redrawn.
+import type { HostRecap, RunEvent, TaskInfo } from '../../engine/events.ts';
 import { formatProblem } from '../problem.ts';
 import type { Reporter, ReporterOptions } from '../reporter.ts';
-import { oneLine, type Paint, painter } from '../text.ts';
-import { finishedLines } from './finished.ts';
-import { duration } from './layout.ts';
-import { LiveTree } from './live.ts';
-import { Screen } from './screen.ts';
-import { summaryLines } from './summary.ts';
-import { type HostRun, TaskRun } from './task-run.ts';
+import { RECAP_COUNTS, statusOfHost } from '../result.ts';
+import { oneLine, type Paint, painter, placeOf } from '../text.ts';
+import { summarize } from './finished.ts';
+import { duration, icon } from './layout.ts';
+import { Screen } from './renderer.ts';
+import { type HostEvent, TreeTask } from './tasks.ts';
 
 const FRAME_MS = 80;
 /** A warning reads best below its task's line, but should not wait long for it. */
@@ -18,12 +17,15 @@ export class TreeReporter implements Reporter {
   readonly #options: ReporterOptions;
   readonly #paint: Paint;
   readonly #screen: Screen;
-  readonly #live: LiveTree;
   readonly #frames = setInterval(() => this.#drawFrame(), FRAME_MS).unref();
+  readonly #running = new Map<number, TreeTask>();
   readonly #playHosts = new Set<string>();
-  readonly #failures = new Map<string, ResultEvent>();
+  /** The task of each host's last failure that was not ignored. */
+  readonly #failures = new Map<string, TaskInfo>();
   readonly #problems: string[] = [];
-  #running: TaskRun | undefined;
+  /** An `included` event names no task, and belongs to the one that reported last. */
+  #latest: TreeTask | undefined;
+  #written: Promise<unknown> = Promise.resolve();
   #startedAt: number | undefined;
   #tasks = 0;
   #changes = 0;
@@ -32,8 +34,7 @@ export class TreeReporter implements Reporter {
   constructor(options: ReporterOptions) {
     this.#options = options;
     this.#paint = painter(options.color);
-    this.#screen = new Screen(options.stdout);
-    this.#live = new LiveTree(this.#paint);
+    this.#screen = new Screen(options.stdout, this.#paint);
   }
 
   readonly onEvent = (event: RunEvent): void => {
@@ -42,46 +43,33 @@ export class TreeReporter implements Reporter {
         this.#startPlay(event.name);
         break;
       case 'no-hosts':
-        this.#finishTask();
-        this.#screen.print([this.#paint('dim', `  no hosts ${event.reason === 'none-left' ? 'are left' : 'matched'}`)]);
+        this.#print([this.#paint('dim', `  no hosts ${event.reason === 'none-left' ? 'are left' : 'matched'}`)]);
         break;
       case 'task':
-        this.#enter(event.task);
-        break;
-      case 'progress':
-        this.#hostOf(event).activity = event.message;
-        break;
-      case 'retry':
-        this.#hostOf(event).activity = `retrying, ${event.retriesLeft} left`;
-        break;
-      case 'item':
-        this.#hostOf(event).items.push(event);
-        this.#hostOf(event).activity = undefined;
-        break;
-      case 'result':
-        this.#record(event);
+        this.#taskOf(event.task);
         break;
       case 'included':
-        this.#running?.included.add(event.target);
+        this.#latest?.run.included.add(event.target);
         break;
       case 'warning':
       case 'error':
         this.#problems.push(formatProblem(event.problem, event.type, this.#options));
-        if (event.type === 'error' || !this.#running) this.#finishTask();
+        if (event.type === 'error' || this.#running.size === 0) this.#finishTasks();
         break;
-      case 'recap': {
-        this.#finishTask();
-        const run = { elapsed: this.#elapsed, failures: this.#failures, paint: this.#paint, cwd: this.#options.cwd };
-        this.#screen.print(summaryLines(event.hosts, run));
-        this.#screen.draw([]);
-      }
+      case 'recap':
+        this.#print(this.#recapLines(event.hosts));
+        this.#inOrder(() => this.#screen.flush());
+        break;
+      default:
+        this.#update(event);
     }
   };
 
   async suspend<T>(work: () => Promise<T>): Promise<T> {
-    this.#screen.draw([]);
     this.#prompts += 1;
     try {
+      await this.#written;
+      this.#screen.flush();
       return await work();
     } finally {
       this.#prompts -= 1;
@@ -90,63 +78,94 @@ export class TreeReporter implements Reporter {
 
   async close(): Promise<void> {
     clearInterval(this.#frames);
-    this.#finishTask();
-    this.#live.close();
-    this.#screen.draw([]);
+    this.#finishTasks();
+    await this.#written;
+    this.#screen.flush();
   }
 
-  get #elapsed(): number {
-    return this.#startedAt === undefined ? 0 : performance.now() - this.#startedAt;
-  }
-
-  get #layout() {
-    return { columns: this.#screen.columns, nameHosts: this.#playHosts.size > 1 };
+  get #elapsed(): string {
+    return duration(this.#startedAt === undefined ? 0 : performance.now() - this.#startedAt);
   }
 
   #startPlay(name: string): void {
-    this.#finishTask();
-    this.#playHosts.clear();
     const gap = this.#startedAt === undefined ? [] : [''];
-    this.#screen.print([...gap, this.#paint('bold', oneLine(name.trim()) || 'Play')]);
+    this.#print([...gap, this.#paint('bold', oneLine(name.trim()) || 'Play')]);
+    this.#playHosts.clear();
     this.#startedAt ??= performance.now();
   }
 
-  #enter(task: TaskInfo): TaskRun {
-    if (this.#running?.task.id === task.id) return this.#running;
-    this.#finishTask();
+  /** No event says that a task has ended. It has if another starts, and every host that it reported on has a result. */
+  #taskOf(info: TaskInfo): TreeTask {
+    const known = this.#running.get(info.id);
+    if (known) return known;
+    this.#finishTasks([...this.#running.values()].filter(({ run }) => run.isComplete));
+    const task = new TreeTask(info, this.#screen);
+    this.#running.set(info.id, task);
     this.#tasks += 1;
-    this.#running = new TaskRun(task);
-    return this.#running;
+    return task;
   }
 
-  #hostOf({ task, host }: { task: TaskInfo; host: string }): HostRun {
-    this.#playHosts.add(host);
-    return this.#enter(task).host(host);
-  }
-
-  #record(event: ResultEvent): void {
-    this.#hostOf(event).result = event;
+  #update(event: HostEvent): void {
+    this.#playHosts.add(event.host);
+    this.#latest = this.#taskOf(event.task);
+    this.#latest.update(event);
+    if (event.type !== 'result') return;
     if (event.status === 'changed') this.#changes += 1;
-    if (event.status === 'failed' && !event.ignored) this.#failures.set(event.host, event);
+    if (event.status === 'failed' && !event.ignored) this.#failures.set(event.host, event.task);
   }
 
-  #finishTask(): void {
-    const settings = { ...this.#options, ...this.#layout, paint: this.#paint };
-    if (this.#running) this.#screen.print(finishedLines(this.#running, settings));
-    this.#running = undefined;
+  /** listr2 ends a task asynchronously, and later output must not overtake it. */
+  #inOrder(write: () => unknown): void {
+    this.#written = this.#written.then(write);
+  }
+
+  #finishTasks(tasks = [...this.#running.values()]): void {
+    for (const task of tasks) {
+      const width = Math.max(30, this.#screen.columns - 2 * task.run.level - 4);
+      const page = { ...this.#options, paint: this.#paint, width, nameHosts: this.#playHosts.size > 1 };
+      const summary = summarize(task.run, page);
+      this.#running.delete(task.run.task.id);
+      this.#inOrder(() => task.finish(summary));
+    }
     this.#writeProblems();
+  }
+
+  /** Prints below every task so far. */
+  #print(lines: readonly string[]): void {
+    this.#finishTasks();
+    this.#inOrder(() => this.#screen.print(lines));
   }
 
   #writeProblems(): void {
     if (this.#problems.length === 0) return;
-    this.#screen.draw([]);
-    this.#options.stderr.write(`${this.#problems.splice(0).join('\n')}\n`);
+    const text = `${this.#problems.splice(0).join('\n')}\n`;
+    this.#inOrder(() => {
+      this.#screen.flush();
+      this.#options.stderr.write(text);
+    });
   }
 
   #drawFrame(): void {
     if (this.#prompts > 0) return;
-    if (this.#running && this.#running.elapsed > HOLD_WARNINGS_MS) this.#writeProblems();
-    const footer = this.#paint('dim', `task ${this.#tasks} · ${this.#changes} changed · ${duration(this.#elapsed)}`);
-    this.#screen.draw(this.#running ? [...this.#live.frame(this.#running, this.#layout), '', footer] : []);
+    if ([...this.#running.values()].some(({ run }) => run.elapsed > HOLD_WARNINGS_MS)) this.#writeProblems();
+    const footer = this.#paint('dim', `task ${this.#tasks} · ${this.#changes} changed · ${this.#elapsed}`);
+    this.#inOrder(() => this.#screen.drawFrame(footer, this.#playHosts.size > 1));
+  }
+
+  /** Says where each failed host failed, since that may have scrolled away. */
+  #recapLines(hosts: ReadonlyMap<string, Readonly<HostRecap>>): string[] {
+    const paint = this.#paint;
+    const width = [...hosts.keys()].reduce((widest, host) => Math.max(widest, host.length), 0);
+    const rows = [...hosts].flatMap(([host, recap]) => {
+      const failed = statusOfHost(recap) === 'failed';
+      const counts = RECAP_COUNTS.filter(([name]) => recap[name] > 0 || name === 'changed').map(([name, style]) =>
+        paint(recap[name] > 0 ? style : 'dim', `${recap[name]} ${name}`),
+      );
+      const row = `  ${icon(failed ? 'failed' : 'ok', paint)} ${oneLine(host).padEnd(width)}  ${counts.join(paint('dim', ' · '))}`;
+      const task = failed && this.#failures.get(host);
+      if (!task) return row;
+      return [row, `    ${oneLine(task.name.trim())}  ${paint('dim', placeOf(task.origin, this.#options.cwd))}`];
+    });
+    return ['', `${paint('bold', 'Recap')}  ${paint('dim', this.#elapsed)}`, ...rows];
   }
 }

@@ -1,18 +1,21 @@
+// The contexts of the tree's listr2 tasks.
 import type { ItemEvent, ResultEvent, TaskInfo } from '../../engine/events.ts';
 
+/** One task on one host. */
 export interface HostRun {
+  readonly run: TaskRun;
   readonly items: ItemEvent[];
-  /** What it is doing or waiting for just now. */
-  activity?: string | undefined;
   result?: ResultEvent;
 }
 
-/** What has been heard of one task. */
+/** The results of one task so far. */
 export class TaskRun {
   readonly task: TaskInfo;
   readonly hosts = new Map<string, HostRun>();
   readonly included = new Set<string>();
   readonly #startedAt = performance.now();
+  /** listr2 has a state for failed and for skipped, but none for changed. */
+  changed = false;
 
   constructor(task: TaskInfo) {
     this.task = task;
@@ -33,7 +36,7 @@ export class TaskRun {
   }
 
   host(name: string): HostRun {
-    const host = this.hosts.get(name) ?? { items: [] };
+    const host = this.hosts.get(name) ?? { run: this, items: [] };
     this.hosts.set(name, host);
     return host;
   }
