@@ -54,6 +54,15 @@ test.each([
   ],
 ])('shows %s', async (_name, events, lines) => {
   expect((await report('tree', events)).stdout).toBe(`${lines.join('\n')}\n`);
+
+  // A task that lasts until a frame is printed from its listr2 task.
+  const { reporter, written } = await open('tree');
+  for (const [at, event] of events.entries()) {
+    reporter.onEvent(event);
+    if (at === 0) await jest.advanceTimersByTimeAsync(80);
+  }
+  await reporter.close();
+  expect(written.stdout).toBe(`${lines.join('\n')}\n`);
 });
 
 test('closes with a summary that says where a host failed', async () => {
@@ -110,8 +119,11 @@ describe('on a terminal', () => {
 
   test('shows a retry until there is progress again, and keeps the bar', async () => {
     reporter.onEvent(item(task, 'ok', 'a', {}, { total: 2 }));
-    for (const retriesLeft of [3, 2]) reporter.onEvent({ type: 'retry', task, host: 'h1', retriesLeft });
-    expect((await nextFrame()).slice(1, 3)).toEqual([expect.stringContaining('1/2'), '    › retrying, 2 left']);
+    for (const retriesLeft of [3, 2]) {
+      reporter.onEvent({ type: 'retry', task, host: 'h1', retriesLeft });
+      const [, bar, output] = await nextFrame();
+      expect([bar, output]).toEqual([expect.stringContaining('1/2'), `    › retrying, ${retriesLeft} left`]);
+    }
     reporter.onEvent({ type: 'progress', task, host: 'h1', message: '100%s' });
     expect((await nextFrame())[2]).toBe('    › 100%s');
     reporter.onEvent(item(task, 'ok', 'b', {}, { total: 2 }));

@@ -3,12 +3,12 @@ import { type ListrRenderer, type ListrTaskObject, Spinner } from 'listr2';
 import type { Output } from '../reporter.ts';
 import { labelOf } from '../result.ts';
 import { linesOf, oneLine, type Paint } from '../text.ts';
+import type { TaskSummary } from './finished.ts';
 import { clip, duration, icon, indent, wrap } from './layout.ts';
 import { type HostRun, TaskRun } from './task-run.ts';
 
 type Task = ListrTaskObject<TaskRun | HostRun>;
 
-const MOST_HOSTS = 6;
 const MOST_OUTPUT_LINES = 3;
 const BAR_WIDTH = 20;
 
@@ -26,11 +26,17 @@ export class TreeRenderer implements ListrRenderer {
   }
 
   render(): void {
-    for (const task of this.#tasks) this.#screen?.add(task);
+    for (const task of this.#tasks) this.#screen?.running.add(task);
   }
 
   end(): void {
-    for (const task of this.#tasks) this.#screen?.finish(task);
+    for (const task of this.#tasks) {
+      this.#screen?.running.delete(task);
+      const run = task.listr.ctx;
+      if (!(run instanceof TaskRun)) continue;
+      const status = task.hasFailed() ? 'failed' : task.isSkipped() ? 'skipped' : run.changed ? 'changed' : 'ok';
+      this.#screen?.printTask(run, { status, title: task.title ?? '', output: task.output ?? '' });
+    }
   }
 }
 
@@ -46,10 +52,10 @@ const textOf = (lines: readonly string[]) => lines.map((line) => `${line}\n`).jo
  * Every write restores the modes that it sets, so a process that is killed leaves the terminal as it found it.
  */
 export class Screen {
+  readonly running = new Set<Task>();
   readonly #output: Output;
   readonly #paint: Paint;
   readonly #spinner = new Spinner();
-  readonly #running = new Set<Task>();
   #finished = '';
   #liveRows = 0;
 
@@ -62,19 +68,10 @@ export class Screen {
     return this.#output.columns || 80;
   }
 
-  add(task: Task): void {
-    this.#running.add(task);
-  }
-
-  /** As in listr2's own renderers, a task without a title is not shown. */
-  finish(task: Task): void {
-    this.#running.delete(task);
-    const run = task.listr.ctx;
-    if (!(run instanceof TaskRun) || !task.title) return;
-    const status = task.hasFailed() ? 'failed' : task.isSkipped() ? 'skipped' : run.changed ? 'changed' : 'ok';
+  printTask(run: TaskRun, { status, title, output }: TaskSummary): void {
+    if (title === '') return;
     const mark = run.isComplete ? icon(status, this.#paint) : this.#paint('dim', '…');
-    const output = task.output?.split('\n').slice(0, -1) ?? [];
-    this.print(indent([`${mark} ${task.title}`.trimEnd(), ...indent(output)], run.level));
+    this.print(indent([`${mark} ${title}`.trimEnd(), ...indent(output.split('\n').slice(0, -1))], run.level));
   }
 
   /** The lines appear with the next frame. */
@@ -84,7 +81,7 @@ export class Screen {
 
   drawFrame(footer: string, nameHosts: boolean): void {
     this.#spinner.spin();
-    const lines = [...this.#running].flatMap((task) => this.#taskLines(task, nameHosts));
+    const lines = [...this.running].flatMap((task) => this.#taskLines(task, nameHosts));
     this.flush(lines.length > 0 ? [...lines, '', footer] : []);
   }
 
@@ -106,16 +103,16 @@ export class Screen {
       `${this.#paint('cyan', this.#spinner.fetch())} ${text}`,
       ...indent(below),
     ];
-    const hosts = [...this.#running].flatMap((task) => {
+    const hosts = [...this.running].flatMap((task) => {
       const host = task.listr.ctx;
       if (host instanceof TaskRun || host.run !== run) return [];
       const room = nameHosts ? width - 2 : width;
       const lines = [...this.#loopLines(host, room), ...this.#outputLines(task, room - 2)];
-      return [nameHosts ? spinning(clip(task.title ?? '', room), lines) : lines];
+      return nameHosts ? spinning(clip(task.title ?? '', room), lines) : lines;
     });
     const time = run.elapsed >= 1000 ? `  ${duration(run.elapsed)}` : '';
     const heading = clip(title, width - time.length) + this.#paint('dim', time);
-    return indent(spinning(heading, hosts.slice(0, MOST_HOSTS).flat()), run.level);
+    return indent(spinning(heading, hosts), run.level);
   }
 
   #loopLines({ items }: HostRun, width: number): string[] {

@@ -7,7 +7,8 @@ import { oneLine, type Paint, painter, placeOf } from '../text.ts';
 import { summarize } from './finished.ts';
 import { duration, icon } from './layout.ts';
 import { Screen } from './renderer.ts';
-import { type HostEvent, TreeTask } from './tasks.ts';
+import type { HostEvent } from './task-run.ts';
+import { TreeTask } from './tasks.ts';
 
 const FRAME_MS = 80;
 /** A warning reads best below its task's line, but should not wait long for it. */
@@ -147,7 +148,10 @@ export class TreeReporter implements Reporter {
 
   #drawFrame(): void {
     if (this.#prompts > 0) return;
-    if ([...this.#running.values()].some(({ run }) => run.elapsed > HOLD_WARNINGS_MS)) this.#writeProblems();
+    for (const task of this.#running.values()) {
+      task.show();
+      if (task.run.elapsed > HOLD_WARNINGS_MS) this.#writeProblems();
+    }
     const footer = this.#paint('dim', `task ${this.#tasks} · ${this.#changes} changed · ${this.#elapsed}`);
     this.#inOrder(() => this.#screen.drawFrame(footer, this.#playHosts.size > 1));
   }

@@ -1,10 +1,13 @@
 // The contexts of the tree's listr2 tasks.
-import type { ItemEvent, ResultEvent, TaskInfo } from '../../engine/events.ts';
+import type { ItemEvent, ResultEvent, RunEvent, TaskInfo } from '../../engine/events.ts';
+
+export type HostEvent = Extract<RunEvent, { host: string }>;
 
 /** One task on one host. */
 export interface HostRun {
   readonly run: TaskRun;
   readonly items: ItemEvent[];
+  latest: HostEvent;
   result?: ResultEvent;
 }
 
@@ -35,9 +38,11 @@ export class TaskRun {
     return this.hosts.size > 0 && [...this.hosts.values()].every(({ result }) => result);
   }
 
-  host(name: string): HostRun {
-    const host = this.hosts.get(name) ?? { run: this, items: [] };
-    this.hosts.set(name, host);
-    return host;
+  record(event: HostEvent): void {
+    const host: HostRun = this.hosts.get(event.host) ?? { run: this, items: [], latest: event };
+    this.hosts.set(event.host, host);
+    host.latest = event;
+    if (event.type === 'item') host.items.push(event);
+    if (event.type === 'result') host.result = event;
   }
 }
