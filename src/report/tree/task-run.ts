@@ -1,18 +1,24 @@
-import type { ItemEvent, ResultEvent, TaskInfo } from '../../engine/events.ts';
+// The contexts of the tree's listr2 tasks.
+import type { ItemEvent, ResultEvent, RunEvent, TaskInfo } from '../../engine/events.ts';
 
+export type HostEvent = Extract<RunEvent, { host: string }>;
+
+/** One task on one host. */
 export interface HostRun {
+  readonly run: TaskRun;
   readonly items: ItemEvent[];
-  /** What it is doing or waiting for just now. */
-  activity?: string | undefined;
+  latest: HostEvent;
   result?: ResultEvent;
 }
 
-/** What has been heard of one task. */
+/** The results of one task so far. */
 export class TaskRun {
   readonly task: TaskInfo;
   readonly hosts = new Map<string, HostRun>();
   readonly included = new Set<string>();
   readonly #startedAt = performance.now();
+  /** listr2 has a state for failed and for skipped, but none for changed. */
+  changed = false;
 
   constructor(task: TaskInfo) {
     this.task = task;
@@ -32,9 +38,11 @@ export class TaskRun {
     return this.hosts.size > 0 && [...this.hosts.values()].every(({ result }) => result);
   }
 
-  host(name: string): HostRun {
-    const host = this.hosts.get(name) ?? { items: [] };
-    this.hosts.set(name, host);
-    return host;
+  record(event: HostEvent): void {
+    const host: HostRun = this.hosts.get(event.host) ?? { run: this, items: [], latest: event };
+    this.hosts.set(event.host, host);
+    host.latest = event;
+    if (event.type === 'item') host.items.push(event);
+    if (event.type === 'result') host.result = event;
   }
 }
