@@ -155,3 +155,9 @@ test('options choose what is written', async () => {
   expect([read('out/é tool').length, read('out/empty')]).toEqual([300_000, 'newer']);
   expect(results[1].msg).toContain('--transform');
 });
+
+test("a download that is refused fails in Ansible's words", async () => {
+  const url = `http://${await serve((_, response) => response.writeHead(404).end())}/package.zip`;
+  const { results } = await runEach([{ unarchive: { src: url, remote_src: true, dest: '.' } }]);
+  expect(results[0].msg).toMatch(/^Failure downloading http.*404/);
+});

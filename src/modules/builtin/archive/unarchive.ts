@@ -43,7 +43,7 @@ async function fetchSource(args: Args, scratch: string, context: ModuleContext):
   if (statOf(locate(src, context))) return locate(src, context);
   if (!src.includes('://')) throw new ModuleFailure(`Source '${src}' does not exist`);
   return withResponse({ url: src }, { ...DOWNLOAD, validate_certs }, context, async (response) => {
-    if (!response.ok) throw new ModuleFailure(`ModuleFailure downloading ${src}, ${response.msg}`);
+    if (!response.ok) throw new ModuleFailure(`Failure downloading ${src}, ${response.msg}`);
     return (await saveBody(response, scratch)).path;
   });
 }

@@ -40,7 +40,7 @@ export class Helm {
     const output = { stdout, stderr, command: this.commandText(args) };
     if (rc === 0) return output;
     throw new ModuleFailure(
-      `ModuleFailure when executing Helm command. Exited ${rc}.\nstdout: ${stdout}\nstderr: ${stderr}`,
+      `Failure when executing Helm command. Exited ${rc}.\nstdout: ${stdout}\nstderr: ${stderr}`,
       output,
     );
   }
