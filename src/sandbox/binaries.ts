@@ -1,10 +1,12 @@
 // Where the servers come from: the user's own folder, the cache, conda-forge, or the official downloads.
+
 import { randomUUID } from 'node:crypto';
-import { accessSync, constants, existsSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { copyFile, mkdir, rename } from 'node:fs/promises';
-import { basename, delimiter, join, resolve } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import { RunbookError } from '../data/errors.ts';
 import type { Environment } from '../data/files.ts';
+import { isExecutable, which } from '../system/process.ts';
 import { cacheFolder } from './files.ts';
 import { endedEarly, type Workspace } from './workspace.ts';
 
@@ -46,8 +48,7 @@ export async function findBinaries(context: Context): Promise<string> {
 }
 
 async function fetchBinaries(into: string, staging: string, { env, workspace, progress }: Context): Promise<void> {
-  const folders = env.PATH?.split(delimiter).filter(Boolean) ?? [];
-  const installer = INSTALLERS.flatMap((name) => folders.map((folder) => resolve(folder, name))).find(isExecutable);
+  const installer = INSTALLERS.map((name) => which(name, { PATH: env.PATH ?? '' }, process.cwd())).find(Boolean);
   if (!installer) {
     const { download, officialRelease } = await import('./download.ts');
     return download(officialRelease(process), into, progress, env);
@@ -76,13 +77,4 @@ function complete(folder: string, hint: string): string {
   if (missing.length > 0)
     throw new RunbookError('sandbox', `${folder} has no executable ${missing.join(', ')}`, { hint });
   return folder;
-}
-
-function isExecutable(path: string): boolean {
-  try {
-    accessSync(path, constants.X_OK);
-    return true;
-  } catch {
-    return false;
-  }
 }

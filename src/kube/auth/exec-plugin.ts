@@ -1,8 +1,9 @@
 // Credential plugins, such as `aws eks get-token`. client-node's runner would give them this process's environment.
-import { execFile } from 'node:child_process';
+
 import { readFile } from 'node:fs/promises';
-import { RunbookError, systemCodeOf } from '../../data/errors.ts';
+import { RunbookError } from '../../data/errors.ts';
 import { isJsonObject, type Json } from '../../data/plain.ts';
+import { runProcess, StartError } from '../../system/process.ts';
 import type { Cluster, ExecPlugin } from '../config/kubeconfig.ts';
 import type { Grant, GrantSource, Surroundings } from './identity.ts';
 
@@ -20,20 +21,24 @@ async function clusterInfo(cluster: Cluster): Promise<Json> {
   };
 }
 
-function run(plugin: ExecPlugin, info: Json, { env, cwd, signal }: Surroundings): Promise<string> {
-  const variables = { ...env, ...plugin.env, KUBERNETES_EXEC_INFO: JSON.stringify(info) };
-  const options = { env: variables, cwd, signal, timeout: TIMEOUT_MINUTES * 60_000 };
-  return new Promise((resolve, reject) => {
-    const fail = (reason: string, hint?: string) =>
-      reject(new RunbookError('credentials', `the plugin \`${plugin.command}\` ${reason}`, { hint }));
-    const child = execFile(plugin.command, plugin.args, options, (error, stdout, stderr) => {
-      if (!error) resolve(stdout);
-      else if (systemCodeOf(error) === 'ENOENT') fail('was not found', plugin.installHint);
-      else if (error.killed) fail(`gave no answer in ${TIMEOUT_MINUTES} minutes: ${stderr.trim()}`);
-      else fail(`failed (${error.code ?? error.signal}): ${stderr.trim()}`);
-    });
-    child.stdin?.end();
+async function runPlugin(plugin: ExecPlugin, info: Json, { env, cwd, signal }: Surroundings): Promise<string> {
+  const failure = (reason: string, hint?: string) =>
+    new RunbookError('credentials', `the plugin \`${plugin.command}\` ${reason}`, { hint });
+  const ended = await runProcess([plugin.command, ...plugin.args], {
+    cwd,
+    env: { ...env, ...plugin.env, KUBERNETES_EXEC_INFO: JSON.stringify(info) },
+    signal,
+    timeoutMs: TIMEOUT_MINUTES * 60_000,
+    keepsTerminal: true,
+  }).catch((error) => {
+    if (signal.aborted || !(error instanceof RunbookError)) throw error;
+    const isMissing = error instanceof StartError && error.isNotFound;
+    throw isMissing ? failure('was not found', plugin.installHint) : failure(`failed: ${error.message}`);
   });
+  if (ended.status === 0) return ended.stdout.toString();
+  const said = ended.stderr.toString().trim();
+  if (ended.timedOut) throw failure(`gave no answer in ${TIMEOUT_MINUTES} minutes: ${said}`);
+  throw failure(`failed (${ended.status ?? ended.signal}): ${said}`);
 }
 
 function statusOf(output: string): Json | undefined {
@@ -74,6 +79,6 @@ export function execPlugin(plugin: ExecPlugin, cluster: Cluster, surroundings: S
     }
     const spec = { interactive: false, cluster: plugin.wantsCluster ? await clusterInfo(cluster) : undefined };
     const info = { apiVersion: plugin.apiVersion, kind: 'ExecCredential', spec };
-    return grantOf(await run(plugin, info, surroundings), plugin.command);
+    return grantOf(await runPlugin(plugin, info, surroundings), plugin.command);
   };
 }

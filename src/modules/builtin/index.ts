@@ -1,5 +1,6 @@
 import type { Lookup, Module } from '../../engine/module.ts';
 import { unarchive } from './archive/unarchive.ts';
+import { command, shell } from './command.ts';
 import { blockinfile } from './edit/blockinfile.ts';
 import { lineinfile } from './edit/lineinfile.ts';
 import { replace } from './edit/replace.ts';
@@ -33,7 +34,6 @@ import { url } from './lookups/url.ts';
 import { env, inventoryHostnames, varnames, vars } from './lookups/variables.ts';
 import { pause } from './pause.ts';
 import { ping } from './ping.ts';
-import { command, shell } from './process/command.ts';
 
 export const builtinModules: readonly Module[] = [
   blockinfile,

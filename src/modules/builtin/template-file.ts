@@ -9,8 +9,8 @@ import { str } from '../../data/python.ts';
 import type { Dict, Value } from '../../data/value.ts';
 import type { TaskContext } from '../../engine/module.ts';
 import type { Syntax, Variables } from '../../template/contracts.ts';
+import { requireFile } from '../local.ts';
 import { systemAccounts } from './files/accounts.ts';
-import { requireFile } from './files/paths.ts';
 
 interface TemplateOptions {
   readonly syntax?: Partial<Syntax>;

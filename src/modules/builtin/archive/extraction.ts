@@ -2,13 +2,13 @@
 import { lutimesSync, mkdirSync, readlinkSync, realpathSync, type Stats } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { type ModuleContext, ModuleFailure } from '../../../engine/module.ts';
+import { lstatOf, statOf } from '../../../system/files.ts';
 import type { Args } from '../../generated/unarchive.ts';
 import { systemAccounts } from '../files/accounts.ts';
 import { type Attributes, makeFolders, setAttributes, wantedAttributes } from '../files/attributes.ts';
 import { digest, digestChunks } from '../files/content.ts';
 import { replaceWithLink } from '../files/links.ts';
 import { applyMode, PERMISSION_BITS } from '../files/mode.ts';
-import { lstatOf, statOf } from '../files/paths.ts';
 import { writeAtomically } from '../files/write.ts';
 import type { Member } from './read.ts';
 import type { Selection } from './selection.ts';

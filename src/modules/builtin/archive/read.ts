@@ -8,8 +8,8 @@ import { messageOf, RunbookError } from '../../../data/errors.ts';
 import { ModuleFailure, type TaskContext } from '../../../engine/module.ts';
 import { isSystemError } from '../../../system/errors.ts';
 import { bytesToText } from '../../../template/python/bytes.ts';
+import { findProgram, runCommand } from '../../local.ts';
 import { head, readWhole } from '../files/content.ts';
-import { findProgram, runProcess } from '../process/run.ts';
 
 export interface Member {
   readonly name: string;
@@ -63,7 +63,7 @@ async function decompress(compressor: string, from: string, to: string, context:
   if (!program)
     throw new RunbookError('not-found', `this archive needs the program ${compressor}, which is not on PATH`);
   const argv = ['/bin/sh', '-c', 'exec "$0" -dc <"$1" >"$2"', program, from, to];
-  const { rc, stderr } = await runProcess(argv, context, { env: context.environment });
+  const { rc, stderr } = await runCommand(argv, context, { env: context.environment });
   if (rc !== 0) throw new ModuleFailure(`${compressor} could not unpack the archive: ${stderr.trim()}`);
   return to;
 }

@@ -1,12 +1,12 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { defineModule, type ModuleContext, ModuleFailure, type ModuleResult } from '../../../engine/module.ts';
+import { statOf, temporaryRoot, withTemporaryFolder } from '../../../system/files.ts';
 import { type Args, schema } from '../../generated/unarchive.ts';
+import { locate, requireFile } from '../../local.ts';
 import { describeFile } from '../files/attributes.ts';
 import { decrypted } from '../files/content.ts';
 import { modeProblems } from '../files/mode.ts';
-import { locate, requireFile, statOf } from '../files/paths.ts';
-import { temporaryRoot, withTemporaryFolder } from '../files/temporary.ts';
 import { saveBody, withResponse } from '../http/fetch.ts';
 import { Extraction } from './extraction.ts';
 import { type Archive, openArchive } from './read.ts';

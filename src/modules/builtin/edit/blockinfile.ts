@@ -1,7 +1,8 @@
 import { defineModule } from '../../../engine/module.ts';
+import { statOf } from '../../../system/files.ts';
 import { compilePattern } from '../../../template/python/regex.ts';
 import { type Args, schema } from '../../generated/blockinfile.ts';
-import { locate, statOf } from '../files/paths.ts';
+import { locate } from '../../local.ts';
 import { checkWriteOptions } from '../files/write.ts';
 import { editFile, insertAt, linesOf, terminated, unterminated } from './edit-file.ts';
 

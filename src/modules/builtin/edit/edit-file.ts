@@ -3,10 +3,11 @@ import { dirname } from 'node:path';
 import type { LooseObject } from '../../../data/plain.ts';
 import type { ServiceKey } from '../../../engine/module.ts';
 import { type ModuleContext, ModuleFailure } from '../../../engine/module.ts';
+import { lstatOf, realPath, statOf } from '../../../system/files.ts';
+import { locate } from '../../local.ts';
 import { type AttributeArgs, makeFolders, setAttributes, wantedAttributes } from '../files/attributes.ts';
 import { chunksOf, readWhole } from '../files/content.ts';
 import { BOM, encodingNamed } from '../files/encoding.ts';
-import { locate, lstatOf, realPath, statOf } from '../files/paths.ts';
 import { replaceFile, type WriteOptions } from '../files/write.ts';
 
 interface EditArgs extends AttributeArgs, WriteOptions {

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { statOf } from './paths.ts';
+import { statOf } from '../../../system/files.ts';
 
 /** The names and numbers in one of the system's lists, read when first asked for. */
 class Accounts {

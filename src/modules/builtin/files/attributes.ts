@@ -1,12 +1,12 @@
 // The `mode`, `owner` and `group` options, and the keys that describe a file in a result.
-import { chmodSync, lchownSync, lstatSync, mkdirSync } from 'node:fs';
+import { chmodSync, lchownSync, lstatSync, mkdirSync, type Stats } from 'node:fs';
 import { dirname } from 'node:path';
 import { systemCodeOf } from '../../../data/errors.ts';
 import type { LooseObject } from '../../../data/plain.ts';
 import { type ModuleContext, ModuleFailure } from '../../../engine/module.ts';
+import { lstatOf, statOf } from '../../../system/files.ts';
 import { systemAccounts } from './accounts.ts';
 import { applyMode, type Mode, modeText, PERMISSION_BITS } from './mode.ts';
-import { lstatOf, stateOf, statOf } from './paths.ts';
 
 export interface AttributeArgs {
   readonly mode?: Mode;
@@ -88,4 +88,13 @@ export function describeFile(path: string): LooseObject {
   const { users, groups } = systemAccounts();
   const [owner, group] = [users.nameOf(uid) ?? String(uid), groups.nameOf(gid) ?? String(gid)];
   return { uid, gid, owner, group, mode: modeText(mode).replace(/^[^0]/, '0$&'), state: stateOf(stats), size };
+}
+
+export type FileState = 'absent' | 'link' | 'directory' | 'hard' | 'file';
+
+export function stateOf(stats: Stats | undefined): FileState {
+  if (!stats) return 'absent';
+  if (stats.isSymbolicLink()) return 'link';
+  if (stats.isDirectory()) return 'directory';
+  return stats.nlink > 1 ? 'hard' : 'file';
 }

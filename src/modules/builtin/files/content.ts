@@ -4,9 +4,7 @@ import { open } from 'node:fs/promises';
 import { RunbookError } from '../../../data/errors.ts';
 import type { TaskContext } from '../../../engine/module.ts';
 import { isVault } from '../../../playbook/vault.ts';
-
-/** The most that is held in memory of one file, response or output. */
-export const MEMORY_LIMIT_MIB = 64;
+import { MEMORY_LIMIT_MIB } from '../../../system/files.ts';
 
 export type Chunks = Iterable<Buffer> | AsyncIterable<Buffer>;
 

@@ -4,13 +4,14 @@ import { dumpJson } from '../../../data/json.ts';
 import { str } from '../../../data/python.ts';
 import { isDict, isList } from '../../../data/value.ts';
 import { defineModule, type ModuleContext, ModuleFailure, type ModuleResult } from '../../../engine/module.ts';
+import { beneath, lstatOf, realPath, statOf } from '../../../system/files.ts';
 import { textToBytes } from '../../../template/python/bytes.ts';
 import { type Args, schema } from '../../generated/copy.ts';
+import { locate, requireFile } from '../../local.ts';
 import { describeFile, makeFolders, setAttributes, wantedAttributes } from './attributes.ts';
 import { decrypted } from './content.ts';
 import { replaceWithLink } from './links.ts';
 import { modeProblems, PERMISSION_BITS } from './mode.ts';
-import { beneath, locate, lstatOf, realPath, requireFile, statOf } from './paths.ts';
 import { checkPlaceArgs, placeFile } from './place.ts';
 
 export const copy = defineModule({

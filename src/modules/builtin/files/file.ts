@@ -4,18 +4,21 @@ import { basename, dirname } from 'node:path';
 import { DateTime } from '../../../data/datetime.ts';
 import { float } from '../../../data/value.ts';
 import { defineModule, type ModuleContext, ModuleFailure, type ModuleResult } from '../../../engine/module.ts';
+import { beneath, lstatOf, realPath, statOf } from '../../../system/files.ts';
 import { type Args, schema } from '../../generated/file.ts';
+import { locate } from '../../local.ts';
 import {
   type Attributes,
   type Change,
   describeFile,
+  type FileState,
   makeFolders,
   setAttributes,
+  stateOf,
   wantedAttributes,
 } from './attributes.ts';
 import { replaceWithLink } from './links.ts';
 import { modeProblems } from './mode.ts';
-import { beneath, type FileState, locate, lstatOf, realPath, stateOf, statOf } from './paths.ts';
 
 type State = NonNullable<Args['state']>;
 

@@ -4,13 +4,14 @@ import { join } from 'node:path';
 import type { LooseObject } from '../../../data/plain.ts';
 import { defineModule, type ModuleContext, ModuleFailure } from '../../../engine/module.ts';
 import { reasonOf } from '../../../system/errors.ts';
+import { isAllowed, lstatOf, realPath, statOf } from '../../../system/files.ts';
 import { compilePattern } from '../../../template/python/regex.ts';
 import { type Args, schema } from '../../generated/find.ts';
+import { locate } from '../../local.ts';
 import { systemAccounts } from './accounts.ts';
 import { chunksOf, digest, readWhole } from './content.ts';
 import { encodingNamed } from './encoding.ts';
 import { applyMode, modeProblems, PERMISSION_BITS } from './mode.ts';
-import { isAllowed, locate, lstatOf, realPath, statOf } from './paths.ts';
 import { statFields } from './stat-fields.ts';
 import { wildcard } from './wildcards.ts';
 

@@ -1,5 +1,5 @@
 import { linkSync, renameSync, rmSync, symlinkSync } from 'node:fs';
-import { siblingOf } from './temporary.ts';
+import { siblingOf } from '../../../system/files.ts';
 
 /** Makes `path` a link, with no moment at which what was there is gone and the link is not. */
 export function replaceWithLink(path: string, target: string, kind: 'link' | 'hard'): void {

@@ -2,11 +2,12 @@
 import { basename, dirname } from 'node:path';
 import type { LooseObject } from '../../../data/plain.ts';
 import { type ModuleContext, ModuleFailure, type ModuleResult } from '../../../engine/module.ts';
+import { beneath, lstatOf, realPath, statOf } from '../../../system/files.ts';
 import { bytesToText } from '../../../template/python/bytes.ts';
+import { locate } from '../../local.ts';
 import { type AttributeArgs, describeFile, makeFolders, setAttributes, wantedAttributes } from './attributes.ts';
 import { type Content, digest, head } from './content.ts';
 import { type Mode, PERMISSION_BITS } from './mode.ts';
-import { beneath, locate, lstatOf, realPath, statOf } from './paths.ts';
 import { checkWriteOptions, replaceFile, type WriteOptions } from './write.ts';
 
 const DIFF_LIMIT = 102 * 1024;

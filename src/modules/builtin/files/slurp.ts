@@ -1,7 +1,8 @@
 import { defineModule, ModuleFailure } from '../../../engine/module.ts';
+import { statOf } from '../../../system/files.ts';
 import { schema } from '../../generated/slurp.ts';
+import { locate } from '../../local.ts';
 import { chunksOf, readWhole } from './content.ts';
-import { locate, statOf } from './paths.ts';
 
 export const slurp = defineModule({
   names: ['ansible.builtin.slurp'],

@@ -1,11 +1,11 @@
 import { lstatSync, readlinkSync, statSync } from 'node:fs';
 import type { LooseObject } from '../../../data/plain.ts';
 import { defineModule, type TaskContext } from '../../../engine/module.ts';
+import { isAllowed, realPath } from '../../../system/files.ts';
 import { schema } from '../../generated/stat.ts';
-import { findProgram, runProcess } from '../process/run.ts';
+import { findProgram, locate, runCommand } from '../../local.ts';
 import { systemAccounts } from './accounts.ts';
 import { digest } from './content.ts';
-import { isAllowed, locate, realPath } from './paths.ts';
 import { statFields } from './stat-fields.ts';
 
 const FLAG_NAMES: Readonly<Record<string, string>> = {
@@ -65,7 +65,7 @@ export const stat = defineModule({
 /** What a program prints; nothing if it is missing or fails. */
 async function ask(name: string, args: readonly string[], context: TaskContext): Promise<string> {
   const program = findProgram(name, context);
-  const answer = program ? await runProcess([program, ...args], context, { env: context.environment }) : undefined;
+  const answer = program ? await runCommand([program, ...args], context, { env: context.environment }) : undefined;
   return answer?.rc === 0 ? answer.stdout : '';
 }
 

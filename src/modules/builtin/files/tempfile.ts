@@ -1,9 +1,9 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { defineModule } from '../../../engine/module.ts';
+import { randomName, temporaryRoot } from '../../../system/files.ts';
 import { schema } from '../../generated/tempfile.ts';
 import { describeFile } from './attributes.ts';
-import { randomName, temporaryRoot } from './temporary.ts';
 
 export const tempfile = defineModule({
   names: ['ansible.builtin.tempfile'],

@@ -1,7 +1,7 @@
 // Python's `fnmatch` and `glob`, in which only `*`, `?` and `[...]` are special.
 import { readdirSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
-import { beneath, isAllowed, lstatOf, statOf } from './paths.ts';
+import { beneath, isAllowed, lstatOf, statOf } from '../../../system/files.ts';
 
 const TOKEN = /\*+|\?|\[(!|(?!!))(.[^\]]*)\]|\W/gsu;
 

@@ -7,12 +7,11 @@ import { systemCodeOf } from '../../../data/errors.ts';
 import { splitWords } from '../../../data/words.ts';
 import { type ArgumentProblem, ModuleFailure, type TaskContext } from '../../../engine/module.ts';
 import { isSystemError, reasonOf } from '../../../system/errors.ts';
-import { runProcess } from '../process/run.ts';
+import { lstatOf, siblingOf, statOf, temporaryRoot, withTemporaryFolder } from '../../../system/files.ts';
+import { locate, runCommand } from '../../local.ts';
 import { type Attributes, setAttributes } from './attributes.ts';
 import { type Chunks, type Content, chunksOf } from './content.ts';
 import { applyMode, type Mode, modeProblems, PERMISSION_BITS } from './mode.ts';
-import { locate, lstatOf, statOf } from './paths.ts';
-import { siblingOf, temporaryRoot, withTemporaryFolder } from './temporary.ts';
 
 export interface WriteOptions {
   readonly backup?: boolean;
@@ -105,7 +104,7 @@ function validate(command: string, content: Content, context: TaskContext): Prom
     const candidate = join(folder, 'candidate');
     await writeFile(candidate, chunksOf(content));
     const argv = splitWords(command).map((word) => word.replace(/%[s%]/g, (mark) => (mark === '%s' ? candidate : '%')));
-    const { rc, stdout, stderr } = await runProcess(argv, context, { realPipes: true });
+    const { rc, stdout, stderr } = await runCommand(argv, context, { realPipes: true });
     if (rc !== 0) throw new ModuleFailure('failed to validate', { exit_status: rc, stdout, stderr });
   });
 }

@@ -1,11 +1,11 @@
 import { RunbookError } from '../../../data/errors.ts';
 import { mapInOrder } from '../../../data/maybe.ts';
 import type { TaskContext } from '../../../engine/module.ts';
-import { runProcess } from '../process/run.ts';
-import { defineLookup, splitLines, textsOf } from './define.ts';
+import { runCommand } from '../../local.ts';
+import { defineLookup, splitLines, textsOf } from '../../lookup.ts';
 
 async function outputOf(script: string, context: TaskContext): Promise<string> {
-  const { rc, stdout, stderr } = await runProcess(['/bin/sh', '-c', script], context, { realPipes: true });
+  const { rc, stdout, stderr } = await runCommand(['/bin/sh', '-c', script], context, { realPipes: true });
   const said = stderr.trim();
   if (rc !== 0) throw new RunbookError('failed', `\`${script}\` returned ${rc}${said && `: ${said}`}`);
   if (said) context.warn(said);

@@ -4,15 +4,16 @@ import { mapInOrder } from '../../../data/maybe.ts';
 import { str } from '../../../data/python.ts';
 import { isDict, isList, type List, type Value } from '../../../data/value.ts';
 import type { Lookup, TaskContext } from '../../../engine/module.ts';
+import { beneath } from '../../../system/files.ts';
 import type { Keywords } from '../../../template/contracts.ts';
 import { OMIT } from '../../../template/markers.ts';
 import { asText, bindArguments, param } from '../../../template/python/arguments.ts';
 import { bytesToText } from '../../../template/python/bytes.ts';
 import { refuse } from '../../../template/python/errors.ts';
-import { beneath, requireFile } from '../files/paths.ts';
+import { requireFile } from '../../local.ts';
+import { defineLookup, option, rawLookup, textsOf } from '../../lookup.ts';
 import { glob } from '../files/wildcards.ts';
 import { openTemplate, syntaxOf } from '../template-file.ts';
-import { defineLookup, option, rawLookup, textsOf } from './define.ts';
 
 /** Bytes that are not text survive, so that `b64encode` gives the file as it is. */
 const contentOf = (name: string, context: TaskContext): string =>

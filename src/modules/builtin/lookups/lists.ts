@@ -7,7 +7,7 @@ import { type Dict, isDict, isList, type List, type Value } from '../../../data/
 import { asDict, asList, asText } from '../../../template/python/arguments.ts';
 import { refuse } from '../../../template/python/errors.ts';
 import { iterate } from '../../../template/python/iterate.ts';
-import { defineLookup, option } from './define.ts';
+import { defineLookup, option } from '../../lookup.ts';
 
 const flattenOnce = (terms: List): List => terms.flat();
 const flattenAll = (terms: List): List => terms.flatMap((term) => (isList(term) ? flattenAll(term) : term));

@@ -7,13 +7,12 @@ import { Origin } from '../../../data/origin.ts';
 import { str } from '../../../data/python.ts';
 import { isList, type Value } from '../../../data/value.ts';
 import type { TaskContext } from '../../../engine/module.ts';
+import { realPath, siblingOf, statOf } from '../../../system/files.ts';
 import { type Bound, param } from '../../../template/python/arguments.ts';
 import { bytesToText, textToBytes } from '../../../template/python/bytes.ts';
 import { refuse } from '../../../template/python/errors.ts';
 import { Random } from '../../../template/python/random.ts';
-import { realPath, statOf } from '../files/paths.ts';
-import { siblingOf } from '../files/temporary.ts';
-import { defineLookup, option, rawLookup, splitTerm, textsOf } from './define.ts';
+import { defineLookup, option, rawLookup, splitTerm, textsOf } from '../../lookup.ts';
 import { checkLength } from './lists.ts';
 
 const LOWER = 'abcdefghijklmnopqrstuvwxyz';

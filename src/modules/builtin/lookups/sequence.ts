@@ -3,7 +3,7 @@ import type { Keywords } from '../../../template/contracts.ts';
 import { type Bound, param } from '../../../template/python/arguments.ts';
 import { refuse } from '../../../template/python/errors.ts';
 import { percentFormat } from '../../../template/python/format.ts';
-import { option, rawLookup, splitTerm } from './define.ts';
+import { option, rawLookup, splitTerm } from '../../lookup.ts';
 import { checkLength } from './lists.ts';
 
 const OPTIONS = {

@@ -6,9 +6,9 @@ import type { TaskContext } from '../../../engine/module.ts';
 import { param } from '../../../template/python/arguments.ts';
 import { refuse } from '../../../template/python/errors.ts';
 import { compilePattern } from '../../../template/python/regex.ts';
+import { requireFile } from '../../local.ts';
+import { option, rawLookup, splitTerm } from '../../lookup.ts';
 import { BOM, encodingNamed } from '../files/encoding.ts';
-import { requireFile } from '../files/paths.ts';
-import { option, rawLookup, splitTerm } from './define.ts';
 
 function read({ file, encoding }: { file: string; encoding: string }, context: TaskContext): Source {
   const name = requireFile('files', file, context);

@@ -5,7 +5,7 @@ import { matchPattern } from '../../../playbook/inventory/patterns.ts';
 import { Undefined } from '../../../template/markers.ts';
 import { asDict, asList, param } from '../../../template/python/arguments.ts';
 import { compilePattern } from '../../../template/python/regex.ts';
-import { defineLookup, textsOf } from './define.ts';
+import { defineLookup, textsOf } from '../../lookup.ts';
 
 export const env = defineLookup(
   ['ansible.builtin.env'],

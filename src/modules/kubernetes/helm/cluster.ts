@@ -5,7 +5,7 @@ import { dumpJson } from '../../../data/json.ts';
 import { parseBoolean } from '../../../data/python.ts';
 import { isDict } from '../../../data/value.ts';
 import { withVariables } from '../../../kube/config/options.ts';
-import { locate } from '../../builtin/files/paths.ts';
+import { locate } from '../../local.ts';
 import { type AuthArgs, clientFor } from '../cluster.ts';
 import type { Helm } from './program.ts';
 

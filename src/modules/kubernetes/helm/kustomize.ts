@@ -6,8 +6,8 @@ import { isDict, type Value } from '../../../data/value.ts';
 import { splitWords } from '../../../data/words.ts';
 import { param } from '../../../template/python/arguments.ts';
 import { refuse } from '../../../template/python/errors.ts';
-import { defineLookup, option } from '../../builtin/lookups/define.ts';
-import { findProgram, runProcess } from '../../builtin/process/run.ts';
+import { findProgram, runCommand } from '../../local.ts';
+import { defineLookup, option } from '../../lookup.ts';
 import { namesOf } from '../names.ts';
 import { noteSecretsIn } from './releases.ts';
 
@@ -30,7 +30,7 @@ export const kustomize = defineLookup(
     const verb = basename(program).includes('kubectl') ? 'kustomize' : 'build';
     const argv = [program, verb, ...(options.enable_helm ? ['--enable-helm'] : []), '--', options.dir];
     const env = { ...(await context.childEnvironment()), ...variablesIn(options.environment) };
-    const { rc, stdout, stderr } = await runProcess(argv, context, { env });
+    const { rc, stdout, stderr } = await runCommand(argv, context, { env });
     if (rc !== 0)
       throw new RunbookError('failed', `kustomize command failed. exit code: ${rc}, error: ${stderr.trim()}`);
     noteSecretsIn(stdout, context);

@@ -7,8 +7,8 @@ import { loadJson } from '../../../data/json.ts';
 import type { Value } from '../../../data/value.ts';
 import { quoteWord } from '../../../data/words.ts';
 import { type ModuleContext, ModuleFailure } from '../../../engine/module.ts';
-import { temporaryRoot, withTemporaryFolder } from '../../builtin/files/temporary.ts';
-import { findProgram, runProcess } from '../../builtin/process/run.ts';
+import { temporaryRoot, withTemporaryFolder } from '../../../system/files.ts';
+import { findProgram, runCommand } from '../../local.ts';
 
 export const HELM_GROUPS = ['kubernetes.core.helm', 'community.kubernetes.helm'];
 
@@ -36,7 +36,7 @@ export class Helm {
 
   /** Fails the task if helm fails. */
   async run(args: readonly string[], input?: string) {
-    const { rc, stdout, stderr } = await runProcess([this.#program, ...args], this.context, { env: this.env, input });
+    const { rc, stdout, stderr } = await runCommand([this.#program, ...args], this.context, { env: this.env, input });
     const output = { stdout, stderr, command: this.commandText(args) };
     if (rc === 0) return output;
     throw new ModuleFailure(

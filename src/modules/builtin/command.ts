@@ -1,13 +1,13 @@
-import { DateTime } from '../../../data/datetime.ts';
-import { expandPath } from '../../../data/files.ts';
-import { quoteWord, splitWords } from '../../../data/words.ts';
-import { defineModule, type ModuleContext, ModuleFailure, type ModuleResult } from '../../../engine/module.ts';
-import { isSystemError, reasonOf } from '../../../system/errors.ts';
-import { type Args as CommandArgs, schema as commandSchema } from '../../generated/command.ts';
-import { schema as shellSchema } from '../../generated/shell.ts';
-import { locate, statOf } from '../files/paths.ts';
-import { glob } from '../files/wildcards.ts';
-import { runProcess } from './run.ts';
+import { DateTime } from '../../data/datetime.ts';
+import { expandPath } from '../../data/files.ts';
+import { quoteWord, splitWords } from '../../data/words.ts';
+import { defineModule, type ModuleContext, ModuleFailure, type ModuleResult } from '../../engine/module.ts';
+import { statOf } from '../../system/files.ts';
+import { StartError } from '../../system/process.ts';
+import { type Args as CommandArgs, schema as commandSchema } from '../generated/command.ts';
+import { schema as shellSchema } from '../generated/shell.ts';
+import { locate, runCommand } from '../local.ts';
+import { glob } from './files/wildcards.ts';
 
 type Args = Omit<CommandArgs, 'expand_argument_vars'>;
 
@@ -60,10 +60,10 @@ async function execute(
   }
   const start = DateTime.now();
   const input = args.stdin ? args.stdin + (args.stdin_add_newline ? '\n' : '') : undefined;
-  const { rc, stdout, stderr } = await runProcess(argv, context, { cwd, input, realPipes: true }).catch((error) => {
-    if (!isSystemError(error)) throw error;
-    const fields = { rc: -error.errno, stdout: '', stderr: '', cmd: argv.map((word) => quoteWord(word)).join(' ') };
-    throw new ModuleFailure(`Error executing command: ${reasonOf(error)}: '${argv[0]}'`, fields);
+  const { rc, stdout, stderr } = await runCommand(argv, context, { cwd, input, realPipes: true }).catch((error) => {
+    if (!(error instanceof StartError)) throw error;
+    const fields = { rc: error.errno, stdout: '', stderr: '', cmd: argv.map((word) => quoteWord(word)).join(' ') };
+    throw new ModuleFailure(`Error executing command: ${error.message}`, fields);
   });
   const end = DateTime.now();
   return {

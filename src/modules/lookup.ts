@@ -1,0 +1,74 @@
+import { attempt, type MaybePromise } from '../data/maybe.ts';
+import { literalValue, ScalarNode } from '../data/node.ts';
+import { Origin } from '../data/origin.ts';
+import type { Loose } from '../data/plain.ts';
+import { parseBoolean, repr, str } from '../data/python.ts';
+import { isList, type List } from '../data/value.ts';
+import type { Lookup, TaskContext } from '../engine/module.ts';
+import { parseKeyValues } from '../playbook/key-values.ts';
+import { explained } from '../system/errors.ts';
+import type { Keywords } from '../template/contracts.ts';
+import {
+  asInteger,
+  asText,
+  type Bound,
+  bindArguments,
+  type Parameter,
+  param,
+  type Signature,
+} from '../template/python/arguments.ts';
+import { refuse } from '../template/python/errors.ts';
+
+type Found = MaybePromise<readonly Loose[]>;
+
+/** A lookup that reads its options itself, as those do whose terms can hold options too. */
+export const rawLookup = (names: Lookup['names'], run: Lookup['run']): Lookup => ({
+  names,
+  run: (terms, options, context) =>
+    attempt(
+      () => run(terms, options, context),
+      (error) => {
+        throw explained(error);
+      },
+    ),
+});
+
+/** A lookup with the options of `signature`, and no others. */
+export const defineLookup = <S extends Signature>(
+  names: Lookup['names'],
+  signature: S,
+  run: (terms: List, options: Bound<S>, context: TaskContext) => Found,
+): Lookup => rawLookup(names, (terms, options, context) => run(terms, bindArguments(signature, [], options), context));
+
+/** Unlike a filter's arguments, a lookup's options may be spelled as text. `None` means the default. */
+export const option = {
+  flag:
+    (fallback: boolean): Parameter<boolean> =>
+    (value = null, name) =>
+      value === null
+        ? fallback
+        : (parseBoolean(value) ?? refuse(`\`${name}\` must be true or false, not ${repr(value)}`)),
+  integer:
+    (fallback?: number): Parameter<number> =>
+    (value, name) =>
+      typeof value === 'string' && /^\s*[-+]?(\d+|0x[\da-f]+)\s*$/i.test(value)
+        ? Number(value)
+        : asInteger(value ?? fallback ?? null, `\`${name}\``),
+  text: param.optional(param.printed()),
+  texts: ((value = null) =>
+    isList(value) ? value.map(str) : value === null ? [] : str(value).split(',')) satisfies Parameter<string[]>,
+};
+
+export const textsOf = (terms: List): string[] => terms.map((term) => asText(term, 'a term'));
+
+/** Splits a term such as `secret length=8` into its text and its options. Those beat the call's own. */
+export function splitTerm<S extends Signature>(term: string, signature: S, options: Keywords): [string, Bound<S>] {
+  const node = Object.assign(new ScalarNode(term, new Origin({ name: '<lookup term>', text: term })), { value: term });
+  const { options: inline, rest } = parseKeyValues(node);
+  const all = new Map(options);
+  for (const [name, { value }] of inline.entries) all.set(str(name), literalValue(value));
+  return [rest ? str(rest.value) : '', bindArguments(signature, [], all)];
+}
+
+/** Python's `bytes.splitlines`. */
+export const splitLines = (text: string): string[] => (text ? text.replace(/\r?\n$|\r$/, '').split(/\r\n?|\n/) : []);
