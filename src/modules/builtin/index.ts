@@ -1,12 +1,14 @@
 import type { Lookup, Module } from '../../engine/module.ts';
 import { unarchive } from './archive/unarchive.ts';
 import { command, shell } from './command.ts';
-import { blockinfile } from './edit/blockinfile.ts';
-import { lineinfile } from './edit/lineinfile.ts';
-import { replace } from './edit/replace.ts';
+import { pause } from './control/pause.ts';
+import { ping } from './control/ping.ts';
+import { blockinfile } from './files/blockinfile.ts';
 import { copy } from './files/copy.ts';
 import { file } from './files/file.ts';
 import { find } from './files/find.ts';
+import { lineinfile } from './files/lineinfile.ts';
+import { replace } from './files/replace.ts';
 import { slurp } from './files/slurp.ts';
 import { stat } from './files/stat.ts';
 import { tempfile } from './files/tempfile.ts';
@@ -32,8 +34,6 @@ import { sequence } from './lookups/sequence.ts';
 import { csvfile, ini } from './lookups/tables.ts';
 import { url } from './lookups/url.ts';
 import { env, inventoryHostnames, varnames, vars } from './lookups/variables.ts';
-import { pause } from './pause.ts';
-import { ping } from './ping.ts';
 
 export const builtinModules: readonly Module[] = [
   blockinfile,

@@ -10,7 +10,7 @@ import type { Dict, Value } from '../../data/value.ts';
 import type { TaskContext } from '../../engine/module.ts';
 import type { Syntax, Variables } from '../../template/contracts.ts';
 import { requireFile } from '../local.ts';
-import { systemAccounts } from './files/accounts.ts';
+import { systemAccounts } from './files/attributes.ts';
 
 interface TemplateOptions {
   readonly syntax?: Partial<Syntax>;

@@ -8,9 +8,8 @@ import { describeFile } from '../files/attributes.ts';
 import { decrypted } from '../files/content.ts';
 import { modeProblems } from '../files/mode.ts';
 import { saveBody, withResponse } from '../http/fetch.ts';
-import { Extraction } from './extraction.ts';
+import { Extraction, Selection } from './extraction.ts';
 import { type Archive, openArchive } from './read.ts';
-import { Selection } from './selection.ts';
 
 const DOWNLOAD = { timeout: 10, use_proxy: true, use_netrc: true, decompress: true, http_agent: 'ansible-httpget' };
 

@@ -2,11 +2,10 @@ import type { Module } from '../../../engine/module.ts';
 import { assert } from './assert.ts';
 import { asyncStatus } from './async-status.ts';
 import { debug } from './debug.ts';
-import { gatherFacts, setup } from './facts.ts';
+import { gatherFacts, setFact, setup } from './facts.ts';
 import { fail } from './fail.ts';
 import { addHost, groupBy } from './hosts.ts';
 import { includeVars } from './include-vars.ts';
-import { setFact } from './set-fact.ts';
 import { validateArgumentSpec } from './validate-argument-spec.ts';
 
 export const controlModules: readonly Module[] = [

@@ -1,11 +1,10 @@
 // The `mode`, `owner` and `group` options, and the keys that describe a file in a result.
-import { chmodSync, lchownSync, lstatSync, mkdirSync, type Stats } from 'node:fs';
+import { chmodSync, lchownSync, lstatSync, mkdirSync, readFileSync, type Stats } from 'node:fs';
 import { dirname } from 'node:path';
 import { systemCodeOf } from '../../../data/errors.ts';
 import type { LooseObject } from '../../../data/plain.ts';
 import { type ModuleContext, ModuleFailure } from '../../../engine/module.ts';
 import { lstatOf, statOf } from '../../../system/files.ts';
-import { systemAccounts } from './accounts.ts';
 import { applyMode, type Mode, modeText, PERMISSION_BITS } from './mode.ts';
 
 export interface AttributeArgs {
@@ -98,3 +97,34 @@ export function stateOf(stats: Stats | undefined): FileState {
   if (stats.isDirectory()) return 'directory';
   return stats.nlink > 1 ? 'hard' : 'file';
 }
+
+/** The names and numbers in one of the system's lists, read when first asked for. */
+class Accounts {
+  readonly #file: string;
+  #entries: readonly { readonly name: string; readonly id: number }[] | undefined;
+
+  constructor(file: string) {
+    this.#file = file;
+  }
+
+  nameOf(id: number): string | undefined {
+    return this.#all.find((entry) => entry.id === id)?.name;
+  }
+
+  idOf(nameOrNumber: string): number | undefined {
+    if (/^\d+$/.test(nameOrNumber)) return Number(nameOrNumber);
+    return this.#all.find((entry) => entry.name === nameOrNumber)?.id;
+  }
+
+  get #all() {
+    this.#entries ??= Array.from(
+      (statOf(this.#file) ? readFileSync(this.#file, 'utf8') : '').matchAll(/^([^#:\n]+):[^:\n]*:(\d+):/gm),
+      ([, name = '', id]) => ({ name, id: Number(id) }),
+    );
+    return this.#entries;
+  }
+}
+
+export const systemAccounts = () => ({ users: new Accounts('/etc/passwd'), groups: new Accounts('/etc/group') });
+
+export type SystemAccounts = ReturnType<typeof systemAccounts>;

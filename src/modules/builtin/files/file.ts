@@ -17,8 +17,8 @@ import {
   stateOf,
   wantedAttributes,
 } from './attributes.ts';
-import { replaceWithLink } from './links.ts';
 import { modeProblems } from './mode.ts';
+import { replaceWithLink } from './write.ts';
 
 type State = NonNullable<Args['state']>;
 

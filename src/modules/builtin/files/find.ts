@@ -8,11 +8,11 @@ import { isAllowed, lstatOf, realPath, statOf } from '../../../system/files.ts';
 import { compilePattern } from '../../../template/python/regex.ts';
 import { type Args, schema } from '../../generated/find.ts';
 import { locate } from '../../local.ts';
-import { systemAccounts } from './accounts.ts';
+import { systemAccounts } from './attributes.ts';
 import { chunksOf, digest, readWhole } from './content.ts';
 import { encodingNamed } from './encoding.ts';
 import { applyMode, modeProblems, PERMISSION_BITS } from './mode.ts';
-import { statFields } from './stat-fields.ts';
+import { statFields } from './stat.ts';
 import { wildcard } from './wildcards.ts';
 
 const KIND_TESTS = { file: 'isFile', directory: 'isDirectory', link: 'isSymbolicLink' } as const;

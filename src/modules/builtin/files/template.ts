@@ -1,8 +1,8 @@
 import { defineModule } from '../../../engine/module.ts';
 import { schema } from '../../generated/template.ts';
 import { openTemplate, syntaxOf } from '../template-file.ts';
+import { checkPlaceArgs, placeFile } from './copy.ts';
 import { encodingNamed } from './encoding.ts';
-import { checkPlaceArgs, placeFile } from './place.ts';
 
 export const template = defineModule({
   names: ['ansible.builtin.template'],

@@ -1,5 +1,5 @@
 // The one way in which a file's content is replaced: whole, or not at all.
-import { chmodSync, constants, lchownSync, type Stats } from 'node:fs';
+import { chmodSync, constants, lchownSync, linkSync, renameSync, rmSync, type Stats, symlinkSync } from 'node:fs';
 import { copyFile, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { DateTime } from '../../../data/datetime.ts';
@@ -107,4 +107,15 @@ function validate(command: string, content: Content, context: TaskContext): Prom
     const { rc, stdout, stderr } = await runCommand(argv, context, { realPipes: true });
     if (rc !== 0) throw new ModuleFailure('failed to validate', { exit_status: rc, stdout, stderr });
   });
+}
+
+/** Makes `path` a link, with no moment at which what was there is gone and the link is not. */
+export function replaceWithLink(path: string, target: string, kind: 'link' | 'hard'): void {
+  const draft = siblingOf(path);
+  try {
+    (kind === 'link' ? symlinkSync : linkSync)(target, draft);
+    renameSync(draft, path);
+  } finally {
+    rmSync(draft, { force: true });
+  }
 }

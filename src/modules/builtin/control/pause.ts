@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { DateTime } from '../../data/datetime.ts';
-import { floatText } from '../../data/value.ts';
-import { defineModule, type ModuleContext } from '../../engine/module.ts';
-import { LONGEST_TIMER_MS } from '../../system/cancellation.ts';
-import { type Args, schema } from '../generated/pause.ts';
+import { DateTime } from '../../../data/datetime.ts';
+import { floatText } from '../../../data/value.ts';
+import { defineModule, type ModuleContext } from '../../../engine/module.ts';
+import { LONGEST_TIMER_MS } from '../../../system/cancellation.ts';
+import { type Args, schema } from '../../generated/pause.ts';
 
 export const pause = defineModule({
   names: ['ansible.builtin.pause'],

@@ -1,5 +1,5 @@
-import { defineModule } from '../../engine/module.ts';
-import { schema } from '../generated/ping.ts';
+import { defineModule } from '../../../engine/module.ts';
+import { schema } from '../../generated/ping.ts';
 
 export const ping = defineModule({
   names: ['ansible.builtin.ping'],

@@ -5,10 +5,10 @@ import type { ServiceKey } from '../../../engine/module.ts';
 import { type ModuleContext, ModuleFailure } from '../../../engine/module.ts';
 import { lstatOf, realPath, statOf } from '../../../system/files.ts';
 import { locate } from '../../local.ts';
-import { type AttributeArgs, makeFolders, setAttributes, wantedAttributes } from '../files/attributes.ts';
-import { chunksOf, readWhole } from '../files/content.ts';
-import { BOM, encodingNamed } from '../files/encoding.ts';
-import { replaceFile, type WriteOptions } from '../files/write.ts';
+import { type AttributeArgs, makeFolders, setAttributes, wantedAttributes } from './attributes.ts';
+import { chunksOf, readWhole } from './content.ts';
+import { BOM, encodingNamed } from './encoding.ts';
+import { replaceFile, type WriteOptions } from './write.ts';
 
 interface EditArgs extends AttributeArgs, WriteOptions {
   readonly path: string;

@@ -3,8 +3,8 @@ import { statOf } from '../../../system/files.ts';
 import { compilePattern } from '../../../template/python/regex.ts';
 import { type Args, schema } from '../../generated/blockinfile.ts';
 import { locate } from '../../local.ts';
-import { checkWriteOptions } from '../files/write.ts';
-import { editFile, insertAt, linesOf, terminated, unterminated } from './edit-file.ts';
+import { editFile, insertAt, linesOf, terminated, unterminated } from './edit.ts';
+import { checkWriteOptions } from './write.ts';
 
 export const blockinfile = defineModule({
   names: ['ansible.builtin.blockinfile'],

@@ -3,8 +3,8 @@ import { statOf } from '../../../system/files.ts';
 import { compilePattern, expandTemplate } from '../../../template/python/regex.ts';
 import { type Args, schema } from '../../generated/lineinfile.ts';
 import { locate } from '../../local.ts';
-import { checkWriteOptions } from '../files/write.ts';
-import { type Edit, editFile, insertAt, linesOf, terminated, unterminated } from './edit-file.ts';
+import { type Edit, editFile, insertAt, linesOf, terminated, unterminated } from './edit.ts';
+import { checkWriteOptions } from './write.ts';
 
 export const lineinfile = defineModule({
   names: ['ansible.builtin.lineinfile'],

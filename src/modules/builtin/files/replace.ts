@@ -1,8 +1,8 @@
 import { defineModule } from '../../../engine/module.ts';
 import { compilePattern, substitute } from '../../../template/python/regex.ts';
 import { type Args, schema } from '../../generated/replace.ts';
-import { checkWriteOptions } from '../files/write.ts';
-import { editFile } from './edit-file.ts';
+import { editFile } from './edit.ts';
+import { checkWriteOptions } from './write.ts';
 
 export const replace = defineModule({
   names: ['ansible.builtin.replace'],
