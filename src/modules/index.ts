@@ -2,7 +2,6 @@ import { toJson } from '../data/plain.ts';
 import { isDict } from '../data/value.ts';
 import type { Library } from '../engine/catalog.ts';
 import { secretsIn } from '../kube/secrets.ts';
-import { controlModules } from './builtin/control/index.ts';
 import { builtinLookups, builtinModules } from './builtin/index.ts';
 import { helmLookups, helmModules } from './kubernetes/helm/index.ts';
 import { kubernetesLookups, kubernetesModules } from './kubernetes/index.ts';
@@ -14,7 +13,6 @@ import { waitFor } from './wait/index.ts';
 /** All that runbook brings itself. */
 export const LIBRARY: Library = {
   modules: [
-    ...controlModules,
     ...builtinModules,
     ...kubernetesModules,
     ...podModules,

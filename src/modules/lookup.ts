@@ -1,4 +1,7 @@
-import { attempt, type MaybePromise } from '../data/maybe.ts';
+// Defining a lookup, and reading its terms and options.
+import { RunbookError } from '../data/errors.ts';
+import { LIMITS } from '../data/limits.ts';
+import type { MaybePromise } from '../data/maybe.ts';
 import { literalValue, ScalarNode } from '../data/node.ts';
 import { Origin } from '../data/origin.ts';
 import type { Loose } from '../data/plain.ts';
@@ -6,7 +9,6 @@ import { parseBoolean, repr, str } from '../data/python.ts';
 import { isList, type List } from '../data/value.ts';
 import type { Lookup, TaskContext } from '../engine/module.ts';
 import { parseKeyValues } from '../playbook/key-values.ts';
-import { explained } from '../system/errors.ts';
 import type { Keywords } from '../template/contracts.ts';
 import {
   asInteger,
@@ -19,26 +21,15 @@ import {
 } from '../template/python/arguments.ts';
 import { refuse } from '../template/python/errors.ts';
 
-type Found = MaybePromise<readonly Loose[]>;
-
-/** A lookup that reads its options itself, as those do whose terms can hold options too. */
-export const rawLookup = (names: Lookup['names'], run: Lookup['run']): Lookup => ({
-  names,
-  run: (terms, options, context) =>
-    attempt(
-      () => run(terms, options, context),
-      (error) => {
-        throw explained(error);
-      },
-    ),
-});
-
 /** A lookup with the options of `signature`, and no others. */
 export const defineLookup = <S extends Signature>(
   names: Lookup['names'],
   signature: S,
-  run: (terms: List, options: Bound<S>, context: TaskContext) => Found,
-): Lookup => rawLookup(names, (terms, options, context) => run(terms, bindArguments(signature, [], options), context));
+  run: (terms: List, options: Bound<S>, context: TaskContext) => MaybePromise<readonly Loose[]>,
+): Lookup => ({
+  names,
+  run: (terms, options, context) => run(terms, bindArguments(signature, [], options), context),
+});
 
 /** Unlike a filter's arguments, a lookup's options may be spelled as text. `None` means the default. */
 export const option = {
@@ -61,7 +52,7 @@ export const option = {
 
 export const textsOf = (terms: List): string[] => terms.map((term) => asText(term, 'a term'));
 
-/** Splits a term such as `secret length=8` into its text and its options. Those beat the call's own. */
+/** Splits a term such as `secret length=8` into its text and its options. These override the options of the call. */
 export function splitTerm<S extends Signature>(term: string, signature: S, options: Keywords): [string, Bound<S>] {
   const node = Object.assign(new ScalarNode(term, new Origin({ name: '<lookup term>', text: term })), { value: term });
   const { options: inline, rest } = parseKeyValues(node);
@@ -72,3 +63,9 @@ export function splitTerm<S extends Signature>(term: string, signature: S, optio
 
 /** Python's `bytes.splitlines`. */
 export const splitLines = (text: string): string[] => (text ? text.replace(/\r?\n$|\r$/, '').split(/\r\n?|\n/) : []);
+
+/** Call it before making a list, whose length a user may have chosen. */
+export function checkLength(length: number): void {
+  if (length > LIMITS.templateItems)
+    throw new RunbookError('limit', `a lookup can give at most ${LIMITS.templateItems} items`);
+}

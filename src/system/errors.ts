@@ -1,5 +1,4 @@
-// What the operating system refuses, in words for the user.
-
+// Turns the errors of the operating system into messages for the user.
 import { getSystemErrorMap } from 'node:util';
 import { messageOf, RunbookError } from '../data/errors.ts';
 
@@ -19,7 +18,7 @@ export function reasonOf(error: unknown): string {
   return reason.charAt(0).toUpperCase() + reason.slice(1);
 }
 
-/** What the system refuses is the user's to mend, and is no bug of ours. */
+/** Gives a `RunbookError` for a system error, which is no bug of ours. Any other error comes back as it is. */
 export function explained(error: unknown): unknown {
   if (isSystemError(error)) {
     const path = error.dest ?? error.path;

@@ -12,7 +12,7 @@ export const MEMORY_LIMIT_MIB = 64;
 export const beneath = (folder: string, path: string): string =>
   isAbsolute(path) ? path : `${folder}${folder.endsWith('/') ? '' : '/'}${path}`;
 
-function unlessRefused<T>(systemCall: () => T): T | undefined {
+function orUndefined<T>(systemCall: () => T): T | undefined {
   try {
     return systemCall();
   } catch {
@@ -21,23 +21,22 @@ function unlessRefused<T>(systemCall: () => T): T | undefined {
 }
 
 /** Undefined if the file is missing, or we may not look at it. */
-export const statOf = (path: string): Stats | undefined =>
-  unlessRefused(() => statSync(path, { throwIfNoEntry: false }));
+export const statOf = (path: string): Stats | undefined => orUndefined(() => statSync(path, { throwIfNoEntry: false }));
 
 /** The same, without following a link. */
 export const lstatOf = (path: string): Stats | undefined =>
-  unlessRefused(() => lstatSync(path, { throwIfNoEntry: false }));
+  orUndefined(() => lstatSync(path, { throwIfNoEntry: false }));
 
 /** Follows links, even to a target that is missing. */
 export function realPath(path: string): string {
-  const real = unlessRefused(() => realpathSync.native(path));
+  const real = orUndefined(() => realpathSync.native(path));
   return real ?? (lstatOf(path)?.isSymbolicLink() ? resolve(dirname(path), readlinkSync(path)) : path);
 }
 
 const ACCESS = { read: constants.R_OK, write: constants.W_OK, execute: constants.X_OK };
 
 export const isAllowed = (path: string, access: keyof typeof ACCESS): boolean =>
-  unlessRefused(() => accessSync(path, ACCESS[access]) ?? true) ?? false;
+  orUndefined(() => accessSync(path, ACCESS[access]) ?? true) ?? false;
 
 export const temporaryRoot = (env: Environment): string => env.TMPDIR || '/tmp';
 

@@ -43,7 +43,7 @@ interface CompletedProcess {
 
 /** The system would not start a program. */
 export class StartError extends RunbookError {
-  /** As C has it: 2 for `ENOENT`. */
+  /** Positive, as in C: 2 for `ENOENT`. */
   readonly errno: number;
 
   constructor(program: string, cause: { readonly errno: number }) {

@@ -44,19 +44,19 @@ async function execute(
   args: Args,
   context: ModuleContext,
 ): Promise<ModuleResult> {
-  const idle = { changed: false, stdout: '', stderr: '', rc: 0, cmd, start: null, end: null, delta: null };
+  const notRun = { changed: false, stdout: '', stderr: '', rc: 0, cmd, start: null, end: null, delta: null };
   const cwd = args.chdir ? locate(args.chdir, context) : context.directory;
   if (!statOf(cwd)?.isDirectory()) {
     throw new ModuleFailure(`Unable to change directory before execution: ${args.chdir} is not a folder`, {
-      ...idle,
+      ...notRun,
       rc: null,
     });
   }
-  const excuse = reasonNotToRun(args, cwd, context.checkMode ? 'Would' : 'Did');
-  if (excuse) return { ...idle, ...excuse };
+  const reason = reasonNotToRun(args, cwd, context.checkMode ? 'Would' : 'Did');
+  if (reason) return { ...notRun, ...reason };
   if (context.checkMode) {
-    const outcome = args.creates === undefined && args.removes === undefined ? { skipped: true } : { changed: true };
-    return { ...idle, ...outcome, msg: 'Command would have run if not in check mode' };
+    const status = args.creates === undefined && args.removes === undefined ? { skipped: true } : { changed: true };
+    return { ...notRun, ...status, msg: 'Command would have run if not in check mode' };
   }
   const start = DateTime.now();
   const input = args.stdin ? args.stdin + (args.stdin_add_newline ? '\n' : '') : undefined;

@@ -1,5 +1,4 @@
-// Comparing members with a folder, and writing them into it.
-
+// Choosing an archive's members, comparing them with the destination, and writing them into it.
 import { lutimesSync, mkdirSync, readlinkSync, realpathSync, type Stats } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { parseArgs } from 'node:util';
@@ -50,7 +49,7 @@ function readExtraOptions(words: readonly string[]) {
 const partsOf = (name: string): string[] => name.split('/').filter((part) => part !== '' && part !== '.');
 const patternOf = (name: string): RegExp => wildcard(partsOf(name).join('/'));
 
-export class Selection {
+export class MemberFilter {
   readonly #extra: ReturnType<typeof readExtraOptions>;
   readonly #included: ReadonlyMap<string, RegExp>;
   readonly #excluded: readonly RegExp[];
@@ -69,7 +68,7 @@ export class Selection {
     return this.#extra.keepsOwner;
   }
 
-  /** The names to include that no member has had so far. */
+  /** The `include` patterns that have matched no member so far. */
   get missing(): string[] {
     return [...this.#included.keys()].filter((name) => !this.#matched.has(name));
   }
@@ -87,7 +86,7 @@ export class Selection {
   }
 
   /** The path below the destination; empty if nothing is left of the name. As for tar, a leading `/` is dropped. */
-  placeOf(name: string): string {
+  relativePathOf(name: string): string {
     const parts = name.split('/').filter(Boolean);
     if (parts.includes('..')) throw new ModuleFailure(`the archive's member '${name}' leads outside the destination`);
     return partsOf(parts.slice(this.#extra.flattens ? -1 : this.#extra.strip).join('/')).join('/');
@@ -96,18 +95,18 @@ export class Selection {
 
 export class Extraction {
   readonly #root: string;
-  readonly #selection: Selection;
+  readonly #filter: MemberFilter;
   readonly #keepsNewer: boolean;
   readonly #wanted: Attributes;
   readonly #accounts = systemAccounts();
-  /** As for tar, root gets the archive's owners and modes, and others their own under the umask. */
+  /** As with tar, root gets the archive's owners and modes. Other users own what they unpack, and their umask applies. */
   readonly #isRoot = process.getuid?.() === 0;
   readonly #umask = process.umask();
   readonly #folders = new Map<string, Member>();
 
-  constructor(root: string, selection: Selection, args: Args, context: ModuleContext) {
+  constructor(root: string, filter: MemberFilter, args: Args, context: ModuleContext) {
     this.#root = realpathSync(root);
-    this.#selection = selection;
+    this.#filter = filter;
     this.#keepsNewer = args.keep_newer;
     this.#wanted = wantedAttributes(args, context);
   }
@@ -119,7 +118,7 @@ export class Extraction {
     const stats = lstatOf(path);
     if (!stats) return true;
     if (this.#keepsNewer && member.kind !== 'directory' && stats.mtime > member.mtime) return false;
-    if (!(await this.#holds(path, stats, member))) return true;
+    if (!(await this.#hasContent(path, stats, member))) return true;
     return member.kind !== 'hard' && setAttributes(path, this.#attributesOf(member), true) !== undefined;
   }
 
@@ -138,21 +137,21 @@ export class Extraction {
     } else {
       if (member.kind === 'link') replaceWithLink(path, member.target, 'link');
       else await writeAtomically(path, member.body, this.#attributesOf(member), undefined);
-      this.#stamp(path, member);
+      this.#setAttributesAndTime(path, member);
     }
   }
 
   /** Folders get their modes last, since a read-only one could not be filled. */
   finish(): void {
-    for (const [path, member] of [...this.#folders].reverse()) this.#stamp(path, member);
+    for (const [path, member] of [...this.#folders].reverse()) this.#setAttributesAndTime(path, member);
   }
 
-  #stamp(path: string, member: Member): void {
+  #setAttributesAndTime(path: string, member: Member): void {
     setAttributes(path, this.#attributesOf(member), false);
     lutimesSync(path, new Date(), member.mtime);
   }
 
-  async #holds(path: string, stats: Stats, { kind, target, size, mtime, body }: Member): Promise<boolean> {
+  async #hasContent(path: string, stats: Stats, { kind, target, size, mtime, body }: Member): Promise<boolean> {
     if (kind === 'directory') return statOf(path)?.isDirectory() ?? false;
     if (kind === 'link') return stats.isSymbolicLink() && readlinkSync(path) === target;
     if (kind === 'hard') return stats.ino === lstatOf(this.#pathOf(target))?.ino;
@@ -165,7 +164,7 @@ export class Extraction {
     const usual = (mode ?? (isFolder ? 0o777 : 0o666)) & ~this.#umask & 0o777;
     const own = this.#isRoot && mode !== undefined ? mode & PERMISSION_BITS : usual;
     const { users, groups } = this.#accounts;
-    const archived = this.#isRoot && this.#selection.keepsOwner ? owner : undefined;
+    const archived = this.#isRoot && this.#filter.keepsOwner ? owner : undefined;
     return {
       mode: applyMode(this.#wanted.mode ?? own, own, isFolder),
       uid: this.#wanted.uid ?? (archived && (users.idOf(archived.uname ?? '') ?? archived.uid)),
@@ -173,9 +172,9 @@ export class Extraction {
     };
   }
 
-  /** Has no link on the way to it, so it cannot come to mean another place when a later member replaces one. */
+  /** Links in the path are resolved now, so that a later member cannot redirect it by replacing one. */
   #pathOf(name: string): string {
-    const path = join(this.#root, this.#selection.placeOf(name));
+    const path = join(this.#root, this.#filter.relativePathOf(name));
     const real = join(resolved(dirname(path)), basename(path));
     if (!real.startsWith(join(this.#root, '/'))) {
       throw new ModuleFailure(`the archive's member '${name}' leads outside the destination`);

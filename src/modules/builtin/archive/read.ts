@@ -1,4 +1,4 @@
-// Tar and zip files as one kind of thing: a series of members.
+// Reads tar and zip files through one interface.
 import { createReadStream } from 'node:fs';
 import { join } from 'node:path';
 import { pipeline, type Readable } from 'node:stream';
@@ -130,7 +130,7 @@ async function readZip(path: string, visit: Visitor): Promise<void> {
       const kind = name.endsWith('/') ? 'directory' : (mode ?? 0) >> 12 === 0o12 ? 'link' : 'file';
       const body = verified(name, entry.crc32, () => zip.openReadStreamPromise(entry));
       const target = kind === 'link' ? bytesToText(await readWhole(body, name)) : '';
-      // Like unzip, this drops setuid and its kin.
+      // Like unzip, this drops the setuid, setgid and sticky bits.
       await visit({
         name,
         kind,

@@ -8,7 +8,7 @@ import { describeFile } from '../files/attributes.ts';
 import { decrypted } from '../files/content.ts';
 import { modeProblems } from '../files/mode.ts';
 import { saveBody, withResponse } from '../http/fetch.ts';
-import { Extraction, Selection } from './extraction.ts';
+import { Extraction, MemberFilter } from './extraction.ts';
 import { type Archive, openArchive } from './read.ts';
 
 const DOWNLOAD = { timeout: 10, use_proxy: true, use_netrc: true, decompress: true, http_agent: 'ansible-httpget' };
@@ -50,25 +50,25 @@ async function fetchSource(args: Args, scratch: string, context: ModuleContext):
 /** The archive is read twice: once to decide what differs, and once to write that. */
 async function unpack(archive: Archive, args: Args, context: ModuleContext): Promise<ModuleResult> {
   const root = locate(args.dest, context);
-  const selection = new Selection(args, archive);
-  const extraction = new Extraction(root, selection, args, context);
+  const filter = new MemberFilter(args, archive);
+  const extraction = new Extraction(root, filter, args, context);
   const files: string[] = [];
   const stale = new Set<string>();
   await archive.forEach(async (member) => {
     context.signal.throwIfAborted();
-    const place = selection.has(member) && selection.placeOf(member.name);
-    if (!place) return;
-    files.push(member.kind === 'directory' ? `${place}/` : place);
+    const path = filter.has(member) && filter.relativePathOf(member.name);
+    if (!path) return;
+    files.push(member.kind === 'directory' ? `${path}/` : path);
     // Of two members with one name, the later counts. A hard link follows its file when that is replaced.
-    const followsStale = member.kind === 'hard' && stale.has(selection.placeOf(member.target));
-    if (followsStale || (await extraction.differs(member))) stale.add(place);
-    else stale.delete(place);
+    const followsStale = member.kind === 'hard' && stale.has(filter.relativePathOf(member.target));
+    if (followsStale || (await extraction.differs(member))) stale.add(path);
+    else stale.delete(path);
   });
-  if (selection.missing.length > 0) throw new ModuleFailure(`Not found in archive: ${selection.missing.join(', ')}`);
+  if (filter.missing.length > 0) throw new ModuleFailure(`Not found in archive: ${filter.missing.join(', ')}`);
   if (stale.size > 0 && !context.checkMode) {
     await archive.forEach(async (member) => {
       context.signal.throwIfAborted();
-      if (selection.has(member) && stale.has(selection.placeOf(member.name))) await extraction.write(member);
+      if (filter.has(member) && stale.has(filter.relativePathOf(member.name))) await extraction.write(member);
     });
     extraction.finish();
   }
@@ -77,7 +77,7 @@ async function unpack(archive: Archive, args: Args, context: ModuleContext): Pro
     dest: args.dest,
     src: args.src,
     changed: stale.size > 0,
-    diff: context.diffMode ? { prepared: Array.from(stale, (place) => `+${place}\n`).join('') } : undefined,
+    diff: context.diffMode ? { prepared: Array.from(stale, (path) => `+${path}\n`).join('') } : undefined,
     files: args.list_files ? files : undefined,
     ...describeFile(root),
   };

@@ -22,7 +22,7 @@ export const debug = defineModule({
   },
 });
 
-/** Looking at a variable that is not there is what `debug` is for, and no failure. */
+/** `debug` reports an undefined variable, and does not fail on it. */
 async function valueOrReason(expression: SourceNode, templar: Templar): Promise<Value> {
   try {
     return await templar.evaluate(expression);

@@ -1,4 +1,4 @@
-// The facts of this machine. Each is worked out when it is first read, so a play that reads none pays nothing.
+// The `gather_facts`, `setup` and `set_fact` modules.
 import * as os from 'node:os';
 import { parseEnv } from 'node:util';
 import { DateTime } from '../../../data/datetime.ts';
@@ -11,36 +11,6 @@ import { isVariableName } from '../../../playbook/shapes.ts';
 import { schema as gatherSchema } from '../../generated/gather_facts.ts';
 import { schema as setFactSchema } from '../../generated/set_fact.ts';
 import { schema as setupSchema } from '../../generated/setup.ts';
-
-/** With text-valued results, Ansible reads these four words as booleans. */
-const asClassic = (value: Value): Value =>
-  typeof value === 'string' && /^(true|false|yes|no)$/i.test(value) ? (parseBoolean(value) ?? value) : value;
-
-export const setFact = defineModule({
-  names: ['ansible.builtin.set_fact'],
-  schema: setFactSchema,
-  supportsCheckMode: true,
-  runsOnController: true,
-  check: (args) =>
-    Object.keys(args)
-      .filter((name) => !isVariableName(name))
-      .map((name) => ({
-        code: 'argument',
-        message: `\`${name}\` cannot be the name of a variable`,
-        hint: 'use letters, digits and `_`',
-        path: [name],
-      })),
-  run({ cacheable, ...given }, { request, templar }) {
-    const entries = Object.entries(given);
-    if (entries.length === 0) return { failed: true, msg: '`set_fact` needs at least one variable' };
-    const variables = new Map(templar.host.native ? entries : entries.map(([name, value]) => [name, asClassic(value)]));
-    request({ type: 'set-facts', variables });
-    if (cacheable) {
-      request({ type: 'gather-facts', facts: new Map(Array.from(variables, ([name, value]) => [name, () => value])) });
-    }
-    return { ansible_facts: variables };
-  },
-});
 
 const DISTRIBUTIONS: readonly (readonly [id: string, name: string, family: string])[] = [
   ['debian', 'Debian', 'Debian'],
@@ -110,6 +80,7 @@ function account(environment: Environment): Pick<os.UserInfo<string>, 'username'
   }
 }
 
+/** Each fact is worked out when it is first read, so a play that reads none pays nothing. */
 function machineFacts(environment: Environment): Map<string, () => Value> {
   const [local, instant] = [DateTime.now(false), new Date()];
   const megabytes = (bytes: number): number => Math.floor(bytes / 2 ** 20);
@@ -181,5 +152,37 @@ export const setup = defineModule({
     const facts = new Map([...machineFacts(environment)].filter(([name]) => isKept(name)));
     request({ type: 'gather-facts', facts });
     return { ansible_facts: new Map(Array.from(facts, ([name, read]) => [name, read()])) };
+  },
+});
+
+/** Without native Jinja types, Ansible reads these four words as booleans. */
+const wordToBoolean = (value: Value): Value =>
+  typeof value === 'string' && /^(true|false|yes|no)$/i.test(value) ? (parseBoolean(value) ?? value) : value;
+
+export const setFact = defineModule({
+  names: ['ansible.builtin.set_fact'],
+  schema: setFactSchema,
+  supportsCheckMode: true,
+  runsOnController: true,
+  check: (args) =>
+    Object.keys(args)
+      .filter((name) => !isVariableName(name))
+      .map((name) => ({
+        code: 'argument',
+        message: `\`${name}\` cannot be the name of a variable`,
+        hint: 'use letters, digits and `_`',
+        path: [name],
+      })),
+  run({ cacheable, ...given }, { request, templar }) {
+    const entries = Object.entries(given);
+    if (entries.length === 0) return { failed: true, msg: '`set_fact` needs at least one variable' };
+    const variables = new Map(
+      templar.host.native ? entries : entries.map(([name, value]) => [name, wordToBoolean(value)]),
+    );
+    request({ type: 'set-facts', variables });
+    if (cacheable) {
+      request({ type: 'gather-facts', facts: new Map(Array.from(variables, ([name, value]) => [name, () => value])) });
+    }
+    return { ansible_facts: variables };
   },
 });

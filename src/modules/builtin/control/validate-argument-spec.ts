@@ -1,4 +1,4 @@
-// A role's argument specification only judges values: it converts none, and sets no default.
+// A role's argument specification only checks values: it converts none, and sets no default.
 import { didYouMean } from '../../../data/errors.ts';
 import { equals, isTruthy, repr, str } from '../../../data/python.ts';
 import { type Dict, isDict, isList, type Key, type List, type Value } from '../../../data/value.ts';
@@ -65,7 +65,7 @@ function errorsOf(values: Dict, options: Dict, prefix: string): string[] {
 const mayBeNull = (option: Dict): boolean =>
   !isTruthy(option.get('required') ?? false) && (option.get('default') ?? null) === null && !option.has('choices');
 
-/** The rules about which members of a mapping go together. A default meets a need, and excludes nothing. */
+/** Checks which options go together. A default counts as given, except for `mutually_exclusive`. */
 function errorsOfGroups(values: Dict, option: Dict, members: Dict): string[] {
   const memberValue = (name: Value): Value | undefined => {
     const member = members.get(str(name));

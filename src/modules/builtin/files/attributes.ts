@@ -1,4 +1,4 @@
-// The `mode`, `owner` and `group` options, and the keys that describe a file in a result.
+// The `mode`, `owner` and `group` options, the system's accounts, and the keys that describe a file in a result.
 import { chmodSync, lchownSync, lstatSync, mkdirSync, readFileSync, type Stats } from 'node:fs';
 import { dirname } from 'node:path';
 import { systemCodeOf } from '../../../data/errors.ts';
@@ -13,7 +13,7 @@ export interface AttributeArgs {
   readonly group?: string;
 }
 
-/** What is undefined stays as it is. */
+/** An attribute that is undefined is left as it is. */
 export interface Attributes {
   readonly mode?: Mode | undefined;
   readonly uid?: number | undefined;
@@ -21,12 +21,12 @@ export interface Attributes {
 }
 
 /** The attributes that differ, for a diff. */
-export interface Change {
+export interface AttributeDiff {
   readonly before: LooseObject;
   readonly after: LooseObject;
 }
 
-/** Stands, in check mode, for an account that an earlier task would have made. */
+/** In check mode, the id of an account that an earlier task would have created. */
 const FUTURE_ACCOUNT = -1;
 
 export function wantedAttributes({ mode, owner, group }: AttributeArgs, context: ModuleContext): Attributes {
@@ -44,7 +44,7 @@ export function wantedAttributes({ mode, owner, group }: AttributeArgs, context:
 }
 
 /** Acts on a link itself, which has an owner but no mode. Undefined if nothing differs. */
-export function setAttributes(path: string, wanted: Attributes, dryRun: boolean): Change | undefined {
+export function setAttributes(path: string, wanted: Attributes, dryRun: boolean): AttributeDiff | undefined {
   const stats = lstatSync(path);
   const isLink = stats.isSymbolicLink();
   const current = stats.mode & PERMISSION_BITS;
@@ -61,7 +61,7 @@ export function setAttributes(path: string, wanted: Attributes, dryRun: boolean)
     // The mode comes second, because a change of owner clears setuid.
     if (!isLink && wanted.mode !== undefined) chmodSync(path, mode);
   }
-  const side = (name: keyof Change) => Object.fromEntries(differences.map((each) => [each.key, each[name]]));
+  const side = (name: keyof AttributeDiff) => Object.fromEntries(differences.map((each) => [each.key, each[name]]));
   return { before: side('before'), after: side('after') };
 }
 
@@ -79,7 +79,7 @@ export function makeFolders(path: string, wanted: Attributes, dryRun: boolean): 
   return true;
 }
 
-/** Nothing, if there is no such file. Unlike in `stat`, the mode always starts with a zero. */
+/** Empty if there is no such file. Unlike in `stat`, the mode always starts with a zero. */
 export function describeFile(path: string): LooseObject {
   const stats = statOf(path) && lstatOf(path);
   if (!stats) return {};
@@ -98,7 +98,7 @@ export function stateOf(stats: Stats | undefined): FileState {
   return stats.nlink > 1 ? 'hard' : 'file';
 }
 
-/** The names and numbers in one of the system's lists, read when first asked for. */
+/** The users or the groups of this machine, read when first asked for. */
 class Accounts {
   readonly #file: string;
   #entries: readonly { readonly name: string; readonly id: number }[] | undefined;

@@ -1,3 +1,4 @@
+// Reading and hashing content that may be too large to hold in memory.
 import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { open } from 'node:fs/promises';

@@ -1,3 +1,4 @@
+// The `copy` module. `template` renders its file and then copies the text, as in Ansible.
 import { readdir, readlink } from 'node:fs/promises';
 import { basename, dirname, resolve } from 'node:path';
 import { dumpJson } from '../../../data/json.ts';
@@ -18,13 +19,13 @@ export const copy = defineModule({
   names: ['ansible.builtin.copy'],
   schema,
   supportsCheckMode: true,
-  check: (args) => [...checkPlaceArgs(args), ...modeProblems(args.directory_mode, 'directory_mode')],
+  check: (args) => [...checkCopyOptions(args), ...modeProblems(args.directory_mode, 'directory_mode')],
   run(args, context) {
     const { src, content = '' } = args;
     if (!args.dest) throw new ModuleFailure('dest is required');
     if (src === undefined) {
       const text = isDict(content) || isList(content) ? dumpJson(content) : str(content);
-      return placeFile(textToBytes(text), undefined, args, context);
+      return copyContent(textToBytes(text), undefined, args, context);
     }
     const path = args.remote_src ? locate(src, context) : requireFile('files', src, context);
     const stats = statOf(path);
@@ -36,7 +37,7 @@ export const copy = defineModule({
 async function copyFile(path: string, args: Args, context: ModuleContext): Promise<ModuleResult> {
   if (!statOf(path)?.isFile()) throw new ModuleFailure(`Source ${path} is not a regular file`);
   const content = args.decrypt && !args.remote_src ? await decrypted(path, context) : { path };
-  return placeFile(content, path, args, context);
+  return copyContent(content, path, args, context);
 }
 
 async function copyTree(path: string, src: string, args: Args, context: ModuleContext): Promise<ModuleResult> {
@@ -69,20 +70,20 @@ async function copyTree(path: string, src: string, args: Args, context: ModuleCo
   return { dest: beneath(args.dest, ''), src: src.endsWith('/') ? beneath(path, '') : path, changed, diff };
 }
 
-interface Entry {
+interface TreeEntry {
   readonly kind: 'folder' | 'file' | 'link';
   readonly from: string;
   readonly to: string;
 }
 
-async function listTree(from: string, to: string, follow: boolean, above: readonly string[]): Promise<Entry[]> {
+async function listTree(from: string, to: string, follow: boolean, above: readonly string[]): Promise<TreeEntry[]> {
   const stats = statOf(from);
   const real = realPath(from);
   const isLink = above.length > 0 && lstatOf(from)?.isSymbolicLink();
-  // A link that leads nowhere, or round in a circle, stays a link.
+  // A link that is broken, or points to a folder above it, is copied as a link.
   if (isLink && (!follow || !stats || above.includes(real))) return [{ kind: 'link', from, to }];
   if (!stats?.isDirectory()) return [{ kind: 'file', from, to }];
-  const entries: Entry[][] = [[{ kind: 'folder', from, to }]];
+  const entries: TreeEntry[][] = [[{ kind: 'folder', from, to }]];
   for (const name of (await readdir(from)).sort()) {
     entries.push(await listTree(resolve(from, name), beneath(to, name), follow, [...above, real]));
   }
@@ -90,7 +91,7 @@ async function listTree(from: string, to: string, follow: boolean, above: readon
 }
 
 /** With `remote_src`, what is in a folder keeps its permissions. */
-async function copyEntry({ kind, from, to }: Entry, args: Args, context: ModuleContext): Promise<ModuleResult> {
+async function copyEntry({ kind, from, to }: TreeEntry, args: Args, context: ModuleContext): Promise<ModuleResult> {
   const path = locate(to, context);
   if (kind === 'file')
     return copyFile(from, { ...args, dest: to, mode: args.remote_src ? 'preserve' : args.mode }, context);
@@ -108,7 +109,7 @@ async function copyEntry({ kind, from, to }: Entry, args: Args, context: ModuleC
 
 const DIFF_LIMIT = 102 * 1024;
 
-interface PlaceArgs extends AttributeArgs, WriteOptions {
+interface CopyOptions extends AttributeArgs, WriteOptions {
   readonly dest: string;
   readonly force: boolean;
   readonly follow: boolean;
@@ -116,14 +117,14 @@ interface PlaceArgs extends AttributeArgs, WriteOptions {
   readonly checksum?: string;
 }
 
-export const checkPlaceArgs = (args: Partial<PlaceArgs>) =>
+export const checkCopyOptions = (args: Partial<CopyOptions>) =>
   checkWriteOptions({ ...args, mode: args.mode === 'preserve' ? undefined : args.mode });
 
 /** `src` is the path of the file that the content came from, if there is one. */
-export async function placeFile(
+export async function copyContent(
   content: Content,
   src: string | undefined,
-  args: PlaceArgs,
+  args: CopyOptions,
   context: ModuleContext,
 ): Promise<ModuleResult> {
   const dest = destinationOf(args, src, context);
@@ -154,7 +155,7 @@ export async function placeFile(
   return { diff, dest, src, md5sum, checksum, changed: true, backup_file, ...describeFile(path) };
 }
 
-function destinationOf({ dest, follow }: PlaceArgs, src: string | undefined, context: ModuleContext): string {
+function destinationOf({ dest, follow }: CopyOptions, src: string | undefined, context: ModuleContext): string {
   const isFolder = dest.endsWith('/') || statOf(locate(dest, context))?.isDirectory();
   if (isFolder && src === undefined) throw new ModuleFailure('can not use content with a dir as dest');
   const name = isFolder && src !== undefined ? beneath(dest, basename(src)) : dest;

@@ -22,7 +22,7 @@ export interface Edit {
   readonly msg: string;
 }
 
-interface Edited {
+interface EditResult {
   readonly changed: boolean;
   readonly msg: string;
   readonly backup: string | undefined;
@@ -33,7 +33,7 @@ interface Edited {
 const latestEdits: ServiceKey<Map<string, Promise<unknown>>> = { create: () => new Map() };
 
 /** `decide` sees no byte order mark and no CRLF, and the file keeps those that it had. */
-export function editFile(args: EditArgs, context: ModuleContext, decide: (text: string) => Edit): Promise<Edited> {
+export function editFile(args: EditArgs, context: ModuleContext, decide: (text: string) => Edit): Promise<EditResult> {
   const path = realPath(locate(args.path, context));
   const latest = context.service(latestEdits);
   const start = () => edit(path, args, context, decide);

@@ -15,8 +15,8 @@ function singleByte(name: string, beyond: RegExp): Encoding {
   return {
     decode: (bytes) => bytes.toString('latin1'),
     encode(text) {
-      const misfit = beyond.exec(text)?.[0];
-      if (misfit) throw new RunbookError('argument', `\`${misfit}\` cannot be written in ${name}`);
+      const character = beyond.exec(text)?.[0];
+      if (character) throw new RunbookError('argument', `\`${character}\` cannot be written in ${name}`);
       return Buffer.from(text, 'latin1');
     },
   };

@@ -8,8 +8,8 @@ import { beneath, lstatOf, realPath, statOf } from '../../../system/files.ts';
 import { type Args, schema } from '../../generated/file.ts';
 import { locate } from '../../local.ts';
 import {
+  type AttributeDiff,
   type Attributes,
-  type Change,
   describeFile,
   type FileState,
   makeFolders,
@@ -23,7 +23,7 @@ import { replaceWithLink } from './write.ts';
 type State = NonNullable<Args['state']>;
 
 /** The file that a task is about. */
-interface Subject {
+interface Target {
   /** As the task wrote it. */
   readonly name: string;
   readonly path: string;
@@ -39,14 +39,15 @@ export const file = defineModule({
   supportsCheckMode: true,
   check: ({ mode }) => modeProblems(mode),
   async run(args, context) {
-    const subject = subjectOf(args, context);
-    const { name, path, current } = subject;
+    const target = targetOf(args, context);
+    const { name, path, current } = target;
     const state = args.state ?? (current === 'absent' ? (args.recurse ? 'directory' : 'file') : current);
-    if (args.recurse && state !== 'directory') refuse(subject, "recurse option requires state to be 'directory'");
+    if (args.recurse && state !== 'directory') failOn(target, "recurse option requires state to be 'directory'");
     const isLink = state === 'link' || state === 'hard';
-    if (args.src && !isLink) refuse(subject, "src option requires state to be 'link' or 'hard'");
-    const changes = (await converge(subject, state)).filter((change) => change !== undefined);
-    const side = (which: keyof Change) => Object.assign({ path: name }, ...changes.map((change) => change[which]));
+    if (args.src && !isLink) failOn(target, "src option requires state to be 'link' or 'hard'");
+    const changes = (await ensureState(target, state)).filter((change) => change !== undefined);
+    const side = (which: keyof AttributeDiff) =>
+      Object.assign({ path: name }, ...changes.map((change) => change[which]));
     const identity = isLink || state === 'touch' ? { dest: name } : { path: name };
     return {
       ...identity,
@@ -59,7 +60,7 @@ export const file = defineModule({
   },
 });
 
-function subjectOf(args: Args, context: ModuleContext): Subject {
+function targetOf(args: Args, context: ModuleContext): Target {
   const { state, src, follow } = args;
   const intoFolder = state === 'hard' && src && statOf(locate(args.path, context))?.isDirectory();
   let name = intoFolder ? beneath(args.path, basename(src)) : args.path;
@@ -69,25 +70,25 @@ function subjectOf(args: Args, context: ModuleContext): Subject {
   return { name, path, current: stateOf(lstatOf(path)), args, dryRun: context.checkMode, context };
 }
 
-function refuse({ name, path }: Subject, message: string): never {
+function failOn({ name, path }: Target, message: string): never {
   throw new ModuleFailure(message, { path: name, state: 'absent', ...describeFile(path) });
 }
 
-async function converge(subject: Subject, state: State): Promise<(Change | undefined)[]> {
-  const { path, current, args, dryRun, context } = subject;
+async function ensureState(target: Target, state: State): Promise<(AttributeDiff | undefined)[]> {
+  const { path, current, args, dryRun, context } = target;
   const transition = { before: { state: current }, after: { state } };
   if (state === 'absent') {
     if (current !== 'absent' && !dryRun) await rm(path, { recursive: true, force: true });
     return [current === 'absent' ? undefined : transition];
   }
-  if (!path) refuse(subject, 'path is empty');
+  if (!path) failOn(target, 'path is empty');
   const wanted = wantedAttributes(args, context);
   const times = wantedTimes(args, state);
-  const adjust = (target: string) => [setAttributes(target, wanted, dryRun), setTimes(target, times, dryRun)];
-  const made = make(subject, state, wanted);
+  const adjust = (each: string) => [setAttributes(each, wanted, dryRun), setTimes(each, times, dryRun)];
+  const made = ensureType(target, state, wanted);
   const changes = [made === true ? transition : made || undefined];
-  const target = args.follow ? realPath(path) : path;
-  if (lstatOf(target)) changes.push(...adjust(target));
+  const followed = args.follow ? realPath(path) : path;
+  if (lstatOf(followed)) changes.push(...adjust(followed));
   if (args.recurse && current !== 'absent') {
     for await (const inner of descendants(path, args.follow, new Set())) {
       context.signal.throwIfAborted();
@@ -97,41 +98,42 @@ async function converge(subject: Subject, state: State): Promise<(Change | undef
   return changes;
 }
 
-const CHANGED_INSIDE: Change = { before: {}, after: {} };
+/** Marks the task as changed by `recurse`, and adds nothing to its diff. */
+const CHANGED_INSIDE: AttributeDiff = { before: {}, after: {} };
 
-/** Makes the file the kind of thing that it is to be. True, or the change, if it was not. */
-function make(subject: Subject, state: Exclude<State, 'absent'>, wanted: Attributes): boolean | Change {
-  const { name, path, current, dryRun } = subject;
+/** Creates the file, folder or link. Gives false if it was there, and a diff if a link now points elsewhere. */
+function ensureType(target: Target, state: Exclude<State, 'absent'>, wanted: Attributes): boolean | AttributeDiff {
+  const { name, path, current, dryRun } = target;
   switch (state) {
     case 'file':
       return (
-        current !== 'file' && current !== 'hard' && refuse(subject, `file (${name}) is ${current}, cannot continue`)
+        current !== 'file' && current !== 'hard' && failOn(target, `file (${name}) is ${current}, cannot continue`)
       );
     case 'touch':
       if (current === 'absent' && !dryRun) closeSync(openSync(path, 'a'));
       return current === 'absent';
     case 'directory':
-      if (current !== 'absent' && current !== 'directory') refuse(subject, `${name} already exists as a ${current}`);
+      if (current !== 'absent' && current !== 'directory') failOn(target, `${name} already exists as a ${current}`);
       return makeFolders(path, wanted, dryRun);
     case 'link':
-      return makeSymbolicLink(subject);
+      return makeSymbolicLink(target);
     case 'hard':
-      return makeHardLink(subject);
+      return makeHardLink(target);
   }
 }
 
-function makeSymbolicLink(subject: Subject): boolean | Change {
-  const { name, path, current, dryRun } = subject;
-  const { src, force } = subject.args;
-  if (src === undefined) return current !== 'link' && refuse(subject, 'src is required for creating new symlinks');
+function makeSymbolicLink(target: Target): boolean | AttributeDiff {
+  const { name, path, current, dryRun } = target;
+  const { src, force } = target.args;
+  if (src === undefined) return current !== 'link' && failOn(target, 'src is required for creating new symlinks');
   if (!force && !statOf(beneath(dirname(path), src))) {
-    refuse(subject, `src file does not exist, use 'force=yes' if you really want to create the link: ${src}`);
+    failOn(target, `src file does not exist, use 'force=yes' if you really want to create the link: ${src}`);
   }
   if (!force && current !== 'absent' && current !== 'link') {
-    refuse(subject, `refusing to convert from ${current} to symlink for ${name}`);
+    failOn(target, `refusing to convert from ${current} to symlink for ${name}`);
   }
   if (current === 'directory') {
-    if (readdirSync(path).length > 0) refuse(subject, `the directory ${name} is not empty, refusing to convert it`);
+    if (readdirSync(path).length > 0) failOn(target, `the directory ${name} is not empty, refusing to convert it`);
     if (!dryRun) rmdirSync(path);
   }
   const old = current === 'link' ? readlinkSync(path) : undefined;
@@ -140,16 +142,15 @@ function makeSymbolicLink(subject: Subject): boolean | Change {
   return old === undefined || { before: { src: old }, after: { src } };
 }
 
-function makeHardLink(subject: Subject): boolean {
-  const { path, current, args, dryRun, context } = subject;
-  if (args.src === undefined)
-    return current !== 'hard' && refuse(subject, 'src is required for creating new hardlinks');
+function makeHardLink(target: Target): boolean {
+  const { path, current, args, dryRun, context } = target;
+  if (args.src === undefined) return current !== 'hard' && failOn(target, 'src is required for creating new hardlinks');
   const source = locate(args.src, context);
-  const { ino, dev } = statOf(source) ?? refuse(subject, 'src does not exist');
+  const { ino, dev } = statOf(source) ?? failOn(target, 'src does not exist');
   const existing = lstatOf(path);
   if (existing?.ino === ino && existing.dev === dev) return false;
   if (!args.force && current !== 'absent' && current !== 'link') {
-    refuse(subject, `Cannot link, ${current === 'hard' ? 'different hard link' : current} exists at destination`);
+    failOn(target, `Cannot link, ${current === 'hard' ? 'different hard link' : current} exists at destination`);
   }
   if (!dryRun) replaceWithLink(path, args.follow ? realPath(source) : source, 'hard');
   return true;
@@ -185,7 +186,7 @@ function wantedTimes(args: Args, state: State): Times {
   };
 }
 
-function setTimes(path: string, wanted: Times, dryRun: boolean): Change | undefined {
+function setTimes(path: string, wanted: Times, dryRun: boolean): AttributeDiff | undefined {
   if ((wanted.atime ?? wanted.mtime) === undefined || !statOf(path)) return undefined;
   const stats = statSync(path);
   const old = { atime: stats.atimeMs / 1000, mtime: stats.mtimeMs / 1000 };

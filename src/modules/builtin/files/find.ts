@@ -19,8 +19,8 @@ const KIND_TESTS = { file: 'isFile', directory: 'isDirectory', link: 'isSymbolic
 const SECONDS = { s: 1, m: 60, h: 3600, d: 86_400, w: 604_800 };
 const BYTES = { b: 1, k: 2 ** 10, m: 2 ** 20, g: 2 ** 30, t: 2 ** 40 };
 
-/** What a search has come across, besides its matches. */
-interface Tally {
+/** How many entries a search has seen, and the folders that it could not read. */
+interface WalkCounts {
   examined: number;
   readonly skipped: Map<string, string>;
 }
@@ -33,9 +33,9 @@ export const find = defineModule({
   async run(args, context) {
     const [hasName, hasStats, hasContent] = [nameTest(args), statsTest(args), contentTest(args)];
     const accounts = systemAccounts();
-    const tally: Tally = { examined: 0, skipped: new Map() };
+    const counts: WalkCounts = { examined: 0, skipped: new Map() };
     const files: LooseObject[] = [];
-    for await (const { folder, name } of walk(args, tally, context)) {
+    for await (const { folder, name } of walk(args, counts, context)) {
       const path = locate(join(folder, name), context);
       const stats = hasName(name) ? lstatOf(path) : undefined;
       if (!stats || !hasStats(stats) || !(await hasContent(path))) continue;
@@ -44,31 +44,31 @@ export const find = defineModule({
       files.push({ path: join(folder, name), ...statFields(stats, accounts), checksum });
       if (files.length === args.limit) break;
     }
-    for (const [path, reason] of tally.skipped) context.warn(`Skipped '${path}': ${reason}`);
+    for (const [path, reason] of counts.skipped) context.warn(`Skipped '${path}': ${reason}`);
     const ending = files.length === args.limit ? 'Limit of matches reached' : 'All paths examined';
     return {
       files,
       changed: false,
-      msg: tally.skipped.size > 0 ? 'Not all paths examined, check warnings for details' : ending,
+      msg: counts.skipped.size > 0 ? 'Not all paths examined, check warnings for details' : ending,
       matched: files.length,
-      examined: tally.examined,
-      skipped_paths: tally.skipped,
+      examined: counts.examined,
+      skipped_paths: counts.skipped,
     };
   },
 });
 
-/** In each folder: its files, its folders, and then what is in those. */
-async function* walk(args: Args, tally: Tally, context: ModuleContext) {
+/** Yields the files of each folder, then its subfolders, and then what is in those. */
+async function* walk(args: Args, counts: WalkCounts, context: ModuleContext) {
   async function* visit(folder: string, above: readonly string[]): AsyncGenerator<{ folder: string; name: string }> {
     context.signal.throwIfAborted();
     const path = locate(folder, context);
     const real = realPath(path);
     if (above.includes(real)) return;
     const entries = await readdir(path, { withFileTypes: true }).catch((error): Dirent[] => {
-      tally.skipped.set(folder, statOf(path)?.isDirectory() ? reasonOf(error) : `'${folder}' is not a directory`);
+      counts.skipped.set(folder, statOf(path)?.isDirectory() ? reasonOf(error) : `'${folder}' is not a directory`);
       return [];
     });
-    tally.examined += entries.length;
+    counts.examined += entries.length;
     entries.sort((a, b) => Number(a.isDirectory()) - Number(b.isDirectory()) || (a.name < b.name ? -1 : 1));
     for (const { name } of entries) yield { folder, name };
     if (!args.recurse || above.length + 1 === args.depth) return;

@@ -46,7 +46,7 @@ function applyClause(clause: string, current: number, isDirectory: boolean): num
 const union = (letters: string, bitsFor: (letter: string) => number | undefined): number =>
   [...letters].reduce((bits, letter) => bits | (bitsFor(letter) ?? 0), 0);
 
-/** What a letter stands for in all three classes at once. */
+/** The bits that a letter stands for, in the user, group and other classes together. */
 function bitsOf(letter: string, current: number, isDirectory: boolean): number | undefined {
   if (letter === 'X') return isDirectory || current & 0o111 ? 0o111 : 0;
   const copied = 'ogu'.indexOf(letter);

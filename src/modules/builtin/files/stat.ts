@@ -64,20 +64,21 @@ export const stat = defineModule({
 });
 
 /** What a program prints; nothing if it is missing or fails. */
-async function ask(name: string, args: readonly string[], context: TaskContext): Promise<string> {
+async function outputOrNothing(name: string, args: readonly string[], context: TaskContext): Promise<string> {
   const program = findProgram(name, context);
   const answer = program ? await runCommand([program, ...args], context, { env: context.environment }) : undefined;
   return answer?.rc === 0 ? answer.stdout : '';
 }
 
 async function mimeOf(path: string, context: TaskContext): Promise<LooseObject> {
-  const answer = await ask('file', ['--brief', '--mime-type', '--mime-encoding', path], context);
+  const answer = await outputOrNothing('file', ['--brief', '--mime-type', '--mime-encoding', path], context);
   const [, mimetype = 'unknown', charset = 'unknown'] = /^(\S+); charset=(\S+)/.exec(answer) ?? [];
   return { mimetype, charset };
 }
 
 async function flagsOf(path: string, context: TaskContext): Promise<LooseObject> {
-  const [, version = null, column = ''] = /^\s*(\d+)\s+(\S+)/.exec(await ask('lsattr', ['-vd', path], context)) ?? [];
+  const [, version = null, column = ''] =
+    /^\s*(\d+)\s+(\S+)/.exec(await outputOrNothing('lsattr', ['-vd', path], context)) ?? [];
   const flags = column.replaceAll('-', '');
   return { version, attributes: [...flags].flatMap((flag) => FLAG_NAMES[flag] ?? []), attr_flags: flags };
 }
@@ -96,7 +97,7 @@ const PERMISSIONS = {
   isgid: 0o2000,
 };
 
-/** What `stat` and `find` both say of a file. */
+/** The keys that the results of `stat` and `find` share. */
 export const statFields = (stats: Stats, { users, groups }: SystemAccounts): LooseObject => ({
   mode: modeText(stats.mode),
   isdir: stats.isDirectory(),

@@ -1,4 +1,4 @@
-// The one way in which a file's content is replaced: whole, or not at all.
+// Replacing a file atomically, with the `backup`, `validate` and `unsafe_writes` options.
 import { chmodSync, constants, lchownSync, linkSync, renameSync, rmSync, type Stats, symlinkSync } from 'node:fs';
 import { copyFile, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -56,21 +56,21 @@ export async function writeAtomically(
   wanted: Attributes,
   old: Stats | undefined,
 ): Promise<void> {
-  const draft = siblingOf(path);
+  const temporary = siblingOf(path);
   const mode = finalMode(wanted.mode, old);
   try {
-    // Nobody else can open the draft until it has the permissions that it is to keep.
-    await writeFile(draft, chunks, { flag: 'wx', mode: mode === undefined ? 0o666 : 0o600 });
-    if (old) inheritOwner(draft, old);
-    setAttributes(draft, { ...wanted, mode }, false);
-    await rename(draft, path);
+    // Nobody else can open the temporary file until it has its final permissions.
+    await writeFile(temporary, chunks, { flag: 'wx', mode: mode === undefined ? 0o666 : 0o600 });
+    if (old) inheritOwner(temporary, old);
+    setAttributes(temporary, { ...wanted, mode }, false);
+    await rename(temporary, path);
   } catch (error) {
-    if (lstatOf(draft)) await rm(draft);
+    if (lstatOf(temporary)) await rm(temporary);
     throw error;
   }
 }
 
-/** Undefined leaves it to the umask. */
+/** Undefined if the umask is to decide. */
 function finalMode(wanted: Mode | undefined, old: Stats | undefined): number | undefined {
   if (wanted === undefined) return old && old.mode & PERMISSION_BITS;
   return applyMode(wanted, old?.mode ?? 0o666 & ~process.umask(), false);
@@ -87,7 +87,7 @@ function inheritOwner(path: string, { uid, gid }: Stats): void {
 
 async function backUp(name: string, old: Stats, context: TaskContext): Promise<string> {
   const stamp = DateTime.now().strftime('%Y-%m-%d@%H:%M:%S');
-  // Ansible's name has the id of a process that lasts one task. Ours lasts longer, so it counts on from there.
+  // Ansible puts a pid in the name, and has a new one for each task. We have one pid, so we count up from it.
   for (let id = process.pid; ; id += 1) {
     const backup = `${name}.${id}.${stamp}~`;
     const path = locate(backup, context);
@@ -109,13 +109,13 @@ function validate(command: string, content: Content, context: TaskContext): Prom
   });
 }
 
-/** Makes `path` a link, with no moment at which what was there is gone and the link is not. */
+/** Replaces `path` with a link, atomically. */
 export function replaceWithLink(path: string, target: string, kind: 'link' | 'hard'): void {
-  const draft = siblingOf(path);
+  const temporary = siblingOf(path);
   try {
-    (kind === 'link' ? symlinkSync : linkSync)(target, draft);
-    renameSync(draft, path);
+    (kind === 'link' ? symlinkSync : linkSync)(target, temporary);
+    renameSync(temporary, path);
   } finally {
-    rmSync(draft, { force: true });
+    rmSync(temporary, { force: true });
   }
 }

@@ -4,7 +4,7 @@ import type { TaskContext } from '../../../engine/module.ts';
 import { runCommand } from '../../local.ts';
 import { defineLookup, splitLines, textsOf } from '../../lookup.ts';
 
-async function outputOf(script: string, context: TaskContext): Promise<string> {
+async function runShell(script: string, context: TaskContext): Promise<string> {
   const { rc, stdout, stderr } = await runCommand(['/bin/sh', '-c', script], context, { realPipes: true });
   const said = stderr.trim();
   if (rc !== 0) throw new RunbookError('failed', `\`${script}\` returned ${rc}${said && `: ${said}`}`);
@@ -12,10 +12,12 @@ async function outputOf(script: string, context: TaskContext): Promise<string> {
   return stdout;
 }
 
-export const pipe = defineLookup(['ansible.builtin.pipe'], {}, (terms, _, context) =>
-  mapInOrder(textsOf(terms), async (script) => (await outputOf(script, context)).trimEnd()),
+const pipe = defineLookup(['ansible.builtin.pipe'], {}, (terms, _, context) =>
+  mapInOrder(textsOf(terms), async (script) => (await runShell(script, context)).trimEnd()),
 );
 
-export const lines = defineLookup(['ansible.builtin.lines'], {}, async (terms, _, context) =>
-  (await mapInOrder(textsOf(terms), (script) => outputOf(script, context))).flatMap(splitLines),
+const lines = defineLookup(['ansible.builtin.lines'], {}, async (terms, _, context) =>
+  (await mapInOrder(textsOf(terms), (script) => runShell(script, context))).flatMap(splitLines),
 );
+
+export const commandLookups = [pipe, lines];

@@ -1,3 +1,4 @@
+// The lookups that find and read files.
 import { basename, dirname, join, resolve } from 'node:path';
 import { isFile } from '../../../data/files.ts';
 import { mapInOrder } from '../../../data/maybe.ts';
@@ -11,15 +12,15 @@ import { asText, bindArguments, param } from '../../../template/python/arguments
 import { bytesToText } from '../../../template/python/bytes.ts';
 import { refuse } from '../../../template/python/errors.ts';
 import { requireFile } from '../../local.ts';
-import { defineLookup, option, rawLookup, textsOf } from '../../lookup.ts';
+import { defineLookup, option, textsOf } from '../../lookup.ts';
 import { glob } from '../files/wildcards.ts';
 import { openTemplate, syntaxOf } from '../template-file.ts';
 
-/** Bytes that are not text survive, so that `b64encode` gives the file as it is. */
+/** Bytes that are not UTF-8 are kept, so that `b64encode` gives the file as it is. */
 const contentOf = (name: string, context: TaskContext): string =>
   bytesToText(context.readFile(requireFile('files', name, context)));
 
-export const file = defineLookup(
+const file = defineLookup(
   ['ansible.builtin.file'],
   { lstrip: option.flag(false), rstrip: option.flag(true) },
   (terms, { lstrip, rstrip }, context) =>
@@ -30,11 +31,11 @@ export const file = defineLookup(
     }),
 );
 
-export const unvault = defineLookup(['ansible.builtin.unvault'], {}, (terms, _, context) =>
+const unvault = defineLookup(['ansible.builtin.unvault'], {}, (terms, _, context) =>
   textsOf(terms).map((name) => contentOf(name, context)),
 );
 
-export const template = defineLookup(
+const template = defineLookup(
   ['ansible.builtin.template'],
   {
     template_vars: param.optional(param.dict()),
@@ -47,16 +48,20 @@ export const template = defineLookup(
     trim_blocks: option.flag(true),
   },
   (terms, options, context) => {
-    const settings = { syntax: syntaxOf(options), variables: options.template_vars, convertData: options.convert_data };
+    const rendering = {
+      syntax: syntaxOf(options),
+      variables: options.template_vars,
+      convertData: options.convert_data,
+    };
     return mapInOrder(textsOf(terms), (name) => {
-      const found = openTemplate(name, context, settings);
+      const found = openTemplate(name, context, rendering);
       return options.jinja2_native ? found.render() : found.renderText();
     });
   },
 );
 
-/** Only the last part of a term is a wildcard, and the first folder that has a match gives them all. */
-export const fileglob = defineLookup(['ansible.builtin.fileglob'], {}, (terms, _, context) =>
+/** Only the last part of a term is a wildcard. The matches all come from the first folder that has any. */
+const fileglob = defineLookup(['ansible.builtin.fileglob'], {}, (terms, _, context) =>
   textsOf(terms).flatMap((term) => {
     const folders = term.includes('/')
       ? [context.findFile('files', dirname(term)) ?? []].flat()
@@ -67,19 +72,24 @@ export const fileglob = defineLookup(['ansible.builtin.fileglob'], {}, (terms, _
 
 const SEARCH_OPTIONS = { files: param.value([]), paths: param.value([]), skip: option.flag(false) };
 
-const firstExisting = rawLookup(['ansible.builtin.first_found'], (terms, options, context) => {
-  const searches = (terms.length > 0 ? leavesOf(terms) : [new Map()]).map((term) => searchOf(term, options));
-  const subfolder = subfolderFor(context.loopAction);
-  for (const name of searches.flatMap(({ names }) => names)) {
-    const path = context.findFile(subfolder, name);
-    if (path) return [resolve(path)];
-  }
-  if (searches.some(({ skip }) => skip) || bindArguments(SEARCH_OPTIONS, [], options).skip) return [];
-  const names = searches.flatMap((search) => search.names).join(', ');
-  return refuse('No file was found when using first_found.', `looked for ${names || 'nothing'}; skip=true allows that`);
-});
-
-export const firstFound: Lookup = { ...firstExisting, skipsUndefined: true };
+const firstFound: Lookup = {
+  names: ['ansible.builtin.first_found'],
+  skipsUndefined: true,
+  run(terms, options, context) {
+    const searches = (terms.length > 0 ? leavesOf(terms) : [new Map()]).map((term) => searchOf(term, options));
+    const subfolder = subfolderFor(context.loopAction);
+    for (const name of searches.flatMap(({ names }) => names)) {
+      const path = context.findFile(subfolder, name);
+      if (path) return [resolve(path)];
+    }
+    if (searches.some(({ skip }) => skip) || bindArguments(SEARCH_OPTIONS, [], options).skip) return [];
+    const names = searches.flatMap((search) => search.names).join(', ');
+    return refuse(
+      'No file was found when using first_found.',
+      `looked for ${names || 'nothing'}; skip=true allows that`,
+    );
+  },
+};
 
 /** `with_first_found` looks where its task's module would. */
 const subfolderFor = (action = ''): string => `${['template', 'var'].find((word) => action.includes(word)) ?? 'file'}s`;
@@ -103,3 +113,5 @@ function searchOf(term: Value, options: Keywords): { names: string[]; skip: bool
     skip,
   };
 }
+
+export const fileLookups = [file, unvault, template, fileglob, firstFound];

@@ -1,13 +1,11 @@
-// The lookups behind `with_items` and its kin, which only rearrange their terms.
+// The lookups that only rearrange their terms, such as the one behind `with_items`.
 import { randomInt } from 'node:crypto';
-import { RunbookError } from '../../../data/errors.ts';
-import { LIMITS } from '../../../data/limits.ts';
 import { parseBoolean, repr } from '../../../data/python.ts';
 import { type Dict, isDict, isList, type List, type Value } from '../../../data/value.ts';
 import { asDict, asList, asText } from '../../../template/python/arguments.ts';
 import { refuse } from '../../../template/python/errors.ts';
 import { iterate } from '../../../template/python/iterate.ts';
-import { defineLookup, option } from '../../lookup.ts';
+import { checkLength, defineLookup, option } from '../../lookup.ts';
 
 const flattenOnce = (terms: List): List => terms.flat();
 const flattenAll = (terms: List): List => terms.flatMap((term) => (isList(term) ? flattenAll(term) : term));
@@ -15,26 +13,21 @@ const flattenAll = (terms: List): List => terms.flatMap((term) => (isList(term) 
 /** Where a list is expected, one string is a list of one. */
 const membersOf = (term: Value): List => (typeof term === 'string' ? [term] : iterate(term));
 
-export function checkLength(length: number): void {
-  if (length > LIMITS.templateItems)
-    throw new RunbookError('limit', `a lookup can give at most ${LIMITS.templateItems} items`);
-}
+const list = defineLookup(['ansible.builtin.list'], {}, (terms) => terms);
 
-export const list = defineLookup(['ansible.builtin.list'], {}, (terms) => terms);
+const items = defineLookup(['ansible.builtin.items'], {}, flattenOnce);
 
-export const items = defineLookup(['ansible.builtin.items'], {}, flattenOnce);
+const flattened = defineLookup(['community.general.flattened', 'ansible.builtin.flattened'], {}, flattenAll);
 
-export const flattened = defineLookup(['community.general.flattened', 'ansible.builtin.flattened'], {}, flattenAll);
-
-export const indexedItems = defineLookup(['ansible.builtin.indexed_items'], {}, (terms) =>
+const indexedItems = defineLookup(['ansible.builtin.indexed_items'], {}, (terms) =>
   flattenOnce(terms).map((item, index) => [index, item]),
 );
 
-export const dict = defineLookup(['ansible.builtin.dict'], {}, (terms) =>
+const dict = defineLookup(['ansible.builtin.dict'], {}, (terms) =>
   terms.flatMap((term) => Array.from(asDict(term, 'a term of `dict`'), ([key, value]) => ({ key, value }))),
 );
 
-export const randomChoice = defineLookup(['ansible.builtin.random_choice'], {}, (terms) =>
+const randomChoice = defineLookup(['ansible.builtin.random_choice'], {}, (terms) =>
   terms.length === 0 ? [] : [terms[randomInt(terms.length)] ?? null],
 );
 
@@ -42,7 +35,7 @@ function listsOf(terms: List): List[] {
   return terms.length > 0 ? terms.map(membersOf) : refuse('at least one list is needed');
 }
 
-export const together = defineLookup(['ansible.builtin.together'], {}, (terms) => {
+const together = defineLookup(['ansible.builtin.together'], {}, (terms) => {
   const lists = listsOf(terms);
   const length = Math.max(...lists.map((each) => each.length));
   return Array.from({ length }, (_, index) => flattenOnce(lists.map((each) => each[index] ?? null)));
@@ -54,15 +47,15 @@ function product(terms: List): List[] {
   return lists.reduce<List[]>((rows, each) => rows.flatMap((row) => each.map((item) => [...row, item])), [[]]);
 }
 
-export const nested = defineLookup(['ansible.builtin.nested'], {}, (terms) =>
+const nested = defineLookup(['ansible.builtin.nested'], {}, (terms) =>
   product(terms).map((row) => flattenOnce(row.length > 1 ? flattenOnce(row) : row)),
 );
 
-export const cartesian = defineLookup(['community.general.cartesian', 'ansible.builtin.cartesian'], {}, (terms) =>
+const cartesian = defineLookup(['community.general.cartesian', 'ansible.builtin.cartesian'], {}, (terms) =>
   product(terms).map(flattenOnce),
 );
 
-export const subelements = defineLookup(
+const subelements = defineLookup(
   ['ansible.builtin.subelements'],
   { skip_missing: option.flag(false) },
   (terms, options) => {
@@ -83,7 +76,7 @@ export const subelements = defineLookup(
   },
 );
 
-/** Elements are often the results of a loop. */
+/** Elements are often the registered results of a loop, and some of those were skipped. */
 const wasSkipped = (element: Dict): boolean => (element.get('skipped') ?? false) !== false;
 
 /** The element without the list at `path`, and that list. */
@@ -94,3 +87,16 @@ function takeOut(element: Dict, [key = '', ...deeper]: readonly string[]): [Dict
   const taken = isDict(inner) ? takeOut(inner, deeper) : undefined;
   return taken && [new Map(element).set(key, taken[0]), taken[1]];
 }
+
+export const listLookups = [
+  list,
+  items,
+  flattened,
+  indexedItems,
+  dict,
+  randomChoice,
+  together,
+  nested,
+  cartesian,
+  subelements,
+];

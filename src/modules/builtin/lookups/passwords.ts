@@ -1,3 +1,4 @@
+// The lookups that make random text: `password` and `random_string`.
 import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { expandPath } from '../../../data/files.ts';
@@ -6,14 +7,13 @@ import { ScalarNode } from '../../../data/node.ts';
 import { Origin } from '../../../data/origin.ts';
 import { str } from '../../../data/python.ts';
 import { isList, type Value } from '../../../data/value.ts';
-import type { TaskContext } from '../../../engine/module.ts';
+import type { Lookup, TaskContext } from '../../../engine/module.ts';
 import { realPath, siblingOf, statOf } from '../../../system/files.ts';
 import { type Bound, param } from '../../../template/python/arguments.ts';
 import { bytesToText, textToBytes } from '../../../template/python/bytes.ts';
 import { refuse } from '../../../template/python/errors.ts';
 import { Random } from '../../../template/python/random.ts';
-import { defineLookup, option, rawLookup, splitTerm, textsOf } from '../../lookup.ts';
-import { checkLength } from './lists.ts';
+import { checkLength, defineLookup, option, splitTerm, textsOf } from '../../lookup.ts';
 
 const LOWER = 'abcdefghijklmnopqrstuvwxyz';
 const UPPER = LOWER.toUpperCase();
@@ -34,7 +34,7 @@ const ALPHABETS = new Map([
   ['whitespace', WHITESPACE],
 ]);
 
-function draw(length: number, alphabet: string, random: Random): string[] {
+function randomCharacters(length: number, alphabet: string, random: Random): string[] {
   const characters = [...alphabet];
   if (length > 0 && characters.length === 0) refuse('there are no characters to choose from');
   checkLength(length);
@@ -50,33 +50,38 @@ const PASSWORD_OPTIONS = {
 
 type PasswordOptions = Bound<typeof PASSWORD_OPTIONS>;
 
-export const password = rawLookup(['ansible.builtin.password'], (terms, keywords, context) =>
-  mapInOrder(textsOf(terms), (term) => {
-    const [name, options] = splitTerm(term, PASSWORD_OPTIONS, keywords);
-    const path = resolve(context.directory, expandPath(name.trim(), context.environment));
-    const kept = path !== '/dev/null' && statOf(path) ? readKept(path, context) : undefined;
-    const secret = kept?.secret ?? generate(options);
-    const salt = kept?.salt ?? (options.encrypt && draw(16, `${LOWER}${UPPER}${DIGITS}./`, new Random(null)).join(''));
-    context.addSecret(secret);
-    if (path !== '/dev/null' && (!kept || salt !== kept.salt)) keep(path, salt ? `${secret} salt=${salt}` : secret);
-    return options.encrypt && salt ? hashed(secret, options.encrypt, salt, context) : secret;
-  }),
-);
+const password: Lookup = {
+  names: ['ansible.builtin.password'],
+  run: (terms, keywords, context) =>
+    mapInOrder(textsOf(terms), (term) => {
+      const [name, options] = splitTerm(term, PASSWORD_OPTIONS, keywords);
+      const path = resolve(context.directory, expandPath(name.trim(), context.environment));
+      const stored = path !== '/dev/null' && statOf(path) ? readPasswordFile(path, context) : undefined;
+      const secret = stored?.secret ?? generate(options);
+      const salt =
+        stored?.salt ??
+        (options.encrypt && randomCharacters(16, `${LOWER}${UPPER}${DIGITS}./`, new Random(null)).join(''));
+      context.addSecret(secret);
+      if (path !== '/dev/null' && (!stored || salt !== stored.salt))
+        writePasswordFile(path, salt ? `${secret} salt=${salt}` : secret);
+      return options.encrypt && salt ? hashed(secret, options.encrypt, salt, context) : secret;
+    }),
+};
 
 function generate({ length, chars, seed }: PasswordOptions): string {
   // In text, commas separate the names, and two together stand for a comma.
   const names = isList(chars) ? chars.map(str) : [str(chars).includes(',,') ? ',' : '', ...str(chars).split(',')];
   const alphabet = names.map((name) => ALPHABETS.get(name) ?? name).join('');
-  return draw(length, alphabet.replace(/["']/g, ''), new Random(seed ?? null)).join('');
+  return randomCharacters(length, alphabet.replace(/["']/g, ''), new Random(seed ?? null)).join('');
 }
 
-function readKept(path: string, context: TaskContext): { secret: string; salt: string | undefined } {
+function readPasswordFile(path: string, context: TaskContext): { secret: string; salt: string | undefined } {
   const text = bytesToText(context.readFile(path)).trimEnd();
   const [, secret = text, salt] = /^(.*) salt=(\S+)(?: ident=\S+)?$/s.exec(text) ?? [];
   return { secret, salt };
 }
 
-function keep(path: string, line: string): void {
+function writePasswordFile(path: string, line: string): void {
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   const target = realPath(path);
   const draft = siblingOf(target);
@@ -90,7 +95,7 @@ function hashed(secret: string, scheme: string, salt: string, { templar }: TaskC
   return templar.with(new Map(Object.entries({ secret, scheme, salt }))).evaluate(expression);
 }
 
-export const randomString = defineLookup(
+const randomString = defineLookup(
   ['community.general.random_string'],
   {
     length: option.integer(8),
@@ -125,8 +130,8 @@ export const randomString = defineLookup(
       options.override_all || [upper, lower, digits, special].map((kind) => (kind.used ? kind.alphabet : '')).join('');
     const random = new Random(options.seed ?? null);
     const kinds = options.override_all ? [] : [digits, lower, upper, special];
-    const required = kinds.flatMap(({ least, alphabet }) => draw(least, alphabet, random));
-    const characters = draw(options.length - required.length, all, random);
+    const required = kinds.flatMap(({ least, alphabet }) => randomCharacters(least, alphabet, random));
+    const characters = randomCharacters(options.length - required.length, all, random);
     if (options.seed !== undefined) characters.unshift(...required);
     else for (const character of required) characters.splice(random.index(characters.length + 1), 0, character);
     const text = characters.join('');
@@ -134,3 +139,5 @@ export const randomString = defineLookup(
     return [options.base64 ? Buffer.from(text).toString('base64') : text];
   },
 );
+
+export const passwordLookups = [password, randomString];

@@ -1,10 +1,10 @@
 import { str } from '../../../data/python.ts';
+import type { Lookup } from '../../../engine/module.ts';
 import type { Keywords } from '../../../template/contracts.ts';
 import { type Bound, param } from '../../../template/python/arguments.ts';
 import { refuse } from '../../../template/python/errors.ts';
 import { percentFormat } from '../../../template/python/format.ts';
-import { option, rawLookup, splitTerm } from '../../lookup.ts';
-import { checkLength } from './lists.ts';
+import { checkLength, option, splitTerm } from '../../lookup.ts';
 
 const OPTIONS = {
   start: option.integer(1),
@@ -16,14 +16,16 @@ const OPTIONS = {
 
 const SHORT_FORM = /^(?:(?<start>\w+)-)?(?<end>\w+)(?:\/(?<stride>\w+))?(?::(?<format>.+))?$/;
 
-export const sequence = rawLookup(['ansible.builtin.sequence'], (terms, options) =>
-  (terms.length === 0 && options.size > 0 ? [''] : terms).flatMap((term) => numbers(settingsOf(str(term), options))),
-);
+export const sequence: Lookup = {
+  names: ['ansible.builtin.sequence'],
+  run: (terms, options) =>
+    (terms.length === 0 && options.size > 0 ? [''] : terms).flatMap((term) => numbers(parseTerm(str(term), options))),
+};
 
-function settingsOf(term: string, options: Keywords): Bound<typeof OPTIONS> {
+function parseTerm(term: string, options: Keywords): Bound<typeof OPTIONS> {
   const parts = Object.entries(SHORT_FORM.exec(term)?.groups ?? {}).filter(([, text]) => text !== undefined);
-  const [rest, settings] = splitTerm(parts.length > 0 ? '' : term, OPTIONS, new Map([...options, ...parts]));
-  return rest ? refuse(`\`${rest.trim()}\` is not a sequence`, 'write it like 1-10/2, or start=1 end=10') : settings;
+  const [rest, bound] = splitTerm(parts.length > 0 ? '' : term, OPTIONS, new Map([...options, ...parts]));
+  return rest ? refuse(`\`${rest.trim()}\` is not a sequence`, 'write it like 1-10/2, or start=1 end=10') : bound;
 }
 
 function numbers({ start, end, count, stride, format }: Bound<typeof OPTIONS>): string[] {

@@ -1,13 +1,13 @@
-// Values from INI, properties and CSV files.
+// The `csvfile` and `ini` lookups.
 import { RunbookError } from '../../../data/errors.ts';
 import { Origin, type Source } from '../../../data/origin.ts';
 import { str } from '../../../data/python.ts';
-import type { TaskContext } from '../../../engine/module.ts';
+import type { Lookup, TaskContext } from '../../../engine/module.ts';
 import { param } from '../../../template/python/arguments.ts';
 import { refuse } from '../../../template/python/errors.ts';
 import { compilePattern } from '../../../template/python/regex.ts';
 import { requireFile } from '../../local.ts';
-import { option, rawLookup, splitTerm } from '../../lookup.ts';
+import { option, splitTerm } from '../../lookup.ts';
 import { BOM, encodingNamed } from '../files/encoding.ts';
 
 function read({ file, encoding }: { file: string; encoding: string }, context: TaskContext): Source {
@@ -25,16 +25,18 @@ const CSV_OPTIONS = {
   default: param.value(null),
 };
 
-export const csvfile = rawLookup(['ansible.builtin.csvfile'], (terms, keywords, context) =>
-  terms.flatMap((term) => {
-    const [key, options] = splitTerm(str(term), CSV_OPTIONS, keywords);
-    if (!key) refuse('csvfile needs a key to search for');
-    const rows = csvRows(read(options, context).text, options.delimiter === 'TAB' ? '\t' : options.delimiter);
-    const row = rows.find((each) => each.at(options.keycol) === key.trim());
-    if (!row) return options.default ?? [];
-    return row.at(options.col) ?? refuse(`the row of \`${key}\` in ${options.file} has no column ${options.col}`);
-  }),
-);
+const csvfile: Lookup = {
+  names: ['ansible.builtin.csvfile'],
+  run: (terms, keywords, context) =>
+    terms.flatMap((term) => {
+      const [key, options] = splitTerm(str(term), CSV_OPTIONS, keywords);
+      if (!key) refuse('csvfile needs a key to search for');
+      const rows = csvRows(read(options, context).text, options.delimiter === 'TAB' ? '\t' : options.delimiter);
+      const row = rows.find((each) => each.at(options.keycol) === key.trim());
+      if (!row) return options.default ?? [];
+      return row.at(options.col) ?? refuse(`the row of \`${key}\` in ${options.file} has no column ${options.col}`);
+    }),
+};
 
 export function csvRows(text: string, delimiter: string): string[][] {
   if ([...delimiter].length !== 1) refuse('`delimiter` must be one character, or TAB');
@@ -67,22 +69,24 @@ const INI_OPTIONS = {
 
 type Section = Map<string, string | null>;
 
-export const ini = rawLookup(['ansible.builtin.ini'], (terms, keywords, context) =>
-  terms.flatMap((term) => {
-    const [text, options] = splitTerm(str(term), INI_OPTIONS, keywords);
-    const fold = (name: string) => (options.case_sensitive ? name : name.toLowerCase());
-    const first = options.type === 'properties' ? options.section : undefined;
-    const sections = iniSections(read(options, context), first, fold, options.allow_no_value || options.allow_none);
-    if (!sections.has(options.section)) refuse(`No section '${options.section}' in '${options.file}'.`);
-    const section = new Map([...(sections.get('DEFAULT') ?? []), ...(sections.get(options.section) ?? [])]);
-    const settingOf = (key: string) =>
-      options.interpolation ? interpolated(key, section, fold, []) : section.get(key);
-    const key = text.trim();
-    if (!options.re) return (section.has(fold(key)) ? settingOf(fold(key)) : options.default) ?? [];
-    const regex = compilePattern(key, { anchor: 'start' });
-    return [...section.keys()].filter((name) => regex.test(name)).map((name) => settingOf(name) ?? '');
-  }),
-);
+const ini: Lookup = {
+  names: ['ansible.builtin.ini'],
+  run: (terms, keywords, context) =>
+    terms.flatMap((term) => {
+      const [text, options] = splitTerm(str(term), INI_OPTIONS, keywords);
+      const fold = (name: string) => (options.case_sensitive ? name : name.toLowerCase());
+      const first = options.type === 'properties' ? options.section : undefined;
+      const sections = iniSections(read(options, context), first, fold, options.allow_no_value || options.allow_none);
+      if (!sections.has(options.section)) refuse(`No section '${options.section}' in '${options.file}'.`);
+      const section = new Map([...(sections.get('DEFAULT') ?? []), ...(sections.get(options.section) ?? [])]);
+      const settingOf = (key: string) =>
+        options.interpolation ? interpolated(key, section, fold, []) : section.get(key);
+      const key = text.trim();
+      if (!options.re) return (section.has(fold(key)) ? settingOf(fold(key)) : options.default) ?? [];
+      const regex = compilePattern(key, { anchor: 'start' });
+      return [...section.keys()].filter((name) => regex.test(name)).map((name) => settingOf(name) ?? '');
+    }),
+};
 
 /** As Python's `configparser` reads it. `first` names the section of what comes before any header. */
 function iniSections(source: Source, first: string | undefined, fold: (key: string) => string, allowBareKeys: boolean) {
@@ -132,3 +136,5 @@ function interpolated(
     );
   });
 }
+
+export const tableLookups = [csvfile, ini];

@@ -1,3 +1,4 @@
+// The lookups that read the environment, variables and the inventory.
 import { chain, mapInOrder } from '../../../data/maybe.ts';
 import { str } from '../../../data/python.ts';
 import { Graph } from '../../../playbook/inventory/graph.ts';
@@ -7,17 +8,14 @@ import { asDict, asList, param } from '../../../template/python/arguments.ts';
 import { compilePattern } from '../../../template/python/regex.ts';
 import { defineLookup, textsOf } from '../../lookup.ts';
 
-export const env = defineLookup(
-  ['ansible.builtin.env'],
-  { default: param.value('') },
-  (terms, options, { environment }) =>
-    textsOf(terms).map((term) => {
-      const [name = ''] = term.trim().split(/\s/);
-      return (Object.hasOwn(environment, name) ? environment[name] : undefined) ?? options.default;
-    }),
+const env = defineLookup(['ansible.builtin.env'], { default: param.value('') }, (terms, options, { environment }) =>
+  textsOf(terms).map((term) => {
+    const [name = ''] = term.trim().split(/\s/);
+    return (Object.hasOwn(environment, name) ? environment[name] : undefined) ?? options.default;
+  }),
 );
 
-export const vars = defineLookup(['ansible.builtin.vars'], { default: param.ifGiven }, (terms, options, { templar }) =>
+const vars = defineLookup(['ansible.builtin.vars'], { default: param.ifGiven }, (terms, options, { templar }) =>
   mapInOrder(textsOf(terms), (name) =>
     chain(templar.variable(name), (value) => {
       if (value !== undefined) return value;
@@ -26,12 +24,12 @@ export const vars = defineLookup(['ansible.builtin.vars'], { default: param.ifGi
   ),
 );
 
-export const varnames = defineLookup(['ansible.builtin.varnames'], {}, (terms, _, { templar }) => {
+const varnames = defineLookup(['ansible.builtin.varnames'], {}, (terms, _, { templar }) => {
   const names = [...new Set(templar.host.variables.keys())];
   return textsOf(terms).flatMap((pattern) => names.filter((name) => compilePattern(pattern).test(name)));
 });
 
-export const inventoryHostnames = defineLookup(['ansible.builtin.inventory_hostnames'], {}, (terms, _, { templar }) =>
+const inventoryHostnames = defineLookup(['ansible.builtin.inventory_hostnames'], {}, (terms, _, { templar }) =>
   chain(templar.variable('groups'), (groups = new Map()) => {
     const graph = new Graph();
     for (const [group, hosts] of asDict(groups, '`groups`')) {
@@ -42,3 +40,5 @@ export const inventoryHostnames = defineLookup(['ansible.builtin.inventory_hostn
     return matchPattern(patterns.join(), { graph, localhost, warn: undefined });
   }),
 );
+
+export const variableLookups = [env, vars, varnames, inventoryHostnames];

@@ -23,7 +23,7 @@ const JSON_TOKEN = /"(?:\\.|[^\\"])*"|[^"]/sy;
 const unescaped = (text: string): string => text.replace(/\\(.)/gs, '$1');
 
 /** What `--set` makes of a word. */
-export function typed(text: string): Value {
+export function parseSetValue(text: string): Value {
   if (/^(true|false)$/i.test(text)) return text.toLowerCase() === 'true';
   if (/^null$/i.test(text)) return null;
   const number = /^(0|[-+]\d+|[1-9]\d*)$/.test(text) ? BigInt(text) : undefined;
@@ -94,7 +94,7 @@ const valueAt = (root: Value | undefined, path: Path): Value | undefined =>
     root,
   );
 
-/** From a file a chart gets every number as a float, so the integers of `--set` that still hold are given again. */
+/** Helm reads every number in a values file as a float, so integers are passed again with `--set`, unless overridden. */
 export function integerFlags({ path, value }: Assignment, values: Value): string[] {
   if (isList(value))
     return value.flatMap((item, index) => integerFlags({ path: [...path, index], value: item }, values));

@@ -9,7 +9,7 @@ import { splitWords } from '../../../data/words.ts';
 import { bytesToText } from '../../../template/python/bytes.ts';
 import type { Args } from '../../generated/helm_template.ts';
 import { locate } from '../../local.ts';
-import { type Assignment, assign, integerFlags, parseAssignments, typed } from './assignments.ts';
+import { type Assignment, assign, integerFlags, parseAssignments, parseSetValue } from './assignments.ts';
 import { flags, type Helm, notePassword } from './program.ts';
 import { noteCredentialsIn } from './releases.ts';
 
@@ -34,7 +34,7 @@ export function sourceFlags(args: ChartArgs, insecure: boolean, helm: Helm): str
   });
 }
 
-/** All of a task's values as one, with the flags that give them to helm through a file. */
+/** Merges all of a task's values, and gives the flags that pass them to helm in a file. */
 export async function valuesOf(args: ChartArgs, helm: Helm): Promise<{ values: Value; valueFlags: string[] }> {
   const merged = mergeValues(await readValuesFiles(args.values_files, helm), args.release_values ?? new Map());
   const sets = SET_ORDER.flatMap((type) => args.set_values.filter((each) => each.value_type === type));
@@ -61,7 +61,7 @@ export function mergeValues(base: Value, top: Value): Value {
   ]);
 }
 
-/** Helm's YAML is not Ansible's, and it can fetch URLs. So helm reads the files, for a chart that prints its values. */
+/** Helm parses YAML its own way, and can fetch URLs. So we have it render a chart that prints the files' values. */
 async function readValuesFiles(files: readonly string[], helm: Helm): Promise<Value> {
   if (files.length === 0) return new Map();
   await mkdir(join(helm.scratch, 'echo/templates'), { recursive: true });
@@ -73,7 +73,7 @@ async function readValuesFiles(files: readonly string[], helm: Helm): Promise<Va
 
 function assignmentsOf({ value, value_type }: ChartArgs['set_values'][number], { context }: Helm): Assignment[] {
   const converters = {
-    raw: typed,
+    raw: parseSetValue,
     string: (word: string) => word,
     file: (path: string) => bytesToText(readBytes(locate(path, context))),
     json: undefined,

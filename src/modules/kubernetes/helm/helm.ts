@@ -11,8 +11,8 @@ import { onCluster } from './cluster.ts';
 import { flags, HELM_GROUPS, type Helm, withHelm } from './program.ts';
 import { ALL_STATES, findRelease, LIVE_STATES, noteSecretsIn } from './releases.ts';
 
-/** What helm is to be told; nothing, if the release is as it should be. */
-interface Plan {
+/** The helm command to run. There is none if the release is as it should be. */
+interface ReleasePlan {
   readonly command?: readonly string[];
   readonly diff?: ModuleResult['diff'];
 }
@@ -22,29 +22,30 @@ export const helm = defineModule({
   schema,
   groups: HELM_GROUPS,
   supportsCheckMode: true,
-  run: (args, context) => withHelm(args, context, async (program) => converge(await onCluster(program, args), args)),
+  run: (args, context) =>
+    withHelm(args, context, async (program) => ensureRelease(await onCluster(program, args), args)),
 });
 
-async function converge(helm: Helm, args: Args): Promise<ModuleResult> {
+async function ensureRelease(helm: Helm, args: Args): Promise<ModuleResult> {
   const { context } = helm;
   const isWanted = args.release_state === 'present';
   context.summarize(`release ${args.release_namespace}/${args.release_name}: helm failed`);
   if (args.update_repo_cache) await helm.run(['repo', 'update']);
   const release = await findRelease(helm, args.release_name, isWanted ? LIVE_STATES : ALL_STATES);
   const { command, diff } = isWanted ? await planDeployment(helm, release, args) : planRemoval(release, args);
-  const outcome = { changed: command !== undefined, diff: context.diffMode ? diff : undefined };
-  const quiet = { ...outcome, stdout: '', stderr: '', command: helm.commandText(command ?? []) };
+  const report = { changed: command !== undefined, diff: context.diffMode ? diff : undefined };
+  const notRun = { ...report, stdout: '', stderr: '', command: helm.commandText(command ?? []) };
   if (context.checkMode) {
     const values = { current: release?.get('values') ?? {}, declared: release ?? {} };
-    return { ...quiet, status: { values, release_values: values } };
+    return { ...notRun, status: { values, release_values: values } };
   }
-  if (!command) return { ...quiet, status: release ?? null };
+  if (!command) return { ...notRun, status: release ?? null };
   context.progress(`helm ${command[0]} ${args.release_name}`);
   const output = await helm.run(command);
-  return { ...outcome, ...output, status: (await findRelease(helm, args.release_name, ALL_STATES)) ?? null };
+  return { ...report, ...output, status: (await findRelease(helm, args.release_name, ALL_STATES)) ?? null };
 }
 
-function planRemoval(release: Dict | undefined, args: Args): Plan {
+function planRemoval(release: Dict | undefined, args: Args): ReleasePlan {
   if (!release || str(release.get('status') ?? '').startsWith('uninstall')) return {};
   if (args.replace) throw new ModuleFailure('replace is not applicable when state is absent');
   const timeout = args.timeout ?? args.wait_timeout;
@@ -52,7 +53,7 @@ function planRemoval(release: Dict | undefined, args: Args): Plan {
   return { command: ['uninstall', ...options, '--', args.release_name] };
 }
 
-async function planDeployment(helm: Helm, release: Dict | undefined, args: Args): Promise<Plan> {
+async function planDeployment(helm: Helm, release: Dict | undefined, args: Args): Promise<ReleasePlan> {
   const { chart_ref: chart, release_name: name } = args;
   if (!chart) throw new ModuleFailure('release_state is present but all of the following are missing: chart_ref');
   const source = sourceFlags(args, args.insecure_skip_tls_verify, helm);
@@ -67,7 +68,7 @@ async function planDeployment(helm: Helm, release: Dict | undefined, args: Args)
   const diff =
     release && (await hasDiffPlugin(helm))
       ? await pluginDiff(helm, rendering)
-      : ownDiff(release, metadata, values, args);
+      : versionAndValuesDiff(release, metadata, values, args);
   if (!diff && !args.force) return {};
   if (helm.context.checkMode && helm.context.diffMode && valueFlags.length > 0) {
     await noteRenderedSecrets(helm, [...source, ...valueFlags, '--', name, chart]);
@@ -80,7 +81,7 @@ async function planDeployment(helm: Helm, release: Dict | undefined, args: Args)
   };
 }
 
-/** A preview shows values that no manifest has held yet. Some charts render only with the cluster at hand. */
+/** A check-mode diff shows new values, so the chart is rendered to learn which are secret. Some charts need a cluster. */
 async function noteRenderedSecrets(helm: Helm, rendering: readonly string[]): Promise<void> {
   try {
     noteSecretsIn((await helm.run(['template', ...rendering])).stdout, helm.context);
@@ -121,13 +122,18 @@ async function deploymentFlags(helm: Helm, exists: boolean, args: Args): Promise
 const hasDiffPlugin = async (helm: Helm): Promise<boolean> =>
   /^diff\s/m.test((await helm.run(['plugin', 'list'])).stdout);
 
-async function pluginDiff(helm: Helm, rendering: readonly string[]): Promise<Plan['diff']> {
+async function pluginDiff(helm: Helm, rendering: readonly string[]): Promise<ReleasePlan['diff']> {
   const prepared = (await helm.run(['diff', 'upgrade', ...rendering])).stdout.trim();
   return prepared ? { prepared } : undefined;
 }
 
 /** Without the plugin, only the chart's versions and the values are compared, and not the templates. */
-function ownDiff(release: Dict | undefined, metadata: Dict, given: Value, args: Args): Plan['diff'] {
+function versionAndValuesDiff(
+  release: Dict | undefined,
+  metadata: Dict,
+  given: Value,
+  args: Args,
+): ReleasePlan['diff'] {
   const text = (key: string) => str(metadata.get(key) ?? '');
   const isEmpty = isDict(given) && given.size === 0;
   const reuses = !args.reset_values && (args.reuse_values || args.reset_then_reuse_values || isEmpty);
