@@ -137,3 +137,14 @@ test('a temporary file is private', async () => {
   const { results } = await runEach([{ tempfile: { path: '.' } }, { tempfile: { path: '.', state: 'directory' } }]);
   expect(results.map(({ mode }) => mode)).toEqual(['0600', '0700']);
 });
+
+test.each([{ owner: '4294967295' }, { owner: '4294967296' }, { group: '9'.repeat(30) }])('%j is no id', async (ids) => {
+  const { results } = await runEach([{ file: { path: 'a', ...ids } }], { files: { a: '' } });
+  expect(results[0].msg).toMatch(/^chown failed: a user or group id must be from 0 to 4294967294/);
+});
+
+test('a time before 1970 is set as it is written', async () => {
+  const task = { file: { path: 'a', modification_time: '196007010000.00' } };
+  const { results, stat } = await runEach([task, task], { files: { a: '' } });
+  expect([stat('a').mtime.getFullYear(), ...results.map(({ changed }) => changed)]).toEqual([1960, true, false]);
+});

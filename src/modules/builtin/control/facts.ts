@@ -11,6 +11,7 @@ import { isVariableName } from '../../../playbook/shapes.ts';
 import { schema as gatherSchema } from '../../generated/gather_facts.ts';
 import { schema as setFactSchema } from '../../generated/set_fact.ts';
 import { schema as setupSchema } from '../../generated/setup.ts';
+import { wildcard } from '../files/wildcards.ts';
 
 const DISTRIBUTIONS: readonly (readonly [id: string, name: string, family: string])[] = [
   ['debian', 'Debian', 'Debian'],
@@ -145,10 +146,9 @@ export const setup = defineModule({
   names: ['ansible.builtin.setup'],
   schema: setupSchema,
   supportsCheckMode: true,
-  async run({ filter }, { request, environment }) {
-    const { default: picomatch } = await import('picomatch');
-    const isKept =
-      filter.length > 0 ? picomatch(filter.flatMap((pattern) => [pattern, `ansible_${pattern}`])) : () => true;
+  run({ filter }, { request, environment }) {
+    const patterns = filter.flatMap((pattern) => [pattern || '*', `ansible_${pattern}`]).map(wildcard);
+    const isKept = (name: string) => patterns.length === 0 || patterns.some((regex) => regex.test(name));
     const facts = new Map([...machineFacts(environment)].filter(([name]) => isKept(name)));
     request({ type: 'gather-facts', facts });
     return { ansible_facts: new Map(Array.from(facts, ([name, read]) => [name, read()])) };

@@ -28,6 +28,7 @@ export interface AttributeDiff {
 
 /** In check mode, the id of an account that an earlier task would have created. */
 const FUTURE_ACCOUNT = -1;
+const LARGEST_ID = 2 ** 32 - 2;
 
 export function wantedAttributes({ mode, owner, group }: AttributeArgs, context: ModuleContext): Attributes {
   const { users, groups } = systemAccounts();
@@ -57,12 +58,18 @@ export function setAttributes(path: string, wanted: Attributes, dryRun: boolean)
   ].filter(({ before, after }) => before !== after);
   if (differences.length === 0) return undefined;
   if (!dryRun) {
-    if (uid !== stats.uid || gid !== stats.gid) lchownSync(path, uid, gid);
+    if (uid !== stats.uid || gid !== stats.gid) lchownSync(path, checkedId(uid), checkedId(gid));
     // The mode comes second, because a change of owner clears setuid.
     if (!isLink && wanted.mode !== undefined) chmodSync(path, mode);
   }
   const side = (name: keyof AttributeDiff) => Object.fromEntries(differences.map((each) => [each.key, each[name]]));
   return { before: side('before'), after: side('after') };
+}
+
+/** An id comes from an option or an archive. To the system, the one after the largest means "no change". */
+function checkedId(id: number): number {
+  if (Number.isInteger(id) && id >= 0 && id <= LARGEST_ID) return id;
+  throw new ModuleFailure(`chown failed: a user or group id must be from 0 to ${LARGEST_ID}, not ${id}`);
 }
 
 /** Creates a folder and its missing parents, each with the attributes. False if it was there. */

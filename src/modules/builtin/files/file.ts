@@ -192,7 +192,8 @@ function setTimes(path: string, wanted: Times, dryRun: boolean): AttributeDiff |
   const old = { atime: stats.atimeMs / 1000, mtime: stats.mtimeMs / 1000 };
   const { atime = old.atime, mtime = old.mtime } = wanted;
   if (atime === old.atime && mtime === old.mtime) return undefined;
-  if (!dryRun) utimesSync(path, atime, mtime);
+  // Node takes a negative number to mean now, but not a negative numeric string.
+  if (!dryRun) utimesSync(path, String(atime), String(mtime));
   return {
     before: { atime: float(old.atime), mtime: float(old.mtime) },
     after: { atime: float(atime), mtime: float(mtime) },
