@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { RunbookError } from '../../src/data/errors.ts';
 import { toJson } from '../../src/data/plain.ts';
-import { assign, parseAssignments, typed } from '../../src/modules/kubernetes/helm/assignments.ts';
+import { assign, parseAssignments, parseSetValue } from '../../src/modules/kubernetes/helm/assignments.ts';
 
 const valuesOf = (text: string, convert?) => toJson(parseAssignments(text, convert).reduce(assign, new Map()));
 const textOf = (limits = {}) => fc.string({ unit: fc.constantFrom(...'a1=,.[]{}\\" \n'), ...limits });
@@ -15,7 +15,7 @@ test('escaped text comes back as it was', () => {
 });
 
 test('any text gives values or a clear error', () => {
-  const property = fc.property(textOf(), fc.constantFrom(typed, undefined), (text, convert) => {
+  const property = fc.property(textOf(), fc.constantFrom(parseSetValue, undefined), (text, convert) => {
     try {
       valuesOf(`a${text}`, convert);
     } catch (error) {
@@ -26,5 +26,5 @@ test('any text gives values or a clear error', () => {
 });
 
 test.each(['a', 'a=1,b', 'a={1', 'a[x]=1', 'a[99999]=1', 'a..b=1'])('%s is refused', (text) => {
-  expect(() => valuesOf(text, typed)).toThrow(/^set_values: expected/);
+  expect(() => valuesOf(text, parseSetValue)).toThrow(/^set_values: expected/);
 });

@@ -10,10 +10,17 @@ function helmThatDoes(script: string): string {
   return path;
 }
 
-test.each([['echo no >&2; exit 3', /^Failure when executing Helm command. Exited 3.\nstdout: \nstderr: no\n$/]])(
-  'a helm that does `%s` fails the task',
-  async (script, message) => {
-    const task = { helm_repository: { name: 'charts', state: 'absent', binary_path: helmThatDoes(script) } };
-    expect((await runEach([task])).results[0].msg).toMatch(message);
-  },
-);
+test.each([
+  ['echo no >&2; exit 3', /^Failure when executing Helm command. Exited 3.\nstdout: \nstderr: no\n$/],
+  ['echo Welcome', /^cannot read the JSON that `.*helm repo list .*` printed: /],
+  ['true', /^cannot read the JSON that /],
+  ['echo {}', /printed: it has the wrong shape$/],
+])('a helm that does `%s` fails the task', async (script, message) => {
+  const task = { helm_repository: { name: 'charts', state: 'absent', binary_path: helmThatDoes(script) } };
+  expect((await runEach([task])).results[0].msg).toMatch(message);
+});
+
+test('values files that helm does not print fail the task', async () => {
+  const task = { helm_template: { chart_ref: 'chart', values_files: ['a.yml'], binary_path: helmThatDoes('true') } };
+  expect((await runEach([task])).results[0].msg).toMatch(/^cannot read `values_files`/);
+});

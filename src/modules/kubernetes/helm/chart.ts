@@ -6,6 +6,7 @@ import { loadJson, stringifyJson } from '../../../data/json.ts';
 import { toJson } from '../../../data/plain.ts';
 import { isDict, type Value } from '../../../data/value.ts';
 import { splitWords } from '../../../data/words.ts';
+import { ModuleFailure } from '../../../engine/module.ts';
 import { bytesToText } from '../../../template/python/bytes.ts';
 import type { Args } from '../../generated/helm_template.ts';
 import { locate } from '../../local.ts';
@@ -68,7 +69,9 @@ async function readValuesFiles(files: readonly string[], helm: Helm): Promise<Va
   await helm.privateFile('echo/Chart.yaml', 'apiVersion: v2\nname: echo\nversion: 1.0.0\n');
   await helm.privateFile('echo/templates/values.yaml', 'values: {{ toJson .Values | b64enc }}\n');
   const { stdout } = await helm.run(['template', ...files.map(valuesFlag), join(helm.scratch, 'echo')]);
-  return loadJson(Buffer.from(/^values: (.*)/m.exec(stdout)?.[1] ?? '', 'base64').toString());
+  const encoded = /^values: (.+)/m.exec(stdout)?.[1];
+  if (!encoded) throw new ModuleFailure('cannot read `values_files`: `helm template` did not print their values');
+  return loadJson(Buffer.from(encoded, 'base64').toString());
 }
 
 function assignmentsOf({ value, value_type }: ChartArgs['set_values'][number], { context }: Helm): Assignment[] {

@@ -1,4 +1,5 @@
 import { str } from '../../../data/python.ts';
+import { isList } from '../../../data/value.ts';
 import { defineModule, ModuleFailure, type ModuleResult } from '../../../engine/module.ts';
 import { type Args, schema } from '../../generated/helm_repository.ts';
 import { namesOf } from '../names.ts';
@@ -22,7 +23,7 @@ export const helmRepository = defineModule({
 });
 
 async function urlOf(name: string, helm: Helm): Promise<string | undefined> {
-  const rows = await helm.json(['repo', 'list']).catch((error) => {
+  const rows = await helm.json(isList, ['repo', 'list']).catch((error) => {
     // Helm 3 takes an empty list for an error.
     if (error instanceof ModuleFailure && error.message.includes('no repositories')) return [];
     throw error;

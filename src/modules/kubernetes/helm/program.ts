@@ -45,8 +45,23 @@ export class Helm {
     );
   }
 
-  async json(args: readonly string[], ...names: string[]): Promise<Value> {
-    return loadJson((await this.run([...args, '--output=json', '--', ...names])).stdout);
+  /** `isExpected` tests the shape of the JSON, so that a strange answer is never taken for an empty one. */
+  async json<T extends Value>(
+    isExpected: (value: Value) => value is T,
+    args: readonly string[],
+    ...names: string[]
+  ): Promise<T | null> {
+    const { stdout, ...output } = await this.run([...args, '--output=json', '--', ...names]);
+    let reason = 'it has the wrong shape';
+    try {
+      const value = loadJson(stdout);
+      if (value === null || isExpected(value)) return value;
+    } catch (error) {
+      if (!(error instanceof RunbookError)) throw error;
+      reason = error.message;
+    }
+    // The output is left out, because it may hold secret values that are not masked yet.
+    throw new ModuleFailure(`cannot read the JSON that \`${output.command}\` printed: ${reason}`, output);
   }
 
   async majorVersion(): Promise<number> {

@@ -1,7 +1,7 @@
 import { RunbookError } from '../../../data/errors.ts';
 import { toJson } from '../../../data/plain.ts';
 import { isTruthy } from '../../../data/python.ts';
-import { type Dict, isDict, isList, type Value } from '../../../data/value.ts';
+import { type Dict, isDict, isList, type List, type Value } from '../../../data/value.ts';
 import { loadYamlDocuments } from '../../../data/yaml/read.ts';
 import { isCredentialKey, secretsUnder } from '../../../engine/masking/secrets.ts';
 import type { TaskContext } from '../../../engine/module.ts';
@@ -14,8 +14,8 @@ export const LIVE_STATES = ['deployed', 'failed'];
 export const ALL_STATES = [...LIVE_STATES, 'pending', 'superseded', 'uninstalled', 'uninstalling'];
 
 /** The row with that name in what `helm list` or `helm repo list` gives. */
-export const rowNamed = (rows: Value, name: string): Dict | undefined =>
-  (isList(rows) ? rows : []).filter(isDict).find((row) => row.get('name') === name);
+export const rowNamed = (rows: List | null, name: string): Dict | undefined =>
+  rows?.filter(isDict).find((row) => row.get('name') === name);
 
 /** The release's row in `helm list`, with its values. */
 export async function findRelease(
@@ -25,9 +25,9 @@ export async function findRelease(
   allValues = false,
 ): Promise<Dict | undefined> {
   const filter = `--filter=^${escapePattern(name)}$`;
-  const row = rowNamed(await helm.json(['list', filter, ...states.map((state) => `--${state}`)]), name);
+  const row = rowNamed(await helm.json(isList, ['list', filter, ...states.map((state) => `--${state}`)]), name);
   if (!row) return undefined;
-  const values = (await helm.json(['get', 'values', ...(allValues ? ['--all'] : [])], name)) ?? new Map();
+  const values = (await helm.json(isDict, ['get', 'values', ...(allValues ? ['--all'] : [])], name)) ?? new Map();
   noteCredentialsIn(values, helm.context);
   // Only the manifest can tell which of the other values are secret.
   if (isTruthy(values)) noteSecretsIn((await helm.run(['get', 'manifest', '--', name])).stdout, helm.context);
