@@ -1,4 +1,4 @@
-// Turns the errors of the operating system into messages for the user.
+// Turns the errors of the operating system and of Node into messages for the user.
 import { getSystemErrorMap } from 'node:util';
 import { messageOf, RunbookError } from '../data/errors.ts';
 
@@ -18,12 +18,20 @@ export function reasonOf(error: unknown): string {
   return reason.charAt(0).toUpperCase() + reason.slice(1);
 }
 
-/** Gives a `RunbookError` for a system error, which is no bug of ours. Any other error comes back as it is. */
+/** How V8 ends its message when a text, a list or a regular expression is more than it can handle. */
+const ENGINE_LIMIT =
+  /(?:Maximum call stack size exceeded|Invalid string length|Regular expression too large|Stack overflow)$/;
+
+/** Gives a `RunbookError` for a system error, or for input that Node cannot take. Any other error comes back as it is. */
 export function explained(error: unknown): unknown {
   if (isSystemError(error)) {
     const path = error.dest ?? error.path;
     return new RunbookError('failed', reasonOf(error) + (path === undefined ? '' : `: '${path}'`), { cause: error });
   }
-  const hasNullByte = messageOf(error).includes('without null bytes');
+  if (error instanceof RunbookError) return error;
+  const message = messageOf(error);
+  const limit = ENGINE_LIMIT.exec(message)?.[0];
+  if (limit) return new RunbookError('limit', `the input is too large or too deep: ${limit}`, { cause: error });
+  const hasNullByte = message.includes('without null bytes');
   return hasNullByte ? new RunbookError('argument', 'a path, an argument or a variable holds a NUL character') : error;
 }
