@@ -9,11 +9,11 @@ import type { TaskContext } from '../../engine/module.ts';
 import type { KubeObject, ObjectMeta } from '../../kube/types.ts';
 import { textAt, valueAt } from '../../resources/status.ts';
 import { readWhole } from '../builtin/files/content.ts';
-import { requireFile } from '../builtin/files/paths.ts';
 import { withResponse } from '../builtin/http/fetch.ts';
 import type { HttpSettings } from '../builtin/http/types.ts';
 import { openTemplate, syntaxOf } from '../builtin/template-file.ts';
 import type { Args as K8sArgs } from '../generated/k8s.ts';
+import { requireFile } from '../local.ts';
 import { noteSecrets } from './cluster.ts';
 
 interface DefinitionArgs extends SourceArgs {

@@ -7,10 +7,11 @@ import { addAbortSignal } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ModuleContext, ModuleResult } from '../../engine/module.ts';
 import { LONGEST_TIMER_MS } from '../../system/cancellation.ts';
+import { statOf } from '../../system/files.ts';
 import { compilePattern } from '../../template/python/regex.ts';
 import { describeFile } from '../builtin/files/attributes.ts';
-import { locate, statOf } from '../builtin/files/paths.ts';
 import type { Args } from '../generated/wait_for.ts';
+import { locate } from '../local.ts';
 import { DEFAULT_TIMEOUT, longestPause, secondsLeft } from './timing.ts';
 
 /** The match, or true if there was nothing to search for. */

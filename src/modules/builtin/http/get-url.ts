@@ -1,12 +1,12 @@
 import { getHashes } from 'node:crypto';
 import { dirname } from 'node:path';
 import { defineModule, type ModuleContext, ModuleFailure, type ModuleResult } from '../../../engine/module.ts';
+import { beneath, realPath, statOf, temporaryRoot, withTemporaryFolder } from '../../../system/files.ts';
 import { type Args, schema } from '../../generated/get_url.ts';
+import { locate } from '../../local.ts';
 import { describeFile, setAttributes, wantedAttributes } from '../files/attributes.ts';
 import { digest, readWhole } from '../files/content.ts';
 import { modeProblems } from '../files/mode.ts';
-import { beneath, locate, realPath, statOf } from '../files/paths.ts';
-import { temporaryRoot, withTemporaryFolder } from '../files/temporary.ts';
 import { replaceFile } from '../files/write.ts';
 import { fileNameOf, nameInUrl, saveBody, withResponse } from './fetch.ts';
 import type { HttpResponse } from './types.ts';

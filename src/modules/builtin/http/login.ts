@@ -3,7 +3,7 @@ import { createHash, randomBytes } from 'node:crypto';
 import { expandPath, isFile, readBytes } from '../../../data/files.ts';
 import type { TaskContext } from '../../../engine/module.ts';
 import { unquoteUrl } from '../../../template/python/url.ts';
-import { locate } from '../files/paths.ts';
+import { locate } from '../../local.ts';
 import type { Hop, HttpSettings } from './types.ts';
 
 export interface Login {

@@ -7,8 +7,8 @@ import type { TaskContext } from '../../../engine/module.ts';
 import { requestUrl, trustStoreFiles } from '../../../system/http.ts';
 import { proxyFromEnvironment } from '../../../system/proxy.ts';
 import { textToBytes } from '../../../template/python/bytes.ts';
+import { locate } from '../../local.ts';
 import { type Content, chunksOf } from '../files/content.ts';
-import { locate } from '../files/paths.ts';
 import type { Hop, HttpSettings } from './types.ts';
 
 /** Aborting `signal` closes the connection, whatever has been read. */

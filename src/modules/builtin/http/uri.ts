@@ -13,15 +13,15 @@ import {
   type ModuleResult,
   type TaskContext,
 } from '../../../engine/module.ts';
+import { beneath, randomName, statOf, temporaryRoot, withTemporaryFolder } from '../../../system/files.ts';
 import { bytesToText, textToBytes } from '../../../template/python/bytes.ts';
 import { quoteUrl } from '../../../template/python/url.ts';
 import { type Args, schema } from '../../generated/uri.ts';
+import { locate, requireFile } from '../../local.ts';
 import { describeFile, wantedAttributes } from '../files/attributes.ts';
 import { type Content, readWhole } from '../files/content.ts';
 import { BOM } from '../files/encoding.ts';
 import { modeProblems } from '../files/mode.ts';
-import { beneath, locate, requireFile, statOf } from '../files/paths.ts';
-import { randomName, temporaryRoot, withTemporaryFolder } from '../files/temporary.ts';
 import { replaceFile } from '../files/write.ts';
 import { cookieText, fileNameOf, saveBody, withResponse } from './fetch.ts';
 import type { Body, HttpResponse } from './types.ts';

@@ -2,9 +2,9 @@ import { RunbookError } from '../../../data/errors.ts';
 import { mapInOrder } from '../../../data/maybe.ts';
 import { param } from '../../../template/python/arguments.ts';
 import { bytesToText } from '../../../template/python/bytes.ts';
+import { defineLookup, option, splitLines, textsOf } from '../../lookup.ts';
 import { readWhole } from '../files/content.ts';
 import { withResponse } from '../http/fetch.ts';
-import { defineLookup, option, splitLines, textsOf } from './define.ts';
 
 export const url = defineLookup(
   ['ansible.builtin.url'],

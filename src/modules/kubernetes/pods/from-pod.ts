@@ -6,7 +6,7 @@ import type { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { ReadEntry, Unpack } from 'tar';
 import { isDirectory } from '../../../data/files.ts';
-import { siblingOf } from '../../builtin/files/temporary.ts';
+import { siblingOf } from '../../../system/files.ts';
 import { asOperand, type Container, ownName } from './container.ts';
 
 interface Copied {

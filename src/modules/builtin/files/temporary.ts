@@ -1,2 +1,0 @@
-// Forwards to the new home of these names, until its importers are repointed.
-export { randomName, siblingOf, temporaryRoot, withTemporaryFolder } from '../../../system/files.ts';
