@@ -151,14 +151,18 @@ async function expectNoBug(task): Promise<void> {
     JSON.stringify({ ...each, check_mode: dice === 0, diff, ignore_errors: true }),
   );
   const results = [];
-  const onEvent = (event) => event.type === 'result' && results.push(event);
+  let hasStarted = false;
+  const onEvent = (event) => {
+    hasStarted ||= event.type === 'play';
+    if (event.type === 'result') results.push(event);
+  };
   const env = { PATH: directory, TMPDIR: directory };
   try {
     while (results.length < TASKS) {
       const rest = lines.slice(results.length).map((line) => `- ${line}`);
       // A bug makes this throw.
-      const { status, errors } = await runTasks(rest.join('\n'), { directory, env, onEvent });
-      if (status === 'invalid') throw new Error(`preflight refused the tasks: ${errors[0].message}`);
+      const { errors } = await runTasks(rest.join('\n'), { directory, env, onEvent });
+      if (!hasStarted) throw new Error(`preflight refused the tasks: ${errors[0].message}`);
       // A few faults end the run with a clear error, such as a group that is put inside itself.
       if (errors.length > 0) results.push({ status: 'failed' });
     }
