@@ -7,7 +7,7 @@ import { type ConnectionOptions, createSecureContext } from 'node:tls';
 import { messageOf, RunbookError } from '../data/errors.ts';
 import { expectServerName } from '../system/http.ts';
 import { createAgent, hostOf } from '../system/proxy.ts';
-import { type GrantSource, type Identity, loadIdentity, type Surroundings } from './auth/identity.ts';
+import { type AuthContext, type GrantSource, type Identity, loadIdentity } from './auth/identity.ts';
 import type { User } from './config/kubeconfig.ts';
 import type { ProxyHeaders } from './config/options.ts';
 import type { ConnectionSettings } from './config/settings.ts';
@@ -38,16 +38,16 @@ const KEEP_ALIVE: AgentOptions = { keepAlive: true, keepAliveMsecs: 30_000, time
 /** Keeps one connection's credentials fresh. Callers that overlap share one renewal. */
 export class Sessions {
   readonly #settings: ConnectionSettings;
-  readonly #surroundings: Surroundings;
+  readonly #authContext: AuthContext;
   readonly #where: string;
   #source: GrantSource | undefined;
   #latest: Session | undefined;
   #refused: Session | undefined;
   #renewal: Promise<Session> | undefined;
 
-  constructor(settings: ConnectionSettings, surroundings: Surroundings, where: string) {
+  constructor(settings: ConnectionSettings, authContext: AuthContext, where: string) {
     this.#settings = settings;
-    this.#surroundings = surroundings;
+    this.#authContext = authContext;
     this.#where = where;
   }
 
@@ -76,7 +76,7 @@ export class Sessions {
   }
 
   async #load(): Promise<Session> {
-    this.#source ??= await grantSource(this.#settings, this.#surroundings);
+    this.#source ??= await grantSource(this.#settings, this.#authContext);
     const identity = await loadIdentity(this.#settings, this.#source, this.#where);
     const previous = this.#latest;
     // A socket keeps the certificate that it was opened with. Those of replaced agents close once idle.
@@ -91,7 +91,7 @@ export class Sessions {
 
 const isRenewable = (user: User): boolean => Boolean(user.tokenFile || (!user.token && (user.exec || user.oidc)));
 
-async function grantSource(settings: ConnectionSettings, surroundings: Surroundings): Promise<GrantSource> {
+async function grantSource(settings: ConnectionSettings, authContext: AuthContext): Promise<GrantSource> {
   const { token, tokenFile, exec, oidc } = settings.user;
   if (tokenFile) {
     return async () => ({
@@ -99,8 +99,8 @@ async function grantSource(settings: ConnectionSettings, surroundings: Surroundi
       expiresAt: Date.now() + TOKEN_FILE_LIFETIME_MS,
     });
   }
-  if (!token && exec) return (await import('./auth/exec-plugin.ts')).execPlugin(exec, settings.cluster, surroundings);
-  if (!token && oidc) return (await import('./auth/oidc.ts')).oidcProvider(oidc, settings, surroundings);
+  if (!token && exec) return (await import('./auth/exec-plugin.ts')).execPlugin(exec, settings.cluster, authContext);
+  if (!token && oidc) return (await import('./auth/oidc.ts')).oidcProvider(oidc, settings, authContext);
   return async () => ({ user: {}, expiresAt: Number.POSITIVE_INFINITY });
 }
 

@@ -9,7 +9,7 @@ import { sleep, unlessAborted } from '../system/cancellation.ts';
 import { NO_ANSWER, readResponse, sendRequest } from '../system/http.ts';
 import { isLoopback, proxyAddress } from '../system/proxy.ts';
 import { type ApiError, apiError, isApiError, statusOf } from './api-error.ts';
-import type { Surroundings } from './auth/identity.ts';
+import type { AuthContext } from './auth/identity.ts';
 import type { ConnectionSettings } from './config/settings.ts';
 import { queryText } from './paths.ts';
 import { type RetryableFailure, RetryCounter, ServerHistory } from './retry.ts';
@@ -34,7 +34,7 @@ export interface Reply {
   readonly inDoubt: boolean;
 }
 
-interface TransportOptions extends Omit<Surroundings, 'signal'> {
+interface TransportOptions extends Omit<AuthContext, 'signal'> {
   readonly timeoutMs: number;
 }
 

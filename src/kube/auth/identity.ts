@@ -23,7 +23,7 @@ export interface Grant {
 
 export type GrantSource = () => Promise<Grant>;
 
-export interface Surroundings {
+export interface AuthContext {
   readonly env: Environment;
   readonly cwd: string;
   /** Aborts when the connection closes. */

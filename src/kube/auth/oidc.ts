@@ -7,7 +7,7 @@ import { readResponse, requestUrl } from '../../system/http.ts';
 import type { OidcProvider } from '../config/kubeconfig.ts';
 import { variablesOf } from '../config/options.ts';
 import { type ConnectionSettings, chooseProxy } from '../config/settings.ts';
-import type { GrantSource, Surroundings } from './identity.ts';
+import type { AuthContext, GrantSource } from './identity.ts';
 
 type ProviderConfig = OidcProvider['config'];
 
@@ -16,7 +16,7 @@ const TIMEOUT_MS = 30_000;
 export function oidcProvider(
   provider: OidcProvider,
   { persist }: ConnectionSettings,
-  surroundings: Surroundings,
+  authContext: AuthContext,
 ): GrantSource {
   const config = { ...provider.config };
   let isRenewal = false;
@@ -25,7 +25,7 @@ export function oidcProvider(
     const isStale = isRenewal || expiryOf(config['id-token']) < Date.now();
     isRenewal = true;
     if (isStale) {
-      const tokens = await refreshTokens(config, surroundings);
+      const tokens = await refreshTokens(config, authContext);
       Object.assign(config, tokens);
       if (persist && provider.file) await saveTokens(provider.file, provider.userName, tokens);
     }
@@ -47,16 +47,16 @@ function expiryOf(token = ''): number {
   }
 }
 
-async function refreshTokens(config: ProviderConfig, surroundings: Surroundings): Promise<Record<string, string>> {
+async function refreshTokens(config: ProviderConfig, authContext: AuthContext): Promise<Record<string, string>> {
   const { 'client-id': clientId, 'client-secret': clientSecret, 'refresh-token': refreshToken } = config;
   const issuer = config['idp-issuer-url']?.replace(/\/$/, '');
   if (!clientId || !refreshToken || !issuer) {
     throw new Error('the OIDC token is no longer valid, and the kubeconfig has no means to refresh it');
   }
-  const { token_endpoint } = await ask(new URL(`${issuer}/.well-known/openid-configuration`), config, surroundings);
+  const { token_endpoint } = await ask(new URL(`${issuer}/.well-known/openid-configuration`), config, authContext);
   const form = new URLSearchParams({ grant_type: 'refresh_token', refresh_token: refreshToken, client_id: clientId });
   if (clientSecret) form.set('client_secret', clientSecret);
-  const { id_token, refresh_token } = await ask(new URL(String(token_endpoint)), config, surroundings, form);
+  const { id_token, refresh_token } = await ask(new URL(String(token_endpoint)), config, authContext, form);
   if (typeof id_token !== 'string' || !id_token) throw new Error(`${issuer} sent no id_token`);
   return { 'id-token': id_token, 'refresh-token': typeof refresh_token === 'string' ? refresh_token : refreshToken };
 }
@@ -64,7 +64,7 @@ async function refreshTokens(config: ProviderConfig, surroundings: Surroundings)
 async function ask(
   url: URL,
   config: ProviderConfig,
-  { env, signal }: Surroundings,
+  { env, signal }: AuthContext,
   form?: URLSearchParams,
 ): Promise<JsonObject> {
   const proxy = chooseProxy(url, {}, undefined, variablesOf(env))?.url;

@@ -1,4 +1,5 @@
 // Finding and rendering a `.j2` file, for the `template` lookup and for the modules that take one.
+
 import { statSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { dirname, join } from 'node:path';
@@ -9,8 +10,8 @@ import { str } from '../../data/python.ts';
 import type { Dict, Value } from '../../data/value.ts';
 import type { TaskContext } from '../../engine/module.ts';
 import type { Syntax, Variables } from '../../template/api.ts';
-import { systemAccounts } from './files/accounts.ts';
-import { requireFile } from './files/paths.ts';
+import { requireFile } from '../local.ts';
+import { systemAccounts } from './files/attributes.ts';
 
 interface TemplateOptions {
   readonly syntax?: Partial<Syntax>;

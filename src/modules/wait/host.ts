@@ -1,4 +1,5 @@
 // Ansible's own form of `wait_for`: a file, a port, or time alone.
+
 import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import { connect } from 'node:net';
@@ -6,10 +7,11 @@ import { addAbortSignal } from 'node:stream';
 import { RunbookError } from '../../data/errors.ts';
 import type { ModuleContext, ModuleResult } from '../../engine/module.ts';
 import { sleep, startTimer } from '../../system/cancellation.ts';
+import { statOf } from '../../system/files.ts';
 import { compilePattern } from '../../template/python/regex.ts';
 import { describeFile } from '../builtin/files/attributes.ts';
-import { locate, statOf } from '../builtin/files/paths.ts';
 import type { Args } from '../generated/wait_for.ts';
+import { locate } from '../local.ts';
 import { DEFAULT_TIMEOUT, longestPause, secondsLeft } from './timing.ts';
 
 /** The match, or true if there was nothing to search for. */

@@ -1,4 +1,4 @@
-// Tar and zip files as one kind of thing: a series of members.
+// Reads tar and zip files through one interface.
 import { createReadStream } from 'node:fs';
 import { join } from 'node:path';
 import { pipeline, type Readable } from 'node:stream';
@@ -8,8 +8,8 @@ import { messageOf, RunbookError } from '../../../data/errors.ts';
 import { ModuleFailure, type TaskContext } from '../../../engine/module.ts';
 import { isSystemError } from '../../../system/errors.ts';
 import { bytesToText } from '../../../template/python/bytes.ts';
+import { findProgram, runCommand } from '../../local.ts';
 import { head, readWhole } from '../files/content.ts';
-import { findProgram, runProcess } from '../process/run.ts';
 
 export interface Member {
   readonly name: string;
@@ -63,7 +63,7 @@ async function decompress(compressor: string, from: string, to: string, context:
   if (!program)
     throw new RunbookError('not-found', `this archive needs the program ${compressor}, which is not on PATH`);
   const argv = ['/bin/sh', '-c', 'exec "$0" -dc <"$1" >"$2"', program, from, to];
-  const { rc, stderr } = await runProcess(argv, context, { env: context.environment });
+  const { rc, stderr } = await runCommand(argv, context, { env: context.environment });
   if (rc !== 0) throw new ModuleFailure(`${compressor} could not unpack the archive: ${stderr.trim()}`);
   return to;
 }
@@ -130,7 +130,7 @@ async function readZip(path: string, visit: Visitor): Promise<void> {
       const kind = name.endsWith('/') ? 'directory' : (mode ?? 0) >> 12 === 0o12 ? 'link' : 'file';
       const body = verified(name, entry.crc32, () => zip.openReadStreamPromise(entry));
       const target = kind === 'link' ? bytesToText(await readWhole(body, name)) : '';
-      // Like unzip, this drops setuid and its kin.
+      // Like unzip, this drops the setuid, setgid and sticky bits.
       await visit({
         name,
         kind,

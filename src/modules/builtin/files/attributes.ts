@@ -1,12 +1,11 @@
-// The `mode`, `owner` and `group` options, and the keys that describe a file in a result.
-import { chmodSync, lchownSync, lstatSync, mkdirSync } from 'node:fs';
+// The `mode`, `owner` and `group` options, the system's accounts, and the keys that describe a file in a result.
+import { chmodSync, lchownSync, lstatSync, mkdirSync, readFileSync, type Stats } from 'node:fs';
 import { dirname } from 'node:path';
 import { systemCodeOf } from '../../../data/errors.ts';
 import type { LooseObject } from '../../../data/plain.ts';
 import { type ModuleContext, ModuleFailure } from '../../../engine/module.ts';
-import { systemAccounts } from './accounts.ts';
+import { lstatOf, statOf } from '../../../system/files.ts';
 import { applyMode, type Mode, modeText, PERMISSION_BITS } from './mode.ts';
-import { lstatOf, stateOf, statOf } from './paths.ts';
 
 export interface AttributeArgs {
   readonly mode?: Mode;
@@ -14,7 +13,7 @@ export interface AttributeArgs {
   readonly group?: string;
 }
 
-/** What is undefined stays as it is. */
+/** An attribute that is undefined is left as it is. */
 export interface Attributes {
   readonly mode?: Mode | undefined;
   readonly uid?: number | undefined;
@@ -22,13 +21,14 @@ export interface Attributes {
 }
 
 /** The attributes that differ, for a diff. */
-export interface Change {
+export interface AttributeDiff {
   readonly before: LooseObject;
   readonly after: LooseObject;
 }
 
-/** Stands, in check mode, for an account that an earlier task would have made. */
+/** In check mode, the id of an account that an earlier task would have created. */
 const FUTURE_ACCOUNT = -1;
+const LARGEST_ID = 2 ** 32 - 2;
 
 export function wantedAttributes({ mode, owner, group }: AttributeArgs, context: ModuleContext): Attributes {
   const { users, groups } = systemAccounts();
@@ -45,7 +45,7 @@ export function wantedAttributes({ mode, owner, group }: AttributeArgs, context:
 }
 
 /** Acts on a link itself, which has an owner but no mode. Undefined if nothing differs. */
-export function setAttributes(path: string, wanted: Attributes, dryRun: boolean): Change | undefined {
+export function setAttributes(path: string, wanted: Attributes, dryRun: boolean): AttributeDiff | undefined {
   const stats = lstatSync(path);
   const isLink = stats.isSymbolicLink();
   const current = stats.mode & PERMISSION_BITS;
@@ -58,12 +58,18 @@ export function setAttributes(path: string, wanted: Attributes, dryRun: boolean)
   ].filter(({ before, after }) => before !== after);
   if (differences.length === 0) return undefined;
   if (!dryRun) {
-    if (uid !== stats.uid || gid !== stats.gid) lchownSync(path, uid, gid);
+    if (uid !== stats.uid || gid !== stats.gid) lchownSync(path, checkedId(uid), checkedId(gid));
     // The mode comes second, because a change of owner clears setuid.
     if (!isLink && wanted.mode !== undefined) chmodSync(path, mode);
   }
-  const side = (name: keyof Change) => Object.fromEntries(differences.map((each) => [each.key, each[name]]));
+  const side = (name: keyof AttributeDiff) => Object.fromEntries(differences.map((each) => [each.key, each[name]]));
   return { before: side('before'), after: side('after') };
+}
+
+/** An id comes from an option or an archive. To the system, the one after the largest means "no change". */
+function checkedId(id: number): number {
+  if (Number.isInteger(id) && id >= 0 && id <= LARGEST_ID) return id;
+  throw new ModuleFailure(`chown failed: a user or group id must be from 0 to ${LARGEST_ID}, not ${id}`);
 }
 
 /** Creates a folder and its missing parents, each with the attributes. False if it was there. */
@@ -80,7 +86,7 @@ export function makeFolders(path: string, wanted: Attributes, dryRun: boolean): 
   return true;
 }
 
-/** Nothing, if there is no such file. Unlike in `stat`, the mode always starts with a zero. */
+/** Empty if there is no such file. Unlike in `stat`, the mode always starts with a zero. */
 export function describeFile(path: string): LooseObject {
   const stats = statOf(path) && lstatOf(path);
   if (!stats) return {};
@@ -89,3 +95,43 @@ export function describeFile(path: string): LooseObject {
   const [owner, group] = [users.nameOf(uid) ?? String(uid), groups.nameOf(gid) ?? String(gid)];
   return { uid, gid, owner, group, mode: modeText(mode).replace(/^[^0]/, '0$&'), state: stateOf(stats), size };
 }
+
+export type FileState = 'absent' | 'link' | 'directory' | 'hard' | 'file';
+
+export function stateOf(stats: Stats | undefined): FileState {
+  if (!stats) return 'absent';
+  if (stats.isSymbolicLink()) return 'link';
+  if (stats.isDirectory()) return 'directory';
+  return stats.nlink > 1 ? 'hard' : 'file';
+}
+
+/** The users or the groups of this machine, read when first asked for. */
+class Accounts {
+  readonly #file: string;
+  #entries: readonly { readonly name: string; readonly id: number }[] | undefined;
+
+  constructor(file: string) {
+    this.#file = file;
+  }
+
+  nameOf(id: number): string | undefined {
+    return this.#all.find((entry) => entry.id === id)?.name;
+  }
+
+  idOf(nameOrNumber: string): number | undefined {
+    if (/^\d+$/.test(nameOrNumber)) return Number(nameOrNumber);
+    return this.#all.find((entry) => entry.name === nameOrNumber)?.id;
+  }
+
+  get #all() {
+    this.#entries ??= Array.from(
+      (statOf(this.#file) ? readFileSync(this.#file, 'utf8') : '').matchAll(/^([^#:\n]+):[^:\n]*:(\d+):/gm),
+      ([, name = '', id]) => ({ name, id: Number(id) }),
+    );
+    return this.#entries;
+  }
+}
+
+export const systemAccounts = () => ({ users: new Accounts('/etc/passwd'), groups: new Accounts('/etc/group') });
+
+export type SystemAccounts = ReturnType<typeof systemAccounts>;

@@ -1,12 +1,11 @@
+// Reading and hashing content that may be too large to hold in memory.
 import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { RunbookError } from '../../../data/errors.ts';
 import type { TaskContext } from '../../../engine/module.ts';
 import { isVault } from '../../../playbook/vault.ts';
-
-/** The most that is held in memory of one file, response or output. */
-export const MEMORY_LIMIT_MIB = 64;
+import { MEMORY_LIMIT_MIB } from '../../../system/files.ts';
 
 export type Chunks = Iterable<Buffer> | AsyncIterable<Buffer>;
 

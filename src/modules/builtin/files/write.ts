@@ -1,5 +1,5 @@
-// The one way in which a file's content is replaced: whole, or not at all.
-import { chmodSync, constants, lchownSync, type Stats } from 'node:fs';
+// Replacing a file atomically, with the `backup`, `validate` and `unsafe_writes` options.
+import { chmodSync, constants, lchownSync, linkSync, renameSync, rmSync, type Stats, symlinkSync } from 'node:fs';
 import { copyFile, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { DateTime } from '../../../data/datetime.ts';
@@ -7,12 +7,11 @@ import { systemCodeOf } from '../../../data/errors.ts';
 import { splitWords } from '../../../data/words.ts';
 import { type ArgumentProblem, ModuleFailure, type TaskContext } from '../../../engine/module.ts';
 import { isSystemError, reasonOf } from '../../../system/errors.ts';
-import { runProcess } from '../process/run.ts';
+import { lstatOf, siblingOf, statOf, temporaryRoot, withTemporaryFolder } from '../../../system/files.ts';
+import { locate, runCommand } from '../../local.ts';
 import { type Attributes, setAttributes } from './attributes.ts';
 import { type Chunks, type Content, chunksOf } from './content.ts';
 import { applyMode, type Mode, modeProblems, PERMISSION_BITS } from './mode.ts';
-import { locate, lstatOf, statOf } from './paths.ts';
-import { siblingOf, temporaryRoot, withTemporaryFolder } from './temporary.ts';
 
 export interface WriteOptions {
   readonly backup?: boolean;
@@ -57,21 +56,21 @@ export async function writeAtomically(
   wanted: Attributes,
   old: Stats | undefined,
 ): Promise<void> {
-  const draft = siblingOf(path);
+  const temporary = siblingOf(path);
   const mode = finalMode(wanted.mode, old);
   try {
-    // Nobody else can open the draft until it has the permissions that it is to keep.
-    await writeFile(draft, chunks, { flag: 'wx', mode: mode === undefined ? 0o666 : 0o600 });
-    if (old) inheritOwner(draft, old);
-    setAttributes(draft, { ...wanted, mode }, false);
-    await rename(draft, path);
+    // Nobody else can open the temporary file until it has its final permissions.
+    await writeFile(temporary, chunks, { flag: 'wx', mode: mode === undefined ? 0o666 : 0o600 });
+    if (old) inheritOwner(temporary, old);
+    setAttributes(temporary, { ...wanted, mode }, false);
+    await rename(temporary, path);
   } catch (error) {
-    if (lstatOf(draft)) await rm(draft);
+    if (lstatOf(temporary)) await rm(temporary);
     throw error;
   }
 }
 
-/** Undefined leaves it to the umask. */
+/** Undefined if the umask is to decide. */
 function finalMode(wanted: Mode | undefined, old: Stats | undefined): number | undefined {
   if (wanted === undefined) return old && old.mode & PERMISSION_BITS;
   return applyMode(wanted, old?.mode ?? 0o666 & ~process.umask(), false);
@@ -88,7 +87,7 @@ function inheritOwner(path: string, { uid, gid }: Stats): void {
 
 async function backUp(name: string, old: Stats, context: TaskContext): Promise<string> {
   const stamp = DateTime.now().strftime('%Y-%m-%d@%H:%M:%S');
-  // Ansible's name has the id of a process that lasts one task. Ours lasts longer, so it counts on from there.
+  // Ansible puts a pid in the name, and has a new one for each task. We have one pid, so we count up from it.
   for (let id = process.pid; ; id += 1) {
     const backup = `${name}.${id}.${stamp}~`;
     const path = locate(backup, context);
@@ -105,7 +104,18 @@ function validate(command: string, content: Content, context: TaskContext): Prom
     const candidate = join(folder, 'candidate');
     await writeFile(candidate, chunksOf(content));
     const argv = splitWords(command).map((word) => word.replace(/%[s%]/g, (mark) => (mark === '%s' ? candidate : '%')));
-    const { rc, stdout, stderr } = await runProcess(argv, context, { realPipes: true });
+    const { rc, stdout, stderr } = await runCommand(argv, context, { realPipes: true });
     if (rc !== 0) throw new ModuleFailure('failed to validate', { exit_status: rc, stdout, stderr });
   });
+}
+
+/** Replaces `path` with a link, atomically. */
+export function replaceWithLink(path: string, target: string, kind: 'link' | 'hard'): void {
+  const temporary = siblingOf(path);
+  try {
+    (kind === 'link' ? symlinkSync : linkSync)(target, temporary);
+    renameSync(temporary, path);
+  } finally {
+    rmSync(temporary, { force: true });
+  }
 }

@@ -6,10 +6,11 @@ import { loadJson, stringifyJson } from '../../../data/json.ts';
 import { toJson } from '../../../data/plain.ts';
 import { isDict, type Value } from '../../../data/value.ts';
 import { splitWords } from '../../../data/words.ts';
+import { ModuleFailure } from '../../../engine/module.ts';
 import { bytesToText } from '../../../template/python/bytes.ts';
-import { locate } from '../../builtin/files/paths.ts';
 import type { Args } from '../../generated/helm_template.ts';
-import { type Assignment, assign, integerFlags, parseAssignments, typed } from './assignments.ts';
+import { locate } from '../../local.ts';
+import { type Assignment, assign, integerFlags, parseAssignments, parseSetValue } from './assignments.ts';
 import { flags, type Helm, notePassword } from './program.ts';
 import { noteCredentialsIn } from './releases.ts';
 
@@ -34,7 +35,7 @@ export function sourceFlags(args: ChartArgs, insecure: boolean, helm: Helm): str
   });
 }
 
-/** All of a task's values as one, with the flags that give them to helm through a file. */
+/** Merges all of a task's values, and gives the flags that pass them to helm in a file. */
 export async function valuesOf(args: ChartArgs, helm: Helm): Promise<{ values: Value; valueFlags: string[] }> {
   const merged = mergeValues(await readValuesFiles(args.values_files, helm), args.release_values ?? new Map());
   const sets = SET_ORDER.flatMap((type) => args.set_values.filter((each) => each.value_type === type));
@@ -61,19 +62,21 @@ export function mergeValues(base: Value, top: Value): Value {
   ]);
 }
 
-/** Helm's YAML is not Ansible's, and it can fetch URLs. So helm reads the files, for a chart that prints its values. */
+/** Helm parses YAML its own way, and can fetch URLs. So we have it render a chart that prints the files' values. */
 async function readValuesFiles(files: readonly string[], helm: Helm): Promise<Value> {
   if (files.length === 0) return new Map();
   await mkdir(join(helm.scratch, 'echo/templates'), { recursive: true });
   await helm.privateFile('echo/Chart.yaml', 'apiVersion: v2\nname: echo\nversion: 1.0.0\n');
   await helm.privateFile('echo/templates/values.yaml', 'values: {{ toJson .Values | b64enc }}\n');
   const { stdout } = await helm.run(['template', ...files.map(valuesFlag), join(helm.scratch, 'echo')]);
-  return loadJson(Buffer.from(/^values: (.*)/m.exec(stdout)?.[1] ?? '', 'base64').toString());
+  const encoded = /^values: (.+)/m.exec(stdout)?.[1];
+  if (!encoded) throw new ModuleFailure('cannot read `values_files`: `helm template` did not print their values');
+  return loadJson(Buffer.from(encoded, 'base64').toString());
 }
 
 function assignmentsOf({ value, value_type }: ChartArgs['set_values'][number], { context }: Helm): Assignment[] {
   const converters = {
-    raw: typed,
+    raw: parseSetValue,
     string: (word: string) => word,
     file: (path: string) => bytesToText(readBytes(locate(path, context))),
     json: undefined,

@@ -7,8 +7,8 @@ import { loadJson } from '../../../data/json.ts';
 import type { Value } from '../../../data/value.ts';
 import { quoteWord } from '../../../data/words.ts';
 import { type ModuleContext, ModuleFailure } from '../../../engine/module.ts';
-import { temporaryRoot, withTemporaryFolder } from '../../builtin/files/temporary.ts';
-import { findProgram, runProcess } from '../../builtin/process/run.ts';
+import { temporaryRoot, withTemporaryFolder } from '../../../system/files.ts';
+import { findProgram, runCommand } from '../../local.ts';
 
 export const HELM_GROUPS = ['kubernetes.core.helm', 'community.kubernetes.helm'];
 
@@ -36,17 +36,32 @@ export class Helm {
 
   /** Fails the task if helm fails. */
   async run(args: readonly string[], input?: string) {
-    const { rc, stdout, stderr } = await runProcess([this.#program, ...args], this.context, { env: this.env, input });
+    const { rc, stdout, stderr } = await runCommand([this.#program, ...args], this.context, { env: this.env, input });
     const output = { stdout, stderr, command: this.commandText(args) };
     if (rc === 0) return output;
     throw new ModuleFailure(
-      `ModuleFailure when executing Helm command. Exited ${rc}.\nstdout: ${stdout}\nstderr: ${stderr}`,
+      `Failure when executing Helm command. Exited ${rc}.\nstdout: ${stdout}\nstderr: ${stderr}`,
       output,
     );
   }
 
-  async json(args: readonly string[], ...names: string[]): Promise<Value> {
-    return loadJson((await this.run([...args, '--output=json', '--', ...names])).stdout);
+  /** `isExpected` tests the shape of the JSON, so that a strange answer is never taken for an empty one. */
+  async json<T extends Value>(
+    isExpected: (value: Value) => value is T,
+    args: readonly string[],
+    ...names: string[]
+  ): Promise<T | null> {
+    const { stdout, ...output } = await this.run([...args, '--output=json', '--', ...names]);
+    let reason = 'it has the wrong shape';
+    try {
+      const value = loadJson(stdout);
+      if (value === null || isExpected(value)) return value;
+    } catch (error) {
+      if (!(error instanceof RunbookError)) throw error;
+      reason = error.message;
+    }
+    // The output is left out, because it may hold secret values that are not masked yet.
+    throw new ModuleFailure(`cannot read the JSON that \`${output.command}\` printed: ${reason}`, output);
   }
 
   async majorVersion(): Promise<number> {

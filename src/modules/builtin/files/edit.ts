@@ -3,11 +3,12 @@ import { dirname } from 'node:path';
 import type { LooseObject } from '../../../data/plain.ts';
 import type { ServiceKey } from '../../../engine/module.ts';
 import { type ModuleContext, ModuleFailure } from '../../../engine/module.ts';
-import { type AttributeArgs, makeFolders, setAttributes, wantedAttributes } from '../files/attributes.ts';
-import { chunksOf, readWhole } from '../files/content.ts';
-import { BOM, encodingNamed } from '../files/encoding.ts';
-import { locate, lstatOf, realPath, statOf } from '../files/paths.ts';
-import { replaceFile, type WriteOptions } from '../files/write.ts';
+import { lstatOf, realPath, statOf } from '../../../system/files.ts';
+import { locate } from '../../local.ts';
+import { type AttributeArgs, makeFolders, setAttributes, wantedAttributes } from './attributes.ts';
+import { chunksOf, readWhole } from './content.ts';
+import { BOM, encodingNamed } from './encoding.ts';
+import { replaceFile, type WriteOptions } from './write.ts';
 
 interface EditArgs extends AttributeArgs, WriteOptions {
   readonly path: string;
@@ -21,7 +22,7 @@ export interface Edit {
   readonly msg: string;
 }
 
-interface Edited {
+interface EditResult {
   readonly changed: boolean;
   readonly msg: string;
   readonly backup: string | undefined;
@@ -32,7 +33,7 @@ interface Edited {
 const latestEdits: ServiceKey<Map<string, Promise<unknown>>> = { create: () => new Map() };
 
 /** `decide` sees no byte order mark and no CRLF, and the file keeps those that it had. */
-export function editFile(args: EditArgs, context: ModuleContext, decide: (text: string) => Edit): Promise<Edited> {
+export function editFile(args: EditArgs, context: ModuleContext, decide: (text: string) => Edit): Promise<EditResult> {
   const path = realPath(locate(args.path, context));
   const latest = context.service(latestEdits);
   const start = () => edit(path, args, context, decide);

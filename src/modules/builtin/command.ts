@@ -1,13 +1,13 @@
-import { DateTime } from '../../../data/datetime.ts';
-import { expandPath } from '../../../data/files.ts';
-import { quoteWord, splitWords } from '../../../data/words.ts';
-import { defineModule, type ModuleContext, ModuleFailure, type ModuleResult } from '../../../engine/module.ts';
-import { isSystemError, reasonOf } from '../../../system/errors.ts';
-import { type Args as CommandArgs, schema as commandSchema } from '../../generated/command.ts';
-import { schema as shellSchema } from '../../generated/shell.ts';
-import { locate, statOf } from '../files/paths.ts';
-import { glob } from '../files/wildcards.ts';
-import { runProcess } from './run.ts';
+import { DateTime } from '../../data/datetime.ts';
+import { expandPath } from '../../data/files.ts';
+import { quoteWord, splitWords } from '../../data/words.ts';
+import { defineModule, type ModuleContext, ModuleFailure, type ModuleResult } from '../../engine/module.ts';
+import { statOf } from '../../system/files.ts';
+import { StartError } from '../../system/process.ts';
+import { type Args as CommandArgs, schema as commandSchema } from '../generated/command.ts';
+import { schema as shellSchema } from '../generated/shell.ts';
+import { locate, runCommand } from '../local.ts';
+import { glob } from './files/wildcards.ts';
 
 type Args = Omit<CommandArgs, 'expand_argument_vars'>;
 
@@ -44,26 +44,26 @@ async function execute(
   args: Args,
   context: ModuleContext,
 ): Promise<ModuleResult> {
-  const idle = { changed: false, stdout: '', stderr: '', rc: 0, cmd, start: null, end: null, delta: null };
+  const notRun = { changed: false, stdout: '', stderr: '', rc: 0, cmd, start: null, end: null, delta: null };
   const cwd = args.chdir ? locate(args.chdir, context) : context.directory;
   if (!statOf(cwd)?.isDirectory()) {
     throw new ModuleFailure(`Unable to change directory before execution: ${args.chdir} is not a folder`, {
-      ...idle,
+      ...notRun,
       rc: null,
     });
   }
-  const excuse = reasonNotToRun(args, cwd, context.checkMode ? 'Would' : 'Did');
-  if (excuse) return { ...idle, ...excuse };
+  const reason = reasonNotToRun(args, cwd, context.checkMode ? 'Would' : 'Did');
+  if (reason) return { ...notRun, ...reason };
   if (context.checkMode) {
-    const outcome = args.creates === undefined && args.removes === undefined ? { skipped: true } : { changed: true };
-    return { ...idle, ...outcome, msg: 'Command would have run if not in check mode' };
+    const status = args.creates === undefined && args.removes === undefined ? { skipped: true } : { changed: true };
+    return { ...notRun, ...status, msg: 'Command would have run if not in check mode' };
   }
   const start = DateTime.now();
   const input = args.stdin ? args.stdin + (args.stdin_add_newline ? '\n' : '') : undefined;
-  const { rc, stdout, stderr } = await runProcess(argv, context, { cwd, input, realPipes: true }).catch((error) => {
-    if (!isSystemError(error)) throw error;
-    const fields = { rc: -error.errno, stdout: '', stderr: '', cmd: argv.map((word) => quoteWord(word)).join(' ') };
-    throw new ModuleFailure(`Error executing command: ${reasonOf(error)}: '${argv[0]}'`, fields);
+  const { rc, stdout, stderr } = await runCommand(argv, context, { cwd, input, realPipes: true }).catch((error) => {
+    if (!(error instanceof StartError)) throw error;
+    const fields = { rc: error.errno, stdout: '', stderr: '', cmd: argv.map((word) => quoteWord(word)).join(' ') };
+    throw new ModuleFailure(`Error executing command: ${error.message}`, fields);
   });
   const end = DateTime.now();
   return {

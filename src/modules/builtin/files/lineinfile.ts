@@ -1,9 +1,10 @@
 import { defineModule, ModuleFailure } from '../../../engine/module.ts';
+import { statOf } from '../../../system/files.ts';
 import { compilePattern, expandTemplate } from '../../../template/python/regex.ts';
 import { type Args, schema } from '../../generated/lineinfile.ts';
-import { locate, statOf } from '../files/paths.ts';
-import { checkWriteOptions } from '../files/write.ts';
-import { type Edit, editFile, insertAt, linesOf, terminated, unterminated } from './edit-file.ts';
+import { locate } from '../../local.ts';
+import { type Edit, editFile, insertAt, linesOf, terminated, unterminated } from './edit.ts';
+import { checkWriteOptions } from './write.ts';
 
 export const lineinfile = defineModule({
   names: ['ansible.builtin.lineinfile'],
