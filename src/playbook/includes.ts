@@ -17,7 +17,7 @@ import type { Block, Include, Leaf, RoleCall, Step } from './tree.ts';
 
 const ROLE_FILES = ['tasks_from', 'vars_from', 'defaults_from', 'handlers_from'];
 const ROLE_OPTIONS = ['name', 'role', ...ROLE_FILES, 'allow_duplicates', 'public', 'rolespec_validate'];
-const INCLUDE_OPTIONS: Readonly<Record<string, readonly [string, ...string[]]>> = {
+export const INCLUDE_OPTIONS: Readonly<Record<string, readonly [string, ...string[]]>> = {
   include_tasks: ['file', 'apply'],
   import_tasks: ['file'],
   include_role: ['name', ...ROLE_OPTIONS, 'apply'],

@@ -89,3 +89,8 @@ describe('key=value text', () => {
     );
   });
 });
+
+test('a `with_` loop whose lookup gives an undefined value fails its task, and not the run', async () => {
+  const { status, results } = await runTasks('- {debug: {}, with_vars: [missing], ignore_errors: true}\n- debug:');
+  expect([status, ...results.map((result) => result.status)]).toEqual(['ok', 'failed', 'ok']);
+});

@@ -1,4 +1,5 @@
 // The items of a loop, and the variables that each one brings.
+
 import { RunbookError } from '../../data/errors.ts';
 import { mapInOrder } from '../../data/maybe.ts';
 import { DictNode, ListNode, ScalarNode, type SourceNode } from '../../data/node.ts';
@@ -8,7 +9,7 @@ import { isDict, isList, type List, type Value } from '../../data/value.ts';
 import { given, isVariableName } from '../../playbook/shapes.ts';
 import type { Loop } from '../../playbook/tree.ts';
 import { type Binding, plainOf, type Templar, Trusted } from '../../template/api.ts';
-import { OMIT } from '../../template/markers.ts';
+import { OMIT, requireDefined } from '../../template/markers.ts';
 import { spelledCollectionHint } from '../../template/python/errors.ts';
 import { amountOf, flagOf, textOf } from '../variables/keywords.ts';
 import { type Place, templarAt } from '../variables/place.ts';
@@ -63,7 +64,8 @@ async function lookedUp({ source, lookup }: Loop, name: string, templar: Templar
     const skipsUndefined = run.project.catalog.lookup(name)?.skipsUndefined;
     const rendered = await templar.renderTracked(skipsUndefined ? await definedPart(source, templar) : source);
     const terms = plainOf(rendered);
-    const values = await templar.host.lookup(name, isList(terms) ? terms : [terms], new Map(), templar);
+    const found = await templar.host.lookup(name, isList(terms) ? terms : [terms], new Map(), templar);
+    const values = found.map(requireDefined);
     const authored = new Set(rendered instanceof Trusted ? stringsIn(terms) : []);
     return { values, isTrusted: (item) => stringsIn(item).every((text) => authored.has(text)) };
   } catch (error) {
