@@ -1,4 +1,4 @@
-// The one retry of a write that lost a race.
+// Retrying a write that lost a race. Modules, wrappers and the operator all use this.
 
 import { sleep } from '../system/cancellation.ts';
 import { hasCause, isApiError } from './api-error.ts';
@@ -10,7 +10,7 @@ const PAUSES = [0, 0, 20, 20, 50, 100, 200, 400, 800];
 const isConflict = (error: unknown): boolean =>
   isApiError(error, 409) && !hasCause(error.status, 'FieldManagerConflict');
 
-/** Repeats a step that reads, decides and writes, for as long as the write meets a conflict. */
+/** Repeats a step that reads, decides and writes, while the write gets a 409, up to nine times. */
 export async function retryOnConflict<Result>(step: () => Promise<Result>, signal?: AbortSignal): Promise<Result> {
   for (const pause of PAUSES) {
     try {

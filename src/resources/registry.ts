@@ -18,7 +18,7 @@ export interface Address {
 export interface ServedKind {
   readonly api: ApiResource;
   /** Its wrapper's, or the generic one's. */
-  readonly definition: KindDefinition;
+  readonly kindDefinition: KindDefinition;
   /** The wrapper of one object. Only `create` works without a name. As in Ansible, the namespace has no default. */
   object(address: Address): Resource;
   list(filter: Filter): Promise<KubeObject[]>;
@@ -58,7 +58,7 @@ function servedKind(client: KubeClient, api: ApiResource): ServedKind {
   );
   return {
     api,
-    definition: Wrapper?.definition ?? genericDefinition(api),
+    kindDefinition: Wrapper?.definition ?? genericDefinition(api),
     object({ name, namespace = '' }) {
       const address = { name: name || undefined, namespace: namespaced ? namespace : undefined };
       return new (Wrapper ?? Resource)({ apiVersion, kind, ...address, client }).servedAs(api);

@@ -6,7 +6,7 @@ import {
   selectorProblem,
   selectorText,
 } from '../../src/kube/selectors.ts';
-import { checkSelectors } from '../../src/modules/kubernetes/find.ts';
+import { checkSelectors } from '../../src/modules/kubernetes/selectors.ts';
 
 const labels = { app: 'web', 'a.io/tier': 'front', size: '10', empty: '', in: 'notin' };
 

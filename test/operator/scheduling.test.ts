@@ -6,8 +6,8 @@ import { WorkQueue } from '../../src/operator/scheduling/work-queue.ts';
 describe('the queue', () => {
   function scene(limit) {
     const [begun, endings, anyLane] = [[], new Map(), { limit }];
-    const job = (name, kind = anyLane) => ({
-      kind,
+    const job = (name, kindContext = anyLane) => ({
+      kindContext,
       run: () => new Promise((end) => begun.push(name) && endings.set(name, end)),
     });
     const finish = async (name) => {
@@ -44,7 +44,7 @@ describe('the queue', () => {
     expect(begun).toEqual(['a', 'a']);
   });
 
-  test('caps all kinds together, and lets others pass a kind that is at its own limit', async () => {
+  test('caps all kindContexts together, and lets others pass a kindContext that is at its own limit', async () => {
     const { queue, begun, job, finish } = scene(2);
     const narrow = { limit: 1 };
     queue.open();

@@ -16,7 +16,7 @@ import { Preview, PreviewClient } from './preview.ts';
 /** The options of `schemas/shared/auth.json`. */
 export type AuthArgs = Omit<CredentialOptions, 'kubeconfig'> & { readonly kubeconfig?: string | Dict | undefined };
 
-/** It has no default: the runner provides those of the cluster that the user chose. */
+/** It has no default: the runner provides the connections to the cluster that the user chose. */
 export const connections: ServiceKey<Connections> = {};
 
 /** A relative path is searched for in `files/` too. */
@@ -47,18 +47,18 @@ export function noteSecrets(object: Json | undefined, context: Pick<TaskContext,
   for (const secret of secretsIn(object)) context.addSecret(secret);
 }
 
-interface Memory {
-  /** Really written, but a server takes a moment to serve them. */
+interface ServerState {
+  /** The kinds of CRDs that this run created, which the server may not serve yet. */
   readonly newKinds: CustomKinds;
   readonly preview: Preview;
 }
 
-export interface Cluster<Context extends TaskContext = ModuleContext> extends Memory {
+export interface TaskCluster<Context extends TaskContext = ModuleContext> extends ServerState {
   readonly client: KubeClient;
   readonly context: Context;
 }
 
-const memoryByServer: ServiceKey<Map<string, Memory>> = { create: () => new Map() };
+const stateByServer: ServiceKey<Map<string, ServerState>> = { create: () => new Map() };
 
 /** Pauses in milliseconds. A control plane of several servers takes five seconds to serve a new kind. */
 const DISCOVERY_PAUSES = [10, 20, 40, 80, 150, 300, 600, 1000, 1000, 2000, 2000, 3000, 5000, 5000];
@@ -66,17 +66,17 @@ const DISCOVERY_PAUSES = [10, 20, 40, 80, 150, 300, 600, 1000, 1000, 2000, 2000,
 export async function connect<Context extends TaskContext>(
   args: AuthArgs,
   context: Context,
-): Promise<Cluster<Context>> {
+): Promise<TaskCluster<Context>> {
   const client = await clientFor(args, context);
-  const memories = context.service(memoryByServer);
-  const memory = memories.get(client.server) ?? { newKinds: new CustomKinds(), preview: new Preview() };
-  memories.set(client.server, memory);
-  return { context, client: client.scope.dryRun ? new PreviewClient(client, memory.preview) : client, ...memory };
+  const states = context.service(stateByServer);
+  const state = states.get(client.server) ?? { newKinds: new CustomKinds(), preview: new Preview() };
+  states.set(client.server, state);
+  return { context, client: client.scope.dryRun ? new PreviewClient(client, state.preview) : client, ...state };
 }
 
 /** Undefined if the server does not serve the kind. One that this run has just defined is waited for. */
 export async function findKind(
-  cluster: Cluster<TaskContext>,
+  cluster: TaskCluster<TaskContext>,
   apiVersion: string,
   kind: string,
 ): Promise<ServedKind | undefined> {
@@ -88,7 +88,7 @@ export async function findKind(
   }
 }
 
-export async function requireKind(cluster: Cluster, apiVersion: string, kind: string): Promise<ServedKind> {
+export async function requireKind(cluster: TaskCluster, apiVersion: string, kind: string): Promise<ServedKind> {
   if (!kind) throw new RunbookError('argument', 'The object has no kind: give `kind`, in the definition or beside it.');
   const served = await findKind(cluster, apiVersion, kind);
   if (!served) throw unknownKind(apiVersion, kind);
@@ -102,7 +102,12 @@ export const unknownKind = (apiVersion: string, kind: string): RunbookError =>
  * Tells the run of requests that it would need on a cluster in another state, such as `patch` or `patch scale`.
  * The Role that a run prints is then enough for the next run too.
  */
-export function declareRights({ client }: Cluster, { api }: ServedKind, address: Address, requests: readonly string[]) {
+export function declareRights(
+  { client }: TaskCluster,
+  { api }: ServedKind,
+  address: Address,
+  requests: readonly string[],
+) {
   const namespace = (api.namespaced && address.namespace) || undefined;
   for (const [verb = '', subresource] of requests.map((request) => request.split(' '))) {
     const isByName = subresource || !['create', 'list', 'watch'].includes(verb);

@@ -9,12 +9,12 @@ export class CustomKinds {
 
   /** Any other object is passed over. */
   learn(object: KubeObject): void {
-    if (isDefinition(object)) this.#byDefinition.set(object.metadata.name, kindsDefinedBy(object));
+    if (isCrd(object)) this.#byDefinition.set(object.metadata.name, kindsDefinedBy(object));
   }
 
   note(before: KubeObject | undefined, after: KubeObject | undefined): void {
     if (after) this.learn(after);
-    else if (before && isDefinition(before)) this.#byDefinition.delete(before.metadata.name);
+    else if (before && isCrd(before)) this.#byDefinition.delete(before.metadata.name);
   }
 
   find(apiVersion: string, kind: string): ApiResource | undefined {
@@ -27,7 +27,7 @@ export class CustomKinds {
   }
 }
 
-const isDefinition = ({ apiVersion, kind }: KubeObject): boolean =>
+const isCrd = ({ apiVersion, kind }: KubeObject): boolean =>
   kind === 'CustomResourceDefinition' && apiVersion === 'apiextensions.k8s.io/v1';
 
 function kindsDefinedBy({ spec }: KubeObject): ApiResource[] {

@@ -17,7 +17,7 @@ export function refusal(action: string, error: ApiError, fields?: LooseObject): 
 }
 
 /** Names what was being done, such as `list pods`, if the server refuses it. */
-export async function doing<Answer>(action: string, request: Promise<Answer>): Promise<Answer> {
+export async function withRefusalMessage<Answer>(action: string, request: Promise<Answer>): Promise<Answer> {
   try {
     return await request;
   } catch (error) {

@@ -1,6 +1,4 @@
-import type { ArgumentProblem } from '../../engine/module.ts';
 import { isApiError } from '../../kube/api-error.ts';
-import { parseFieldSelector, parseLabelSelector, selectorProblem } from '../../kube/selectors.ts';
 import type { KubeObject } from '../../kube/types.ts';
 import type { Address, Filter, ServedKind } from '../../resources/registry.ts';
 import { joinSelectors } from '../../resources/waiting/selection.ts';
@@ -42,33 +40,3 @@ export async function findObjects(kind: ServedKind, filter: Filter): Promise<Kub
     throw error;
   }
 }
-
-interface SelectorArgs {
-  readonly label_selectors?: readonly string[] | undefined;
-  readonly field_selectors?: readonly string[] | undefined;
-}
-
-/*GONE*/
-
-/** The items are judged as the server gets them, joined: text given for a list is split even within `in (a,b)`. */
-function problemsOf(option: string, items: readonly string[], parse: (text: string) => unknown): ArgumentProblem[] {
-  const problem = selectorProblem(parse, items.join(','));
-  if (!problem) return [];
-  let { offset } = problem;
-  let index = 0;
-  for (const item of items) {
-    if (offset <= item.length) break;
-    offset -= item.length + 1;
-    index += 1;
-  }
-  return [{ code: problem.code, message: problem.message, hint: problem.hint, path: [option, index], offset }];
-}
-
-/*GONE*/
-
-/*GONE*/
-
-export const checkSelectors = ({ label_selectors = [], field_selectors = [] }: SelectorArgs): ArgumentProblem[] => [
-  ...problemsOf('label_selectors', label_selectors, parseLabelSelector),
-  ...problemsOf('field_selectors', field_selectors, parseFieldSelector),
-];

@@ -6,11 +6,12 @@ import type { Filter, ServedKind } from '../../resources/registry.ts';
 import { labelOf, objectsAt, textAt, valueAt } from '../../resources/status.ts';
 import { fieldEquals, joinSelectors } from '../../resources/waiting/selection.ts';
 import { type Args, schema } from '../generated/k8s_drain.ts';
-import { type Cluster, connect, declareRights, requireKind } from './cluster.ts';
-import { execute, executeAll, type Plan, type Write } from './executor.ts';
-import { doing, summarize } from './failure.ts';
-import { checkSelectors } from './find.ts';
+import { connect, declareRights, requireKind, type TaskCluster } from './cluster.ts';
+import { executePlan, executePlans } from './executor.ts';
+import { summarize, withRefusalMessage } from './failure.ts';
 import { K8S_GROUPS } from './names.ts';
+import type { Plan, Write } from './plan.ts';
+import { checkSelectors } from './selectors.ts';
 import { waitOptions } from './wait.ts';
 
 type Options = Partial<NonNullable<Args['delete_options']>>;
@@ -74,7 +75,7 @@ async function manageNode(args: Args, context: ModuleContext): Promise<ModuleRes
 }
 
 /** False if the node was marked so already. */
-async function mark(cluster: Cluster, { name }: Args, unschedulable: boolean): Promise<boolean> {
+async function mark(cluster: TaskCluster, { name }: Args, unschedulable: boolean): Promise<boolean> {
   const write: Write = { action: 'patch node', verb: 'patch', body: { spec: { unschedulable } }, types: ['merge'] };
   const plan: Plan = {
     kind: await requireKind(cluster, 'v1', 'Node'),
@@ -82,12 +83,12 @@ async function mark(cluster: Cluster, { name }: Args, unschedulable: boolean): P
     rights: ['patch'],
     ifPresent: (node) => (Boolean(valueAt(node, 'spec.unschedulable')) === unschedulable ? undefined : write),
   };
-  const { changed } = await execute(cluster, plan, ({ isWritten }) => ({ changed: isWritten }));
+  const { changed } = await executePlan(cluster, plan, ({ wasSent }) => ({ changed: wasSent }));
   return changed === true;
 }
 
 /** Gives the number of pods that were told to go. */
-async function drain(cluster: Cluster, args: Args, wasCordonedNow: boolean): Promise<number> {
+async function drain(cluster: TaskCluster, args: Args, wasCordonedNow: boolean): Promise<number> {
   const options: Options = args.delete_options ?? {};
   const kind = await requireKind(cluster, 'v1', 'Pod');
   const labelSelector = joinSelectors(...(args.pod_selectors ?? []));
@@ -96,12 +97,12 @@ async function drain(cluster: Cluster, args: Args, wasCordonedNow: boolean): Pro
   declareRights(cluster, kind, {}, [options.disable_eviction ? 'delete' : 'create eviction', ...waits]);
   let pods: KubeObject[];
   try {
-    pods = choosePods(await doing('list pods', kind.list(filter)), options, cluster.context);
+    pods = choosePods(await withRefusalMessage('list pods', kind.list(filter)), options, cluster.context);
   } catch (error) {
     if (wasCordonedNow) await mark(cluster, args, false);
     throw error;
   }
-  await executeAll(
+  await executePlans(
     cluster,
     pods.map((pod) => planEviction(kind, pod, options)),
     () => ({}),
@@ -137,7 +138,13 @@ function planEviction(kind: ServedKind, pod: KubeObject, options: Options): Plan
 }
 
 /** As in Ansible, running out of time is only a warning. */
-async function waitUntilGone(cluster: Cluster, kind: ServedKind, filter: Filter, pods: KubeObject[], options: Options) {
+async function waitUntilGone(
+  cluster: TaskCluster,
+  kind: ServedKind,
+  filter: Filter,
+  pods: KubeObject[],
+  options: Options,
+) {
   const { wait_timeout, wait_sleep = 5 } = options;
   if (wait_timeout === undefined) return;
   const evicted = new Set(pods.map(({ metadata }) => metadata.uid));

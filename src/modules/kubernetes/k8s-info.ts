@@ -5,11 +5,13 @@ import { WaitTimeoutError } from '../../resources/errors.ts';
 import type { Filter, ServedKind } from '../../resources/registry.ts';
 import { toQuery } from '../../resources/waiting/selection.ts';
 import { type Args, schema } from '../generated/k8s_info.ts';
-import { type Cluster, connect, findKind } from './cluster.ts';
-import { doing, RETRIEVE, summarize } from './failure.ts';
-import { canMatch, checkSelectors, filterOf, findObjects } from './find.ts';
+import { connect, findKind, type TaskCluster } from './cluster.ts';
+import { RETRIEVE, summarize, withRefusalMessage } from './failure.ts';
+import { canMatch, filterOf, findObjects } from './find.ts';
 import { K8S_GROUPS, namesOf } from './names.ts';
-import { type PlannedWait, plannedWait, waitOptions, waitUntilReady } from './wait.ts';
+import type { PlannedWait } from './plan.ts';
+import { checkSelectors } from './selectors.ts';
+import { plannedWait, waitOptions, waitUntilReady } from './wait.ts';
 
 export const k8sInfo = defineModule({
   names: [...namesOf('k8s_info'), ...namesOf('k8s_facts')],
@@ -17,7 +19,7 @@ export const k8sInfo = defineModule({
   groups: K8S_GROUPS,
   supportsCheckMode: true,
   check: checkSelectors,
-  run: (args, context) => doing(RETRIEVE, gather(args, context)),
+  run: (args, context) => withRefusalMessage(RETRIEVE, gather(args, context)),
   summarize,
 });
 
@@ -36,7 +38,13 @@ async function gather(args: Args, context: ModuleContext): Promise<ModuleResult>
   return { changed: false, resources: objects.map((each) => hideFields(each, args.hidden_fields)), api_found: true };
 }
 
-async function waitForAll(cluster: Cluster, kind: ServedKind, filter: Filter, found: KubeObject[], wait: PlannedWait) {
+async function waitForAll(
+  cluster: TaskCluster,
+  kind: ServedKind,
+  filter: Filter,
+  found: KubeObject[],
+  wait: PlannedWait,
+) {
   if (cluster.context.checkMode && cluster.preview.hasWrites) {
     // What was only pretended will never appear, or become ready.
     return found.length > 0 ? found : cluster.preview.created(toQuery({ ...filter, resource: kind.api }));
@@ -50,7 +58,7 @@ async function waitForAll(cluster: Cluster, kind: ServedKind, filter: Filter, fo
 }
 
 /** It is no failure if nothing appears. */
-async function waitForMatch(cluster: Cluster, kind: ServedKind, filter: Filter, wait: PlannedWait) {
+async function waitForMatch(cluster: TaskCluster, kind: ServedKind, filter: Filter, wait: PlannedWait) {
   try {
     const until = (objects: readonly KubeObject[]) => objects.length > 0;
     return await kind.waitUntil(filter, { ...waitOptions(cluster, wait), goal: 'to appear', until });

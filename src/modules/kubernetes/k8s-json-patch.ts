@@ -2,9 +2,10 @@ import { toJson } from '../../data/plain.ts';
 import { defineModule, type ModuleContext, type ModuleResult } from '../../engine/module.ts';
 import { type Args, schema } from '../generated/k8s_json_patch.ts';
 import { connect, noteSecrets, requireKind } from './cluster.ts';
-import { execute, type Plan, resultOf } from './executor.ts';
+import { executePlan, resultOf } from './executor.ts';
 import { summarize } from './failure.ts';
 import { K8S_GROUPS, namesOf } from './names.ts';
+import type { Plan } from './plan.ts';
 import { plannedWait } from './wait.ts';
 
 export const k8sJsonPatch = defineModule({
@@ -28,5 +29,5 @@ async function patchObject(args: Args, context: ModuleContext): Promise<ModuleRe
     wait: plannedWait(args),
     describeRefusal: ({ statusCode }) => ({ status: statusCode, error: statusCode }),
   };
-  return execute(cluster, plan, (change) => resultOf(cluster, change, args.hidden_fields));
+  return executePlan(cluster, plan, (change) => resultOf(cluster, change, args.hidden_fields));
 }

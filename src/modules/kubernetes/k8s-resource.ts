@@ -8,10 +8,11 @@ import type { Values } from '../../resources/declaring/validation.ts';
 import { definitionNamed, definitions } from '../../resources/registry.ts';
 import { type Args, schema } from '../generated/k8s_resource.ts';
 import { connect, requireKind } from './cluster.ts';
-import { diffOf, execute, type Plan } from './executor.ts';
+import { diffOf, executePlan } from './executor.ts';
 import { summarize } from './failure.ts';
 import { checkParams, readParams } from './k8s-resource-params.ts';
 import { K8S_GROUPS } from './names.ts';
+import type { Plan } from './plan.ts';
 
 const BOOKKEEPING = ['metadata.managedFields', 'metadata.resourceVersion', 'metadata.generation'];
 
@@ -70,7 +71,7 @@ async function manageResource(args: Args, context: ModuleContext): Promise<Modul
     ...(args.state === 'absent' ? ABSENT : present(definition, address, readParams(definition, args.params).values)),
     wait: args.wait ? { rules: 'wrapper', timeout: args.wait_timeout } : undefined,
   };
-  return execute(cluster, plan, ({ before = {}, after = {}, changed, waited }) => ({
+  return executePlan(cluster, plan, ({ before = {}, after = {}, changed, waited }) => ({
     changed,
     result: waited ? (waited.object ?? {}) : after,
     diff: diffOf(cluster, changed ? before : after, after, BOOKKEEPING),

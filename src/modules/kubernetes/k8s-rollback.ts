@@ -8,11 +8,13 @@ import { mergeJson } from '../../resources/apply/merge.ts';
 import type { ServedKind } from '../../resources/registry.ts';
 import { isStale, labelOf, valueAt } from '../../resources/status.ts';
 import { type Args, schema } from '../generated/k8s_rollback.ts';
-import { type Cluster, connect, requireKind } from './cluster.ts';
-import { execute, type Plan } from './executor.ts';
-import { doing, RETRIEVE, summarize } from './failure.ts';
-import { checkSelectors, filterOf, findObjects } from './find.ts';
+import { connect, requireKind, type TaskCluster } from './cluster.ts';
+import { executePlan } from './executor.ts';
+import { RETRIEVE, summarize, withRefusalMessage } from './failure.ts';
+import { filterOf, findObjects } from './find.ts';
 import { K8S_GROUPS, namesOf } from './names.ts';
+import type { Plan } from './plan.ts';
+import { checkSelectors } from './selectors.ts';
 
 interface Revision {
   readonly number: number;
@@ -65,13 +67,18 @@ async function rollBackAll(args: Args, context: ModuleContext): Promise<ModuleRe
   if (!history)
     throw new RunbookError('argument', `A ${kind.api.kind} cannot be rolled back; Deployments and DaemonSets can.`);
   const results: ModuleResult[] = [];
-  for (const live of await doing(RETRIEVE, findObjects(kind, filterOf(args)))) {
+  for (const live of await withRefusalMessage(RETRIEVE, findObjects(kind, filterOf(args)))) {
     results.push(await rollBack(cluster, kind, live, history));
   }
   return { changed: results.some(({ changed }) => changed), rollback_info: results };
 }
 
-async function rollBack(cluster: Cluster, kind: ServedKind, live: KubeObject, history: History): Promise<ModuleResult> {
+async function rollBack(
+  cluster: TaskCluster,
+  kind: ServedKind,
+  live: KubeObject,
+  history: History,
+): Promise<ModuleResult> {
   const body = (await previousRevision(cluster, live, history))?.patch;
   if (!body) cluster.context.warn(`${labelOf(live)} has no earlier revision to go back to.`);
   const plan: Plan = {
@@ -82,15 +89,21 @@ async function rollBack(cluster: Cluster, kind: ServedKind, live: KubeObject, hi
     ifPresent: () => (body ? { action: 'roll back', verb: 'patch', body, types: [history.patchType] } : undefined),
     failsOnConflict: true,
   };
-  return execute(cluster, plan, ({ isWritten, after }) =>
-    isWritten ? { changed: true, method: 'patch', body, resources: after } : { changed: false },
+  return executePlan(cluster, plan, ({ wasSent, after }) =>
+    wasSent ? { changed: true, method: 'patch', body, resources: after } : { changed: false },
   );
 }
 
-async function previousRevision(cluster: Cluster, live: KubeObject, history: History): Promise<Revision | undefined> {
+async function previousRevision(
+  cluster: TaskCluster,
+  live: KubeObject,
+  history: History,
+): Promise<Revision | undefined> {
   const records = await requireKind(cluster, 'apps/v1', history.kind);
   const labelSelector = selectorText(valueAt(live, 'spec.selector') as StructuredSelector);
-  const newestFirst = (await doing(RETRIEVE, records.list({ namespace: live.metadata.namespace, labelSelector })))
+  const newestFirst = (
+    await withRefusalMessage(RETRIEVE, records.list({ namespace: live.metadata.namespace, labelSelector }))
+  )
     .filter(({ metadata }) => metadata.ownerReferences?.some(({ uid }) => uid === live.metadata.uid))
     .map(history.revisionOf)
     .sort((a, b) => b.number - a.number);

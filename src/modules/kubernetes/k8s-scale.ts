@@ -5,12 +5,14 @@ import type { KubeObject } from '../../kube/types.ts';
 import type { Address, ServedKind } from '../../resources/registry.ts';
 import { labelOf, valueAt } from '../../resources/status.ts';
 import { type Args, schema } from '../generated/k8s_scale.ts';
-import { type Cluster, connect, requireKind } from './cluster.ts';
+import { connect, requireKind, type TaskCluster } from './cluster.ts';
 import { loadDefinitions } from './definitions.ts';
-import { diffOf, execute, type Plan, resultOf, type Write } from './executor.ts';
-import { doing, RETRIEVE, summarize } from './failure.ts';
-import { checkSelectors, filterOf } from './find.ts';
+import { diffOf, executePlan, resultOf } from './executor.ts';
+import { RETRIEVE, summarize, withRefusalMessage } from './failure.ts';
+import { filterOf } from './find.ts';
 import { K8S_GROUPS, namesOf } from './names.ts';
+import type { Plan, Write } from './plan.ts';
+import { checkSelectors } from './selectors.ts';
 import { plannedWait } from './wait.ts';
 
 export const k8sScale = defineModule({
@@ -29,7 +31,9 @@ async function scaleAll(args: Args, context: ModuleContext): Promise<ModuleResul
   const cluster = await connect(args, context);
   const kind = await requireKind(cluster, definition?.apiVersion ?? args.api_version, definition?.kind ?? '');
   const filter = filterOf({ ...definition?.metadata, label_selectors: args.label_selectors });
-  const matches = filter.name ? [filter] : (await doing(RETRIEVE, kind.list(filter))).map(({ metadata }) => metadata);
+  const matches = filter.name
+    ? [filter]
+    : (await withRefusalMessage(RETRIEVE, kind.list(filter))).map(({ metadata }) => metadata);
   if (matches.length > 1) return scaleSeveral(cluster, kind, matches, args);
 
   const blank = {
@@ -42,7 +46,7 @@ async function scaleAll(args: Args, context: ModuleContext): Promise<ModuleResul
 }
 
 async function scaleSeveral(
-  cluster: Cluster,
+  cluster: TaskCluster,
   kind: ServedKind,
   matches: readonly Address[],
   args: Args,
@@ -62,7 +66,7 @@ async function scaleSeveral(
 
 /** Undefined if a precondition does not hold. */
 async function scale(
-  cluster: Cluster,
+  cluster: TaskCluster,
   kind: ServedKind,
   address: Address,
   args: Args,
@@ -81,7 +85,7 @@ async function scale(
     },
     wait: wait && { ...wait, onlyIfWritten: true },
   };
-  const result = await execute(cluster, plan, (change) => resultOf(cluster, change));
+  const result = await executePlan(cluster, plan, (change) => resultOf(cluster, change));
   return objection ? undefined : { ...result, duration: result.duration ?? (wait && 0) };
 }
 
@@ -91,7 +95,7 @@ async function countOf(kind: ServedKind, live: KubeObject): Promise<Json> {
   const count = valueAt(live, isJob(kind) ? 'spec.parallelism' : 'spec.replicas');
   if (count !== undefined) return count;
   // A custom kind may keep its count anywhere.
-  const scaled = await doing(RETRIEVE, kind.object(live.metadata).read({ subresource: 'scale' }));
+  const scaled = await withRefusalMessage(RETRIEVE, kind.object(live.metadata).read({ subresource: 'scale' }));
   if (!scaled) throw new RunbookError('argument', `${labelOf(live)} cannot be scaled: its kind has no replica count.`);
   return valueAt(scaled, 'spec.replicas') ?? 0;
 }

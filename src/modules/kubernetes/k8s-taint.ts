@@ -3,8 +3,9 @@ import { defineModule, type ModuleContext, type ModuleResult } from '../../engin
 import { objectsAt } from '../../resources/status.ts';
 import { type Args, schema } from '../generated/k8s_taint.ts';
 import { connect, requireKind } from './cluster.ts';
-import { execute, type Plan } from './executor.ts';
+import { executePlan } from './executor.ts';
 import { summarize } from './failure.ts';
+import type { Plan } from './plan.ts';
 
 type Taint = Args['taints'][number];
 
@@ -34,8 +35,8 @@ async function taintNode(args: Args, context: ModuleContext): Promise<ModuleResu
       return { action: 'patch node', verb: 'patch', body, types: ['merge'] };
     },
   };
-  return execute(cluster, plan, ({ isWritten, after }) => ({
-    changed: isWritten,
+  return executePlan(cluster, plan, ({ wasSent, after }) => ({
+    changed: wasSent,
     result: args.state === 'absent' ? {} : snakeCased(after),
   }));
 }

@@ -8,14 +8,15 @@ import { labelOf, textAt } from '../../resources/status.ts';
 import { joinSelectors } from '../../resources/waiting/selection.ts';
 import { configHash } from '../../template/filters/kubernetes.ts';
 import { type Args, schema } from '../generated/k8s.ts';
-import { type Cluster, connect, declareRights, requireKind } from './cluster.ts';
+import { connect, declareRights, requireKind, type TaskCluster } from './cluster.ts';
 import { loadDefinitions } from './definitions.ts';
-import { diffOf, execute, executeAll, type Reading, resultOf } from './executor.ts';
-import { asModuleFailure, doing, RETRIEVE, summarize, summaryOf } from './failure.ts';
-import { checkSelectors } from './find.ts';
+import { diffOf, executePlan, executePlans, resultOf } from './executor.ts';
+import { asModuleFailure, RETRIEVE, summarize, summaryOf, withRefusalMessage } from './failure.ts';
+import { type AbsentArgs, addressOf, type PresentArgs, planAbsent, planPresent } from './k8s-plan.ts';
 import { K8S_GROUPS, namesOf } from './names.ts';
-import { type AbsentArgs, type PresentArgs, planAbsent, planPresent } from './plan.ts';
+import type { Reading } from './plan.ts';
 import { ReadAhead } from './read-ahead.ts';
+import { checkSelectors } from './selectors.ts';
 
 export const k8s = defineModule({
   names: [...namesOf('k8s'), 'community.okd.k8s', 'redhat.openshift.k8s'],
@@ -55,11 +56,16 @@ async function manageAll(args: Args, context: ModuleContext): Promise<ModuleResu
   return only && results.length === 1 ? only : { changed: results.some(({ changed }) => changed), result: { results } };
 }
 
-async function manage(cluster: Cluster, written: KubeObject, args: Args, readAhead: ReadAhead): Promise<ModuleResult> {
-  const kind = await requireKind(cluster, written.apiVersion, written.kind);
-  const definition = asSent(written, kind.api, args);
-  const listed = () => readAhead.take(kind, definition.metadata, written);
-  if (args.state === 'absent') return ensureAbsent(cluster, kind, definition.metadata, args, await listed());
+async function manage(
+  cluster: TaskCluster,
+  given: KubeObject,
+  args: Args,
+  readAhead: ReadAhead,
+): Promise<ModuleResult> {
+  const kind = await requireKind(cluster, given.apiVersion, given.kind);
+  const definition = asSent(given, kind.api, args);
+  const listed = () => readAhead.take(kind, definition.metadata, given);
+  if (args.state === 'absent') return ensureAbsent(cluster, kind, addressOf(kind, definition), args, await listed());
   if (args.label_selectors && !matchesLabels(joinSelectors(...args.label_selectors) ?? '', labelTexts(definition))) {
     return { changed: false, result: {}, msg: `${labelOf(definition)} was filtered by label_selectors.` };
   }
@@ -67,16 +73,16 @@ async function manage(cluster: Cluster, written: KubeObject, args: Args, readAhe
 }
 
 export function ensurePresent(
-  cluster: Cluster,
+  cluster: TaskCluster,
   kind: ServedKind,
   definition: KubeObject,
   args: PresentArgs & Pick<Args, 'hidden_fields'>,
   listed?: Reading,
 ): Promise<ModuleResult> {
-  return execute(cluster, planPresent(kind, definition, args, listed), (change) => {
-    const { before, after, isWritten, warnings } = change;
+  return executePlan(cluster, planPresent(kind, definition, args, listed), (change) => {
+    const { before, after, wasSent, warnings } = change;
     if (!after) {
-      const reason = isWritten ? 'already exists' : 'was not found, and `state: patched` does not create it';
+      const reason = wasSent ? 'already exists' : 'was not found, and `state: patched` does not create it';
       const warning = `${labelOf(definition)} ${reason}.`;
       cluster.context.warn(warning);
       return { changed: false, result: {}, warnings: [...warnings, warning] };
@@ -85,7 +91,9 @@ export function ensurePresent(
     const { changed, result, duration, diff } = resultOf(cluster, change, args.hidden_fields);
     // In Ansible, an apply that creates the object has a diff.
     const created =
-      args.apply && !before ? diffOf(cluster, {}, change.waited?.object ?? after, args.hidden_fields) : undefined;
+      args.apply && !before
+        ? diffOf(cluster, {}, change.waited ? (change.waited.object ?? {}) : after, args.hidden_fields)
+        : undefined;
     return {
       changed,
       result,
@@ -99,7 +107,7 @@ export function ensurePresent(
 
 /** Deletes one object or, without a name, all that the selectors match. */
 export async function ensureAbsent(
-  cluster: Cluster,
+  cluster: TaskCluster,
   kind: ServedKind,
   address: Address,
   args: AbsentArgs & Pick<Args, 'hidden_fields'>,
@@ -108,12 +116,14 @@ export async function ensureAbsent(
   const { name, namespace } = address;
   const labelSelector = joinSelectors(...(args.label_selectors ?? []));
   const filter = { namespace: namespace || undefined, labelSelector };
-  const matches = !name && labelSelector ? await doing(RETRIEVE, kind.list(filter)) : [];
+  const matches = !name && labelSelector ? await withRefusalMessage(RETRIEVE, kind.list(filter)) : [];
   declareRights(cluster, kind, address, ['delete', ...(args.wait ? ['list', 'watch'] : [])]);
-  const plans = matches.map((live) => planAbsent(kind, live.metadata, args, { live }));
+  // As in Ansible, check mode leaves a deletion's options out.
+  const planArgs = cluster.context.checkMode ? { ...args, delete_options: undefined } : args;
+  const plans = matches.map((live) => planAbsent(kind, live.metadata, planArgs, { live }));
   // Labels decide whether the object may go, so they are not taken from an old reading.
-  if (plans.length === 0) plans.push(planAbsent(kind, address, args, labelSelector ? undefined : listed));
-  return executeAll(cluster, plans, (changes) => {
+  if (plans.length === 0) plans.push(planAbsent(kind, address, planArgs, labelSelector ? undefined : listed));
+  return executePlans(cluster, plans, (changes) => {
     const answers = changes.flatMap(({ answer }) => (answer ? [hideFields(answer, args.hidden_fields)] : []));
     const result = name || answers.length === 0 ? (answers[0] ?? {}) : answers;
     const duration = changes[0]?.waited && changes.reduce((sum, { waited }) => sum + (waited?.duration ?? 0), 0);
@@ -125,8 +135,8 @@ const labelTexts = ({ metadata }: KubeObject): Record<string, string> =>
   Object.fromEntries(Object.entries(metadata.labels ?? {}).map(([key, value]) => [key, String(value)]));
 
 /** With the kind as the server spells it, and the hash in its name. */
-function asSent(written: KubeObject, { apiVersion, kind }: ApiResource, args: Args): KubeObject {
-  const definition = { ...written, apiVersion, kind };
+function asSent(given: KubeObject, { apiVersion, kind }: ApiResource, args: Args): KubeObject {
+  const definition = { ...given, apiVersion, kind };
   if (!args.append_hash || apiVersion !== 'v1' || (kind !== 'ConfigMap' && kind !== 'Secret')) return definition;
   const { metadata } = definition;
   const key = metadata.name ? 'name' : 'generateName';
@@ -139,7 +149,7 @@ const deletesAll = (args: Args): boolean =>
   args.state === 'absent' &&
   [args.name, args.resource_definition, args.src, args.template].every((option) => option === undefined);
 
-async function everyObject(cluster: Cluster, args: Args): Promise<KubeObject[]> {
+async function everyObject(cluster: TaskCluster, args: Args): Promise<KubeObject[]> {
   const { api_version, kind: spelled = '', namespace, label_selectors = [] } = args;
   const kind = await requireKind(cluster, api_version, spelled);
   if (kind.api.namespaced && !namespace) {
@@ -149,10 +159,10 @@ async function everyObject(cluster: Cluster, args: Args): Promise<KubeObject[]> 
     );
   }
   declareRights(cluster, kind, { namespace }, ['get', 'delete']);
-  return doing(RETRIEVE, kind.list({ namespace, labelSelector: joinSelectors(...label_selectors) }));
+  return withRefusalMessage(RETRIEVE, kind.list({ namespace, labelSelector: joinSelectors(...label_selectors) }));
 }
 
-async function warnOfOtherVersion({ client, context }: Cluster, expected: string): Promise<void> {
+async function warnOfOtherVersion({ client, context }: TaskCluster, expected: string): Promise<void> {
   const minorOf = (version: string) => /\d+\.\d+/.exec(version)?.[0];
   const actual = minorOf(textAt(await client.request({ method: 'GET', path: '/version' }), 'gitVersion') ?? '');
   if (actual === minorOf(expected)) return;

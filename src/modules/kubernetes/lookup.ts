@@ -10,7 +10,7 @@ import { objectsAt } from '../../resources/status.ts';
 import type { Keywords } from '../../template/api.ts';
 import { schema as authSchema } from '../generated/k8s_cluster_info.ts';
 import type { AuthArgs } from './cluster.ts';
-import { type Cluster, connect, findKind, unknownKind } from './cluster.ts';
+import { connect, findKind, type TaskCluster, unknownKind } from './cluster.ts';
 import { loadDefinitions } from './definitions.ts';
 import { filterOf, findObjects } from './find.ts';
 import { serverVersion } from './k8s-cluster-info.ts';
@@ -66,7 +66,7 @@ async function describeCluster(client: KubeClient, topic: string): Promise<Loose
   return ['', ...groups.map(({ name }) => String(name))];
 }
 
-async function lookUp(cluster: Cluster<TaskContext>, options: Keywords): Promise<readonly Loose[]> {
+async function lookUp(cluster: TaskCluster<TaskContext>, options: Keywords): Promise<readonly Loose[]> {
   const text = (name: string) => textOf(options, name);
   const [labelSelector = '', fieldSelector = ''] = [text('label_selector'), text('field_selector')];
   parseLabelSelector(labelSelector);

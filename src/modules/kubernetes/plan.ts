@@ -1,92 +1,80 @@
-// What `k8s` wants of one object, given what the cluster holds. Nothing here makes a request.
+// What a module wants of one object, and what came of it. `executor.ts` carries a plan out.
 
-import { RunbookError } from '../../data/errors.ts';
-import { matchesLabels } from '../../kube/selectors.ts';
-import type { KubeObject } from '../../kube/types.ts';
-import type { MergeType } from '../../resources/apply/merge.ts';
-import { alreadyHolds } from '../../resources/apply/merge.ts';
-import { threeWayPatch, withLastApplied } from '../../resources/apply/three-way.ts';
+import type { RunbookError } from '../../data/errors.ts';
+import type { MaybePromise } from '../../data/maybe.ts';
+import type { Json, JsonObject, LooseObject } from '../../data/plain.ts';
+import type { ApiError } from '../../kube/api-error.ts';
+import type { KubeObject, PatchType } from '../../kube/types.ts';
+import type { WantedCondition } from '../../resources/ansible-readiness.ts';
 import type { Address, ServedKind } from '../../resources/registry.ts';
-import { joinSelectors } from '../../resources/waiting/selection.ts';
+import type { RequestOptions } from '../../resources/resource-client.ts';
+import type { WaitOptions } from '../../resources/waiting/wait.ts';
 import type { Args } from '../generated/k8s.ts';
-import type { Decision, Plan, Reading, Write } from './executor.ts';
-import type { WaitArgs } from './wait.ts';
-import { plannedWait } from './wait.ts';
 
-type WriteArgs = Pick<Args, 'apply' | 'force' | 'merge_type' | 'server_side_apply'>;
-export type PresentArgs = WriteArgs & WaitArgs & Pick<Args, 'state' | 'validate'>;
-export type AbsentArgs = WaitArgs & Pick<Args, 'label_selectors' | 'delete_options'>;
-
-const DEFAULT_MERGE_TYPES: readonly MergeType[] = ['strategic-merge', 'merge'];
-
-export function planPresent(kind: ServedKind, definition: KubeObject, args: PresentArgs, listed?: Reading): Plan {
-  const { name, namespace, resourceVersion } = definition.metadata;
-  const creates = args.state !== 'patched';
-  // An old reading can justify a creation, which fails if it is wrong, or doing nothing. An edit needs a fresh one.
-  const isEnough = listed && (listed.live ? !updateOf(definition, listed.live, args) : creates);
-  return {
-    kind,
-    address: { name, namespace },
-    rights: name ? ['get', args.force && !args.apply ? 'update' : 'patch', ...(creates ? ['create'] : [])] : [],
-    reading: isEnough ? listed : undefined,
-    ifMissing: () => (creates ? creationOf(kind, definition, args) : undefined),
-    ifPresent: (live) => updateOf(definition, live, args),
-    failsOnConflict: Boolean(resourceVersion),
-    validation: args.validate,
-    wait: plannedWait(args),
-  };
+export interface Plan {
+  readonly kind: ServedKind;
+  readonly address: Address;
+  /** What the plan could ask of a cluster in any state, such as `patch` or `patch scale`. See `declareRights`. */
+  readonly rights?: readonly string[];
+  /** What the module has read already. It takes the place of the first read. */
+  readonly reading?: Reading | undefined;
+  /** Without it, a missing object fails the task. */
+  ifMissing?(): Decision;
+  ifPresent(live: KubeObject): MaybePromise<Decision>;
+  /** A 409 fails the task. Otherwise it leads to a new read and a new decision. */
+  readonly failsOnConflict?: boolean;
+  /** Has the server check the write first. */
+  readonly validation?: Args['validate'];
+  readonly wait?: PlannedWait | undefined;
+  /** More keys for the result, if the server refuses. */
+  describeRefusal?(error: ApiError): LooseObject;
 }
 
-function creationOf({ api }: ServedKind, definition: KubeObject, args: WriteArgs): Write {
-  if (api.namespaced && !definition.metadata.namespace) {
-    const hint = 'give `namespace`, or `metadata.namespace` in the definition';
-    throw new RunbookError('argument', `Namespace is required for ${api.apiVersion}.${api.kind}`, { hint });
-  }
-  if (!args.apply) return { action: 'create object', verb: 'create', body: definition };
-  return (
-    serverSideApply(definition, args) ?? { action: 'apply object', verb: 'create', body: withLastApplied(definition) }
-  );
+export interface Reading {
+  /** Undefined if there was no such object. */
+  readonly live: KubeObject | undefined;
 }
 
-function updateOf(definition: KubeObject, live: KubeObject, args: WriteArgs): Decision {
-  if (args.apply) return serverSideApply(definition, args) ?? clientSideApply(definition, live);
-  if (args.force) {
-    // Custom resources refuse a replacement that does not say which version it replaces.
-    const resourceVersion = definition.metadata.resourceVersion || live.metadata.resourceVersion;
-    const metadata = resourceVersion ? { ...definition.metadata, resourceVersion } : definition.metadata;
-    return { action: 'replace object', verb: 'replace', body: { ...definition, metadata } };
-  }
-  const types = args.merge_type?.length ? args.merge_type : DEFAULT_MERGE_TYPES;
-  if (alreadyHolds(live, definition, types[0] ?? 'merge')) return undefined;
-  return { action: 'patch object', verb: 'patch', body: definition, types };
+/** Undefined if there is nothing to send. */
+export type Decision = Write | undefined;
+
+export type Write = {
+  /** Ends the sentence "Failed to ...". */
+  readonly action: string;
+  readonly options?: RequestOptions;
+} & (
+  | { readonly verb: 'create' | 'replace' | 'evict'; readonly body: KubeObject }
+  /** The types are tried in order. */
+  | { readonly verb: 'patch'; readonly body: Json; readonly types: readonly PatchType[] }
+  | { readonly verb: 'delete'; readonly body: JsonObject | undefined }
+);
+
+export interface PlannedWait extends Pick<WaitOptions, 'timeout' | 'pollSeconds'> {
+  /** Ansible's few rules of readiness, or the wrapper's full ones. */
+  readonly rules: 'ansible' | 'wrapper';
+  /** Takes the place of Ansible's rule. */
+  readonly condition?: WantedCondition | undefined;
+  readonly onlyIfWritten?: boolean;
 }
 
-/** Undefined unless the task asks for one. */
-function serverSideApply(definition: KubeObject, { server_side_apply: given }: WriteArgs): Decision {
-  if (!given) return undefined;
-  const options = { fieldManager: given.field_manager, force: given.force_conflicts };
-  return { action: 'apply object', verb: 'patch', body: definition, types: ['apply'], options };
+export interface PlanResult {
+  readonly wasSent: boolean;
+  /** The object before and after the write. Undefined where there is none. */
+  readonly before: KubeObject | undefined;
+  readonly after: KubeObject | undefined;
+  /** The server's answer to the write. For a deletion, it may be a Status. */
+  readonly answer?: JsonObject | undefined;
+  readonly changed: boolean;
+  /** What the server's validation found. */
+  readonly warnings: readonly string[];
+  /** Undefined if the plan has no wait, and in check mode. */
+  readonly waited?: WaitResult;
 }
 
-function clientSideApply(definition: KubeObject, live: KubeObject): Decision {
-  const body = threeWayPatch(live, definition);
-  return alreadyHolds(live, body, 'merge')
-    ? undefined
-    : { action: 'apply object', verb: 'patch', body, types: ['merge'] };
-}
-
-export function planAbsent(kind: ServedKind, address: Address, args: AbsentArgs, reading?: Reading): Plan {
-  const selector = joinSelectors(...(args.label_selectors ?? [])) ?? '';
-  const body = args.delete_options && { apiVersion: 'v1', kind: 'DeleteOptions', ...args.delete_options };
-  const wait = plannedWait(args);
-  return {
-    kind,
-    address,
-    reading,
-    ifMissing: () => undefined,
-    ifPresent: ({ metadata }) =>
-      matchesLabels(selector, metadata.labels) ? { action: 'delete object', verb: 'delete', body } : undefined,
-    failsOnConflict: true,
-    wait: wait && { ...wait, onlyIfWritten: true },
-  };
+export interface WaitResult {
+  /** As it was last seen. */
+  readonly object: KubeObject | undefined;
+  /** In whole seconds. */
+  readonly duration: number;
+  readonly failure?: RunbookError;
 }

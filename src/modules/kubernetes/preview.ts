@@ -27,7 +27,10 @@ const keyOf = (apiVersion: string, kind: string, namespace = '', name = ''): str
 const targetKey = ({ resource, namespace, name }: Target): string =>
   keyOf(resource.apiVersion, resource.kind, resource.namespaced ? namespace : '', name);
 
-/** What a run in check mode has pretended to do to one cluster. */
+/**
+ * What a run in check mode has pretended to do to one cluster. A pretended object is any that the run would have
+ * created. An imagined one is also in a pretended namespace or of a pretended kind, so the server cannot even try it.
+ */
 export class Preview {
   readonly kinds = new CustomKinds();
   /** Whether any write was only pretended, so that a wait could be for something that never comes. */
@@ -56,7 +59,7 @@ export class Preview {
   }
 
   /** An object that the server cannot know of, since its place is imagined. */
-  held(target: Target): KubeObject | undefined {
+  inImaginedPlace(target: Target): KubeObject | undefined {
     return this.isImagined(target) ? this.pretended(target) : undefined;
   }
 
@@ -110,14 +113,15 @@ export class PreviewClient implements KubeClient {
     (await this.#real.findResource(apiVersion, kind)) ?? this.#preview.kinds.find(apiVersion, kind);
 
   async get(target: Target): Promise<KubeObject | undefined> {
-    return (await this.#real.get(target)) ?? this.#preview.held(target);
+    return (await this.#real.get(target)) ?? this.#preview.inImaginedPlace(target);
   }
 
   async list(query: Query): Promise<{ items: KubeObject[]; resourceVersion: string }> {
     const { resource } = query;
     const real = this.#preview.imagines(resource) ? { items: [], resourceVersion: '' } : await this.#real.list(query);
-    const isHeld = ({ metadata }: KubeObject) => this.#preview.isImagined({ resource, namespace: metadata.namespace });
-    return { ...real, items: [...real.items, ...this.#preview.created(query).filter(isHeld)] };
+    const isImagined = ({ metadata }: KubeObject) =>
+      this.#preview.isImagined({ resource, namespace: metadata.namespace });
+    return { ...real, items: [...real.items, ...this.#preview.created(query).filter(isImagined)] };
   }
 
   async create(into: Collection | Target, object: KubeObject, options?: WriteOptions): Promise<KubeObject> {
@@ -126,14 +130,14 @@ export class PreviewClient implements KubeClient {
   }
 
   async replace(target: Target, object: KubeObject, options?: WriteOptions): Promise<KubeObject> {
-    const held = this.#preview.held(target);
-    if (!held) return this.#noted(await this.#real.replace(target, object, options));
-    return this.#preview.remember(await this.#imagine(target, object, options, held.metadata.uid));
+    const imagined = this.#preview.inImaginedPlace(target);
+    if (!imagined) return this.#noted(await this.#real.replace(target, object, options));
+    return this.#preview.remember(await this.#imagine(target, object, options, imagined.metadata.uid));
   }
 
   async patch(target: Target, type: PatchType, patch: Json, options?: WriteOptions): Promise<KubeObject> {
-    const held = type === 'apply' ? this.#preview.held(target) : await this.#unknownToServer(target);
-    if (held) return this.#preview.remember(patched(held, type, patch));
+    const imagined = type === 'apply' ? this.#preview.inImaginedPlace(target) : await this.#unknownToServer(target);
+    if (imagined) return this.#preview.remember(patched(imagined, type, patch));
     const send = () => this.#real.patch(target, type, patch, options);
     if (type !== 'apply') return this.#noted(await send());
     const applied = await this.#write(target, patch as KubeObject, options, send);
@@ -142,10 +146,10 @@ export class PreviewClient implements KubeClient {
   }
 
   delete: KubeClient['delete'] = async (target, options) => {
-    const held = this.#preview.held(target);
+    const imagined = this.#preview.inImaginedPlace(target);
     this.#preview.hasWrites = true;
     this.#preview.forget(target);
-    return held ?? this.#real.delete(target, options);
+    return imagined ?? this.#real.delete(target, options);
   };
 
   async #unknownToServer(target: Target): Promise<KubeObject | undefined> {
@@ -205,10 +209,10 @@ export class PreviewClient implements KubeClient {
 const blamesNamespace = (status: JsonObject | undefined): boolean =>
   objectsAt(status, 'details.causes').some(({ field }) => String(field).endsWith('.namespace'));
 
-function patched(held: KubeObject, type: PatchType, patch: Json): KubeObject {
-  if (Array.isArray(patch)) return applyJsonPatch(held, patch.filter(isJsonObject)) as KubeObject;
+function patched(imagined: KubeObject, type: PatchType, patch: Json): KubeObject {
+  if (Array.isArray(patch)) return applyJsonPatch(imagined, patch.filter(isJsonObject)) as KubeObject;
   return predictPatch(
-    held,
+    imagined,
     isJsonObject(patch) ? patch : {},
     type === 'merge' ? type : 'strategic-merge',
   ) as KubeObject;

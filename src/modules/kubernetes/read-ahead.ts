@@ -1,8 +1,8 @@
 import { isApiError } from '../../kube/api-error.ts';
 import type { KubeObject } from '../../kube/types.ts';
 import type { Address, ServedKind } from '../../resources/registry.ts';
-import type { Reading } from './executor.ts';
 import { isReadable } from './find.ts';
+import type { Reading } from './plan.ts';
 
 interface Listing {
   readonly objects: ReadonlyMap<string | undefined, KubeObject>;
@@ -25,12 +25,12 @@ export class ReadAhead {
   }
 
   /** What the list said of the object. Undefined if it must be read by itself. */
-  async take(kind: ServedKind, address: Address, written: KubeObject): Promise<Reading | undefined> {
+  async take(kind: ServedKind, address: Address, given: KubeObject): Promise<Reading | undefined> {
     const { name } = address;
     if (!name || !isReadable(kind, address)) return undefined;
     const namespace = kind.api.namespaced ? address.namespace : undefined;
     const key = `${kind.api.apiVersion} ${kind.api.kind} ${namespace}`;
-    const isCrowded = (this.#counts.get(groupOf(written)) ?? 0) >= WORTH_LISTING;
+    const isCrowded = (this.#counts.get(groupOf(given)) ?? 0) >= WORTH_LISTING;
     if (isCrowded && !this.#listings.has(key)) this.#listings.set(key, await list(kind, namespace));
     const listing = this.#listings.get(key);
     if (!listing || listing.spent.has(name)) return undefined;
@@ -42,7 +42,7 @@ export class ReadAhead {
 const groupOf = ({ apiVersion, kind, metadata }: KubeObject): string => `${apiVersion} ${kind} ${metadata.namespace}`;
 
 async function list(kind: ServedKind, namespace: string | undefined): Promise<Listing | undefined> {
-  // A cluster's definitions can run to hundreds of megabytes.
+  // A cluster's CRDs can run to hundreds of megabytes.
   if (kind.api.kind === 'CustomResourceDefinition') return undefined;
   try {
     const items = await kind.list({ namespace });

@@ -1,40 +1,16 @@
 // `wait: true`, for the modules that have it.
-import type { RunbookError } from '../../data/errors.ts';
 import type { KubeObject } from '../../kube/types.ts';
-import type { WantedCondition } from '../../resources/ansible-readiness.ts';
 import { isReadyForAnsible } from '../../resources/ansible-readiness.ts';
 import { ResourceFailedError, WaitTimeoutError } from '../../resources/errors.ts';
 import type { ServedKind } from '../../resources/registry.ts';
 import type { Resource } from '../../resources/resource.ts';
 import type { WaitOptions } from '../../resources/waiting/wait.ts';
 import type { Args } from '../generated/k8s.ts';
-import type { Cluster } from './cluster.ts';
+import type { TaskCluster } from './cluster.ts';
 import { declareRights } from './cluster.ts';
+import type { PlannedWait, PlanResult, WaitResult } from './plan.ts';
 
 export type WaitArgs = Pick<Args, 'wait' | 'wait_sleep' | 'wait_timeout' | 'wait_condition'>;
-
-export interface PlannedWait extends Pick<WaitOptions, 'timeout' | 'pollSeconds'> {
-  /** Ansible's few rules of readiness, or the wrapper's full ones. */
-  readonly rules: 'ansible' | 'wrapper';
-  /** Stands in for Ansible's rule. */
-  readonly condition?: WantedCondition | undefined;
-  readonly onlyIfWritten?: boolean;
-}
-
-export interface Waited {
-  /** As it was last seen. */
-  readonly object: KubeObject | undefined;
-  /** In whole seconds. */
-  readonly duration: number;
-  readonly failure?: RunbookError;
-}
-
-/** An object before and after a plan. Undefined where there is none. */
-export interface Transition {
-  readonly isWritten: boolean;
-  readonly before: KubeObject | undefined;
-  readonly after: KubeObject | undefined;
-}
 
 /** A condition's status as objects spell it. */
 export const conditionStatus = (status: string | boolean): string =>
@@ -51,7 +27,7 @@ export function plannedWait({
   return { rules: 'ansible', timeout: wait_timeout, pollSeconds: wait_sleep, condition };
 }
 
-export const waitOptions = ({ context }: Cluster, { timeout, pollSeconds }: WaitOptions): WaitOptions => ({
+export const waitOptions = ({ context }: TaskCluster, { timeout, pollSeconds }: WaitOptions): WaitOptions => ({
   timeout,
   pollSeconds: pollSeconds === undefined ? undefined : Math.max(pollSeconds, 0.1),
   onProgress: (message) => context.progress(message),
@@ -59,27 +35,27 @@ export const waitOptions = ({ context }: Cluster, { timeout, pollSeconds }: Wait
 
 /** Until what was written is ready, or what was deleted is gone. */
 export async function waitAfter(
-  cluster: Cluster,
+  cluster: TaskCluster,
   kind: ServedKind,
-  object: Resource,
-  { isWritten, before, after }: Transition,
+  wrapper: Resource,
+  { wasSent, before, after }: PlanResult,
   wait: PlannedWait,
-): Promise<Waited> {
+): Promise<WaitResult> {
   const start = performance.now();
   const elapsed = () => Math.floor((performance.now() - start) / 1000);
   const options = waitOptions(cluster, wait);
   const awaitChange = async (): Promise<KubeObject | undefined> => {
-    if (!isWritten && wait.onlyIfWritten) return after;
+    if (!wasSent && wait.onlyIfWritten) return after;
     if (after && wait.rules === 'ansible') return waitUntilReady(cluster, kind, after, wait);
     if (after) {
       const hasNewSpec = before && before.metadata.generation !== after.metadata.generation;
-      return object.waitReady({ ...options, since: hasNewSpec ? after : undefined });
+      return wrapper.waitReady({ ...options, since: hasNewSpec ? after : undefined });
     }
     if (!before) return undefined;
     // Another object of the same name, as a StatefulSet soon makes, does not hold the wait up.
     const until = (now: KubeObject | undefined) => !now || now.metadata.uid !== before.metadata.uid;
-    if (wait.rules === 'ansible') await object.waitUntil({ ...options, goal: 'to be deleted', until });
-    else await object.waitDeleted(options);
+    if (wait.rules === 'ansible') await wrapper.waitUntil({ ...options, goal: 'to be deleted', until });
+    else await wrapper.waitDeleted(options);
     return undefined;
   };
   try {
@@ -91,7 +67,7 @@ export async function waitAfter(
 }
 
 /** By Ansible's rules. `seen` is the object as it was just read or written: if that is ready, nothing more is asked. */
-export async function waitUntilReady(cluster: Cluster, kind: ServedKind, seen: KubeObject, wait: PlannedWait) {
+export async function waitUntilReady(cluster: TaskCluster, kind: ServedKind, seen: KubeObject, wait: PlannedWait) {
   const { condition } = wait;
   if (isReadyForAnsible(seen, condition)) {
     declareRights(cluster, kind, seen.metadata, ['list', 'watch']);

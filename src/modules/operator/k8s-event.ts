@@ -2,10 +2,11 @@ import type { JsonObject } from '../../data/plain.ts';
 import { defineModule, type ModuleContext, type ModuleResult } from '../../engine/module.ts';
 import type { KubeObject } from '../../kube/types.ts';
 import { type Args, schema } from '../generated/k8s_event.ts';
-import { type Cluster, connect, findKind, requireKind } from '../kubernetes/cluster.ts';
-import { execute, type Plan } from '../kubernetes/executor.ts';
-import { doing, RETRIEVE, summarize } from '../kubernetes/failure.ts';
+import { connect, findKind, requireKind, type TaskCluster } from '../kubernetes/cluster.ts';
+import { executePlan } from '../kubernetes/executor.ts';
+import { RETRIEVE, summarize, withRefusalMessage } from '../kubernetes/failure.ts';
 import { isReadable } from '../kubernetes/find.ts';
+import type { Plan } from '../kubernetes/plan.ts';
 
 export const k8sEvent = defineModule({
   names: ['operator_sdk.util.k8s_event'],
@@ -33,12 +34,13 @@ async function record(args: Args, context: ModuleContext): Promise<ModuleResult>
     ifMissing: () => ({ action: 'record event', verb: 'create', body: eventAfter() }),
     ifPresent: (prior) => ({ action: 'record event', verb: 'patch', body: eventAfter(prior), types: ['merge'] }),
   };
-  return execute(cluster, plan, ({ after }) => ({ changed: true, result: after }));
+  return executePlan(cluster, plan, ({ after }) => ({ changed: true, result: after }));
 }
 
-async function referenceTo(cluster: Cluster, involved: NonNullable<Args['involvedObject']>): Promise<JsonObject> {
+async function referenceTo(cluster: TaskCluster, involved: NonNullable<Args['involvedObject']>): Promise<JsonObject> {
   const kind = await findKind(cluster, involved.apiVersion, involved.kind);
-  const live = kind && isReadable(kind, involved) ? await doing(RETRIEVE, kind.object(involved).read()) : undefined;
+  const live =
+    kind && isReadable(kind, involved) ? await withRefusalMessage(RETRIEVE, kind.object(involved).read()) : undefined;
   return { ...involved, uid: live?.metadata.uid, resourceVersion: live?.metadata.resourceVersion };
 }
 

@@ -7,8 +7,9 @@ import type { KubeObject } from '../../kube/types.ts';
 import { objectsAt } from '../../resources/status.ts';
 import { type Args, schema } from '../generated/k8s_status.ts';
 import { connect, requireKind } from '../kubernetes/cluster.ts';
-import { type Decision, execute, type Plan } from '../kubernetes/executor.ts';
+import { executePlan } from '../kubernetes/executor.ts';
 import { summarize } from '../kubernetes/failure.ts';
+import type { Decision, Plan } from '../kubernetes/plan.ts';
 import { conditionStatus } from '../kubernetes/wait.ts';
 
 const TIME = { pattern: /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d)?(\.\d+)?([+-]\d\d:\d\d|Z)$/, rule: 'a time in RFC 3339' };
@@ -63,7 +64,7 @@ async function writeStatus(args: Args, context: ModuleContext): Promise<ModuleRe
       error: { status: error.statusCode, reason: error.phrase, body: JSON.stringify(error.status ?? {}) },
     }),
   };
-  return execute(cluster, plan, ({ isWritten, after }) => ({ changed: isWritten, result: after }));
+  return executePlan(cluster, plan, ({ wasSent, after }) => ({ changed: wasSent, result: after }));
 }
 
 const STATUS_WRITE = { action: 'write status', options: { subresource: 'status' } };

@@ -34,7 +34,7 @@ export async function previewObjects(kind: string, args: Args, context: ModuleCo
 
 export async function waitOnObjects(kind: string, args: Args, context: ModuleContext): Promise<ModuleResult> {
   const cluster = await connect(args, context);
-  const { api, definition } = await requireKind(cluster, versionOf(kind, args), kind);
+  const { api, kindDefinition: definition } = await requireKind(cluster, versionOf(kind, args), kind);
   const selection = { ...filterOf(args), resource: api };
   try {
     return { resources: await wait(cluster.client, selection, readinessOf(definition, selection), args, context) };

@@ -1,5 +1,5 @@
 // The operator's own writes to the resource that it reconciles: its finalizer, and its conditions in the exact words
-// of ansible-operator. They are updates, a right that every operator has.
+// of ansible-operator. They use PUT, since every operator's role grants `update`.
 import { sameJson } from '../../data/json-equality.ts';
 import { isJsonObject, type Json, type JsonObject } from '../../data/plain.ts';
 import type { HostRecap } from '../../engine/events.ts';

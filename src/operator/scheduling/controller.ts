@@ -83,7 +83,7 @@ export class Controller {
   }
 
   stop(): void {
-    for (const item of this.#items.values()) item.stop();
+    for (const item of this.#items.values()) item.unschedule();
   }
 
   onDependent({ resource, owner, cause, revision }: DependentChange): void {

@@ -39,12 +39,13 @@ export interface KindContext extends ConcurrencyLimit {
 }
 
 export class WorkItem implements Job {
-  readonly kind: KindContext;
+  readonly kindContext: KindContext;
   readonly target: Target;
   /** The most urgent of the triggers since the last run began. */
   #pending: { readonly trigger: Trigger; readonly since: number } | undefined;
   /** Triggers during a reconcile wait for its end, since the watch event of a write can arrive before the write's reply. */
-  #deferred: Trigger[] | undefined;
+  readonly #deferred: Trigger[] = [];
+  #isRunning = false;
   /** What the last two reconciles wrote. */
   #writes: readonly WrittenRevisions[] = [];
   #failures = 0;
@@ -54,8 +55,8 @@ export class WorkItem implements Job {
   #dueAt = Number.POSITIVE_INFINITY;
   #isGone = false;
 
-  constructor(kind: KindContext, target: Target) {
-    this.kind = kind;
+  constructor(kindContext: KindContext, target: Target) {
+    this.kindContext = kindContext;
     this.target = target;
   }
 
@@ -63,7 +64,7 @@ export class WorkItem implements Job {
     const { type, revision } = trigger;
     if (PRIORITY_OF[type] === 'edit') this.#isGone = false;
     if (this.#isGone) return;
-    if (this.#deferred) this.#deferred.push(trigger);
+    if (this.#isRunning) this.#deferred.push(trigger);
     else if (!revision || !this.#writes.some((writes) => writes.has(revision))) {
       if (PRIORITY_OF[type] === 'edit') this.#hotLoop.reset();
       const holdMs = type === 'dependent' ? this.#heldUntil - performance.now() : 0;
@@ -76,41 +77,41 @@ export class WorkItem implements Job {
   forget(): void {
     this.#isGone = true;
     this.#failures = 0;
-    this.#deferred?.splice(0);
-    this.stop();
-    if (!this.#deferred) this.kind.release(this.target);
+    this.#deferred.splice(0);
+    this.unschedule();
+    if (!this.#isRunning) this.kindContext.release(this.target);
   }
 
-  stop(): void {
+  unschedule(): void {
     clearTimeout(this.#timer);
     this.#dueAt = Number.POSITIVE_INFINITY;
-    this.kind.queue.remove(this);
-    if (this.#pending) this.kind.metrics.dequeued(this.#pending.since);
+    this.kindContext.queue.remove(this);
+    if (this.#pending) this.kindContext.metrics.dequeued(this.#pending.since);
     this.#pending = undefined;
   }
 
   async run(): Promise<void> {
     const trigger = this.#pending?.trigger;
     if (!trigger) return;
-    this.stop();
-    this.#deferred = [];
+    this.unschedule();
+    this.#isRunning = true;
     const { name, namespace } = this.target;
-    const log = this.kind.log.with({ namespace, name });
+    const log = this.kindContext.log.with({ namespace, name });
     log.write('info', 'reconcile started', { trigger: trigger.type, cause: trigger.cause });
-    const finish = this.kind.metrics.started();
-    const reconcile = this.kind.prepare(this.target, log);
+    const finish = this.kindContext.metrics.started();
+    const reconcile = this.kindContext.prepare(this.target, log);
     const outcome = await reconcile.run();
     const seconds = finish(outcome);
 
-    const deferred = this.#deferred;
-    this.#deferred = undefined;
+    const deferred = this.#deferred.splice(0);
+    this.#isRunning = false;
     this.#writes = [reconcile.writeLog.writes, ...this.#writes.slice(0, 1)];
     const nextMs = this.#isGone ? undefined : this.#planNext(outcome);
     const { result, failure, recap } = outcome;
     const fields = { error: failure, ok: recap?.ok, changed: recap?.changed, seconds: rounded(seconds) };
     const next = nextMs === undefined ? undefined : rounded(nextMs / 1000);
     log.write(result === 'failed' ? 'error' : 'info', `reconcile ${result}`, { ...fields, nextInSeconds: next });
-    if (this.#isGone) return this.kind.release(this.target);
+    if (this.#isGone) return this.kindContext.release(this.target);
     this.#checkHotLoop(reconcile.writeLog.edits, log);
     for (const waiting of deferred) this.notify(waiting);
   }
@@ -118,7 +119,7 @@ export class WorkItem implements Job {
   #planNext({ result, nextMs }: ReconcileResult): number | undefined {
     this.#failures = result === 'failed' ? this.#failures + 1 : 0;
     if (result === 'failed') {
-      const delayMs = this.kind.rateLimiter.delayMs(this.#failures);
+      const delayMs = this.kindContext.rateLimiter.delayMs(this.#failures);
       this.#schedule({ type: 'retry', cause: `${this.#failures} failure(s) in a row` }, delayMs);
       return delayMs;
     }
@@ -148,9 +149,9 @@ export class WorkItem implements Job {
     const priority = PRIORITY_OF[trigger.type];
     const pending = this.#pending;
     if (pending && !isAhead(priority, PRIORITY_OF[pending.trigger.type])) return;
-    if (!pending) this.kind.metrics.enqueued();
+    if (!pending) this.kindContext.metrics.enqueued();
     this.#pending = { trigger, since: pending?.since ?? performance.now() };
-    this.kind.queue.add(this, priority);
+    this.kindContext.queue.add(this, priority);
   }
 }
 

@@ -12,7 +12,7 @@ export interface ConcurrencyLimit {
 }
 
 export interface Job {
-  readonly kind: ConcurrencyLimit;
+  readonly kindContext: ConcurrencyLimit;
   /** Must not reject. */
   run(): Promise<void>;
 }
@@ -71,10 +71,10 @@ export class WorkQueue {
 
   #next(): Job | undefined {
     const load = new Map<ConcurrencyLimit, number>();
-    for (const { kind } of this.#running.keys()) load.set(kind, (load.get(kind) ?? 0) + 1);
+    for (const { kindContext } of this.#running.keys()) load.set(kindContext, (load.get(kindContext) ?? 0) + 1);
     for (const level of PRIORITIES) {
       for (const job of this.#waiting[level]) {
-        if (!this.#running.has(job) && (load.get(job.kind) ?? 0) < job.kind.limit) return job;
+        if (!this.#running.has(job) && (load.get(job.kindContext) ?? 0) < job.kindContext.limit) return job;
       }
     }
     return undefined;

@@ -7,11 +7,11 @@ import type { KubeObject } from '../../../kube/types.ts';
 import type { Resource } from '../../../resources/resource.ts';
 import { label } from '../../../resources/status.ts';
 import { type Args, schema } from '../../generated/k8s_log.ts';
-import type { Cluster } from '../cluster.ts';
+import type { TaskCluster } from '../cluster.ts';
 import { connect, requireKind } from '../cluster.ts';
 import { summaryOf } from '../failure.ts';
-import { checkSelectors } from '../find.ts';
 import { K8S_GROUPS, namesOf } from '../names.ts';
+import { checkSelectors } from '../selectors.ts';
 import { readExisting } from './container.ts';
 
 /** A Service or a ReplicationController has bare labels where a Deployment has `matchLabels`. */
@@ -23,7 +23,7 @@ function podSelectorOf({ kind, metadata, spec }: KubeObject): string {
   return text;
 }
 
-async function firstPod(cluster: Cluster, namespace: string | undefined, labelSelector: string): Promise<Resource> {
+async function firstPod(cluster: TaskCluster, namespace: string | undefined, labelSelector: string): Promise<Resource> {
   const kind = await requireKind(cluster, 'v1', 'Pod');
   const [pod] = await kind.list({ namespace, labelSelector });
   if (pod) return kind.object(pod.metadata);
@@ -33,7 +33,7 @@ async function firstPod(cluster: Cluster, namespace: string | undefined, labelSe
   );
 }
 
-async function findSource(cluster: Cluster, args: Args): Promise<Resource> {
+async function findSource(cluster: TaskCluster, args: Args): Promise<Resource> {
   const { name, namespace, label_selectors = [] } = args;
   const kind = await requireKind(cluster, args.api_version, args.kind);
   const hasLog = kind.api.subresources.includes('log');
