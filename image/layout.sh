@@ -14,7 +14,7 @@ umask 022
 mkdir -p "$root$package" "$root/usr/local/bin" "$root/etc/ansible" "$root/opt/ansible/.ansible/tmp"
 cp -R "$dist" "$root$package/dist"
 rm -rf "$root$package/dist/types"
-cp "$repository/package.json" "$root$package/"
+cp -R "$repository/package.json" "$repository/python" "$root$package/"
 cp "$repository/image/ansible.cfg" "$root/etc/ansible/"
 install -m 755 "$tini" "$root/tini"
 install -m 755 "$repository/image/ansible-operator" "$root/usr/local/bin/"

@@ -1,6 +1,6 @@
 // Bundles the command and the library into dist/, or into the folder given.
 import { execFileSync } from 'node:child_process';
-import { copyFileSync, rmSync } from 'node:fs';
+import { cpSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { bundle } from './build/bundle.mjs';
 import { buildCommand } from './build/command.mjs';
@@ -35,4 +35,6 @@ if (isInPlace)
     cwd: root,
     stdio: 'inherit',
   });
-else copyFileSync(join(root, 'package.json'), join(outdir, '../package.json'));
+else
+  for (const name of ['package.json', 'python'])
+    cpSync(join(root, name), join(outdir, '..', name), { recursive: true });

@@ -1,5 +1,6 @@
 import { readSource } from '../data/files.ts';
 import type { RunOptions } from '../engine/run.ts';
+import { CONNECTION_FLAGS } from './connection-flags.ts';
 import { describeFlags, type Flags, parseFlags, positiveInteger } from './flags.ts';
 import { CLUSTER_FLAGS, PROJECT_FLAGS } from './project-flags.ts';
 
@@ -14,7 +15,13 @@ const FLAGS = {
   'skip-tags': { type: 'string', multiple: true, value: 'TAGS', help: 'No tasks with one of these tags' },
   'start-at-task': { type: 'string', value: 'NAME', help: 'Start at the task of this name' },
   forks: { type: 'string', short: 'f', value: 'N', help: 'How many hosts run side by side (5)' },
-  connection: { type: 'string', short: 'c', value: 'local', help: 'Run every host on this machine' },
+  connection: {
+    type: 'string',
+    short: 'c',
+    value: 'NAME',
+    help: 'The connection of hosts that name none, such as local',
+  },
+  ...CONNECTION_FLAGS,
   'force-handlers': { type: 'boolean', help: 'Run notified handlers even after a failure' },
   'syntax-check': { type: 'boolean', help: 'Check the playbooks, and run nothing' },
   'list-tasks': { type: 'boolean', help: 'List the tasks, and run nothing' },
@@ -27,19 +34,9 @@ const FLAGS = {
   help: { type: 'boolean', short: 'h', help: 'Show this' },
 } as const satisfies Flags;
 
-const refuse = (flags: string, reason: string): [string, string][] => flags.split(' ').map((flag) => [flag, reason]);
-
 const REFUSED = new Map([
-  ...refuse(
-    '-b --become --become-user --become-method -K --ask-become-pass --become-password-file',
-    'runbook cannot become another user: start it as that user',
-  ),
-  ...refuse(
-    '-u --user -k --ask-pass -T --timeout --private-key --key-file --ssh-common-args --ssh-extra-args',
-    'runbook makes no SSH connections',
-  ),
-  ...refuse('--step', 'use --start-at-task, or --check to preview'),
-  ...refuse('--flush-cache', 'runbook keeps no facts between runs'),
+  ['--step', 'use --start-at-task, or --check to preview'],
+  ['--flush-cache', 'runbook keeps no facts between runs'],
 ]);
 
 export const PLAY_HELP = `Usage: runbook play [options] PLAYBOOK...
@@ -47,7 +44,7 @@ export const PLAY_HELP = `Usage: runbook play [options] PLAYBOOK...
 Checks the playbooks, then runs them.
 
 ${describeFlags(FLAGS)}
-Exit status: 0 done, 1 error, 2 a task failed, 4 a playbook has faults, 130 cancelled.
+Exit status: 0 done, 1 error, 2 a task failed, 4 a playbook has faults or a host is unreachable, 130 cancelled.
 `;
 
 export const parsePlayFlags = (argv: string[]) => parseFlags('play', argv, FLAGS, REFUSED);

@@ -10,6 +10,7 @@ import { Rights } from '../kube/rights.ts';
 import { type Config, loadConfig } from '../playbook/config.ts';
 import { createReporter, type Reporter } from '../report/index.ts';
 import { type Runner, withRunner } from '../runner/runner.ts';
+import { withConnectionFlags } from './connection-flags.ts';
 import { oneOf } from './flags.ts';
 import { listing, onlyLists } from './listing.ts';
 import { PLAY_HELP, type PlayFlags, parsePlayFlags, runOptionsOf } from './play-flags.ts';
@@ -25,7 +26,7 @@ export async function run(argv: string[]): Promise<number> {
   if (paths.length === 0) throw new RunbookError('usage', 'name a playbook', { hint: 'see `runbook play --help`' });
   checkClusterFlags(flags);
   const config = loadConfig({ cwd: process.cwd(), env: process.env });
-  const options = await runnerOptionsOf(flags, config);
+  const options = await withConnectionFlags(await runnerOptionsOf(flags, config), flags);
   const reporter = await reporterFor(flags, config);
   return cancellable((signal) => {
     const rights = flags['rbac-out'] === undefined ? undefined : new Rights();

@@ -29,7 +29,8 @@ export const PROJECT_FLAGS = {
   },
   inventory: { type: 'string', short: 'i', multiple: true, value: 'PATH', help: 'An inventory, or hosts with commas' },
   'inventory-file': { type: 'string', multiple: true },
-  'module-path': { type: 'string', short: 'M', multiple: true, value: 'DIR', help: 'A folder of JavaScript modules' },
+  'module-path': { type: 'string', short: 'M', multiple: true, value: 'DIR', help: 'A folder of modules' },
+  'no-ansible': { type: 'boolean', help: 'Hand nothing to the installed Ansible' },
   'vault-password-file': { type: 'string', multiple: true, value: 'F', help: 'A file or script with the password' },
   'vault-pass-file': { type: 'string', multiple: true },
   'vault-id': { type: 'string', multiple: true, value: 'ID@SOURCE', help: 'The same with a label; or ID@prompt' },
@@ -55,6 +56,7 @@ export async function runnerOptionsOf(
     cwd: process.cwd(),
     env,
     config: { ...config, libraryPath: [...modulePath, ...config.libraryPath] },
+    ansible: { isForbidden: flags['no-ansible'] },
     inventorySources: inventories.length > 0 ? inventories : undefined,
     vaultSecrets: [...(await vaultSecretsFor(flags)), ...configuredVaultSecrets(config, env)],
   };

@@ -1,9 +1,8 @@
 // Finds modules, lookups, filters and tests by any of their names, among ours and a project's plugins.
-import { didYouMean, type Problem, problemError } from '../data/errors.ts';
+import { didYouMean, type Problem } from '../data/errors.ts';
 import type { Origin } from '../data/origin.ts';
 import type { Value } from '../data/value.ts';
 import { splitQualified, withoutLegacy } from '../playbook/role-paths.ts';
-import type { Extension } from '../template/api.ts';
 import { builtinNames, hasBuiltin } from '../template/inspect.ts';
 import type { Lookup, Module } from './module.ts';
 import type { Plugins } from './plugins/plugins.ts';
@@ -70,26 +69,6 @@ export class Catalog {
       const path = find(collection);
       if (path) await this.plugins.load(path, collection);
     }
-  }
-
-  /** A filter or test of a plugin. That of a collection is loaded by its first call. */
-  extension<Result>(
-    kind: 'filter' | 'test',
-    name: string,
-    get: (name: string) => Extension<Result> | undefined,
-    find: CollectionFinder,
-  ): Extension<Result> | undefined {
-    const loaded = get(name);
-    const qualified = name.includes('.') && !hasBuiltin(kind, name) ? splitQualified(name) : undefined;
-    if (loaded || !qualified || !find(qualified.collection)) return loaded;
-    return {
-      run: async (input, call) => {
-        await this.loadCollectionsFor(name, [], find);
-        const extension = get(name);
-        if (extension) return extension.run(input, call);
-        throw problemError(this.missing(kind, name));
-      },
-    };
   }
 
   missing(kind: Kind, name: string, origin?: Origin): Problem {

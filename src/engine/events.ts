@@ -22,6 +22,10 @@ interface HostResult {
   readonly host: string;
   readonly delegate?: string | undefined;
   readonly status: Status;
+  /** The status is `failed` because the host was not reached. */
+  readonly unreachable?: boolean | undefined;
+  /** What made Ansible run the task, such as `module ansible.builtin.git` or `connection ssh`. */
+  readonly handedOver?: string | undefined;
   readonly result: Dict;
   /** The module asked for its result to be shown without `-v`, as `debug` does. */
   readonly show: boolean;

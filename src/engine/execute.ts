@@ -15,13 +15,14 @@ import { jobs } from './task/jobs.ts';
 import { TOP } from './variables/scope.ts';
 
 /** `invalid`: the playbook has faults. `error`: something that the run needs is missing. */
-export type RunStatus = 'ok' | 'failed' | 'invalid' | 'error' | 'cancelled';
+export type RunStatus = 'ok' | 'failed' | 'unreachable' | 'invalid' | 'error' | 'cancelled';
 
 /** As ansible-playbook has them, but for a cancelled run, which ends as shells expect. */
 export const EXIT_CODES: Readonly<Record<RunStatus, number>> = {
   ok: 0,
   error: 1,
   failed: 2,
+  unreachable: 4,
   invalid: 4,
   cancelled: 130,
 };
@@ -78,6 +79,7 @@ export async function execute(run: Run, playbooks: readonly Playbook[]): Promise
       for (const play of plays) if (run.ended || !(await runPlay(run, play))) break;
       run.throwIfCrashed();
       run.emit({ type: 'recap', hosts: recapOf(run) });
+      if ([...run.hosts.values()].some((host) => host.isUnreachable)) return 'unreachable';
       if ([...run.hosts.values()].some((host) => host.failed)) return 'failed';
     }
     if (run.startAt === undefined) return 'ok';

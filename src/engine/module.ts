@@ -31,9 +31,13 @@ export interface Module<Args = unknown> {
   check?(args: Partial<Args>, templated: ReadonlySet<string>): readonly ArgumentProblem[];
   /** To fail, throw a `RunbookError`, or return `failed: true` with a `msg`. Any other error is a bug, and ends the run. */
   run(args: Args, context: ModuleContext): MaybePromise<ModuleResult>;
+  /** For a module that does part of its work here even when Ansible does the rest. `run` calls a module of Ansible's. */
+  handOver?(args: NoInfer<Args>, given: Dict, context: ModuleContext, run: AnsibleRunner): Promise<ModuleResult>;
   /** What `no_log` may show of an error that `run` threw, unless `run` has called `context.summarize`. */
   summarize?(error: RunbookError, args: NoInfer<Args>): string | undefined;
 }
+
+export type AnsibleRunner = (module: string, args: Dict) => Promise<ModuleResult>;
 
 /** A failure with keys of its own, such as `rc`, which are registered beside `msg`. */
 export class ModuleFailure extends RunbookError {
@@ -118,6 +122,8 @@ export type Effect =
   | { readonly type: 'join-group'; readonly group: string; readonly parents: readonly string[] }
   /** Output shows the result even without `-v`. */
   | { readonly type: 'show-result' }
+  /** The host could not be reached. Unlike the others, this counts although the task has not succeeded. */
+  | { readonly type: 'unreachable' }
   /** Ends the whole run here, without an error. */
   | { readonly type: 'end-run' };
 

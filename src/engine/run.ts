@@ -1,4 +1,5 @@
 // The state of one run. Runs share nothing but their project.
+
 import { setImmediate } from 'node:timers/promises';
 import type { Problem } from '../data/errors.ts';
 import type { Environment } from '../data/files.ts';
@@ -7,10 +8,12 @@ import type { Dict, Value } from '../data/value.ts';
 import type { Inventory } from '../playbook/inventory/index.ts';
 import type { Binding, Variables } from '../template/api.ts';
 import type { HostRecap, Listener, RunEvent } from './events.ts';
+import type { HandOff } from './handoff/names.ts';
 import { maskEvent } from './masking/events.ts';
 import { Secrets } from './masking/secrets.ts';
 import type { Services } from './module.ts';
 import type { Project } from './project.ts';
+import type { Place } from './variables/place.ts';
 
 export interface RunOptions {
   readonly extraVars?: Variables | undefined;
@@ -27,6 +30,8 @@ export interface RunOptions {
   readonly showSecrets?: boolean | undefined;
   readonly signal?: AbortSignal | undefined;
   readonly onEvent?: Listener | undefined;
+  /** Told of each thing that preflight finds will be handed to Ansible. */
+  readonly onHandOff?: ((handOff: HandOff, place: Place) => void) | undefined;
   readonly prompt?: ((question: string, echo: boolean, signal: AbortSignal) => Promise<string>) | undefined;
 }
 
@@ -35,6 +40,12 @@ export interface ClusterAccess {
   readonly services: Services;
   /** The environment of a program that a task starts, given the task's own. */
   childEnvironment(own: Environment): Promise<Environment>;
+  /** What else Python's Kubernetes client needs to reach the chosen cluster, given a program's environment. */
+  clusterVariables(environment: Environment): Environment;
+  /** Throws if a call that is about to be handed to Ansible names a cluster that the run may not reach. */
+  checkHandOff(module: string, args: Dict): void;
+  /** The run may reach no other host. */
+  readonly isSandboxed: boolean;
 }
 
 export class Host {
@@ -48,7 +59,9 @@ export class Host {
   /** From `register` alone. */
   readonly registered = new Map<string, Dict>();
   recap: HostRecap | undefined;
+  /** Also true of a host that is unreachable. */
   failed = false;
+  isUnreachable = false;
 
   constructor(name: string) {
     this.name = name;
@@ -69,6 +82,9 @@ export class Run {
   readonly signal: AbortSignal;
   readonly services: Services;
   readonly childEnvironment: ClusterAccess['childEnvironment'];
+  readonly clusterVariables: ClusterAccess['clusterVariables'];
+  readonly checkHandOff: ClusterAccess['checkHandOff'];
+  readonly isSandboxed: boolean;
   readonly secrets: Secrets;
   /** See `TemplateHost.keptAsText`. */
   readonly keptAsText = new Set<string>();
@@ -97,6 +113,9 @@ export class Run {
     this.signal = options.signal ?? new AbortController().signal;
     this.services = access.services;
     this.childEnvironment = access.childEnvironment;
+    this.clusterVariables = access.clusterVariables;
+    this.checkHandOff = access.checkHandOff;
+    this.isSandboxed = access.isSandboxed;
     this.secrets = new Secrets(project.secrets);
     const tags = [...config.tagsRun, ...(options.tags ?? [])];
     this.tags = tags.length > 0 ? tags : ['all'];
@@ -120,8 +139,8 @@ export class Run {
   }
 
   /** Reads the sources again, and keeps what tasks have added. */
-  refreshInventory(): void {
-    this.inventory = this.project.readInventory();
+  async refreshInventory(): Promise<void> {
+    this.inventory = await this.project.readInventory();
     for (const change of this.#inventoryChanges) change(this.inventory);
   }
 

@@ -12,6 +12,8 @@ export interface OperatorOptions extends OperatorSettings {
   readonly context?: string;
   /** Modules of the caller's own. They win over built-in ones of the same name. */
   readonly modules?: readonly ModuleDefinition[];
+  /** False hands nothing to the installed Ansible. */
+  readonly ansible?: boolean;
   /** Gets each entry that `runbook operator` would log. */
   readonly logger?: (entry: LogEntry) => void;
 }
@@ -29,7 +31,16 @@ export interface RunningOperator {
 
 /** Runs an operator in this process. It prints nothing, handles no signal, and serves neither probes nor metrics. */
 export async function startOperator(options: OperatorOptions = {}): Promise<RunningOperator> {
-  const { cwd = process.cwd(), env = process.env, kubeconfig, context, modules, logger, ...settings } = options;
+  const {
+    cwd = process.cwd(),
+    env = process.env,
+    kubeconfig,
+    context,
+    modules,
+    ansible,
+    logger,
+    ...settings
+  } = options;
   const { Operator } = await import('../operator/operator.ts');
   const runner = await openRunner({
     cwd,
@@ -37,6 +48,7 @@ export async function startOperator(options: OperatorOptions = {}): Promise<Runn
     config: operatorConfig(cwd, env),
     cluster: { kubeconfig, context },
     modules,
+    ansible: { isForbidden: ansible === false },
   });
   const operator = await Operator.load({ runner, settings, runOptions: {}, logger }).catch(async (error: unknown) => {
     await runner.close();

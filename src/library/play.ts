@@ -31,6 +31,8 @@ export interface PlayOptions {
   readonly vaultPassword?: string;
   /** Modules of the caller's own. They win over built-in ones of the same name. */
   readonly modules?: readonly ModuleDefinition[];
+  /** False hands nothing to the installed Ansible. */
+  readonly ansible?: boolean;
   /** Cancels the run, which then resolves with the status `cancelled`. */
   readonly signal?: AbortSignal;
   /** Gets each event as `--output json` prints it, with secrets masked. */
@@ -65,6 +67,7 @@ export async function play(playbooks: string | readonly string[], options: PlayO
     config: loadConfig({ cwd, env }),
     cluster: { kubeconfig, context, scope: { strict } },
     modules: options.modules,
+    ansible: { isForbidden: options.ansible === false },
     inventorySources: options.inventory,
     vaultSecrets: vaultPassword === undefined ? undefined : [{ password: vaultPassword }],
   };

@@ -79,6 +79,12 @@ function runSettings(settings: ConfigReader) {
     ansibleManaged: settings.text({ key: 'ansible_managed' }) ?? 'Ansible managed',
     transport: settings.text('transport') ?? 'ssh',
     become: settings.flag({ section: 'privilege_escalation', key: 'become', variable: 'ANSIBLE_BECOME' }) ?? false,
+    askPass: settings.flag('ask_pass') ?? false,
+    becomeAskPass:
+      settings.flag({ section: 'privilege_escalation', key: 'become_ask_pass', variable: 'ANSIBLE_BECOME_ASK_PASS' }) ??
+      false,
+    connectionPasswordFile: settings.path('connection_password_file'),
+    becomePasswordFile: settings.path('become_password_file'),
     becomeUser:
       settings.text({ section: 'privilege_escalation', key: 'become_user', variable: 'ANSIBLE_BECOME_USER' }) ?? 'root',
   };

@@ -9,7 +9,7 @@ import { type Inherited, SETTINGS, type Setting } from './tree.ts';
 
 const words = (...lines: string[]): ReadonlySet<string> => new Set(lines.join(' ').split(' '));
 
-/** These only affect remote connections and `become`, which are refused when a task would use them. */
+/** These only affect remote connections and `become`. */
 const REMOTE = 'become_exe become_flags become_method ignore_unreachable port remote_user';
 const EVERYWHERE = `${REMOTE} any_errors_fatal become become_user check_mode collections connection debugger diff environment ignore_errors module_defaults name no_log run_once tags throttle timeout vars`;
 const BELOW_PLAYS = `${EVERYWHERE} delegate_facts delegate_to when`;
@@ -44,7 +44,10 @@ export function parseInherited(node: DictNode, context: LoadContext): Inherited 
   }
   const settings = new Map<Setting, SourceNode>();
   for (const setting of SETTINGS) {
-    const value = given(node, setting);
+    // A play may spell `remote_user` the old way. On a task, `user` is a module.
+    const value =
+      given(node, setting) ??
+      (setting === 'remote_user' && node.entries.has('hosts') ? given(node, 'user') : undefined);
     if (value) settings.set(setting, value);
   }
   return {

@@ -13,6 +13,8 @@ export interface LoadContext {
   readonly files: ProjectFiles;
   readonly config: Config;
   readonly cwd: string;
+  /** Where pip has installed collections. It is slow, and so is asked last. */
+  pipCollectionPaths?(): readonly string[];
   /** The folder of the playbook. */
   readonly directory: string;
   /** The folders of the playbooks that import it, outermost first. */

@@ -14,6 +14,11 @@ const collectionFolders = ({ config, directory, importers = [] }: Search): strin
   ...config.collectionsPath,
 ];
 
+export const withPipCollections = (context: LoadContext): Search => ({
+  ...context,
+  config: { ...context.config, collectionsPath: [...(context.pipCollectionPaths?.() ?? [])] },
+});
+
 export function findCollection(name: string, search: Search): string | undefined {
   return collectionFolders(search)
     .map((root) => (basename(root) === 'ansible_collections' ? root : join(root, 'ansible_collections')))
@@ -41,14 +46,17 @@ function findInCollection(collection: string, name: string, search: Search): Rol
 
 export function findRole(name: string, origin: Origin, context: LoadContext): RoleLocation {
   const qualified = splitQualified(name);
-  for (const collection of qualified ? [qualified.collection] : context.collections) {
-    const location = findInCollection(collection, qualified?.member ?? name, context);
-    if (location) return location;
-  }
+  const collections = qualified ? [qualified.collection] : context.collections;
+  const inCollections = (search: Search) =>
+    collections.map((collection) => findInCollection(collection, qualified?.member ?? name, search)).find(Boolean);
+  const location = inCollections(context);
+  if (location) return location;
   const { directory, config, role, cwd } = context;
   const roleFolders = [join(directory, 'roles'), ...config.rolesPath, ...(role ? [dirname(role.path)] : [])];
   const path = [...roleFolders, directory, cwd].map((folder) => resolve(folder, name)).find((at) => isDirectory(at));
   if (path) return { name, path, collection: undefined };
+  const installed = collections.length > 0 && inCollections(withPipCollections(context));
+  if (installed) return installed;
 
   const present = roleFolders.filter((folder) => isDirectory(folder)).flatMap((folder) => readdirSync(folder));
   const searched = qualified

@@ -12,6 +12,8 @@ export type EventOutcome = {
   host: string;
   delegate?: string;
   status: Status;
+  unreachable?: true;
+  handedOver?: string;
   result: JsonObject;
   diff?: Json;
   problem?: EventProblem;

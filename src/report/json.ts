@@ -38,11 +38,23 @@ export function eventToJson(event: RunEvent): PlayEvent {
 
 const taskToJson = ({ id, name, action }: TaskInfo): EventTask => ({ id, name, action });
 
-const statusToJson = ({ task, host, delegate, status, result, diff, problem }: StatusEvent): EventOutcome => ({
+const statusToJson = ({
+  task,
+  host,
+  delegate,
+  status,
+  unreachable,
+  handedOver,
+  result,
+  diff,
+  problem,
+}: StatusEvent): EventOutcome => ({
   task: taskToJson(task),
   host,
   ...(delegate !== undefined && { delegate }),
   status,
+  ...(unreachable && { unreachable }),
+  ...(handedOver !== undefined && { handedOver }),
   result: toJson(result),
   ...(diff !== undefined && { diff: toJson(diff) }),
   ...(problem && { problem: problemToJson(problem) }),

@@ -1,4 +1,5 @@
 // Ansible's default output, line for line, so that people and scripts that read it need not change.
+
 import type { Problem } from '../data/errors.ts';
 import { str } from '../data/python.ts';
 import type { Value } from '../data/value.ts';
@@ -9,6 +10,7 @@ import type { Reporter, ReporterOptions } from './reporter.ts';
 import { Batch } from './reporter.ts';
 import {
   failureOf,
+  handOffLine,
   isDebug,
   isDisplayed,
   isQuotable,
@@ -100,11 +102,13 @@ export class PlainReporter implements Reporter {
 
   #printResult(event: StatusEvent): void {
     // After a loop's items, Ansible prints a line for the whole loop only if it was skipped, or is a failed `debug`.
-    const isSummedUp = event.status === 'skipped' || (event.status === 'failed' && isDebug(event.task));
+    const isSummedUp =
+      event.status === 'skipped' || (event.status === 'failed' && (isDebug(event.task) || event.unreachable));
     const onlyItemsAreShown = event.type === 'result' && event.looped && !isSummedUp;
     const silent = event.type === 'result' && event.silent;
     if (!onlyItemsAreShown && !silent && isDisplayed(event, this.#options)) {
       this.#announce();
+      if (event.handedOver && this.#options.verbosity > 0) this.#say('dim', handOffLine(event.handedOver));
       const diff = event.status === 'changed' && event.diff ? formatDiff(event.diff, this.#paint) : [];
       if (diff.length > 0) this.#out.line(`${diff.join('\n')}\n`);
       if (event.status === 'failed') {
@@ -142,7 +146,8 @@ function statusOf(event: StatusEvent): string {
   const delegated = delegate !== undefined && delegate !== host && status !== 'skipped';
   const who = `[${oneLine(delegated ? `${host} -> ${delegate}` : host)}]`;
   const label = event.type === 'item' ? labelOf(event) : undefined;
-  if (status === 'failed') return label === undefined ? `fatal: ${who}: FAILED!` : `failed: ${who} ${itemOf(label)}`;
+  const verdict = event.unreachable ? 'UNREACHABLE!' : 'FAILED!';
+  if (status === 'failed') return label === undefined ? `fatal: ${who}: ${verdict}` : `failed: ${who} ${itemOf(label)}`;
   if (status === 'skipped') return `skipping: ${who}${label === undefined ? '' : `${itemSuffix(label)} `}`;
   return `${status}: ${who}${itemSuffix(label)}`;
 }

@@ -1,11 +1,12 @@
 // Which parts of a result are shown, and in which colour, by the rules of Ansible's default output.
+
 import { type Problem, RunbookError } from '../data/errors.ts';
 import { dumpJson } from '../data/json.ts';
 import { str } from '../data/python.ts';
 import type { Dict, Key, Value } from '../data/value.ts';
 import type { HostRecap, ItemEvent, ResultEvent, Status, TaskInfo } from '../engine/events.ts';
 import type { ReporterOptions } from './reporter.ts';
-import { printable, type Style } from './text.ts';
+import { oneLine, printable, type Style } from './text.ts';
 
 export const STATUS_STYLES: Readonly<Record<Status, Style>> = {
   ok: 'green',
@@ -79,3 +80,5 @@ export const isQuotable = ({ problem }: StatusEvent): boolean => problem?.origin
 
 export const labelOf = (event: ItemEvent): string =>
   event.label === null && event.result.has('censored') ? '(censored due to no_log)' : str(event.label);
+
+export const handOffLine = (cause: string): string => `handed to Ansible: ${oneLine(cause)}`;

@@ -1,7 +1,11 @@
 // The cluster that the user chose. Tasks, lookups and the programs that they start all reach it through here.
 
 import { delimiter, resolve } from 'node:path';
+import { RunbookError } from '../data/errors.ts';
 import type { Environment } from '../data/files.ts';
+import { isTruthy } from '../data/python.ts';
+import type { Dict } from '../data/value.ts';
+import type { ClusterAccess } from '../engine/run.ts';
 import { Connections } from '../kube/connections.ts';
 import type { ClientScope } from '../kube/types.ts';
 import type { Sandbox } from '../sandbox/index.ts';
@@ -16,7 +20,7 @@ export interface ClusterOptions {
   readonly scope?: ClientScope | undefined;
 }
 
-export interface ChosenCluster {
+export interface ChosenCluster extends Pick<ClusterAccess, 'clusterVariables' | 'checkHandOff'> {
   /** The caller's environment, with `KUBECONFIG` naming this cluster. */
   readonly env: Environment;
   readonly connections: Connections;
@@ -34,6 +38,33 @@ const CREDENTIAL_VARIABLE = /^(K8S_AUTH_|HELM_KUBE|KUBERNETES_(SERVICE_|MASTER$)
 function confinedTo(kubeconfig: string, env: Environment): Environment {
   const others = Object.entries(env).filter(([name]) => !CREDENTIAL_VARIABLE.test(name));
   return { ...Object.fromEntries(others), KUBECONFIG: kubeconfig };
+}
+
+/** kubernetes.core prefers a pod's service account to `KUBECONFIG`, and `sudo` drops both variables unless told. */
+export const kubeconfigVariables = ({ KUBECONFIG, K8S_AUTH_KUBECONFIG = KUBECONFIG }: Environment): Environment => ({
+  KUBECONFIG,
+  K8S_AUTH_KUBECONFIG,
+});
+
+const contextVariables = (
+  context: string,
+  { K8S_AUTH_CONTEXT = context, HELM_KUBECONTEXT = context }: Environment,
+) => ({
+  K8S_AUTH_CONTEXT,
+  HELM_KUBECONTEXT,
+});
+
+const KUBERNETES_MODULE = /k8s|kube|helm|openshift|okd/;
+
+/** runbook's own modules are held to the sandbox by its client. Ansible's can only be kept from being told of another. */
+function checkForSandbox(module: string, args: Dict, kubeconfig: string): void {
+  const options = ['kubeconfig', 'kubeconfig_path', ...(KUBERNETES_MODULE.test(module) ? ['host', 'proxy'] : [])];
+  const option = options.find((name) => isTruthy(args.get(name) ?? null) && args.get(name) !== kubeconfig);
+  if (option)
+    throw new RunbookError(
+      'sandbox',
+      `--sandbox reaches no other cluster, so \`${module}\` may not have \`${option}\``,
+    );
 }
 
 /** Nothing is started or reached until a client or a program needs it. */
@@ -68,6 +99,11 @@ export async function chooseCluster(
       await whenReady();
       return sandbox ? confinedTo(sandbox.kubeconfig, own) : own;
     },
+    clusterVariables: (own) => ({
+      ...((sandbox || kubeconfig) && kubeconfigVariables(own)),
+      ...(context && contextVariables(context, own)),
+    }),
+    checkHandOff: (module, args) => sandbox && checkForSandbox(module, args, sandbox.kubeconfig),
     async close() {
       for (const connections of opened) connections.close();
       // A start that failed has cleaned up, and whoever needed it has had the error.

@@ -2,10 +2,12 @@
 
 import { join, resolve } from 'node:path';
 import { type Environment, expandPath, isDirectory, listDirectory } from '../data/files.ts';
+import type { AnsibleOptions } from '../engine/handoff/ansible.ts';
 import { maskError } from '../engine/masking/events.ts';
 import { Services } from '../engine/module.ts';
 import { compileModule, type ModuleDefinition } from '../engine/plugins/javascript.ts';
 import { openProject, type Project } from '../engine/project.ts';
+import type { ClusterAccess } from '../engine/run.ts';
 import { Run, type RunOptions } from '../engine/run.ts';
 import type { Connections } from '../kube/connections.ts';
 import { LIBRARY } from '../modules/index.ts';
@@ -14,7 +16,7 @@ import type { Config } from '../playbook/config.ts';
 import { configuredVaultSecrets } from '../playbook/vault.ts';
 import type { VaultSecret } from '../system/cipher.ts';
 import { isProgram } from '../system/process.ts';
-import { type ChosenCluster, type ClusterOptions, chooseCluster } from './cluster.ts';
+import { type ChosenCluster, type ClusterOptions, chooseCluster, kubeconfigVariables } from './cluster.ts';
 
 export interface RunnerOptions {
   readonly cwd: string;
@@ -27,6 +29,7 @@ export interface RunnerOptions {
   readonly vaultSecrets?: readonly VaultSecret[] | undefined;
   /** The caller's own. They win over built-in ones of the same name. */
   readonly modules?: readonly ModuleDefinition[] | undefined;
+  readonly ansible?: AnsibleOptions | undefined;
 }
 
 /** How an operator stands between one run and the cluster, to give owners to what the run creates. */
@@ -46,7 +49,7 @@ export interface Runner {
 }
 
 export async function openRunner(options: RunnerOptions): Promise<Runner> {
-  const { cwd, config, inventorySources = config.inventory } = options;
+  const { cwd, config, ansible, inventorySources = config.inventory } = options;
   const vaultSecrets = options.vaultSecrets ?? configuredVaultSecrets(config, options.env);
   const ownModules = await Promise.all((options.modules ?? []).map((definition) => compileModule(definition)));
   const library = { ...LIBRARY, modules: [...LIBRARY.modules, ...ownModules] };
@@ -56,7 +59,7 @@ export async function openRunner(options: RunnerOptions): Promise<Runner> {
   try {
     const paths = inventorySources.map((source) => resolve(cwd, expandPath(source, env)));
     if (options.cluster.sandbox && paths.some(holdsProgram)) await whenReady();
-    project = await openProject({ cwd, env, config, library, inventorySources, vaultSecrets, whenReady });
+    project = await openProject({ cwd, env, config, library, inventorySources, vaultSecrets, whenReady, ansible });
   } catch (error) {
     await cluster.close();
     throw error;
@@ -64,9 +67,16 @@ export async function openRunner(options: RunnerOptions): Promise<Runner> {
   return {
     project,
     cluster,
-    newRun(runOptions, access = cluster) {
-      const services = new Services().provide(connections, access.connections);
-      return new Run(project, { services, childEnvironment: access.childEnvironment }, runOptions);
+    newRun(runOptions, interception) {
+      const { connections: own, childEnvironment } = interception ?? cluster;
+      const access: ClusterAccess = {
+        services: new Services().provide(connections, own),
+        childEnvironment,
+        clusterVariables: interception ? kubeconfigVariables : cluster.clusterVariables,
+        checkHandOff: cluster.checkHandOff,
+        isSandboxed: options.cluster.sandbox !== undefined,
+      };
+      return new Run(project, access, runOptions);
     },
     close: () => project.close().finally(cluster.close),
   };

@@ -74,7 +74,10 @@ export async function runProcess(argv: readonly string[], options: ProcessOption
   }
 }
 
-async function startProcess([program = '', ...args]: readonly string[], options: SpawnOptions): Promise<ChildProcess> {
+export async function startProcess(
+  [program = '', ...args]: readonly string[],
+  options: SpawnOptions,
+): Promise<ChildProcess> {
   if (program === '') throw new RunbookError('argument', 'the name of the program to run is empty');
   try {
     const child = spawn(program, args, options);
@@ -120,7 +123,7 @@ async function waitForExit(
   }
 }
 
-function killGroup({ pid }: ChildProcess, signal: NodeJS.Signals): void {
+export function killGroup({ pid }: Pick<ChildProcess, 'pid'>, signal: NodeJS.Signals): void {
   try {
     if (pid !== undefined) process.kill(-pid, signal);
   } catch {

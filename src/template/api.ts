@@ -49,6 +49,9 @@ export interface Extension<Result> {
 export type Filter = Extension<Value>;
 export type Test = Extension<boolean>;
 
+/** Whether a text among a lookup's terms is the playbook's own, and so may be evaluated as an expression. */
+export type IsAuthored = (text: string) => boolean;
+
 export interface TemplateHost {
   readonly variables: Variables;
   /** `jinja2_native`. When it is off, results are text, as they were up to Ansible 2.18. */
@@ -61,11 +64,17 @@ export interface TemplateHost {
   /** Relative paths start here. */
   readonly directory: string;
   readonly environment: Environment;
+  readonly signal?: AbortSignal | undefined;
   /** Plugins. They are asked before the built-in tables. */
   findFilter(name: string): Filter | undefined;
   findTest(name: string): Test | undefined;
+  /** Whether the user's Ansible may be asked for what runbook lacks. */
+  hasAnsible?(): boolean;
+  /** Asked after the built-in tables. Whether Ansible really has it shows only when it is run. */
+  findInAnsible?(kind: 'filter' | 'test', name: string): Filter | undefined;
+  existsInAnsible?(kind: 'filter' | 'test', name: string): MaybePromise<boolean>;
   /** Runs a lookup. `wantlist` and `errors` are handled by the template engine, and are not in `keywords`. */
-  lookup(name: string, terms: List, keywords: Keywords, templar: Templar): MaybePromise<List>;
+  lookup(name: string, terms: List, keywords: Keywords, templar: Templar, isAuthored?: IsAuthored): MaybePromise<List>;
   decrypt(ciphertext: string, origin: Origin): string;
   /** True of text that `decrypt` has given. */
   cameFromVault?(text: string): boolean;

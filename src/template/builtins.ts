@@ -1,7 +1,7 @@
 // The built-in filters and tests, under every spelling of their names.
 
 import { didYouMean, RunbookError } from '../data/errors.ts';
-import type { Filter, Test } from './api.ts';
+import type { Filter, TemplateHost, Test } from './api.ts';
 import { define, type TestTable } from './filters/define.ts';
 import { DICT_FILTERS } from './filters/dicts.ts';
 import { ENCODING_FILTERS } from './filters/encoding.ts';
@@ -38,12 +38,13 @@ const FILTERS: ReadonlyMap<string, Filter> = new Map(
   ].flatMap((table) => Object.entries(table)),
 );
 
+const exists = (kind: ExtensionKind, name: string, plugin: Filter | undefined, host: TemplateHost) =>
+  Boolean(plugin ?? findBuiltin(kind, name)) || (host.existsInAnsible?.(kind, name) ?? false);
+
 /** Tests of whether a filter or a test exists. */
 const NAME_TESTS: TestTable = {
-  filter: define(asText, {}, (name, _, { templar }) =>
-    Boolean(templar.host.findFilter(name) ?? findBuiltin('filter', name)),
-  ),
-  test: define(asText, {}, (name, _, { templar }) => Boolean(templar.host.findTest(name) ?? findBuiltin('test', name))),
+  filter: define(asText, {}, (name, _, { templar: { host } }) => exists('filter', name, host.findFilter(name), host)),
+  test: define(asText, {}, (name, _, { templar: { host } }) => exists('test', name, host.findTest(name), host)),
 };
 
 const ALL_TESTS: ReadonlyMap<string, Test> = new Map(Object.entries({ ...TESTS, ...NAME_TESTS }));

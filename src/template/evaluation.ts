@@ -188,6 +188,10 @@ export class Evaluation implements Context {
     });
   }
 
+  get hasReadData(): boolean {
+    return this.invocation.session.readData;
+  }
+
   noteData(): void {
     this.invocation.session.readData = true;
   }

@@ -20,9 +20,15 @@ export function scratchFolder(files = {}) {
   return directory;
 }
 
-/** Never the developer's own cluster or Ansible settings. */
+/** Never the developer's own cluster, Ansible or Ansible settings. */
 export function testEnvironment(home: string, kubeconfig = process.env.RUNBOOK_TEST_KUBECONFIG) {
-  return { PATH: process.env.PATH, HOME: home, TMPDIR: process.env.TMPDIR, KUBECONFIG: kubeconfig };
+  return {
+    PATH: process.env.PATH,
+    HOME: home,
+    TMPDIR: process.env.TMPDIR,
+    KUBECONFIG: kubeconfig,
+    RUNBOOK_ANSIBLE: 'false',
+  };
 }
 
 /** Takes `play`'s options too. `results` has each task's result event, and `variables` what localhost registered. */

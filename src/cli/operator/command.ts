@@ -13,6 +13,7 @@ import { Operator, type OperatorSetup } from '../../operator/operator.ts';
 import type { Transcripts } from '../../operator/reconcile/reconcile.ts';
 import { serveMetrics, serveProbes } from '../../operator/serving/endpoints.ts';
 import { withRunner } from '../../runner/runner.ts';
+import { withConnectionFlags } from '../connection-flags.ts';
 import { reporterFor } from '../play.ts';
 import { type PlayFlags, runOptionsOf } from '../play-flags.ts';
 import { extraVarsOf, runnerOptionsOf } from '../project-flags.ts';
@@ -47,7 +48,11 @@ export async function run(argv: string[]): Promise<number> {
   if (flags['ansible-collections-path']) env.ANSIBLE_COLLECTIONS_PATH = flags['ansible-collections-path'];
   const [settings, playFlags] = [settingsOf(flags), playFlagsOf(flags)];
   const { kubeconfig = playFlags.kubeconfig, context = playFlags.context } = flags;
-  const options = await runnerOptionsOf(playFlags, operatorConfig(process.cwd(), env));
+  const projectFlags = { ...playFlags, ...(flags['no-ansible'] && { 'no-ansible': true }) };
+  const options = await withConnectionFlags(
+    await runnerOptionsOf(projectFlags, operatorConfig(process.cwd(), env)),
+    playFlags,
+  );
   return withRunner({ ...options, cluster: { kubeconfig, context, scope: { strict: playFlags.strict } } }, (runner) => {
     const { project } = runner;
     const usual = env.ANSIBLE_VERBOSITY || flags.once !== undefined ? project.config.verbosity : DEFAULT_VERBOSITY;

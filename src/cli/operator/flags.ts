@@ -33,6 +33,7 @@ const FLAGS = {
   'graceful-shutdown-timeout': text('TIME', 'How long runs may go on after SIGTERM (30s)'),
   shard: text('I/N', 'Take one of N shares of the objects'),
   'ansible-args': text('ARGS', 'Options of `runbook play` for each run'),
+  'no-ansible': toggle('Hand nothing to the installed Ansible'),
   'ansible-verbosity': text('N', 'From 0 to 7 (2; 0 with --once)'),
   'ansible-roles-path': text('PATHS', 'Sets ANSIBLE_ROLES_PATH'),
   'ansible-collections-path': text('PATHS', 'Sets ANSIBLE_COLLECTIONS_PATH'),

@@ -1,7 +1,9 @@
 // A task's arguments at run time: rendered, merged, converted and checked.
+
 import { type Problem, RunbookError } from '../../data/errors.ts';
 import { DictNode, nodeOf, type SourceNode } from '../../data/node.ts';
 import { str, typeName } from '../../data/python.ts';
+import type { Dict } from '../../data/value.ts';
 import { isDict, type Key, type Value } from '../../data/value.ts';
 import { holdsTemplate } from '../../playbook/load-context.ts';
 import type { Task } from '../../playbook/tree.ts';
@@ -15,6 +17,8 @@ import { locate, writtenArguments } from './written.ts';
 
 export interface Arguments {
   readonly args: unknown;
+  /** As they were rendered: with no conversion and no default. */
+  readonly given: Dict;
   readonly problems: readonly Problem[];
   /** The options that were made from authors' text alone. */
   readonly trusted: ReadonlySet<Key>;
@@ -58,7 +62,7 @@ export async function renderArguments(task: Task, module: Module, place: Place, 
   for (const [name, node] of unrendered) args[optionsOf(module.schema.definition).names.get(name) ?? name] = node;
   const all = findings.length > 0 ? findings : (module.check?.(args, NO_NAMES) ?? []);
   const problems = all.map((finding) => locate(finding, written, module.schema.definition, task.action.origin));
-  return { args, problems, trusted };
+  return { args, given, problems, trusted };
 }
 
 /** Arguments that one template gives. They have been rendered, so they are marked never to be rendered again. */

@@ -26,7 +26,9 @@ export function writtenArguments(task: Task, module: Module, scope: Scope, catal
   const inGroup = (key: string): boolean =>
     module.groups?.some((group) => key === `group/${group}` || key === `group/${group.split('.').at(-1)}`) ?? false;
   const ofGroups = defaults.filter(([key]) => inGroup(key)).map(([, node]) => node);
-  const ofModule = defaults.findLast(([key]) => catalog.module(key, scope.collections) === module);
+  const ofModule = defaults.findLast(
+    ([key]) => module.names.includes(key) || catalog.module(key, scope.collections) === module,
+  );
   const nearer = [...(ofModule ? [ofModule[1]] : []), ...own];
   return [...takenFromGroups(ofGroups, nearer, module), ...nearer];
 }

@@ -55,6 +55,7 @@ export function loadContextAt(place: Place, problems: Problem[]): LoadContext {
     files,
     config,
     cwd,
+    pipCollectionPaths: () => run.project.ansible.pipCollectionPaths(),
     directory,
     importers: place.play?.definition.importers ?? [],
     role: scope.frame?.role,

@@ -1,6 +1,8 @@
 // `meta` tasks, which steer the play and count for nothing in the recap.
+
 import { RunbookError } from '../../data/errors.ts';
 import type { Meta } from '../../playbook/tree.ts';
+import { resetConnection } from '../handoff/tasks.ts';
 import type { Host } from '../run.ts';
 import { HostTask, startTask } from '../task/host-task.ts';
 import { outcomeOf, skippedBy } from '../task/outcome.ts';
@@ -32,17 +34,18 @@ export async function runMeta(
     const outcome = skipping ? skippedBy(skipping) : outcomeOf({ changed: false, msg: meta.directive });
     run.emit({ type: 'result', ...hostTask.describe(outcome), ignored: false, looped: false, silent: !skipping });
     if (!skipping) chosen.push(host);
+    if (meta.directive === 'reset_connection') await resetConnection(hostTask, templar);
   }
   if (chosen.length === 0) return [];
   if (meta.directive !== 'flush_handlers') {
-    applyMeta(meta, chosen, scope, play);
+    await applyMeta(meta, chosen, scope, play);
     return [];
   }
   if (scope.handler) throw new RunbookError('structure', 'a handler cannot flush handlers', meta);
   return flushHandlers(chosen, scope, play);
 }
 
-function applyMeta(meta: Meta, chosen: readonly Host[], { frame }: Scope, play: PlayState): void {
+async function applyMeta(meta: Meta, chosen: readonly Host[], { frame }: Scope, play: PlayState): Promise<void> {
   const { run, batch, ended } = play;
   switch (meta.directive) {
     case 'end_host':
@@ -63,12 +66,12 @@ function applyMeta(meta: Meta, chosen: readonly Host[], { frame }: Scope, play: 
     case 'clear_host_errors':
       // They take part in later plays, but not in the rest of this one.
       for (const host of play.hosts.filter(({ failed }) => failed)) {
-        host.failed = false;
+        host.failed = host.isUnreachable = false;
         ended.add(host);
       }
       break;
     case 'refresh_inventory':
-      run.refreshInventory();
+      await run.refreshInventory();
       break;
     default:
   }

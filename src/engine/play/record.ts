@@ -24,8 +24,8 @@ export async function record(
   const { host, place } = hostTask;
   const { run, scope } = place;
   const { result } = outcome;
-  const status = statusOf(result);
-  const ignored = status === 'failed' && hostTask.ignoresErrors;
+  const status = statusOf(outcome);
+  const ignored = status === 'failed' && (outcome.isUnreachable ? hostTask.ignoresUnreachable : hostTask.ignoresErrors);
   if (status === 'changed') notify(hostTask, play);
   const described = hostTask.describe(looped ? { ...outcome, result: withoutItems(result) } : outcome);
   run.emit({ type: 'result', ...described, ignored, looped, silent: silent && status === 'ok' });
@@ -41,6 +41,13 @@ export async function record(
     return false;
   }
   for (let { frame } = scope; frame; frame = frame.isDependency ? undefined : frame.parent) frame.ran.add(host);
+  if (outcome.isUnreachable && !ignored) {
+    // Neither `rescue` nor `always` runs on it.
+    host.count('unreachable');
+    host.failed = host.isUnreachable = true;
+    play.ended.add(host);
+    return true;
+  }
   if (status === 'failed' && !ignored) {
     host.count(scope.rescued ? 'rescued' : 'failed');
     if (scope.rescued) await prepareRescue(leaf, result, place, recipients);
@@ -92,7 +99,7 @@ export async function spreadFailure(
   if (scope.rescued) return isFatal ? hosts : failed;
   for (const host of failed) host.failed = true;
   const tolerated = await amountOf(definition.maxFailPercentage, templar);
-  const share = (100 * batch.filter((host) => host.failed).length) / batch.length;
+  const share = (100 * batch.filter((host) => host.failed && !host.isUnreachable).length) / batch.length;
   if (!isFatal && (tolerated === undefined || share <= tolerated)) return failed;
   for (const host of batch) host.failed = true;
   if (!isFatal) run.emit({ type: 'no-hosts', reason: 'none-left' });

@@ -100,7 +100,8 @@ async function runTask(task: Task, hosts: Hosts, scope: Scope, play: PlayState):
     (host, emit) => runOnHost(task, new HostTask(play.place(scope, host, task.origin), host, info, emit), body, true),
     async (hostOutcome) => {
       const recipients = isShared ? hosts : [hostOutcome.hostTask.host];
-      if (await record(task, hostOutcome, recipients, play)) failed.push(...recipients);
+      if (await record(task, hostOutcome, recipients, play))
+        failed.push(...(hostOutcome.outcome.isUnreachable ? [hostOutcome.hostTask.host] : recipients));
     },
   );
   return spreadFailure(failed, hosts, scope, play);

@@ -7,9 +7,9 @@ import { isTruthy } from '../../data/python.ts';
 import { withoutLegacy } from '../../playbook/role-paths.ts';
 import type { Filter, Test } from '../../template/api.ts';
 import type { Lookup, Module } from '../module.ts';
+import { PythonExtensions } from '../python/extensions.ts';
+import { type PythonOptions, PythonProcess } from '../python/process.ts';
 import { importExtensions, importLookup, importModule } from './javascript.ts';
-import { PythonExtensions } from './python/extensions.ts';
-import { type PythonOptions, PythonProcess } from './python/process.ts';
 
 type PluginKind = 'filter' | 'test' | 'lookup' | 'module';
 type Kind = PluginKind | 'action';
@@ -27,6 +27,10 @@ const FOLDERS: readonly (readonly [Kind, string, string])[] = [
 
 /** The plugins of roles, collections and playbooks. Of two with one name, the first that was loaded wins. */
 export class Plugins {
+  /** The folders of roles and playbooks, in which Ansible finds plugins of more kinds. */
+  readonly folders = new Set<string>();
+  /** The Python filters and tests that have turned out to work only in Ansible. */
+  readonly needsAnsible = new Set<`${PluginKind} ${string}`>();
   readonly #cwd: string;
   readonly #process: PythonProcess;
   readonly #python: Readonly<Record<'filter' | 'test', PythonExtensions>>;
@@ -34,6 +38,8 @@ export class Plugins {
   readonly #lookups = new Map<string, Lookup>();
   readonly #modules = new Map<string, Module>();
   readonly #loadErrors = new Map<`${PluginKind} ${string}`, string>();
+  /** The modules and lookups that only Ansible can run. */
+  readonly #foreign = new Set<`${PluginKind} ${string}`>();
   readonly #loads = new Map<string, Promise<void>>();
   #latestLoad: Promise<unknown> = Promise.resolve();
 
@@ -48,6 +54,7 @@ export class Plugins {
 
   /** Reads the folder of a role or a playbook; or, given its name, of a collection. */
   async load(folder: string, collection?: string): Promise<void> {
+    if (!collection) this.folders.add(resolve(this.#cwd, folder));
     await Promise.all(
       FOLDERS.map(([kind, inRole, inCollection]) =>
         this.#loadOnce(kind, join(folder, collection ? inCollection : inRole), collection),
@@ -76,6 +83,13 @@ export class Plugins {
 
   findModule(name: string): Module | undefined {
     return this.#modules.get(withoutLegacy(name));
+  }
+
+  /** True if the project's own plugin of that name is not written in JavaScript. */
+  isForeign(kind: PluginKind, written: string): boolean {
+    const name = withoutLegacy(written);
+    if (kind === 'filter' || kind === 'test') return !this.#extensions[kind].has(name) && this.#python[kind].has(name);
+    return this.#foreign.has(`${kind} ${name}`) && !(kind === 'module' ? this.#modules : this.#lookups).has(name);
   }
 
   /** Why a plugin that exists cannot be used. Undefined if no file has that name. */
@@ -122,9 +136,9 @@ export class Plugins {
     const usedAs = kind === 'lookup' ? kind : 'module';
     const cannotLoad = (text: string) => this.#loadErrors.set(`${usedAs} ${name}`, text);
     if (language !== 'JavaScript' || kind === 'action') {
+      this.#foreign.add(`${usedAs} ${name}`);
       const what = `${language === 'Python' ? 'a Python' : 'a standalone'} ${kind === 'action' ? 'action plugin' : kind}`;
-      if (!this.explainMissing(usedAs, name))
-        cannotLoad(`${path} is ${what}, which runbook does not run; write it as a JavaScript ${usedAs}`);
+      if (!this.explainMissing(usedAs, name)) cannotLoad(`${path} is ${what}, which only Ansible can run`);
       return;
     }
     try {

@@ -1,4 +1,5 @@
 // Goes through playbooks without running them, following the includes whose names are written out.
+
 import { basename } from 'node:path';
 import { type Problem, RunbookError, unlessBug } from '../../data/errors.ts';
 import { DictNode, ListNode, literalValue, type SourceNode } from '../../data/node.ts';
@@ -9,6 +10,7 @@ import { isLiteral } from '../../playbook/load-context.ts';
 import { findVarsFile, missingVarsFile } from '../../playbook/project-files.ts';
 import { oneOrMany } from '../../playbook/shapes.ts';
 import type { Include, Loop, Play, Playbook, Setting, Step, Task } from '../../playbook/tree.ts';
+import { refusalOf, remoteHandOff } from '../handoff/tasks.ts';
 import { withoutSourceLine } from '../masking/no-log.ts';
 import type { Module } from '../module.ts';
 import { loadIncluded, registerRoles, scopeInside } from '../play/loading.ts';
@@ -17,7 +19,6 @@ import { hasName, isSelected, selectHosts } from '../play/selection.ts';
 import type { PlayState } from '../play/state.ts';
 import { isRunnable, type Runnable, walk } from '../play/walk.ts';
 import type { Run } from '../run.ts';
-import { refusalAt } from '../task/connection.ts';
 import { type Place, templarAt } from '../variables/place.ts';
 import { enter, type Scope } from '../variables/scope.ts';
 import { checkStep } from './steps.ts';
@@ -138,17 +139,20 @@ class Preflight {
     if (step.kind === 'meta') this.#mayHaveEnded ||= step.directive.startsWith('end_');
     if (step.kind === 'include') await this.#follow(step, outer, place, runs, play);
     if (step.kind !== 'task') return;
-    if (module && !module.runsOnController) await this.#checkConnections(place, isFatal, play);
+    if (module && !module.runsOnController) await this.#checkConnections(module, place, isFatal, play);
     this.#mayHaveWritten ||= module?.freeForm === 'cmd';
     this.#earlier.push(step);
   }
 
-  async #checkConnections(place: Place, isFatal: boolean, { hosts }: PlayState): Promise<void> {
+  async #checkConnections(module: Module, place: Place, isFatal: boolean, { hosts }: PlayState): Promise<void> {
     const delegate = place.scope.settings.get('delegate_to');
     if (delegate && !isLiteral(delegate)) return;
-    for (const host of hosts) {
+    const { thorough } = this.#options;
+    for (const host of hosts.length === 0 && thorough ? [this.#run.host('localhost')] : hosts) {
       const at = { ...place, host };
-      const refusal = await refusalAt(at, templarAt(at), delegate && str(delegate.value)).catch(unlessBug);
+      const remote = await remoteHandOff(at, templarAt(at), delegate && str(delegate.value), thorough).catch(unlessBug);
+      const refusal = remote && (await refusalOf(remote, module, at));
+      if (remote && !refusal) this.#run.options.onHandOff?.(remote, at);
       if (!refusal || this.#wasMentioned('ansible_connection') || this.#wasMentioned('ansible_become')) continue;
       // Once a host is enough: every later task on it would say the same.
       if (!this.#followed.has(`${refusal.message} ${isFatal}`)) this.findings.add(refusal, isFatal);

@@ -1,4 +1,5 @@
 // What is wrong with one step, as far as can be seen without running it.
+
 import { type Problem, RunbookError } from '../../data/errors.ts';
 import { DictNode, ListNode, ScalarNode, type SourceNode } from '../../data/node.ts';
 import { str } from '../../data/python.ts';
@@ -11,12 +12,21 @@ import type { Path } from '../arguments/normalize.ts';
 import { isUnrendered } from '../arguments/render.ts';
 import { validateArguments } from '../arguments/validate.ts';
 import { locate, writtenArguments } from '../arguments/written.ts';
+import { missing } from '../handoff/names.ts';
+import { moduleHandOff, remainingProblems } from '../handoff/tasks.ts';
 import type { Module } from '../module.ts';
 import type { Runnable } from '../play/walk.ts';
 import { findModule } from '../task/invoke.ts';
 import { amountOf, flagOf, type Reader } from '../variables/keywords.ts';
-import { collectionFinder, type Place, templarAt } from '../variables/place.ts';
-import { findingsOf, type InspectedTemplate, inspectNode, type TemplateFinding, templatesIn } from './templates.ts';
+import { type Place, templarAt } from '../variables/place.ts';
+import {
+  checkName,
+  findingsOf,
+  type InspectedTemplate,
+  inspectNode,
+  type TemplateFinding,
+  templatesIn,
+} from './templates.ts';
 
 const FLAGS: readonly Setting[] = [
   'any_errors_fatal',
@@ -25,6 +35,7 @@ const FLAGS: readonly Setting[] = [
   'delegate_facts',
   'diff',
   'ignore_errors',
+  'ignore_unreachable',
   'no_log',
   'run_once',
 ];
@@ -113,10 +124,8 @@ async function checkLoop({ source, lookup }: Loop, check: StepCheck): Promise<vo
     const hint = source instanceof DictNode ? 'use `with_dict`' : `for a variable, write "{{ ${str(source.value)} }}"`;
     return check.add({ code: 'argument', message: '`loop` needs a list', origin: source.origin, hint });
   }
-  const { catalog } = check.place.run.project;
-  const name = str(lookup.value);
-  if (!catalog.has('lookup', name)) await catalog.loadCollectionsFor(name, [], collectionFinder(check.place));
-  if (!catalog.has('lookup', name)) check.add(catalog.missing('lookup', name, lookup.origin));
+  const problem = await checkName('lookup', str(lookup.value), check.place, lookup.origin);
+  if (problem) check.add(problem);
 }
 
 async function checkTask(task: Task, check: StepCheck): Promise<Module | undefined> {
@@ -129,13 +138,16 @@ async function checkTask(task: Task, check: StepCheck): Promise<Module | undefin
   const name = str(task.action.value);
   const module = await findModule(name, place);
   if (!module) {
-    check.add(catalog.missing('module', name, task.action.origin));
+    check.add(await missing('module', name, place, task.action.origin));
     return undefined;
   }
   try {
     const written = writtenArguments(task, module, place.scope, catalog);
     for (const layer of written) await checkTemplatesOf(layer, module, check);
-    for (const problem of checkWrittenArguments(task, module, written, place)) check.add(problem);
+    const problems = checkWrittenArguments(task, module, written, place);
+    const handOff = await moduleHandOff(module, problems, place);
+    if (handOff) place.run.options.onHandOff?.(handOff, place);
+    for (const problem of remainingProblems(problems, handOff, place)) check.add(problem);
   } catch (error) {
     if (!(error instanceof RunbookError)) throw error;
     check.add(error);

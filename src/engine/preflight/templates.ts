@@ -1,10 +1,12 @@
 // Finds templates that do not parse, and filters, tests and lookups that we lack.
+
 import type { Problem } from '../../data/errors.ts';
 import { DictNode, ListNode, type SourceNode } from '../../data/node.ts';
 import type { Origin } from '../../data/origin.ts';
 import { holdsTemplate } from '../../playbook/load-context.ts';
 import { isText } from '../../playbook/shapes.ts';
 import { type Inspection, inspectCondition, inspectTemplate } from '../../template/inspect.ts';
+import { missing } from '../handoff/names.ts';
 import { collectionFinder, type Place } from '../variables/place.ts';
 
 export interface TemplateFinding {
@@ -39,13 +41,23 @@ export async function findingsOf(
     const { message, hint, offset } = error;
     return [{ problem: { code: 'template-syntax', message, hint, origin: originOf(offset) }, isReached: true }];
   }
-  const { catalog } = place.run.project;
   const findings: TemplateFinding[] = [];
   for (const { kind, name, offset, certain } of uses) {
-    if (catalog.has(kind, name)) continue;
-    await catalog.loadCollectionsFor(name, [], collectionFinder(place));
-    if (catalog.has(kind, name)) continue;
-    findings.push({ problem: catalog.missing(kind, name, originOf(offset)), isReached: certain });
+    const { catalog } = place.run.project;
+    if (kind !== 'lookup' && !name.includes('.') && catalog.has(kind, name)) continue;
+    const problem = await checkName(kind, name, place, originOf(offset));
+    if (problem) findings.push({ problem, isReached: certain });
   }
   return findings;
+}
+
+/** Undefined if runbook, a plugin or Ansible has it. */
+export async function checkName(kind: 'filter' | 'test' | 'lookup', name: string, place: Place, origin: Origin) {
+  const { project, options } = place.run;
+  const { catalog, ansible, ansibleNames } = project;
+  if (!catalog.has(kind, name)) await catalog.loadCollectionsFor(name, [], collectionFinder(place));
+  if (catalog.has(kind, name) && !(catalog.plugins.isForeign(kind, name) && ansible.isAvailable)) return undefined;
+  if (!(await ansibleNames.resolve(kind, name, place)).name) return missing(kind, name, place, origin);
+  options.onHandOff?.({ kind, name }, place);
+  return undefined;
 }

@@ -16,6 +16,7 @@ function bindingsOf(variables: Dict, { trusted }: Outcome): Map<string, Binding>
 
 export function variablesSetBy(effect: Effect, outcome: Outcome): ReadonlyMap<string, Binding> {
   if (effect.type === 'set-facts') return bindingsOf(effect.variables, outcome);
+  if (effect.type === 'gather-facts') return new Map(Array.from(effect.facts, ([name, read]) => [name, read()]));
   return effect.type === 'include-vars' ? effect.variables : NONE;
 }
 
@@ -48,6 +49,7 @@ export function applyEffects(outcome: Outcome, hosts: readonly Host[], run: Run)
         run.ended = true;
         break;
       case 'show-result':
+      case 'unreachable':
         break;
     }
   }

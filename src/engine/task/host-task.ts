@@ -1,10 +1,12 @@
 // A task, or one item of its loop, on one host: the keywords that apply there, and the events that report it.
+
 import type { Problem } from '../../data/errors.ts';
 import { literalValue } from '../../data/node.ts';
 import { str } from '../../data/python.ts';
 import type { Value } from '../../data/value.ts';
 import type { Templar } from '../../template/api.ts';
 import type { Listener, TaskInfo } from '../events.ts';
+import type { HandOff } from '../handoff/names.ts';
 import { censorProblem, censorResult } from '../masking/no-log.ts';
 import { withRoleName } from '../play/selection.ts';
 import type { Runnable } from '../play/walk.ts';
@@ -22,6 +24,9 @@ export class HostTask {
   delegate: string | undefined;
   showsDiff = false;
   ignoresErrors = false;
+  ignoresUnreachable = false;
+  /** Why Ansible has run it, if it has. */
+  handOff: HandOff | undefined;
   /** What `notify` names. For a loop, that of every item that ran. */
   notifications: string[] = [];
   /** Stays on if the keyword cannot be evaluated, so that a mistake there shows no secret. */
@@ -48,6 +53,7 @@ export class HostTask {
   async readKeywords(templar: Templar): Promise<void> {
     const { scope, run } = this.place;
     this.delegate = (await settingOf(scope, 'delegate_to', textOf, templar)) || undefined;
+    this.ignoresUnreachable = (await settingOf(scope, 'ignore_unreachable', flagOf, templar)) ?? false;
     this.showsDiff = (await settingOf(scope, 'diff', flagOf, templar)) ?? run.diffMode;
     this.notifications = (await settingOf(scope, 'notify', textsOf, templar)) ?? [];
   }
@@ -65,24 +71,31 @@ export class HostTask {
   }
 
   /** The parts that item and result events share. */
-  describe({ result, effects, problem: known, summary }: Outcome) {
-    const { task, delegate, isNoLog: isCensored } = this;
-    const status = statusOf(result);
-    const problem = status === 'failed' ? this.#problemOf(known, result.get('msg')) : undefined;
+  describe(outcome: Outcome) {
+    const { result, effects, problem: known, summary, isUnreachable } = outcome;
+    const { task, delegate, isNoLog, handOff } = this;
+    const status = statusOf(outcome);
+    const problem = status === 'failed' ? this.#problemOf(known, result.get('msg'), isUnreachable) : undefined;
     return {
       task,
       host: this.host.name,
       delegate,
       status,
-      result: isCensored ? censorResult(result) : result,
-      show: !isCensored && effects.some((effect) => effect.type === 'show-result'),
-      diff: this.showsDiff && !isCensored ? result.get('diff') : undefined,
-      problem: problem && isCensored ? censorProblem(problem, result, summary) : problem,
+      unreachable: isUnreachable,
+      handedOver: handOff && `${handOff.kind} ${handOff.name}`,
+      result: isNoLog ? censorResult(result) : result,
+      show: !isNoLog && effects.some((effect) => effect.type === 'show-result'),
+      diff: this.showsDiff && !isNoLog ? result.get('diff') : undefined,
+      problem: problem && isNoLog ? censorProblem(problem, result, summary) : problem,
     };
   }
 
-  #problemOf(known: Problem | undefined, msg: Value | undefined): Problem {
-    const { code = 'failed', message = str(msg ?? '') || 'the task failed', hint } = known ?? {};
+  #problemOf(known: Problem | undefined, msg: Value | undefined, isUnreachable = false): Problem {
+    const {
+      code = isUnreachable ? 'connection' : 'failed',
+      message = str(msg ?? '') || 'the task failed',
+      hint,
+    } = known ?? {};
     return { code, message, hint, origin: known?.origin ?? this.task.origin };
   }
 }

@@ -1,4 +1,5 @@
 // One call of a module: its context, its time limit, and the keys that every result has.
+
 import { problemError, RunbookError } from '../../data/errors.ts';
 import type { Environment } from '../../data/files.ts';
 import { DictNode, type SourceNode } from '../../data/node.ts';
@@ -11,10 +12,13 @@ import { startTimer } from '../../system/cancellation.ts';
 import type { Templar } from '../../template/api.ts';
 import { OMIT } from '../../template/markers.ts';
 import { type Arguments, renderArguments } from '../arguments/render.ts';
+import { missing } from '../handoff/names.ts';
+import type { TaskCall } from '../handoff/tasks.ts';
+import { moduleHandOff, refusalOf, remainingProblems, remoteHandOff, runInAnsible } from '../handoff/tasks.ts';
+import type { AnsibleRunner } from '../module.ts';
 import { type Effect, type Module, type ModuleContext, ModuleFailure } from '../module.ts';
 import { amountOf, flagOf, settingOf } from '../variables/keywords.ts';
 import { collectionFinder, type Place, taskContext } from '../variables/place.ts';
-import { refusalAt } from './connection.ts';
 import type { HostTask } from './host-task.ts';
 import { jobs } from './jobs.ts';
 import { amend, failureFrom, failureOf, type Outcome, outcomeOf } from './outcome.ts';
@@ -22,13 +26,15 @@ import { amend, failureFrom, failureOf, type Outcome, outcomeOf } from './outcom
 /** The part of a module's context that all its attempts share. */
 type Prepared = Omit<ModuleContext, 'request' | 'summarize'>;
 
+/** One of runbook's, a plugin's, or Ansible's. As in Ansible, the project's own Python hides a built-in module. */
 export async function findModule(name: string, place: Place): Promise<Module | undefined> {
-  const { catalog } = place.run.project;
+  const { catalog, ansibleNames } = place.run.project;
   const { collections } = place.scope;
   const known = catalog.module(name, collections);
-  if (known) return known;
+  if (known && !catalog.plugins.isForeign('module', name)) return known;
+  if (known) return (await ansibleNames.module(name, place, () => undefined)) ?? known;
   await catalog.loadCollectionsFor(name, collections, collectionFinder(place));
-  return catalog.module(name, collections);
+  return catalog.module(name, collections) ?? ansibleNames.module(name, place, (other) => catalog.module(other, []));
 }
 
 /** Renders all that the call needs, once, however often `until` repeats it. */
@@ -37,16 +43,19 @@ export async function prepareCall(task: Task, hostTask: HostTask, templar: Templ
   const { run, scope } = place;
   const name = str(await templar.render(task.action));
   const module = await findModule(name, place);
-  if (!module) throw problemError(run.project.catalog.missing('module', name, task.action.origin));
-  const refusal = module.runsOnController ? undefined : await refusalAt(place, templar, hostTask.delegate);
+  if (!module) throw problemError(await missing('module', name, place, task.action.origin));
+  const remote = module.runsOnController ? undefined : await remoteHandOff(place, templar, hostTask.delegate);
+  const refusal = remote && (await refusalOf(remote, module, place));
   if (refusal) throw problemError(refusal);
 
   const rendered = await renderArguments(task, module, place, templar);
-  const [problem, ...others] = rendered.problems;
+  const handOff = remote ?? (await moduleHandOff(module, rendered.problems, place));
+  const [problem, ...others] = remainingProblems(rendered.problems, handOff, place);
   if (problem) return async () => failureOf(problem, ...others);
 
+  const environment = await environmentAt(place, templar);
   // V8 is slow to add keys after a spread, and then slow to read the result, so the hot paths avoid that form.
-  const context: Prepared = Object.assign(taskContext(place, templar, await environmentAt(place, templar)), {
+  const context: Prepared = Object.assign(taskContext(place, templar, environment && { ...run.env, ...environment }), {
     host: hostTask.host.name,
     checkMode: (await settingOf(scope, 'check_mode', flagOf, templar)) ?? run.options.checkMode ?? false,
     diffMode: hostTask.showsDiff,
@@ -55,21 +64,37 @@ export async function prepareCall(task: Task, hostTask: HostTask, templar: Templ
     prompt: async (question, { echo }) => run.options.prompt?.(question, echo, run.signal),
     warn: (message) => hostTask.warn(message),
   } satisfies Partial<Prepared>);
-  if (context.checkMode && !module.supportsCheckMode) {
+  if (context.checkMode && !module.supportsCheckMode && !handOff) {
     const msg = `\`${name}\` does not support check mode`;
     return async () => outcomeOf({ changed: false, skipped: true, msg, failed: false });
   }
-  const call = (signal: AbortSignal): Promise<Outcome> => callModule(module, rendered, context, signal);
   const timeout = (await settingOf(scope, 'timeout', amountOf, templar)) ?? run.project.config.taskTimeout;
   const asyncLimit = (await amountOf(task.async, templar)) ?? 0;
-  if (asyncLimit <= 0) return () => withinLimit(timeout, run.signal, call, 'timeout');
+  const poll = asyncLimit > 0 ? await amountOf(task.poll, templar) : undefined;
+  // A job on another host must outlive its connection, so Ansible starts and polls it.
+  const job = remote && asyncLimit > 0 ? { async: Math.ceil(asyncLimit), poll } : undefined;
+  hostTask.handOff = handOff;
+  const { trusted } = rendered;
+  const runner = handOff
+    ? handedOver(module, rendered, { handOff, hostTask, environment: environment ?? {}, trusted, job })
+    : module;
+  const call = (signal: AbortSignal): Promise<Outcome> => callModule(runner, rendered, context, signal);
+  if (asyncLimit <= 0 || job) return () => withinLimit(timeout, run.signal, call, 'timeout');
   if (module.runsOnController) throw new RunbookError('argument', `\`${name}\` cannot run with \`async\``, task.async);
-  const waits = (await amountOf(task.poll, templar)) !== 0;
-  return () => runAsJob(withinLimit(asyncLimit, run.signal, call, 'async'), waits, place);
+  return () => runAsJob(withinLimit(asyncLimit, run.signal, call, 'async'), poll !== 0, place);
+}
+
+function handedOver(module: Module, { given }: Arguments, call: TaskCall): Pick<Module, 'run' | 'summarize'> {
+  return {
+    run(args, context) {
+      const run: AnsibleRunner = (name, options) => runInAnsible(name, options, call, context);
+      return module.handOver?.(args, given, context, run) ?? run(module.names[0], given);
+    },
+  };
 }
 
 async function callModule(
-  module: Module,
+  module: Pick<Module, 'run' | 'summarize'>,
   { args, trusted }: Arguments,
   context: Prepared,
   signal: AbortSignal,
@@ -92,7 +117,15 @@ async function callModule(
       signal,
       warn,
     });
-    return { result: completed(toValue(result), warnings), effects, trusted, summary };
+    const isUnreachable = effects.some(({ type }) => type === 'unreachable');
+    return {
+      result: completed(toValue(result), warnings),
+      effects,
+      trusted,
+      summary,
+      isUnreachable,
+      isFinal: isUnreachable,
+    };
   } catch (error) {
     if (error instanceof RunbookError) summary ??= module.summarize?.(error, args);
     if (!(error instanceof ModuleFailure)) return { ...failureFrom(error, signal), summary };
@@ -153,10 +186,10 @@ async function runAsJob(work: Promise<Outcome>, waits: boolean, { run }: Place):
   return waits ? amend(await work, job) : outcomeOf({ failed: false, ...job, changed: true });
 }
 
-/** The `environment` keywords around a task, on top of the run's environment. */
-async function environmentAt({ run, scope }: Place, templar: Templar): Promise<Environment> {
-  if (scope.environment.length === 0) return run.env;
-  const environment = { ...run.env };
+/** What the `environment` keywords around a task set. Undefined if there are none. */
+async function environmentAt({ run, scope }: Place, templar: Templar): Promise<Environment | undefined> {
+  if (scope.environment.length === 0) return undefined;
+  const environment: Record<string, string> = {};
   for (const node of scope.environment.flatMap(byEntry)) {
     const value = await renderUnlessAwaitingFacts(node, templar);
     for (const part of isList(value) ? value : [value]) {

@@ -2,7 +2,7 @@
 
 import { RunbookError } from '../../data/errors.ts';
 import { mapInOrder } from '../../data/maybe.ts';
-import { DictNode, ListNode, ScalarNode, type SourceNode } from '../../data/node.ts';
+import { DictNode, ListNode, literalValue, ScalarNode, type SourceNode } from '../../data/node.ts';
 import { toValue } from '../../data/plain.ts';
 import { repr, str, typeName } from '../../data/python.ts';
 import { isDict, isList, type List, type Value } from '../../data/value.ts';
@@ -64,7 +64,8 @@ async function lookedUp({ source, lookup }: Loop, name: string, templar: Templar
     const skipsUndefined = run.project.catalog.lookup(name)?.skipsUndefined;
     const rendered = await templar.renderTracked(skipsUndefined ? await definedPart(source, templar) : source);
     const terms = plainOf(rendered);
-    const found = await templar.host.lookup(name, isList(terms) ? terms : [terms], new Map(), templar);
+    const isAuthored = (text: string) => rendered instanceof Trusted || stringsIn(literalValue(source)).includes(text);
+    const found = await templar.host.lookup(name, isList(terms) ? terms : [terms], new Map(), templar, isAuthored);
     const values = found.map(requireDefined);
     const authored = new Set(rendered instanceof Trusted ? stringsIn(terms) : []);
     return { values, isTrusted: (item) => stringsIn(item).every((text) => authored.has(text)) };

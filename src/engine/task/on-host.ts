@@ -104,6 +104,7 @@ async function runLoop(
   const parts: { hostTask: HostTask; outcome: Outcome }[] = [];
   whole.isNoLog = false;
   whole.ignoresErrors = true;
+  whole.ignoresUnreachable = true;
 
   for (let index = 0; index < total; index += 1) {
     if (index > 0 && items.pauseSeconds > 0) await sleep(items.pauseSeconds * 1000, run.signal);
@@ -127,8 +128,10 @@ async function runLoop(
     if (outcome.effects.some(({ type }) => type !== 'show-result')) parts.push({ hostTask, outcome });
     whole.isNoLog ||= hostTask.isNoLog;
     whole.notifications.push(...hostTask.notifications);
+    whole.handOff ??= hostTask.handOff;
+    if (outcome.isUnreachable) whole.ignoresUnreachable &&= hostTask.ignoresUnreachable;
     if (isFailure(outcome.result)) whole.ignoresErrors &&= hostTask.ignoresErrors;
-    if (announcesItems || statusOf(outcome.result) !== 'ok') {
+    if (announcesItems || statusOf(outcome) !== 'ok') {
       emit({ type: 'item', ...hostTask.describe(outcome), label: hostTask.isNoLog ? null : label, index, total });
     }
     if (stops) break;
@@ -160,6 +163,7 @@ class LoopResults {
   #skipped = true;
   #changed = false;
   #failure: Outcome | undefined;
+  #isUnreachable: true | undefined;
 
   constructor(keepsResults: boolean) {
     this.#results = keepsResults ? [] : undefined;
@@ -171,6 +175,7 @@ class LoopResults {
     this.#count += 1;
     this.#skipped &&= has(result, 'skipped');
     this.#changed ||= has(result, 'changed');
+    if (outcome.isUnreachable) this.#isUnreachable = true;
     if (isFailure(result)) this.#failure ??= outcome;
   }
 
@@ -181,7 +186,14 @@ class LoopResults {
     }
     const [failure, skipped, changed] = [this.#failure, this.#skipped, this.#changed];
     const msg = failure ? 'One or more items failed' : skipped ? 'All items skipped' : 'All items completed';
-    const summed = outcomeOf({ results, skipped, failed: failure && true, msg, changed });
-    return { ...summed, problem: failure?.problem, summary: failure?.summary };
+    const summed = outcomeOf({
+      results,
+      skipped,
+      failed: failure && true,
+      unreachable: this.#isUnreachable,
+      msg,
+      changed,
+    });
+    return { ...summed, isUnreachable: this.#isUnreachable, problem: failure?.problem, summary: failure?.summary };
   }
 }

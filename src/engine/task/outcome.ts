@@ -18,6 +18,7 @@ export interface Outcome {
   readonly summary?: string | undefined;
   /** `failed_when` and `until` do not apply to it. */
   readonly isFinal?: boolean | undefined;
+  readonly isUnreachable?: boolean | undefined;
 }
 
 export const outcomeOf = (result: LooseObject): Outcome => ({ result: toValue(result), effects: [] });
@@ -28,8 +29,8 @@ export const has = (result: Dict, flag: string): boolean => isTruthy(result.get(
 export const isFailure = (result: Dict): boolean =>
   has(result, result.has('failed_when_result') ? 'failed_when_result' : 'failed');
 
-export function statusOf(result: Dict): Status {
-  if (isFailure(result)) return 'failed';
+export function statusOf({ result, isUnreachable }: Outcome): Status {
+  if (isUnreachable || isFailure(result)) return 'failed';
   if (has(result, 'skipped')) return 'skipped';
   return has(result, 'changed') ? 'changed' : 'ok';
 }

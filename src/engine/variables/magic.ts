@@ -97,7 +97,7 @@ const MAGIC = table({
   ansible_role_names: (place) =>
     place.play && [...new Set([...(dependentRoleNames(place) ?? []), ...(playRoleNames(place) ?? [])])],
   ansible_version: version,
-  ansible_playbook_python: () => 'python3',
+  ansible_playbook_python: ({ run }) => run.project.ansible.python,
   ansible_config_file: ({ run }) => run.project.config.file ?? null,
   ansible_check_mode: ({ run }) => run.options.checkMode ?? false,
   ansible_diff_mode: ({ run }) => run.diffMode,

@@ -2,7 +2,6 @@
 
 import { existsSync } from 'node:fs';
 import { dirname, isAbsolute, resolve } from 'node:path';
-import { problemError } from '../../data/errors.ts';
 import { expandPath } from '../../data/files.ts';
 import { attempt, chain, type MaybePromise } from '../../data/maybe.ts';
 import type { Origin } from '../../data/origin.ts';
@@ -10,9 +9,10 @@ import { toValue } from '../../data/plain.ts';
 import type { List } from '../../data/value.ts';
 import { findCollection } from '../../playbook/role-paths.ts';
 import { explained } from '../../system/errors.ts';
-import type { Templar, TemplateHost, Variables } from '../../template/api.ts';
+import type { IsAuthored, Templar, TemplateHost, Test, Variables } from '../../template/api.ts';
 import { createTemplar } from '../../template/templar.ts';
 import type { CollectionFinder } from '../catalog.ts';
+import { ansibleExtension, ansibleLookup, findPluginExtension } from '../handoff/templates.ts';
 import type { Lookup, TaskContext } from '../module.ts';
 import type { PlayState } from '../play/state.ts';
 import type { Host, Run } from '../run.ts';
@@ -67,18 +67,23 @@ export const collectionFinder =
 
 export function templarAt(place: Place): Templar {
   const { run } = place;
-  const { catalog, config, files } = run.project;
-  const { plugins } = catalog;
+  const { config, files, ansible, ansibleNames } = run.project;
   const host: TemplateHost = {
     variables: variablesAt(place),
     native: config.native,
     keptAsText: run.keptAsText,
     directory: place.directory,
     environment: run.env,
-    findFilter: (name) => catalog.extension('filter', name, (at) => plugins.findFilter(at), collectionFinder(place)),
-    findTest: (name) => catalog.extension('test', name, (at) => plugins.findTest(at), collectionFinder(place)),
-    lookup: (name, terms, keywords, templar) =>
-      chain(findLookup(name, place), (lookup) => runLookup(lookup, terms, keywords, taskContext(place, templar))),
+    signal: run.signal,
+    findFilter: (name) => findPluginExtension('filter', name, place),
+    findTest: (name) => findPluginExtension('test', name, place) as Test | undefined,
+    hasAnsible: () => ansible.isAvailable,
+    findInAnsible: (kind, name) => (ansible.isAvailable ? ansibleExtension(kind, name, place) : undefined),
+    existsInAnsible: async (kind, name) => (await ansibleNames.resolve(kind, name, place)).name !== undefined,
+    lookup: (name, terms, keywords, templar, isAuthored) =>
+      chain(findLookup(name, place, isAuthored), (lookup) =>
+        runLookup(lookup, terms, keywords, taskContext(place, templar)),
+      ),
     decrypt: (ciphertext, origin) => files.decrypt(ciphertext, origin).toString(),
     cameFromVault: (text) => files.cameFromVault(text),
     addSecret: run.secrets.add,
@@ -87,16 +92,13 @@ export function templarAt(place: Place): Templar {
   return createTemplar(host);
 }
 
-function findLookup(name: string, place: Place): MaybePromise<Lookup> {
-  const { catalog } = place.run.project;
-  return (
-    catalog.lookup(name) ??
-    catalog.loadCollectionsFor(name, [], collectionFinder(place)).then(() => {
-      const lookup = catalog.lookup(name);
-      if (lookup) return lookup;
-      throw problemError(catalog.missing('lookup', name));
-    })
-  );
+function findLookup(name: string, place: Place, isAuthored: IsAuthored | undefined): MaybePromise<Lookup> {
+  const { catalog, ansible } = place.run.project;
+  const known = catalog.lookup(name);
+  if (known && !(catalog.plugins.isForeign('lookup', name) && ansible.isAvailable)) return known;
+  return catalog
+    .loadCollectionsFor(name, [], collectionFinder(place))
+    .then(() => (!known && catalog.lookup(name)) || ansibleLookup(name, place, isAuthored));
 }
 
 function runLookup(lookup: Lookup, ...call: Parameters<Lookup['run']>): MaybePromise<List> {

@@ -1,12 +1,18 @@
 // Loads the inventory that the `-i` arguments name, and gives the hosts of a pattern and the variables of a host.
+
 import { existsSync } from 'node:fs';
 import { dirname, extname, join, resolve } from 'node:path';
-import { RunbookError, type Warn } from '../../data/errors.ts';
+import type { Problem } from '../../data/errors.ts';
+import { problemError, type Warn } from '../../data/errors.ts';
 import { type Environment, expandPath, isDirectory, isFile, listDirectory } from '../../data/files.ts';
-import { type Source, significantLines } from '../../data/origin.ts';
+import type { MaybePromise } from '../../data/maybe.ts';
+import { chain, mapInOrder } from '../../data/maybe.ts';
+import { ScalarNode } from '../../data/node.ts';
+import { Origin, type Source, significantLines } from '../../data/origin.ts';
 import { compareText } from '../../data/python.ts';
 import { readYaml } from '../../data/yaml/read.ts';
 import { isProgram } from '../../system/process.ts';
+import type { Binding } from '../../template/api.ts';
 import type { Layer } from './graph.ts';
 import { Graph, splitPort } from './graph.ts';
 import { readIniInventory } from './ini.ts';
@@ -19,28 +25,60 @@ interface InventoryOptions {
   /** Decrypts the file if it is a vault. */
   readonly readFile: (path: string) => Source;
   readonly warn: Warn;
+  readonly readPlugin?: PluginReader;
 }
+
+export interface PluginGroup {
+  readonly name: string;
+  readonly variables: Layer;
+  readonly hosts: readonly string[];
+  readonly children: readonly string[];
+  readonly priority: number;
+}
+
+/**
+ * Gives what the last of `sources` adds to the inventory. The others are those since the last call, on which a plugin
+ * may build. `refusal` is what to say if there is no way to run the plugin.
+ */
+export type PluginReader = (
+  sources: readonly string[],
+  refusal: Problem,
+) => Promise<{ readonly hosts: ReadonlyMap<string, Layer>; readonly groups: readonly PluginGroup[] }>;
 
 const IGNORED =
   /^\.|^(?:host_vars|group_vars|vars_plugins)$|(?:~|\.(?:pyc|pyo|swp|bak|rpm|md|txt|rst|orig|cfg|retry))$/;
 
-export function loadInventory(given: readonly string[], options: InventoryOptions): Inventory {
+/** It waits only if a source needs a plugin. */
+export function loadInventory(given: readonly string[], options: InventoryOptions): MaybePromise<Inventory> {
   const graph = new Graph();
-  const sources: string[] = [];
-  const directories: string[] = [];
-  for (const source of given.filter(Boolean)) {
+  const sources = given.filter(Boolean).map((source) => {
     const path = resolve(options.cwd, expandPath(source, options.env));
-    const isList = source.includes(',') && !existsSync(path);
-    sources.push(isList ? source : path);
-    if (isList) readHostList(source, graph);
-    else {
-      readPath(path, graph, options);
-      directories.push(isDirectory(path) ? path : dirname(path));
-    }
-  }
-  graph.reconcile();
-  return new Inventory(graph, { sources, directories, files: new VariableFiles(options.readFile, options.warn) });
+    return source.includes(',') && !existsSync(path) ? { source, isList: true } : { source: path, isList: false };
+  });
+  const files = sources.flatMap((each) =>
+    each.isList ? each : filesOfSource(each.source).map((source) => ({ source, isList: false })),
+  );
+  const unseenByPlugins: string[] = [];
+  const read = mapInOrder(files, ({ source, isList }) => {
+    unseenByPlugins.push(source);
+    if (isList) return readHostList(source, graph);
+    const refusal = readFile(source, graph, options);
+    return refusal && readPluginSource(unseenByPlugins.splice(0), refusal, graph, options);
+  });
+  return chain(read, () => {
+    graph.reconcile();
+    const directories = sources
+      .filter(({ isList }) => !isList)
+      .map(({ source }) => (isDirectory(source) ? source : dirname(source)));
+    const variableFiles = new VariableFiles(options.readFile, options.warn);
+    return new Inventory(graph, { sources: sources.map(({ source }) => source), directories, files: variableFiles });
+  });
 }
+
+const filesOfSource = (path: string): string[] =>
+  isDirectory(path)
+    ? listDirectory(path).flatMap((name) => (IGNORED.test(name) ? [] : filesOfSource(join(path, name))))
+    : [path];
 
 function readHostList(list: string, graph: Graph): void {
   for (const item of list.split(',')) {
@@ -49,18 +87,30 @@ function readHostList(list: string, graph: Graph): void {
   }
 }
 
-function readPath(path: string, graph: Graph, options: InventoryOptions): void {
-  if (isDirectory(path)) {
-    for (const name of listDirectory(path)) if (!IGNORED.test(name)) readPath(join(path, name), graph, options);
-  } else if (!existsSync(path)) {
+/** Gives a problem, and reads nothing, if the file needs one of Ansible's plugins. */
+function readFile(path: string, graph: Graph, options: InventoryOptions): Problem | undefined {
+  if (!existsSync(path)) {
     options.warn({ code: 'not-found', message: `the inventory ${path} does not exist, and is ignored` });
   } else if (isProgram(path)) readScriptInventory(path, graph, options.env, options.cwd);
   else if (extname(path) === '.toml') {
-    throw new RunbookError('unsupported', `${path}: TOML inventories are not supported`, { hint: 'use YAML or INI' });
+    return { code: 'unsupported', message: `${path}: TOML inventories are not supported`, hint: 'use YAML or INI' };
   } else {
     const source = options.readFile(path);
-    if (isYaml(source, extname(path).toLowerCase())) readYamlInventory(source, graph, options.warn);
-    else readIniInventory(source, graph);
+    if (isYaml(source, extname(path).toLowerCase())) return readYamlInventory(source, graph, options.warn);
+    readIniInventory(source, graph);
+  }
+  return undefined;
+}
+
+async function readPluginSource(sources: string[], refusal: Problem, graph: Graph, { readPlugin }: InventoryOptions) {
+  if (!readPlugin) throw problemError(refusal);
+  const { hosts, groups } = await readPlugin(sources, refusal);
+  for (const [name, variables] of hosts) graph.addHost(name, 'ungrouped', variables, sources.at(-1));
+  for (const { name, variables, priority, ...members } of groups) {
+    const group = Object.assign(graph.group(name), { priority });
+    for (const [key, value] of variables) group.variables.set(key, value);
+    for (const host of members.hosts) graph.addHost(host, name, []);
+    for (const child of members.children) graph.addChild(name, child);
   }
 }
 
@@ -72,10 +122,13 @@ function isYaml(source: Source, extension: string): boolean {
 }
 
 const LOCAL_NAMES = new Set(['localhost', '127.0.0.1', '::1']);
-const IMPLICIT_VARIABLES = [
+const IMPLICIT_VARIABLES: readonly (readonly [string, Binding])[] = [
   ['ansible_connection', 'local'],
-  ['ansible_python_interpreter', 'python3'],
-] as const;
+  [
+    'ansible_python_interpreter',
+    new ScalarNode('{{ ansible_playbook_python }}', new Origin({ name: '<localhost>', text: '' })),
+  ],
+];
 
 /** What every copy of an inventory shares. */
 interface Shared {

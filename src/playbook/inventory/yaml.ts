@@ -1,4 +1,5 @@
 // Inventories in YAML or JSON form, from a file or printed by a script.
+import type { Problem } from '../../data/errors.ts';
 import { didYouMean, RunbookError, type Warn } from '../../data/errors.ts';
 import type { Environment } from '../../data/files.ts';
 import { readJson } from '../../data/json.ts';
@@ -26,16 +27,20 @@ export const variablesOf = (node: SourceNode | undefined, subject: string): [str
 
 const SECTIONS = ['hosts', 'vars', 'children'];
 
-export function readYamlInventory(source: Source, graph: Graph, warn: Warn): void {
+/** Gives a problem, and reads nothing, if the file configures a plugin. */
+export function readYamlInventory(source: Source, graph: Graph, warn: Warn): Problem | undefined {
   const root = readYaml(source, warn);
   const plugin = root instanceof DictNode ? root.get('plugin') : undefined;
   if (plugin instanceof ScalarNode && plugin.value) {
-    throw new RunbookError('unsupported', `the inventory plugin \`${plugin.value}\` is not supported`, {
+    return {
+      code: 'unsupported',
+      message: `the inventory plugin \`${plugin.value}\` is not supported`,
       origin: plugin.origin,
       hint: 'list the hosts in a file, or print them from an inventory script',
-    });
+    };
   }
   for (const [name, body] of membersOf(root, 'an inventory')) readGroup(name, body, graph, warn);
+  return undefined;
 }
 
 function readGroup(group: string, body: SourceNode, graph: Graph, warn: Warn): void {

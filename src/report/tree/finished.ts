@@ -1,4 +1,5 @@
 // The title and output of a finished task: its counts, and its messages, diffs and failures.
+
 import { basename } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import { str } from '../../data/python.ts';
@@ -9,6 +10,7 @@ import { excerpt } from '../problem.ts';
 import type { ReporterOptions } from '../reporter.ts';
 import {
   failureOf,
+  handOffLine,
   isDisplayed,
   isQuotable,
   labelOf,
@@ -124,6 +126,11 @@ function detailsOf(event: StatusEvent, page: Page): string[] {
   const diff = event.status === 'changed' && event.diff ? formatDiff(event.diff, page.paint) : [];
   // A result is masked when it is first read, which takes time.
   if (page.verbosity === 0 && !event.show && event.status !== 'failed') return diff;
+  const note = event.handedOver && page.verbosity > 0 ? [page.paint('dim', handOffLine(event.handedOver))] : [];
+  return [...note, ...resultLines(event, diff, page)];
+}
+
+function resultLines(event: StatusEvent, diff: string[], page: Page): string[] {
   const result = shownResult(event, page.verbosity);
   if (event.status === 'failed') {
     return [...causeOf(event, page), ...(page.verbosity > 0 ? dimmed(result, page) : evidenceOf(result, page))];

@@ -20,7 +20,8 @@ interface NamedExtension {
 }
 
 export function findExtension(host: TemplateHost, kind: ExtensionKind, name: string): NamedExtension {
-  const extension = (kind === 'filter' ? host.findFilter(name) : host.findTest(name)) ?? findBuiltin(kind, name);
+  const plugin = kind === 'filter' ? host.findFilter(name) : host.findTest(name);
+  const extension = plugin ?? findBuiltin(kind, name) ?? host.findInAnsible?.(kind, name);
   if (!extension) throw unknownExtension(kind, name);
   return { kind, name, extension };
 }

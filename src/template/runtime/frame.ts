@@ -21,6 +21,7 @@ export interface Context {
   load(names: readonly string[]): TemplateInstance | undefined;
   /** Runs a macro, a block or another template, within the limit on recursion. */
   descend<T>(step: () => MaybePromise<T>): MaybePromise<T>;
+  readonly hasReadData: boolean;
   /** Notes that something other than the playbook's own text went into the result. */
   noteData(): void;
   /** Notes that, with `jinja2_native` off, this text is not to be read as a list or a mapping. */
@@ -50,7 +51,7 @@ export const originWithin = (origin: Origin, text: string, offset: number): Orig
 export class TemplateInstance {
   readonly context: Context;
   readonly program: Program;
-  readonly #text: string;
+  readonly text: string;
   readonly #origin: Origin;
   /** The offset of the current operation, which is where an error is reported. */
   at = 0;
@@ -62,12 +63,12 @@ export class TemplateInstance {
   constructor(context: Context, program: Program, text: string, origin: Origin) {
     this.context = context;
     this.program = program;
-    this.#text = text;
+    this.text = text;
     this.#origin = origin;
   }
 
   originAt(offset: number): Origin {
-    return originWithin(this.#origin, this.#text, offset);
+    return originWithin(this.#origin, this.text, offset);
   }
 
   /** Gives its place to an error that has none. */

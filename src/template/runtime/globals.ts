@@ -141,9 +141,11 @@ function lookUp(
     return wantList ? [] : null;
   };
   const given = track([track(terms), track(options)]);
+  const { hasReadData } = context;
+  const isAuthored = (text: string) => !hasReadData || instance.text.includes(text);
   context.noteData();
   return chain(finalize(given), (finished) => {
-    const run = () => context.host.lookup(name, ...(finished as [List, Keywords]), context.templar);
+    const run = () => context.host.lookup(name, ...(finished as [List, Keywords]), context.templar, isAuthored);
     return attempt(() => chain(run(), (results) => (wantList ? results : joinResults(results))), recover);
   });
 }

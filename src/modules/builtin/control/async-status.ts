@@ -6,7 +6,6 @@ export const asyncStatus = defineModule({
   names: ['ansible.builtin.async_status'],
   schema,
   supportsCheckMode: true,
-  runsOnController: true,
   run({ jid, mode }, { service }) {
     const { all } = service(jobs);
     const job = all.get(jid);

@@ -1,11 +1,14 @@
-// The one Python child. It answers one line of JSON with another, on a descriptor of its own, so plugins may print.
+// The Python that runs a project's filters without Ansible: python/standalone.py.
+// It answers one line of JSON with another, on a descriptor of its own, so plugins may print.
 
 import { type ChildProcess, spawn } from 'node:child_process';
+import { createRequire } from 'node:module';
 import type { Socket } from 'node:net';
+import { dirname, join } from 'node:path';
 import { createInterface } from 'node:readline';
-import { messageOf, RunbookError, systemCodeOf } from '../../../data/errors.ts';
-import type { Environment } from '../../../data/files.ts';
-import { PROGRAM } from './program.ts';
+import { messageOf, RunbookError, systemCodeOf } from '../../data/errors.ts';
+import type { Environment } from '../../data/files.ts';
+import { onAbort, unlessAborted } from '../../system/cancellation.ts';
 import type { Wire } from './wire.ts';
 
 export interface PythonOptions {
@@ -16,10 +19,22 @@ export interface PythonOptions {
 }
 
 /** With neither a result nor an error, no file has the name. */
-type Reply = { readonly warnings: readonly string[] } & ({ result: Wire } | { error: string } | { unknown: true });
+type Reply = { readonly warnings: readonly string[] } & ({ result: Wire } | { error: string } | object);
 
-/** Calls wait in one line, so a filter that never returns would hold up every run. */
-const USUAL_TIMEOUT_SECONDS = 120;
+export const pythonFile = (name: string): string =>
+  join(dirname(createRequire(import.meta.url).resolve('runbook/package.json')), 'python', name);
+
+/** A filter that never returns would otherwise hold up the run, and here every other run too. */
+export const pythonTimeout = (env: Environment): number => Number(env.RUNBOOK_PYTHON_TIMEOUT) || 120;
+
+export const tookTooLong = (subject: string, seconds: number): RunbookError =>
+  new RunbookError('timeout', `${subject} did not return within ${seconds} seconds`, {
+    hint: 'RUNBOOK_PYTHON_TIMEOUT sets the limit',
+  });
+
+/** Python could not be started, so nothing has run. */
+export class NoPythonError extends RunbookError {}
+
 const LAST_WORDS_LENGTH = 1000;
 
 class Child {
@@ -30,10 +45,18 @@ class Child {
   readonly ended: Promise<string>;
   isAlive = true;
 
+  get hasStarted(): boolean {
+    return this.#process.pid !== undefined;
+  }
+
   constructor({ env, cwd }: PythonOptions) {
     const command = env.RUNBOOK_PYTHON || 'python3';
-    this.#process = spawn(command, ['-B', '-'], { env, cwd, stdio: ['pipe', 'ignore', 'pipe', 'pipe'] });
-    const [input, , errors, channel] = this.#process.stdio as unknown as [Socket, null, Socket, Socket];
+    this.#process = spawn(command, ['-B', pythonFile('standalone.py')], {
+      env,
+      cwd,
+      stdio: ['ignore', 'ignore', 'pipe', 'pipe'],
+    });
+    const [, , errors, channel] = this.#process.stdio as unknown as [null, null, Socket, Socket];
     this.#channel = channel;
     let lastWords = '';
     errors.setEncoding('utf8').on('data', (text) => {
@@ -41,9 +64,8 @@ class Child {
     });
     const lines = createInterface({ input: channel }).on('line', (line) => this.#onReply(line));
     // A broken pipe means that the child has gone, which `ended` reports.
-    for (const stream of [input, errors, channel, lines]) stream.on('error', () => {});
-    for (const handle of [input, errors, channel, this.#process]) handle.unref();
-    input.end(PROGRAM);
+    for (const stream of [errors, channel, lines]) stream.on('error', () => {});
+    for (const handle of [errors, channel, this.#process]) handle.unref();
 
     this.ended = new Promise<string>((resolve) => {
       this.#process.on('error', (error) => {
@@ -76,7 +98,7 @@ class Child {
 
   async kill(): Promise<void> {
     this.#process.ref();
-    if (this.#process.pid !== undefined) this.#process.kill('SIGKILL');
+    if (this.hasStarted) this.#process.kill('SIGKILL');
     await this.ended;
   }
 }
@@ -92,10 +114,10 @@ export class PythonProcess {
   }
 
   /** Calls go one at a time, so that a crash fails only the one that caused it. `subject` names the caller in errors. */
-  ask(request: object, subject: string): Promise<Reply> {
-    const reply = this.#latestCall.then(() => this.#exchange(JSON.stringify(request), subject));
+  ask(request: object, subject: string, signal: AbortSignal | undefined): Promise<Reply> {
+    const reply = this.#latestCall.then(() => this.#exchange(JSON.stringify(request), subject, signal));
     this.#latestCall = reply.catch(() => undefined);
-    return reply;
+    return unlessAborted(reply, signal);
   }
 
   async stop(): Promise<void> {
@@ -103,12 +125,14 @@ export class PythonProcess {
     await this.#child?.kill();
   }
 
-  async #exchange(line: string, subject: string): Promise<Reply> {
+  async #exchange(line: string, subject: string, signal: AbortSignal | undefined): Promise<Reply> {
     await this.#options.whenReady?.();
+    signal?.throwIfAborted();
     if (this.#isStopped) throw new RunbookError('failed', `${subject} was called after the run had ended`);
     const child = this.#child?.isAlive ? this.#child : new Child(this.#options);
     this.#child = child;
-    const seconds = Number(this.#options.env.RUNBOOK_PYTHON_TIMEOUT) || USUAL_TIMEOUT_SECONDS;
+    const seconds = pythonTimeout(this.#options.env);
+    const stopListening = onAbort(signal, () => void child.kill());
     let isLate = false;
     // This timer is also what keeps Node alive, for as long as a call is waiting and no longer.
     const timer = setTimeout(() => {
@@ -118,12 +142,11 @@ export class PythonProcess {
     try {
       return JSON.parse(await child.exchange(line));
     } catch (fate) {
-      if (!isLate) throw new RunbookError('failed', `${subject} ${messageOf(fate)}`);
-      throw new RunbookError('timeout', `${subject} did not return within ${seconds} seconds`, {
-        hint: 'RUNBOOK_PYTHON_TIMEOUT sets the limit',
-      });
+      if (isLate) throw tookTooLong(subject, seconds);
+      throw new (child.hasStarted ? RunbookError : NoPythonError)('failed', `${subject} ${messageOf(fate)}`);
     } finally {
       clearTimeout(timer);
+      stopListening();
     }
   }
 }

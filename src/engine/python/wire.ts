@@ -1,10 +1,12 @@
 // Values as JSON that loses nothing: whatever JSON cannot say is an object with a `type`.
-import { CalendarDate, DateTime, TimeDelta } from '../../../data/datetime.ts';
-import { repr } from '../../../data/python.ts';
-import type { TimeFields } from '../../../data/time-fields.ts';
-import { float, int, isDict, isFloat, isList, type Value } from '../../../data/value.ts';
-import { OMIT } from '../../../template/markers.ts';
-import { asKey, isTuple, tuple } from '../../../template/python/collections.ts';
+
+import { CalendarDate, DateTime, TimeDelta } from '../../data/datetime.ts';
+import { repr } from '../../data/python.ts';
+import type { TimeFields } from '../../data/time-fields.ts';
+import type { Key } from '../../data/value.ts';
+import { float, int, isDict, isFloat, isList, type Value } from '../../data/value.ts';
+import { OMIT } from '../../template/markers.ts';
+import { asKey, isTuple, tuple } from '../../template/python/collections.ts';
 
 export type Wire =
   | null
@@ -16,6 +18,14 @@ export type Wire =
   | { readonly type: 'int' | 'float' | 'timedelta'; readonly value: string }
   | { readonly type: 'date' | 'datetime'; readonly value: TimeFields }
   | { readonly type: 'omit' };
+
+/** What only goes to Ansible: see python/runbook_bridge/variables.py. */
+export type AnsibleWire =
+  | Wire
+  | { readonly type: 'list' | 'tuple' | 'dict'; readonly value: readonly (AnsibleWire | readonly AnsibleWire[])[] }
+  | { readonly type: 'authored'; readonly value: string }
+  | { readonly type: 'template'; readonly value: number }
+  | { readonly type: 'remote'; readonly value: readonly Key[] };
 
 export function encode(value: Value): Wire {
   if (isFloat(value)) return { type: 'float', value: repr(value) };

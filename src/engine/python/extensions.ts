@@ -1,10 +1,12 @@
 // Python filters or tests. Their names are read off the source, so that Python starts only when one is called.
-import { RunbookError } from '../../../data/errors.ts';
-import { readBytes } from '../../../data/files.ts';
-import type { Value } from '../../../data/value.ts';
-import type { Call, Filter } from '../../../template/api.ts';
-import { type ExtensionKind, findBuiltin } from '../../../template/builtins.ts';
+
+import { RunbookError } from '../../data/errors.ts';
+import { readBytes } from '../../data/files.ts';
+import type { Value } from '../../data/value.ts';
+import type { Call, Filter } from '../../template/api.ts';
+import { type ExtensionKind, findBuiltin } from '../../template/builtins.ts';
 import type { PythonProcess } from './process.ts';
+import { NoPythonError } from './process.ts';
 import { decode, encode } from './wire.ts';
 
 /** Quoted words, and the names of functions and keyword arguments, from which tables are built too. */
@@ -24,6 +26,9 @@ interface Plugin {
   readonly path: string;
   readonly collection: string | undefined;
 }
+
+/** A Python plugin failed here, where only a few parts of Ansible exist. It may well work in Ansible itself. */
+export class StandaloneError extends RunbookError {}
 
 export class PythonExtensions {
   readonly #kind: ExtensionKind;
@@ -47,6 +52,10 @@ export class PythonExtensions {
     }
   }
 
+  has(name: string): boolean {
+    return this.#candidates.has(name);
+  }
+
   find(name: string): Filter | undefined {
     return this.#candidates.has(name) ? { run: (input, call) => this.#call(name, input, call) } : undefined;
   }
@@ -58,15 +67,19 @@ export class PythonExtensions {
       kind: this.#kind,
       name: name.slice(name.lastIndexOf('.') + 1),
       plugins,
+      hasAnsible: templar.host.hasAnsible?.() ?? false,
       args: encode([input, ...args]),
       keywords: encode(keywords),
     };
-    const reply = await this.#process.ask(request, `\`${name}\` (${plugins[0]?.path})`);
+    const subject = `\`${name}\` (${plugins[0]?.path})`;
+    const reply = await this.#process.ask(request, subject, templar.host.signal).catch((error: unknown) => {
+      throw error instanceof NoPythonError ? new StandaloneError(error.code, error.message) : error;
+    });
     for (const warning of reply.warnings) templar.host.warn(warning);
     if ('result' in reply) return decode(reply.result);
-    if ('error' in reply) throw new RunbookError('template', reply.error);
+    if ('error' in reply) throw new StandaloneError('template', reply.error);
     const builtIn = findBuiltin(this.#kind, name);
     if (builtIn) return builtIn.run(input, call);
-    throw new RunbookError('unsupported', `no ${this.#kind} is named \`${name}\``);
+    throw new StandaloneError('unsupported', `no ${this.#kind} is named \`${name}\``);
   }
 }
