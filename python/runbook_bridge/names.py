@@ -83,6 +83,8 @@ def documented_options(call: Call) -> Message | None:
     names = [str(name) for key, option in options.items() for name in (key, *(option or {}).get("aliases", []))]
     # A module may take more than it documents, and an action plugin may take anything.
     source = path.read_text(errors="replace")
-    accepted = [name for name in call.texts("given") if f'"{name}"' in source or f"'{name}'" in source or f"{name}=" in source]
+    accepted = [
+        name for name in call.texts("given") if f'"{name}"' in source or f"'{name}'" in source or f"{name}=" in source
+    ]
     common = list(FILE_COMMON_ARGUMENTS) if "add_file_common_args" in source else []
     return {"names": [*names, *accepted, *common], "isCertain": not (action.resolved or module.action_plugin)}

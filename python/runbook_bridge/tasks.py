@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 from typing import cast
 
+from ansible.constants import MODULE_REQUIRE_ARGS
 from ansible.executor.task_executor import TaskExecutor
 from ansible.inventory.host import Host
 from ansible.playbook.play_context import PlayContext
@@ -55,7 +56,11 @@ def run_task(call: Call) -> Message:
     variables = codec.variables("host", connection_only=not has_action_plugin(name, collections))
     delegate = cast("str | None", call.request.get("delegate"))
     delegated = codec.variables("delegate", connection_only=True) if delegate else None
-    task = load_task(call, {name: codec.decode(call.request["args"])}, cast(Message, codec.decode(call.request["keywords"])))
+    args = cast(Message, codec.decode(call.request["args"]))
+    if name in MODULE_REQUIRE_ARGS and "cmd" in args:
+        # runbook calls a module's bare text `cmd`, which `raw` does not know.
+        args["_raw_params"] = args.pop("cmd")
+    task = load_task(call, {name: args}, cast(Message, codec.decode(call.request["keywords"])))
     task.delegate_to = delegate
     offered = {
         "host": Host(call.text("host")),
