@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 from typing import cast
 
@@ -14,6 +15,9 @@ from ansible.utils.plugin_docs import get_docstring
 
 from .call import Call
 from .wire import Message
+
+#: A quoted word, or the name of a keyword argument.
+OPTION_IN_SOURCE = re.compile(r"""(?<=["'])[\w-]+(?=["'])|\b\w+(?==)""")
 
 
 def find_module(name: str, collections: list[str]) -> tuple[PluginLoadContext, PluginLoadContext]:
@@ -81,10 +85,11 @@ def documented_options(call: Call) -> Message | None:
     if not isinstance(options, dict) or not options or any("free" in name for name in options):
         return None
     names = [str(name) for key, option in options.items() for name in (key, *(option or {}).get("aliases", []))]
-    # A module may take more than it documents, and an action plugin may take anything.
+    # A module may take more than it documents.
     source = path.read_text(errors="replace")
-    accepted = [
-        name for name in call.texts("given") if f'"{name}"' in source or f"'{name}'" in source or f"{name}=" in source
-    ]
     common = list(FILE_COMMON_ARGUMENTS) if "add_file_common_args" in source else []
-    return {"names": [*names, *accepted, *common], "isCertain": not (action.resolved or module.action_plugin)}
+    return {
+        "names": [*names, *common],
+        "mentioned": sorted(set(re.findall(OPTION_IN_SOURCE, source))),
+        "isCertain": not (action.resolved or module.action_plugin),
+    }

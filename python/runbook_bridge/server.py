@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import shutil
 import signal
 import socket
 import sys
@@ -60,9 +61,7 @@ def serve(path: str, helper: Helper) -> None:
         # runbook may have been killed, so nothing here is left to it.
         stop(workers)
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-        with contextlib.suppress(OSError):
-            os.unlink(path)
-            os.rmdir(os.path.dirname(path))
+        shutil.rmtree(os.path.dirname(path), ignore_errors=True)
 
 
 def reap(workers: set[int], control: Channel) -> None:

@@ -1,4 +1,5 @@
 // `runbook check`, short of its flags and its output.
+
 import { maskProblem } from '../engine/masking/events.ts';
 import type { RunOptions } from '../engine/run.ts';
 import { secretObserver } from '../kube/secrets.ts';
@@ -7,7 +8,9 @@ import type { Runner } from '../runner/runner.ts';
 import { type Diagnostic, Diagnostics } from './diagnostics.ts';
 import { checkManifests } from './manifests/cluster.ts';
 import { ProjectCheck } from './project.ts';
-import { operatorRolesFor, type Target } from './targets.ts';
+import { checkoutAround, operatorRolesFor, type Target } from './targets.ts';
+import type { RoleVerdict, Usage } from './verdicts.ts';
+import { missingIn, Verdicts } from './verdicts.ts';
 
 interface CheckOptions extends Pick<RunOptions, 'extraVars' | 'connection' | 'showSecrets' | 'signal'> {
   /** Holds manifests against the schemas of the runner's cluster. */
@@ -16,7 +19,9 @@ interface CheckOptions extends Pick<RunOptions, 'extraVars' | 'connection' | 'sh
 
 export interface CheckReport {
   readonly diagnostics: readonly Diagnostic[];
-  readonly missing: readonly Missing[];
+  readonly handedOver: readonly Usage[];
+  readonly missing: readonly Usage[];
+  readonly roles: readonly RoleVerdict[];
   readonly examined: {
     readonly playbooks: number;
     readonly roles: number;
@@ -26,21 +31,24 @@ export interface CheckReport {
   };
 }
 
-/** Roles are looked for where an operator's image would have them, too. */
-export const withOperatorRoles = (config: Config, targets: readonly Target[]): Config => ({
+/** Roles are looked for where an operator's image would have them too, and a collection's checkout counts as installed. */
+export const configFor = (config: Config, targets: readonly Target[]): Config => ({
   ...config,
+  checkouts: new Map(targets.flatMap(({ path }) => checkoutAround(path))),
   rolesPath: [...new Set([...config.rolesPath, ...targets.flatMap(operatorRolesFor)])],
 });
 
 export async function check(runner: Runner, targets: readonly Target[], options: CheckOptions): Promise<CheckReport> {
   const diagnostics = new Diagnostics();
+  const verdicts = new Verdicts();
   const run = runner.newRun({
     ...options,
     // All is masked at the end, when every secret is known.
     showSecrets: true,
     onEvent: (event) => event.type === 'warning' && diagnostics.add('warning', event.problem),
+    onHandOff: verdicts.noteHandOff,
   });
-  const projectCheck = new ProjectCheck(run, diagnostics);
+  const projectCheck = new ProjectCheck(run, diagnostics, verdicts);
   await checkTargets(targets, projectCheck);
   run.reportFileWarnings();
   const scope = { signal: options.signal, observers: [secretObserver(run.secrets.add)] };
@@ -53,7 +61,9 @@ export async function check(runner: Runner, targets: readonly Target[], options:
   const { playbooks, roles, tasks } = projectCheck;
   return {
     diagnostics: shown,
+    handedOver: verdicts.handedOver,
     missing: missingIn(shown),
+    roles: verdicts.of(roles, shown),
     examined: { playbooks: playbooks.size, roles: roles.size, tasks: tasks.size, manifests },
   };
 }
@@ -66,26 +76,4 @@ async function checkTargets(targets: readonly Target[], projectCheck: ProjectChe
   for (const path of pathsOf('role')) await projectCheck.role(path);
   for (const path of pathsOf('tasks')) await projectCheck.taskFile(path);
   await projectCheck.unreachedTaskFiles();
-}
-
-export interface Missing {
-  /** Such as `module`, `filter`, `lookup` or `option`. */
-  readonly kind: string;
-  readonly name: string;
-  readonly uses: number;
-}
-
-/** How every refusal by name is worded. */
-const REFUSAL = /^runbook does not have the (\w+) `([^`]+)`(?: of `([^`]+)`$)?/;
-
-/** The most used first. */
-function missingIn(diagnostics: readonly Diagnostic[]): Missing[] {
-  const counted = new Map<string, Missing>();
-  for (const { problem } of diagnostics) {
-    const [refusal, kind, name, owner] = REFUSAL.exec(problem.message) ?? [];
-    if (!refusal || !kind || !name) continue;
-    const uses = (counted.get(refusal)?.uses ?? 0) + 1;
-    counted.set(refusal, { kind, name: owner ? `${name} of ${owner}` : name, uses });
-  }
-  return [...counted.values()].sort((a, b) => b.uses - a.uses);
 }

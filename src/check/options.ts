@@ -1,6 +1,7 @@
 // A task's options as they are written, and the files that they name.
+
 import { basename, isAbsolute, join } from 'node:path';
-import { RunbookError } from '../data/errors.ts';
+import { didYouMean, RunbookError } from '../data/errors.ts';
 import { DictNode, type SourceNode } from '../data/node.ts';
 import type { Origin } from '../data/origin.ts';
 import { str } from '../data/python.ts';
@@ -28,6 +29,26 @@ export function writtenOptions({ step, module, place }: CheckedStep): Options {
     // Preflight has reported it.
     if (error instanceof RunbookError) return new Map();
     throw error;
+  }
+}
+
+/** Holds the options of a module of Ansible's against its documentation. */
+export async function checkDocumentedOptions({ step, module, place }: CheckedStep, found: Diagnostics): Promise<void> {
+  const { ansibleNames, catalog } = place.run.project;
+  if (step.kind !== 'task' || !module || !ansibleNames.isAnsibles(module)) return;
+  const keys = (found.attempt(() => writtenArguments(step, module, place.scope, catalog)) ?? [])
+    .flatMap((layer) => (layer instanceof DictNode ? Array.from(layer.entries.values(), ({ key }) => key) : []))
+    .filter(isLiteral);
+  const documented = await ansibleNames.options(module, place);
+  for (const { value, origin } of keys) {
+    const name = str(value);
+    if (!documented || documented.names.includes(name) || documented.mentioned.includes(name)) continue;
+    found.add(documented.isCertain ? 'error' : 'warning', {
+      code: 'argument',
+      message: `\`${module.names[0]}\` documents no option \`${name}\``,
+      origin,
+      hint: didYouMean(name, documented.names),
+    });
   }
 }
 

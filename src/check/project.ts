@@ -1,4 +1,5 @@
 // Takes playbooks, roles and task files through preflight, with further checks at each step.
+
 import { existsSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import type { Problem, Severity } from '../data/errors.ts';
@@ -7,6 +8,7 @@ import { nodeOf } from '../data/node.ts';
 import { Origin } from '../data/origin.ts';
 import { type LooseObject, toValue } from '../data/plain.ts';
 import { loadAndCheck, type PlaybookLoader } from '../engine/execute.ts';
+import { loadContextAt } from '../engine/play/loading.ts';
 import type { CheckedStep } from '../engine/preflight/preflight.ts';
 import { templatesIn } from '../engine/preflight/templates.ts';
 import type { Project } from '../engine/project.ts';
@@ -17,13 +19,15 @@ import { type Entrypoint, readWatches } from '../operator/config/watches.ts';
 import { NOTHING_INHERITED } from '../playbook/keywords.ts';
 import type { LoadContext } from '../playbook/load-context.ts';
 import { loadPlaybook, parsePlay } from '../playbook/plays.ts';
+import { findRole } from '../playbook/role-paths.ts';
 import { asMapping } from '../playbook/shapes.ts';
 import type { Play, Playbook } from '../playbook/tree.ts';
 import { Diagnostics } from './diagnostics.ts';
 import { type Manifest, manifestsOf } from './manifests/documents.ts';
-import { literalText, writtenOptions } from './options.ts';
+import { checkDocumentedOptions, literalText, writtenOptions } from './options.ts';
 import { roleOf, taskFilesOf, tasksFolderOf } from './targets.ts';
 import { TemplateCheck } from './templates.ts';
+import type { Verdicts } from './verdicts.ts';
 
 type SeverityRule = (problem: Problem) => Severity;
 
@@ -45,12 +49,14 @@ export class ProjectCheck {
   readonly manifests = new Map<string, Manifest>();
   readonly #run: Run;
   readonly #diagnostics: Diagnostics;
+  readonly #verdicts: Verdicts;
   readonly #reachedFiles = new Set<string>();
   /** Roles of which any task file may run. */
   readonly #wholeRoles = new Set<string>();
 
-  constructor(run: Run, diagnostics: Diagnostics) {
+  constructor(run: Run, diagnostics: Diagnostics, verdicts: Verdicts) {
     this.#run = run;
+    this.#verdicts = verdicts;
     this.#diagnostics = diagnostics;
   }
 
@@ -114,13 +120,14 @@ export class ProjectCheck {
     await this.#run.yieldToEventLoop();
     this.#reachedFiles.add(file);
     this.tasks.add(`${file} ${offset}`);
-    for (const { role } of framesOf(place.scope)) this.roles.add(role.path);
+    this.#noteRoles(checked);
     const role = place.scope.frame?.role;
     const hidesTarget = step.kind === 'include' && step.of === 'tasks' && !templatesIn(step.target).next().done;
     if (role && hidesTarget) this.#wholeRoles.add(role.path);
 
     const options = writtenOptions(checked);
     await templates.step(checked, options);
+    await checkDocumentedOptions(checked, found);
     const manifests = manifestsOf(checked, options, found);
     // A deletion sends no more than the object's name.
     if (literalText(options.get('state')) === 'absent') return;
@@ -128,6 +135,18 @@ export class ProjectCheck {
       const { origin } = manifest.node;
       this.manifests.set(`${origin.file} ${origin.offset} ${manifest.apiVersion} ${manifest.kind}`, manifest);
     }
+  }
+
+  #noteRoles({ step, place }: CheckedStep): void {
+    for (const { role, parent } of framesOf(place.scope)) {
+      this.roles.add(role.path);
+      if (parent) this.#verdicts.noteUse(parent.role.path, role.path);
+    }
+    // Preflight follows a role only from the first place that includes it.
+    const name = step.kind === 'include' && step.of === 'role' ? literalText(step.target) : undefined;
+    const user = place.scope.frame?.role;
+    const used = name && user && new Diagnostics().attempt(() => findRole(name, step.origin, loadContextAt(place, [])));
+    if (used) this.#verdicts.noteUse(user.path, used.path);
   }
 }
 
@@ -142,7 +161,9 @@ function playWithRole(role: string, tasksFrom = 'main'): PlaybookLoader {
   const directory = basename(parent) === 'roles' ? dirname(parent) : role;
   return (context) => {
     const config = { ...context.config, rolesPath: [parent, ...context.config.rolesPath] };
-    const task = { import_role: { name: basename(role), tasks_from: tasksFrom } };
+    const [collection] = [...config.checkouts].find(([, root]) => parent === join(root, 'roles')) ?? [];
+    const name = collection ? `${collection}.${basename(role)}` : basename(role);
+    const task = { import_role: { name, tasks_from: tasksFrom } };
     return playbookOf(role, task, { ...context, config, directory });
   };
 }

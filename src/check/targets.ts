@@ -1,4 +1,5 @@
 // What a path is: a playbook, a role, a task file or a watches file, or a folder that holds some.
+
 import { lstatSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { globSync } from 'tinyglobby';
@@ -9,6 +10,7 @@ import { str } from '../data/python.ts';
 import { readYaml } from '../data/yaml/read.ts';
 import { similarFileHint } from '../playbook/project-files.ts';
 import { roleFiles } from '../playbook/role-paths.ts';
+import { literalText } from './options.ts';
 
 export interface Target {
   readonly kind: 'playbook' | 'watches' | 'role' | 'tasks';
@@ -72,6 +74,15 @@ export function operatorRolesFor({ kind, path }: Target): string[] {
     if (isFile(join(folder, 'watches.yaml'))) return [join(folder, 'roles')];
   }
   return kind === 'watches' ? [join(dirname(path), 'roles')] : [];
+}
+
+/** The name and folder of the collection whose source the path is in, by its galaxy.yml. */
+export function checkoutAround(path: string): [name: string, folder: string][] {
+  const file = join(path, 'galaxy.yml');
+  if (!isFile(file)) return path === dirname(path) ? [] : checkoutAround(dirname(path));
+  const root = readYaml(readSource(file));
+  const parts = ['namespace', 'name'].map((key) => (root instanceof DictNode ? literalText(root.get(key)) : undefined));
+  return parts.every((part) => /^\w+$/.test(part ?? '')) ? [[parts.join('.'), path]] : [];
 }
 
 export const taskFilesOf = (role: string): string[] =>

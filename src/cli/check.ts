@@ -1,9 +1,11 @@
 // `runbook check`: its flags, and its findings for people, for programs and for GitHub Actions.
 
 import { isAbsolute, relative } from 'node:path';
-import { type CheckReport, check, withOperatorRoles } from '../check/check.ts';
+import { type CheckReport, check, configFor } from '../check/check.ts';
 import type { Diagnostic } from '../check/diagnostics.ts';
 import { targetsAt } from '../check/targets.ts';
+import type { Usage } from '../check/verdicts.ts';
+import { VERDICTS } from '../check/verdicts.ts';
 import { RunbookError, type Severity } from '../data/errors.ts';
 import { EXIT_CODES } from '../engine/execute.ts';
 import { loadConfig } from '../playbook/config.ts';
@@ -55,7 +57,7 @@ export async function run(argv: string[]): Promise<number> {
   const format = oneOf('--output', flags.output ?? 'text', CHECK_FORMATS);
   const cwd = process.cwd();
   const targets = paths.flatMap((path) => targetsAt(path, cwd));
-  const config = withOperatorRoles(loadConfig({ cwd, env: process.env }), targets);
+  const config = configFor(loadConfig({ cwd, env: process.env }), targets);
   const options = await runnerOptionsOf(flags, config);
   return cancellable(async (signal) => {
     const cluster = clusterOptionsOf(flags, { signal, dryRun: true });
@@ -91,8 +93,20 @@ const countOf = ({ diagnostics }: CheckReport, wanted: Severity): number =>
 
 const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
 
-function summary(report: CheckReport, { color }: Display): string[] {
-  const { missing, examined } = report;
+/** Two columns under a heading, or nothing. */
+function table(heading: string, rows: readonly (readonly [string, string])[]): string[] {
+  const width = Math.max(...rows.map(([first]) => first.length));
+  const lines = rows.map(([first, second]) => `  ${first.padEnd(width)}  ${oneLine(second)}`);
+  return lines.length > 0 ? [heading, ...lines, ''] : [];
+}
+
+const usageRow = ({ kind, name, uses }: Usage) => [kind, `${name} (${counted(uses, 'use')})`] as const;
+
+const rolesOf = ({ roles }: CheckReport, cwd: string) =>
+  roles.map(({ path, verdict }) => ({ path: relative(cwd, path) || '.', verdict }));
+
+function summary(report: CheckReport, { color, cwd }: Display): string[] {
+  const { handedOver, missing, examined } = report;
   const [errors, warnings] = [countOf(report, 'error'), countOf(report, 'warning')];
   const paint = painter(color);
   const parts = { playbook: examined.playbooks, role: examined.roles, task: examined.tasks };
@@ -105,12 +119,14 @@ function summary(report: CheckReport, { color }: Display): string[] {
     errors === 0
       ? paint('green', 'nothing found stands in the way of a run.')
       : paint('red', 'a run goes wrong if it reaches one of the errors.');
-  const width = Math.max(...missing.map(({ kind }) => kind.length));
-  const lacks = missing.map(
-    ({ kind, name, uses }) => `  ${kind.padEnd(width)}  ${oneLine(name)} (${counted(uses, 'use')})`,
-  );
+  const roles = rolesOf(report, cwd).sort((a, b) => VERDICTS.indexOf(a.verdict) - VERDICTS.indexOf(b.verdict));
   return [
-    ...(lacks.length > 0 ? ['Missing from runbook:', ...lacks, ''] : []),
+    ...table('Handed to Ansible:', handedOver.map(usageRow)),
+    ...table('Missing from runbook:', missing.map(usageRow)),
+    ...table(
+      'Roles:',
+      roles.map(({ verdict, path }) => [verdict, path]),
+    ),
     `Examined ${seen.join(', ') || 'no tasks'}. ${manifests}`,
     `${counted(errors, 'error')}, ${counted(warnings, 'warning')}: ${verdict}`,
   ];
@@ -128,7 +144,8 @@ function asJson(report: CheckReport, { cwd }: Display) {
     return { severity: diagnostic.severity, code, message, hint, ...placeOf(diagnostic, cwd) };
   });
   const [errors, warnings] = [countOf(report, 'error'), countOf(report, 'warning')];
-  return { ok: errors === 0, errors, warnings, examined: report.examined, missing: report.missing, problems };
+  const { examined, handedOver, missing } = report;
+  return { ok: errors === 0, errors, warnings, examined, handedOver, missing, roles: rolesOf(report, cwd), problems };
 }
 
 /** A workflow command ends at a line's end, and a property at `:` or `,`. */

@@ -18,6 +18,8 @@ export function loadConfig({ cwd, env }: { readonly cwd: string; readonly env: E
   const settings = new ConfigReader(file === undefined ? undefined : readSource(file), cwd, env, warnings);
   return {
     file,
+    /** The folders of collections that count as installed wherever they are, by name. Only `check` has any. */
+    checkouts: new Map() as ReadonlyMap<string, string>,
     ...searchPaths(settings, resolve(cwd, expandPath('~/.ansible', env))),
     ...runSettings(settings),
     ...outputSettings(settings, env),

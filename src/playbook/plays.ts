@@ -85,7 +85,10 @@ export function parsePlay(node: DictNode, outer: Inherited, playbook: LoadContex
   playbook.problems.push(...unknownKeys(node, PLAY_KEYWORDS, 'a keyword of a play'));
 
   const written = parseInherited(node, playbook);
-  const own = { ...written, collections: [...collectionAround(playbook.directory), ...written.collections] };
+  const own = {
+    ...written,
+    collections: [...collectionAround(playbook.directory, playbook.config), ...written.collections],
+  };
   const vars = new Map([...own.vars, ...outer.vars]);
   const varsFiles = oneOrMany(node.get('vars_files')).map((entry) => oneOrMany(entry));
   const withFiles = varsFiles.reduce(withVarsFile, within(playbook, { ...own, vars }));

@@ -1,9 +1,11 @@
 // Where roles, collections and a role's own files are.
+
 import { readdirSync } from 'node:fs';
 import { basename, dirname, extname, join, resolve } from 'node:path';
 import { didYouMean, RunbookError } from '../data/errors.ts';
 import { isDirectory, isFile } from '../data/files.ts';
 import type { Origin } from '../data/origin.ts';
+import type { Config } from './config.ts';
 import type { LoadContext } from './load-context.ts';
 import type { RoleLocation } from './tree.ts';
 
@@ -20,16 +22,20 @@ export const withPipCollections = (context: LoadContext): Search => ({
 });
 
 export function findCollection(name: string, search: Search): string | undefined {
-  return collectionFolders(search)
-    .map((root) => (basename(root) === 'ansible_collections' ? root : join(root, 'ansible_collections')))
-    .map((root) => join(root, ...name.split('.')))
-    .find((path) => isDirectory(path));
+  return (
+    search.config.checkouts.get(name) ??
+    collectionFolders(search)
+      .map((root) => (basename(root) === 'ansible_collections' ? root : join(root, 'ansible_collections')))
+      .map((root) => join(root, ...name.split('.')))
+      .find((path) => isDirectory(path))
+  );
 }
 
 /** The collection that a folder is in, if any. Its playbooks name its roles and plugins without a prefix. */
-export function collectionAround(folder: string): string[] {
+export function collectionAround(folder: string, { checkouts }: Config): string[] {
   const [, namespace, name] = /\/ansible_collections\/(\w+)\/(\w+)(?:\/|$)/.exec(folder) ?? [];
-  return name ? [`${namespace}.${name}`] : [];
+  if (name) return [`${namespace}.${name}`];
+  return [...checkouts].flatMap(([name, root]) => (`${folder}/`.startsWith(`${root}/playbooks/`) ? name : []));
 }
 
 /** Splits `acme.platform.base` into its collection and the rest. */

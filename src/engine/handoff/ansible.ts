@@ -247,7 +247,8 @@ export class Ansible {
       ANSIBLE_LIBRARY: config.libraryPath.join(delimiter),
     };
     const passwords = { vault: vaultSecrets, connection: connectionPassword, become: becomePassword };
-    const helper = await Helper.start({ program: found.program, args, cwd, env: { ...env, ...settings }, passwords });
+    const { checkouts } = config;
+    const helper = await Helper.start({ ...found, args, cwd, env: { ...env, ...settings }, passwords, checkouts });
     this.#started.add(helper);
     void helper.exited.then(() => this.#started.delete(helper));
     return helper;

@@ -3,13 +3,14 @@
 
 import type { ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync, symlinkSync } from 'node:fs';
 import { createServer, type Server, type Socket } from 'node:net';
-import { join } from 'node:path';
+import { delimiter, dirname, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setImmediate } from 'node:timers/promises';
 import { RunbookError } from '../../data/errors.ts';
 import type { Environment } from '../../data/files.ts';
+import type { Config } from '../../playbook/config.ts';
 import { sleep, startTimer } from '../../system/cancellation.ts';
 import { explained } from '../../system/errors.ts';
 import { temporaryRoot } from '../../system/files.ts';
@@ -50,6 +51,17 @@ export interface HelperOptions {
   readonly env: Environment;
   /** The helper's first message. */
   readonly passwords: object;
+  readonly checkouts: Config['checkouts'];
+}
+
+/** Ansible finds a collection only in the layout of an installed one. */
+function linkCheckouts({ checkouts, env }: HelperOptions, folder: string): Environment {
+  for (const [name, path] of checkouts) {
+    const link = join(folder, 'ansible_collections', ...name.split('.'));
+    mkdirSync(dirname(link), { recursive: true });
+    symlinkSync(path, link);
+  }
+  return checkouts.size > 0 ? { ANSIBLE_COLLECTIONS_PATH: `${folder}${delimiter}${env.ANSIBLE_COLLECTIONS_PATH}` } : {};
 }
 
 /** Lines of JSON, in both directions. */
@@ -149,7 +161,8 @@ export class Helper {
       await once(server.listen(socket), 'listening');
       const argv = [program, '--inventory', 'localhost,', ...args, pythonFile('helper.yml')];
       // Detached, so that Ctrl-C reaches runbook alone, which then ends the workers in good order.
-      const spawning = { cwd, env: { ...env, ...OVERRIDES, RUNBOOK_SOCKET: socket }, detached: true };
+      const own = { ...OVERRIDES, ...linkCheckouts(options, folder), RUNBOOK_SOCKET: socket };
+      const spawning = { cwd, env: { ...env, ...own }, detached: true };
       helper = new Helper(
         options,
         await startProcess(argv, { ...spawning, stdio: ['ignore', 'pipe', 'pipe'] }),

@@ -27,6 +27,14 @@ interface Resolution {
   readonly reason?: string;
 }
 
+interface DocumentedOptions {
+  readonly names: readonly string[];
+  /** The words in the module's source that may be options too. */
+  readonly mentioned: readonly string[];
+  /** False if an action plugin comes first, which may take anything. */
+  readonly isCertain: boolean;
+}
+
 /** It only describes the module. `tasks.ts` runs it. */
 interface AnsibleModule extends Module {
   /** The resolved name, and each spelling that has led to it. */
@@ -36,6 +44,15 @@ interface AnsibleModule extends Module {
 
 /** What may stand among the bare text of `script` or `raw`. */
 const INLINE_OPTIONS = ['chdir', 'creates', 'executable', 'removes', 'stdin', 'stdin_add_newline', 'strip_empty_ends'];
+
+/** Those of ansible-core that runbook lacks. Some are near a name of ours, as `apt` is near `stat`, and yet no typo. */
+const ANSIBLE_MODULES = new Set(
+  `apt apt_key apt_repository assemble cron deb822_repository debconf dnf dnf5 dpkg_selections expect fetch getent git
+  group hostname iptables known_hosts mount_facts package package_facts pip raw reboot rpm_key script service
+  service_facts set_stats subversion systemd systemd_service sysvinit user wait_for_connection yum yum_repository`.split(
+    /\s+/,
+  ),
+);
 
 export const directoriesAt = ({ play, directory }: Place): string[] => [
   ...(play?.definition.importers ?? []),
@@ -87,10 +104,9 @@ export class AnsibleNames {
     return this.#modules.get(module.names[0]) === module;
   }
 
-  /** The options that a module documents, and those among `given` that its source mentions. Null if it does not say. */
-  options(module: Module, given: readonly string[], place: Place) {
-    const request = { op: 'options', name: module.names[0], given };
-    return this.#ask<{ readonly names: readonly string[]; readonly isCertain: boolean } | null>(request, place);
+  /** Null if the module does not document them, or takes any. */
+  options({ names: [name] }: Module, place: Place): Promise<DocumentedOptions | null> {
+    return this.#ask({ op: 'options', name }, place);
   }
 
   /** Tells the module of a key of `module_defaults` that applies to it. */
@@ -152,11 +168,12 @@ export async function missing(kind: PluginKind, name: string, place: Place, orig
   const collection = splitQualified(redirect ?? name)?.collection;
   const isInstallable = collection !== undefined && !/^(ansible\.(builtin|legacy)|runbook\..*)$/.test(collection);
   const install = isInstallable ? `; \`ansible-galaxy collection install ${collection}\` may bring it` : '';
-  const aboutAnsible = ansible.absence ?? (reason ? `Ansible says: ${reason}` : `nor does Ansible${install}`);
-  // A short name is near some other by chance, as `apt` is near `stat`.
-  const isTypo = problem.hint?.startsWith('did you mean') && name.length > 4 && !reason && !isInstallable;
+  const aboutAnsible =
+    ansible.absence ?? (reason ? `Ansible says: ${reason}` : `Ansible does not have it either${install}`);
+  const mayBeAnsibles =
+    isInstallable || (kind === 'module' && ANSIBLE_MODULES.has(name.replace(/^ansible\.\w+\./, '')));
+  const isTypo = problem.hint?.startsWith('did you mean') && !reason && !mayBeAnsibles;
   const own = ansible.isAvailable && catalog.plugins.isForeign(kind, name) ? undefined : problem.hint;
-  return isTypo
-    ? problem
-    : { ...problem, hint: [own, aboutAnsible].filter(Boolean).join(own?.endsWith('?') ? ' If not: ' : '; ') };
+  if (isTypo) return problem;
+  return { ...problem, hint: own ? `${own}${own.endsWith('?') ? '' : ';'} ${aboutAnsible}` : aboutAnsible };
 }

@@ -102,10 +102,13 @@ function readFile(path: string, graph: Graph, options: InventoryOptions): Proble
   return undefined;
 }
 
-async function readPluginSource(sources: string[], refusal: Problem, graph: Graph, { readPlugin }: InventoryOptions) {
+function readPluginSource(sources: string[], refusal: Problem, graph: Graph, { readPlugin }: InventoryOptions) {
   if (!readPlugin) throw problemError(refusal);
-  const { hosts, groups } = await readPlugin(sources, refusal);
-  for (const [name, variables] of hosts) graph.addHost(name, 'ungrouped', variables, sources.at(-1));
+  return readPlugin(sources, refusal).then((found) => addFromPlugin(found, sources.at(-1), graph));
+}
+
+function addFromPlugin({ hosts, groups }: Awaited<ReturnType<PluginReader>>, source: string | undefined, graph: Graph) {
+  for (const [name, variables] of hosts) graph.addHost(name, 'ungrouped', variables, source);
   for (const { name, variables, priority, ...members } of groups) {
     const group = Object.assign(graph.group(name), { priority });
     for (const [key, value] of variables) group.variables.set(key, value);
