@@ -15,17 +15,19 @@ import {
   templateResults,
   trace,
 } from '../test/conformance/cases.js';
+import { startSshd } from '../test/conformance/sshd.js';
 
 const USAGE = 'usage: npm run record -- [--kubeconfig FILE] [--verbose] [NAME_PREFIX...]';
 
 const CASES = [
-  ...['templating', 'language', 'kubernetes', 'pods'].flatMap((area) =>
+  ...['templating', 'language', 'kubernetes', 'pods', 'handoff', 'ssh'].flatMap((area) =>
     casesOf(area).map(({ name, path }) => ({ name: `${area}/${name}`, path })),
   ),
   { name: 'non-native', path: fileURLToPath(new URL('../test/template/non-native.jsonl', import.meta.url)) },
 ];
 
 const needsCluster = ({ name }) => /^(?:kubernetes|pods)\//.test(name);
+const needsSshd = ({ name }) => name.startsWith('ssh/');
 const needsOldAnsible = ({ name }) => name === 'non-native' || name.startsWith('language/pre-2.19-');
 
 /** The user's own settings would change the results, and could name another cluster. */
@@ -36,6 +38,7 @@ function ansiblePlaybook(args, options, fill = () => {}) {
   const env = {
     ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !isUserSetting(name))),
     ...CASE_ENVIRONMENT,
+    ...options.sshd?.env,
     KUBECONFIG: resolve(options.kubeconfig ?? join(cwd, 'no-cluster')),
     NO_COLOR: '1',
   };
@@ -81,7 +84,7 @@ function recordPlaybook(path, options) {
 function select(prefixes, options) {
   const unknown = prefixes.find((prefix) => !CASES.some(({ name }) => name.startsWith(prefix)));
   if (unknown) throw new Error(`no case's name starts with ${unknown}\n${USAGE}`);
-  if (prefixes.length === 0) return CASES.filter((item) => !needsCluster(item));
+  if (prefixes.length === 0) return CASES.filter((item) => !needsCluster(item) && !needsSshd(item));
   const cases = CASES.filter(({ name }) => prefixes.some((prefix) => name.startsWith(prefix)));
   if (cases.some(needsCluster) && !options.kubeconfig) {
     throw new Error('these cases write to a cluster: name a throwaway one with --kubeconfig');
@@ -89,7 +92,7 @@ function select(prefixes, options) {
   return cases;
 }
 
-function main() {
+async function main() {
   const { values: options, positionals } = parseArgs({
     allowPositionals: true,
     options: { kubeconfig: { type: 'string' }, verbose: { type: 'boolean' } },
@@ -100,6 +103,7 @@ function main() {
   if (!version) throw new Error(`ansible-playbook --version names no version\n${stdout}${stderr}`);
   console.log(`Recording from ansible-${version}`);
   const isOld = major === '2' && Number(minor) < 19;
+  if (cases.some(needsSshd)) options.sshd = await startSshd();
   for (const item of cases) {
     if (needsOldAnsible(item) !== isOld) {
       console.log(`skipped  ${item.name}: needs ansible-core ${isOld ? '2.19 or later' : '2.18 or earlier'}`);
@@ -113,10 +117,11 @@ function main() {
       process.exitCode = 1;
     }
   }
+  options.sshd?.stop();
 }
 
 try {
-  main();
+  await main();
 } catch (error) {
   console.error(error.message);
   process.exitCode = 1;

@@ -29,6 +29,7 @@ class Helper:
 
     def learn_passwords(self, message: Message) -> None:
         self.passwords = {"conn_pass": message.get("connection"), "become_pass": message.get("become")}
+        self.vault_secrets.clear()
         for secret in cast("list[dict[str, str]]", message["vault"]):
             self.vault_secrets.append((secret.get("id", "default"), VaultSecret(secret["password"].encode())))
 

@@ -1,9 +1,10 @@
 // Files and programs of this machine, as a task sees them: from the playbook's folder, with the task's environment.
+
 import { constants } from 'node:os';
 import { isAbsolute } from 'node:path';
 import { RunbookError } from '../data/errors.ts';
 import type { Environment } from '../data/files.ts';
-import type { TaskContext } from '../engine/module.ts';
+import type { ArgumentProblem, TaskContext } from '../engine/module.ts';
 import { beneath } from '../system/files.ts';
 import { runProcess, which } from '../system/process.ts';
 import { bytesToText, textToBytes } from '../template/python/bytes.ts';
@@ -17,6 +18,17 @@ export function requireFile(subfolder: string, name: string, context: TaskContex
   if (path) return path;
   const hint = `looked in ${subfolder}/ of these folders, and in the folders themselves: ${context.searchPath.join(', ')}`;
   throw new RunbookError('not-found', `Could not find or access '${name}'`, isAbsolute(name) ? {} : { hint });
+}
+
+/** What `read` refuses of an option is known before the task runs, so that Ansible can be given the task. */
+export function refusalsOf(option: string, read: () => unknown): ArgumentProblem[] {
+  try {
+    read();
+    return [];
+  } catch (error) {
+    if (!(error instanceof RunbookError)) throw error;
+    return [{ code: error.code, message: error.message, hint: error.hint, path: [option] }];
+  }
 }
 
 export const findProgram = (name: string, { environment, directory }: TaskContext, moreFolders?: readonly string[]) =>

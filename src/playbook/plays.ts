@@ -9,7 +9,7 @@ import { toValue } from '../data/plain.ts';
 import { NOTHING_INHERITED, PLAY_KEYWORDS, parseInherited, ROLE_KEYWORDS, within, withoutKeys } from './keywords.ts';
 import { collect, descend, type LoadContext, staticText, withRoleVariables } from './load-context.ts';
 import { findVarsFile } from './project-files.ts';
-import { collectionAround, findCollection, roleFiles, splitQualified, withPipCollections } from './role-paths.ts';
+import { collectionAround, findInstalledCollection, roleFiles, splitQualified } from './role-paths.ts';
 import { parseRoleCalls } from './roles.ts';
 import { asList, asMapping, asText, given, oneOrMany, unknownKeys, wrongShape } from './shapes.ts';
 import { implicitTask, parseSteps } from './tasks.ts';
@@ -39,10 +39,7 @@ export function playbookOfRole(role: string, context: LoadContext): Playbook {
 function findPlaybook(name: string, folder: string, context: LoadContext): string {
   const path = resolve(folder, name);
   const qualified = isFile(path) ? undefined : splitQualified(name);
-  const collection =
-    qualified &&
-    (findCollection(qualified.collection, context) ??
-      findCollection(qualified.collection, withPipCollections(context)));
+  const collection = qualified && findInstalledCollection(qualified.collection, context);
   return (collection && roleFiles(join(collection, 'playbooks'), qualified.member)[0]) ?? path;
 }
 

@@ -9,14 +9,15 @@ import type { Config } from './config.ts';
 import type { LoadContext } from './load-context.ts';
 import type { RoleLocation } from './tree.ts';
 
-type Search = Pick<LoadContext, 'config' | 'directory'> & { readonly importers?: readonly string[] | undefined };
+type Search = Pick<LoadContext, 'config' | 'directory'> &
+  Partial<Pick<LoadContext, 'importers' | 'pipCollectionPaths'>>;
 
 const collectionFolders = ({ config, directory, importers = [] }: Search): string[] => [
   ...[...importers, directory].map((folder) => join(folder, 'collections')),
   ...config.collectionsPath,
 ];
 
-export const withPipCollections = (context: LoadContext): Search => ({
+const withPipCollections = (context: Search): Search => ({
   ...context,
   config: { ...context.config, collectionsPath: [...(context.pipCollectionPaths?.() ?? [])] },
 });
@@ -30,6 +31,10 @@ export function findCollection(name: string, search: Search): string | undefined
       .find((path) => isDirectory(path))
   );
 }
+
+/** Also among those of pip, which takes a start of Python. */
+export const findInstalledCollection = (name: string, search: Search): string | undefined =>
+  findCollection(name, search) ?? findCollection(name, withPipCollections(search));
 
 /** The collection that a folder is in, if any. Its playbooks name its roles and plugins without a prefix. */
 export function collectionAround(folder: string, { checkouts }: Config): string[] {

@@ -7,10 +7,10 @@ import { scratchFolder } from './play.ts';
 
 export { casesOf } from '../conformance/cases.js';
 
-export async function expectRecordedRun(path: string, kubeconfig?: string) {
+export async function expectRecordedRun(path: string, kubeconfig?: string, env = {}) {
   const cwd = scratchFolder();
   cpSync(path, cwd, { recursive: true });
-  const run = await runbook(['play', ...argumentsOf(path)], { cwd, env: CASE_ENVIRONMENT, kubeconfig });
+  const run = await runbook(['play', ...argumentsOf(path)], { cwd, env: { ...CASE_ENVIRONMENT, ...env }, kubeconfig });
   const [expected, actual] = [linesOf(join(path, 'expected')), trace(run)];
   const log = run.stdout + run.stderr;
   // The log is there to be read in the report of a mismatch.

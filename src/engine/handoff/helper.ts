@@ -3,7 +3,7 @@
 
 import type { ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, mkdtempSync, rmSync, symlinkSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { createServer, type Server, type Socket } from 'node:net';
 import { delimiter, dirname, join } from 'node:path';
 import { createInterface } from 'node:readline';
@@ -52,6 +52,18 @@ export interface HelperOptions {
   /** The helper's first message. */
   readonly passwords: object;
   readonly checkouts: Config['checkouts'];
+}
+
+/** runbook has read the passwords, and sends them. Ansible must not run their scripts again, or ask for them. */
+function placeholderPasswords(folder: string): Environment {
+  const file = join(folder, 'placeholder');
+  writeFileSync(file, 'none');
+  return {
+    ANSIBLE_BECOME_PASSWORD_FILE: file,
+    ANSIBLE_CONNECTION_PASSWORD_FILE: file,
+    ANSIBLE_VAULT_IDENTITY_LIST: `placeholder@${file}`,
+    ANSIBLE_VAULT_PASSWORD_FILE: file,
+  };
 }
 
 /** Ansible finds a collection only in the layout of an installed one. */
@@ -161,7 +173,12 @@ export class Helper {
       await once(server.listen(socket), 'listening');
       const argv = [program, '--inventory', 'localhost,', ...args, pythonFile('helper.yml')];
       // Detached, so that Ctrl-C reaches runbook alone, which then ends the workers in good order.
-      const own = { ...OVERRIDES, ...linkCheckouts(options, folder), RUNBOOK_SOCKET: socket };
+      const own = {
+        ...OVERRIDES,
+        ...placeholderPasswords(folder),
+        ...linkCheckouts(options, folder),
+        RUNBOOK_SOCKET: socket,
+      };
       const spawning = { cwd, env: { ...env, ...own }, detached: true };
       helper = new Helper(
         options,

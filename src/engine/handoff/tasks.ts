@@ -117,7 +117,7 @@ export async function moduleHandOff(
   if (ansibleNames.isAnsibles(module)) return { kind: 'module', name };
   const refused = problems.find(({ code }) => code === 'unsupported');
   if (!refused || module.runsOnController || !ansible.isAvailable) return undefined;
-  const option = /`([^`]+)`/.exec(refused.message)?.[1];
+  const option = /^\w+(?=:)|(?<=`)[^`]+/.exec(refused.message)?.[0];
   return (await ansibleNames.resolve('module', name, place)).name
     ? { kind: 'option', name: `${option} of ${name}` }
     : undefined;

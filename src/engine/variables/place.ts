@@ -63,7 +63,7 @@ const factsOf = ({ facts }: Host): Variables => ({ get: (name) => facts.get(name
 export const collectionFinder =
   ({ run, directory, play }: Place): CollectionFinder =>
   (name) =>
-    findCollection(name, { config: run.project.config, directory, importers: play?.definition.importers });
+    findCollection(name, { config: run.project.config, directory, importers: play?.definition.importers ?? [] });
 
 export function templarAt(place: Place): Templar {
   const { run } = place;

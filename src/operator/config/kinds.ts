@@ -9,7 +9,7 @@ import { layered } from '../../engine/variables/layers.ts';
 import type { LoadContext } from '../../playbook/load-context.ts';
 import { loadPlaybook, playbookOfRole } from '../../playbook/plays.ts';
 import { similarFileHint } from '../../playbook/project-files.ts';
-import { findCollection, splitQualified } from '../../playbook/role-paths.ts';
+import { findInstalledCollection, splitQualified } from '../../playbook/role-paths.ts';
 import type { VariableNodes } from '../../playbook/tree.ts';
 import type { Runner } from '../../runner/runner.ts';
 import { DEFAULTS, type KindSettings, kindSettings, type OperatorSettings } from './settings.ts';
@@ -86,9 +86,10 @@ export function playbookLoader({ name, origin }: Entrypoint, { cwd }: Project): 
   throw new RunbookError('not-found', `the playbook ${path} does not exist`, { origin, hint: similarFileHint(path) });
 }
 
-export function roleLoader({ name, origin }: Entrypoint, { cwd, config }: Project): PlaybookLoader {
+export function roleLoader({ name, origin }: Entrypoint, { cwd, config, ansible }: Project): PlaybookLoader {
   const qualified = splitQualified(name);
-  if (qualified && findCollection(qualified.collection, { config, directory: cwd })) {
+  const search = { config, directory: cwd, pipCollectionPaths: () => ansible.pipCollectionPaths() };
+  if (qualified && findInstalledCollection(qualified.collection, search)) {
     return (context) => playbookOfRole(name, context);
   }
   const folders = [...config.rolesPath.flatMap((folder) => [folder, join(folder, 'roles')]), join(cwd, 'roles'), cwd];

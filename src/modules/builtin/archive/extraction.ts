@@ -22,7 +22,7 @@ const EXTRA_OPTIONS = {
   'junk-paths': { type: 'boolean', short: 'j' },
 } as const;
 
-function readExtraOptions(words: readonly string[]) {
+export function readExtraOptions(words: readonly string[]) {
   const refuse = (problem: string): never => {
     const hint = 'the supported ones are --strip-components, --exclude, --wildcards, --no-same-owner and -j';
     throw new RunbookError('unsupported', `extra_opts: ${problem}`, { hint });

@@ -3,12 +3,12 @@ import { join } from 'node:path';
 import { defineModule, type ModuleContext, ModuleFailure, type ModuleResult } from '../../../engine/module.ts';
 import { statOf, temporaryRoot, withTemporaryFolder } from '../../../system/files.ts';
 import { type Args, schema } from '../../generated/unarchive.ts';
-import { locate, requireFile } from '../../local.ts';
+import { locate, refusalsOf, requireFile } from '../../local.ts';
 import { describeFile } from '../files/attributes.ts';
 import { decrypted } from '../files/content.ts';
 import { modeProblems } from '../files/mode.ts';
 import { saveBody, withResponse } from '../http/fetch.ts';
-import { Extraction, MemberFilter } from './extraction.ts';
+import { Extraction, MemberFilter, readExtraOptions } from './extraction.ts';
 import { type Archive, openArchive } from './read.ts';
 
 const DOWNLOAD = { timeout: 10, use_proxy: true, use_netrc: true, decompress: true, http_agent: 'ansible-httpget' };
@@ -17,7 +17,10 @@ export const unarchive = defineModule({
   names: ['ansible.builtin.unarchive'],
   schema,
   supportsCheckMode: true,
-  check: ({ mode }) => modeProblems(mode),
+  check: ({ mode, extra_opts = [] }) => [
+    ...modeProblems(mode),
+    ...refusalsOf('extra_opts', () => readExtraOptions(extra_opts)),
+  ],
   run(args, context) {
     const { creates, dest } = args;
     if (creates && statOf(locate(creates, context))) return { skipped: true, msg: `skipped, since ${creates} exists` };

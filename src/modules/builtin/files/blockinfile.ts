@@ -4,13 +4,14 @@ import { compilePattern } from '../../../template/python/regex.ts';
 import { type Args, schema } from '../../generated/blockinfile.ts';
 import { locate } from '../../local.ts';
 import { editFile, insertAt, linesOf, terminated, unterminated } from './edit.ts';
+import { encodingProblems } from './encoding.ts';
 import { checkWriteOptions } from './write.ts';
 
 export const blockinfile = defineModule({
   names: ['ansible.builtin.blockinfile'],
   schema,
   supportsCheckMode: true,
-  check: checkWriteOptions,
+  check: (args) => [...checkWriteOptions(args), ...encodingProblems(args)],
   async run(args, context) {
     const exists = statOf(locate(args.path, context)) !== undefined;
     if (!exists && args.create && args.state === 'absent')

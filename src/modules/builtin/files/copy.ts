@@ -32,6 +32,14 @@ export const copy = defineModule({
     if (!stats) throw new ModuleFailure(`Source ${src} not found`);
     return stats.isDirectory() ? copyTree(path, src, args, context) : copyFile(path, args, context);
   },
+  /** Ansible shows a vault's plain text in a diff. Reading it here first has it masked. */
+  async handOver({ src, remote_src, decrypt, local_follow = true }, given, context, run) {
+    const path = src && decrypt && !remote_src && context.diffMode ? context.findFile('files', src) : undefined;
+    for (const { kind, from } of path ? await listTree(path, '', local_follow, []) : []) {
+      if (kind === 'file') await decrypted(from, context);
+    }
+    return run('ansible.builtin.copy', given);
+  },
 });
 
 async function copyFile(path: string, args: Args, context: ModuleContext): Promise<ModuleResult> {

@@ -1,5 +1,7 @@
 import { RunbookError } from '../../../data/errors.ts';
+import type { ArgumentProblem } from '../../../engine/module.ts';
 import { bytesToText, textToBytes } from '../../../template/python/bytes.ts';
+import { refusalsOf } from '../../local.ts';
 
 export const BOM = '\ufeff';
 
@@ -51,3 +53,6 @@ export function encodingNamed(name: string): Encoding {
       });
   }
 }
+
+export const encodingProblems = ({ encoding }: { readonly encoding?: string | undefined }): ArgumentProblem[] =>
+  encoding === undefined ? [] : refusalsOf('encoding', () => encodingNamed(encoding));

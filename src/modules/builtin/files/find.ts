@@ -10,7 +10,7 @@ import { type Args, schema } from '../../generated/find.ts';
 import { locate } from '../../local.ts';
 import { systemAccounts } from './attributes.ts';
 import { chunksOf, digest, readWhole } from './content.ts';
-import { encodingNamed } from './encoding.ts';
+import { encodingNamed, encodingProblems } from './encoding.ts';
 import { applyMode, modeProblems, PERMISSION_BITS } from './mode.ts';
 import { statFields } from './stat.ts';
 import { wildcard } from './wildcards.ts';
@@ -29,7 +29,7 @@ export const find = defineModule({
   names: ['ansible.builtin.find'],
   schema,
   supportsCheckMode: true,
-  check: ({ mode }) => modeProblems(mode),
+  check: (args) => [...modeProblems(args.mode), ...encodingProblems(args)],
   async run(args, context) {
     const [hasName, hasStats, hasContent] = [nameTest(args), statsTest(args), contentTest(args)];
     const accounts = systemAccounts();

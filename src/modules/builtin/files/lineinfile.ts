@@ -4,13 +4,14 @@ import { compilePattern, expandTemplate } from '../../../template/python/regex.t
 import { type Args, schema } from '../../generated/lineinfile.ts';
 import { locate } from '../../local.ts';
 import { type Edit, editFile, insertAt, linesOf, terminated, unterminated } from './edit.ts';
+import { encodingProblems } from './encoding.ts';
 import { checkWriteOptions } from './write.ts';
 
 export const lineinfile = defineModule({
   names: ['ansible.builtin.lineinfile'],
   schema,
   supportsCheckMode: true,
-  check: checkWriteOptions,
+  check: (args) => [...checkWriteOptions(args), ...encodingProblems(args)],
   async run(args, context) {
     const { line, regexp, search_string } = args;
     if (regexp === '' || search_string === '') context.warn('an empty `regexp` or `search_string` matches every line');

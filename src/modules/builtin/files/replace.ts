@@ -2,13 +2,14 @@ import { defineModule } from '../../../engine/module.ts';
 import { compilePattern, substitute } from '../../../template/python/regex.ts';
 import { type Args, schema } from '../../generated/replace.ts';
 import { editFile } from './edit.ts';
+import { encodingProblems } from './encoding.ts';
 import { checkWriteOptions } from './write.ts';
 
 export const replace = defineModule({
   names: ['ansible.builtin.replace'],
   schema,
   supportsCheckMode: true,
-  check: checkWriteOptions,
+  check: (args) => [...checkWriteOptions(args), ...encodingProblems(args)],
   async run(args, context) {
     const regex = compilePattern(args.regexp, { multiline: true });
     let remark = '';
