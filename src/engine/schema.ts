@@ -34,6 +34,8 @@ export interface OptionSchema {
   readonly 'x-secret-keys'?: true | readonly string[];
   /** Null reaches the module, where any other option that is null counts as not given. */
   readonly 'x-nullable'?: boolean;
+  /** Null and empty text reach the module as empty text, or as a list of that, so that it can refuse them. */
+  readonly 'x-keeps-blank'?: boolean;
   /** The module gets the `SourceNode` as written, and evaluates it itself. */
   readonly 'x-unrendered'?: boolean;
 }

@@ -62,8 +62,8 @@ export class Client implements KubeClient {
     return discovery.found(apiVersion, kind) ?? unlessAborted(discovery.find(apiVersion, kind), this.scope.signal);
   }
 
-  allResources() {
-    return unlessAborted(this.#connection.discovery.all(), this.scope.signal);
+  allResources(onUnavailable?: (group: string) => void) {
+    return unlessAborted(this.#connection.discovery.all(onUnavailable), this.scope.signal);
   }
 
   async get(target: Target): Promise<KubeObject | undefined> {

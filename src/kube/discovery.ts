@@ -9,6 +9,8 @@ type Resources = readonly ApiResource[];
 
 type ServedResource = ApiResource & { readonly preferred: boolean };
 
+type OnUnavailable = (group: string) => void;
+
 type Traits = { shortNames?: string[]; categories?: string[]; verbs?: string[] | null };
 
 type ResourceList = {
@@ -91,9 +93,15 @@ const resourcesOfGroups = (groups: readonly AggregatedGroup[]): ServedResource[]
     ),
   );
 
+const staleGroups = (groups: readonly AggregatedGroup[]): string[] =>
+  groups
+    .filter(({ versions }) => versions?.some(({ freshness }) => freshness === 'Stale'))
+    .map(({ metadata }) => metadata.name);
+
 const versionsOfGroups = ({ groups = [] }: GroupList) =>
   groups.flatMap(({ name, versions, preferredVersion }) =>
     versions.map(({ version }) => ({
+      group: name,
       path: groupVersionPath(name, version),
       preferred: version === preferredVersion?.version,
     })),
@@ -115,7 +123,8 @@ function pick(resources: Resources, name: string): ApiResource | undefined {
         hint: 'give one of them as `api_version`',
       });
     }
-    if (matches.length > 0) return matches[0];
+    // OpenShift serves Template twice, and `processedtemplates`, which has only `create`, stores nothing.
+    if (matches.length > 0) return matches.sort((a, b) => b.verbs.length - a.verbs.length)[0];
   }
   return undefined;
 }
@@ -150,8 +159,8 @@ export class Discovery {
   }
 
   /** Always asks the server. */
-  async all(): Promise<ServedResource[]> {
-    const [core, named] = await Promise.all([this.#load(CORE), this.#namedGroups()]);
+  async all(onUnavailable?: OnUnavailable): Promise<ServedResource[]> {
+    const [core, named] = await Promise.all([this.#load(CORE), this.#namedGroups(onUnavailable)]);
     return [...core.map((resource) => ({ ...resource, preferred: true })), ...named];
   }
 
@@ -204,15 +213,19 @@ export class Discovery {
     return this.#decode(reply, resourcesOfList);
   }
 
-  async #namedGroups(): Promise<ServedResource[]> {
+  async #namedGroups(onUnavailable?: OnUnavailable): Promise<ServedResource[]> {
     const reply = await this.#transport.send({ method: 'GET', path: EVERY_GROUP, headers: { accept: AGGREGATED } }, {});
-    const aggregated = this.#decode(reply, ({ items }: GroupList) => items && resourcesOfGroups(items));
+    const aggregated = this.#decode(reply, ({ items }: GroupList) => {
+      for (const group of staleGroups(items ?? [])) onUnavailable?.(group);
+      return items && resourcesOfGroups(items);
+    });
     if (aggregated) return aggregated;
     // A server without aggregated discovery is asked about each version of each group.
-    const lists = this.#decode(reply, versionsOfGroups).map(async ({ path, preferred }) => {
+    const lists = this.#decode(reply, versionsOfGroups).map(async ({ group, path, preferred }) => {
       const resources = await this.#load(path).catch((error: unknown) => {
-        if (isApiError(error)) return [];
-        throw error;
+        if (!isApiError(error)) throw error;
+        onUnavailable?.(group);
+        return [];
       });
       return resources.map((resource) => ({ ...resource, preferred }));
     });

@@ -10,6 +10,7 @@ export interface Listing {
 type Page = { items?: KubeObject[] | null; metadata?: { continue?: string; resourceVersion?: string } };
 
 const PAGE_SIZE = 500;
+const METADATA_ONLY = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json';
 
 /** After this many expired continuations, the list is read in one piece, which cannot expire. */
 const PAGED_ATTEMPTS = 2;
@@ -18,10 +19,11 @@ const PAGED_ATTEMPTS = 2;
 async function readPages(channel: Channel, query: Query, limit: number | undefined): Promise<Listing | undefined> {
   const { resource, namespace, labelSelector, fieldSelector } = query;
   const { apiVersion, kind } = resource;
+  const headers = query.metadataOnly ? { accept: METADATA_ONLY } : undefined;
   const items: KubeObject[] = [];
   for (let next: string | undefined; ; ) {
     const parameters = { labelSelector, fieldSelector, limit, continue: next };
-    const reply = await channel.send({ resource, namespace }, { method: 'GET', query: parameters });
+    const reply = await channel.send({ resource, namespace }, { method: 'GET', query: parameters, headers });
     if (reply.code === 410 && next) return undefined;
     if (reply.code === 404) channel.discovery.forget(resource);
     const page = channel.objectOf(reply) as Page;

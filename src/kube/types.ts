@@ -49,6 +49,8 @@ export interface Target extends Collection {
 export interface Query extends Collection {
   readonly labelSelector?: string | undefined;
   readonly fieldSelector?: string | undefined;
+  /** Lets the server leave all but `metadata` out of a list's items. */
+  readonly metadataOnly?: boolean | undefined;
 }
 
 export type PatchType = 'merge' | 'strategic-merge' | 'json' | 'apply';
@@ -152,8 +154,10 @@ export interface KubeClient {
 
   /** By kind, plural, singular or short name; `v1` tries the core group, then any group's v1. A miss asks again. */
   findResource(apiVersion: string, kind: string): Promise<ApiResource | undefined>;
-  /** Every served version of every kind. Groups that do not answer are left out. */
-  allResources(): Promise<readonly (ApiResource & { readonly preferred: boolean })[]>;
+  /** Every served version of every kind. Groups that do not answer are left out, and named to `onUnavailable`. */
+  allResources(
+    onUnavailable?: (group: string) => void,
+  ): Promise<readonly (ApiResource & { readonly preferred: boolean })[]>;
 
   /** Undefined on 404. */
   get(target: Target): Promise<KubeObject | undefined>;

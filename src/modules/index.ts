@@ -3,6 +3,7 @@ import { isDict } from '../data/value.ts';
 import type { Library } from '../engine/catalog.ts';
 import { secretsIn } from '../kube/secrets.ts';
 import { builtinLookups, builtinModules } from './builtin/index.ts';
+import { withReasons } from './kubernetes/failure.ts';
 import { helmLookups, helmModules } from './kubernetes/helm/index.ts';
 import { kubernetesLookups, kubernetesModules } from './kubernetes/index.ts';
 import { k8sResource } from './kubernetes/k8s-resource.ts';
@@ -14,12 +15,9 @@ import { waitFor } from './wait/index.ts';
 export const LIBRARY: Library = {
   modules: [
     ...builtinModules,
-    ...kubernetesModules,
-    ...podModules,
+    ...[...kubernetesModules, ...podModules, k8sResource, waitFor].map(withReasons),
     ...helmModules,
     ...operatorModules,
-    k8sResource,
-    waitFor,
   ],
   lookups: [...builtinLookups, ...kubernetesLookups, ...helmLookups],
   secretsIn: (item) => (isDict(item) && item.get('kind') === 'Secret' ? secretsIn(toJson(item)) : []),

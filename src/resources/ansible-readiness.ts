@@ -1,7 +1,7 @@
 // Ansible's few rules for `wait: true`. They know no failure, and most kinds are ready once they exist.
 import type { Json } from '../data/plain.ts';
 import type { KubeObject } from '../kube/types.ts';
-import { conditionOf, objectsAt, valueAt } from './status.ts';
+import { conditionOf, isStale, objectsAt, valueAt } from './status.ts';
 
 export interface WantedCondition {
   readonly type: string;
@@ -17,11 +17,13 @@ const observed = ({ metadata, status }: KubeObject): boolean =>
 
 function meets(object: KubeObject, { type, status, reason }: WantedCondition): boolean {
   const found = conditionOf(object, type);
-  return found?.status === status && (!reason || found.reason === reason);
+  return found?.status === status && (!reason || found.reason === reason) && !isStale(object, found);
 }
 
 function deploymentIsReady(object: KubeObject): boolean {
-  const available = counted(object, ['replicas', 'availableReplicas'], valueAt(object, 'spec.replicas'));
+  // Ansible leaves `updatedReplicas` out, and so takes the old pods for the new ones as a rollout without surge begins.
+  const fields = ['replicas', 'availableReplicas', ...(valueAt(object, 'spec.paused') ? [] : ['updatedReplicas'])];
+  const available = counted(object, fields, valueAt(object, 'spec.replicas'));
   return observed(object) && available && counted(object, ['unavailableReplicas'], 0);
 }
 
@@ -40,7 +42,7 @@ function daemonSetIsReady(object: KubeObject): boolean {
 
 function podIsReady(object: KubeObject): boolean {
   const containers = objectsAt(object, 'status.containerStatuses');
-  return containers.length > 0 && containers.every(({ ready }) => ready);
+  return !isStale(object) && containers.length > 0 && containers.every(({ ready }) => ready);
 }
 
 const clusterOperatorIsReady = (object: KubeObject): boolean =>

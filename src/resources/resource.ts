@@ -42,7 +42,9 @@ export interface DeployOptions extends ReadyOptions {
 }
 
 /** Without a namespace, all namespaces. Selectors reach the server unchanged. */
-export interface GetOptions extends Omit<Query, 'resource'>, Pick<GenericOptions, 'client' | 'apiVersion' | 'kind'> {
+export interface GetOptions
+  extends Omit<Query, 'resource' | 'metadataOnly'>,
+    Pick<GenericOptions, 'client' | 'apiVersion' | 'kind'> {
   /** Yields plain objects in place of wrappers. */
   readonly raw?: boolean | undefined;
 }

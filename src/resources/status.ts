@@ -42,7 +42,28 @@ export const conditionOf = (object: unknown, type: string): Condition | undefine
 export function isStale(object: unknown, condition?: Condition): boolean {
   const generation = Number(valueAt(object, 'metadata.generation'));
   const observed = condition?.observedGeneration ?? valueAt(object, 'status.observedGeneration');
-  return observed !== undefined && observed !== null && Number(observed) < generation;
+  if (observed !== undefined && observed !== null && Number(observed) < generation) return true;
+  return condition !== undefined && isOfEarlierRollout(object, condition);
+}
+
+/** A Deployment's controller can observe a new template, and still report that the last rollout is complete. */
+function isOfEarlierRollout(object: unknown, { type, reason }: Condition): boolean {
+  if (textAt(object, 'kind') !== 'Deployment' || type !== 'Progressing' || reason !== 'NewReplicaSetAvailable')
+    return false;
+  const counts = ['replicas', 'updatedReplicas', 'availableReplicas'].map(
+    (key) => valueAt(object, `status.${key}`) ?? 0,
+  );
+  return counts.some((count) => count !== valueAt(object, 'spec.replicas'));
+}
+
+/** The object with only as much of its status as describes its present spec. */
+export function withoutStaleStatus(object: KubeObject): KubeObject {
+  const all = conditionsOf(object);
+  const stale = new Set<unknown>(all.filter((condition) => isStale(object, condition)));
+  if (stale.size === 0 && !isStale(object)) return object;
+  const conditions = objectsAt(object, 'status.conditions').filter((condition) => !stale.has(condition));
+  const rest = isJsonObject(object.status) && !isStale(object) ? object.status : {};
+  return { ...object, status: conditions.length > 0 || !isStale(object) ? { ...rest, conditions } : null };
 }
 
 export function isTrue(object: unknown, type: string): boolean {

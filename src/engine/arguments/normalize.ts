@@ -56,10 +56,11 @@ export function normalizeOptions(
 ): Map<string, unknown> {
   const { names } = optionsOf(schema);
   const options = new Map<string, unknown>();
-  for (const [key, value] of given) {
+  for (const [key, asGiven] of given) {
     const written = str(key);
     const name = names.get(written);
     const option = name === undefined ? undefined : schema.properties?.[name];
+    const value = option?.['x-keeps-blank'] && (asGiven ?? '') === '' ? blankOf(option) : asGiven;
     if (name === undefined || !option) options.set(written, value);
     else if (value === OMIT) state.templated.push([...path, name]);
     // As in Ansible, an alias beats the name.
@@ -69,6 +70,8 @@ export function normalizeOptions(
   }
   return options;
 }
+
+const blankOf = ({ type }: OptionSchema): Value => (type === 'array' ? [''] : '');
 
 export function withDefaults(options: ReadonlyMap<string, unknown>, schema: OptionSchema, state: Normalizing) {
   const complete: Record<string, unknown> = Object.fromEntries(options);

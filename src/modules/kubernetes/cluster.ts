@@ -9,9 +9,11 @@ import type { ModuleContext, ServiceKey, TaskContext } from '../../engine/module
 import type { Connections, CredentialOptions } from '../../kube/connections.ts';
 import { credentialsIn, secretObserver, secretsIn } from '../../kube/secrets.ts';
 import type { KubeClient } from '../../kube/types.ts';
+import { groupOf } from '../../resources/declaring/kind.ts';
 import { type Address, resolveKind, type ServedKind } from '../../resources/registry.ts';
-import { CustomKinds } from './custom-kinds.ts';
+import { CustomKinds, isSpelledAs } from './custom-kinds.ts';
 import { Preview, PreviewClient } from './preview.ts';
+import { isBlank } from './selectors.ts';
 
 /** The options of `schemas/shared/auth.json`. */
 export type AuthArgs = Omit<CredentialOptions, 'kubeconfig'> & { readonly kubeconfig?: string | Dict | undefined };
@@ -95,8 +97,36 @@ export async function requireKind(cluster: TaskCluster, apiVersion: string, kind
   return served;
 }
 
-export const unknownKind = (apiVersion: string, kind: string): RunbookError =>
-  new RunbookError('api', `Failed to find exact match for ${apiVersion}.${kind}: the server serves no such kind.`);
+/**
+ * For `state: absent`. Undefined, with a warning, if the cluster lacks the kind and so has no such object.
+ * It fails where the objects may be there all the same: at another version, or in a group that does not answer.
+ */
+export async function findKindToRemove(
+  cluster: TaskCluster,
+  apiVersion: string,
+  kind: string,
+): Promise<ServedKind | undefined> {
+  if (isBlank(kind)) return requireKind(cluster, apiVersion, '');
+  const served = await findKind(cluster, apiVersion, kind);
+  if (served) return served;
+
+  const unavailable: string[] = [];
+  const resources = await cluster.client.allResources((group) => unavailable.push(group));
+  const wanted = groupOf(apiVersion);
+  // A bare version stands for any group, and kinds have moved out of groups without a domain, such as `extensions`.
+  const couldBeMeant = (group: string) => group === wanted || !wanted.includes('.');
+  const other = resources.find((api) => couldBeMeant(api.group) && isSpelledAs(api, kind));
+  if (other) throw unknownKind(apiVersion, kind, `it serves ${other.kind} as ${other.apiVersion}`);
+  const silent = unavailable.find(couldBeMeant);
+  if (silent) throw unknownKind(apiVersion, kind, `the API group ${silent} does not answer, and may have it`);
+  cluster.context.warn(`The server does not serve ${kind} of ${apiVersion}, so no such object exists.`);
+  return undefined;
+}
+
+export function unknownKind(apiVersion: string, kind: string, hint?: string): RunbookError {
+  const message = `Failed to find exact match for ${apiVersion}.${kind}: the server serves no such kind.`;
+  return new RunbookError('api', message, { hint });
+}
 
 /**
  * Tells the run of requests that it would need on a cluster in another state, such as `patch` or `patch scale`.

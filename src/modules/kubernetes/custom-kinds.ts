@@ -18,14 +18,15 @@ export class CustomKinds {
   }
 
   find(apiVersion: string, kind: string): ApiResource | undefined {
-    const word = kind.toLowerCase();
     const hasVersion = (api: ApiResource) =>
       api.apiVersion === apiVersion || (apiVersion === 'v1' && api.version === 'v1');
-    const hasName = (api: ApiResource) =>
-      [api.kind.toLowerCase(), api.plural, api.singular, ...api.shortNames].includes(word);
-    return [...this.#byDefinition.values()].flat().find((api) => hasVersion(api) && hasName(api));
+    return [...this.#byDefinition.values()].flat().find((api) => hasVersion(api) && isSpelledAs(api, kind));
   }
 }
+
+/** By its kind, plural, singular or short name, in any case. */
+export const isSpelledAs = (api: ApiResource, kind: string): boolean =>
+  [api.kind.toLowerCase(), api.plural, api.singular, ...api.shortNames].includes(kind.trim().toLowerCase());
 
 const isCrd = ({ apiVersion, kind }: KubeObject): boolean =>
   kind === 'CustomResourceDefinition' && apiVersion === 'apiextensions.k8s.io/v1';

@@ -9,15 +9,16 @@ import { ApiError, isApiError } from '../../kube/api-error.ts';
 import { retryOnConflict } from '../../kube/conflicts.ts';
 import type { KubeObject, WriteOptions } from '../../kube/types.ts';
 import { diffObjects, hasChanged, hideFields, onlyControllersWrote } from '../../resources/apply/diff.ts';
-import { mergeJson } from '../../resources/apply/merge.ts';
+import { mergeJson, strategicPatch } from '../../resources/apply/merge.ts';
 import type { Resource } from '../../resources/resource.ts';
 import { label, valueAt } from '../../resources/status.ts';
 import type { Args } from '../generated/k8s.ts';
 import type { TaskCluster } from './cluster.ts';
 import { declareRights } from './cluster.ts';
-import { asModuleFailure, RETRIEVE, refusal, withRefusalMessage } from './failure.ts';
+import { asModuleFailure, RETRIEVE, refusal, withoutEchoes, withRefusalMessage } from './failure.ts';
 import { isReadable } from './find.ts';
 import type { Plan, PlanResult, Write } from './plan.ts';
+import { refuseBlank } from './selectors.ts';
 import { waitAfter } from './wait.ts';
 
 type Report<Input> = (results: Input) => ModuleResult;
@@ -51,6 +52,7 @@ export async function executePlans(
 
 /** Reads, decides and writes, until no one else has written in between. */
 async function readAndWrite(cluster: TaskCluster, plan: Plan, wrapper: Resource): Promise<PlanResult> {
+  refuseBlank(plan.kind, { name: plan.address.name });
   declareRights(cluster, plan.kind, plan.address, plan.rights ?? []);
   const readIfExists = () => (isReadable(plan.kind, wrapper) ? wrapper.read() : undefined);
   const read = plan.ifMissing ? readIfExists : () => readOrFail(cluster, plan, wrapper);
@@ -67,7 +69,7 @@ async function readAndWrite(cluster: TaskCluster, plan: Plan, wrapper: Resource)
     const write = live ? await plan.ifPresent(live) : plan.ifMissing?.();
     if (!write) return noted(live, { wasSent: false, before: live, after: live, changed: false, warnings: [] });
     action = write.action;
-    const warnings = plan.validation ? await validate(plan, write, plan.validation) : [];
+    const warnings = plan.validation ? await validate(plan, write, live, plan.validation) : [];
     for (const warning of warnings) cluster.context.warn(warning);
     return noted(live, { wasSent: true, warnings, ...(await sendAndCompare(cluster, plan, wrapper, write, live)) });
   };
@@ -138,8 +140,14 @@ async function send(wrapper: Resource, write: Write, extra: WriteOptions): Promi
   if (write.verb === 'evict') return wrapper.create(write.body, { ...options, subresource: 'eviction' });
   if (write.verb !== 'patch') return wrapper[write.verb](write.body, options);
   const [type = 'merge', ...others] = write.types;
+  const { body } = write;
+  const isStrategic = type === 'strategic-merge' && isJsonObject(body);
   try {
-    return await wrapper.patch(type, write.body, options);
+    return await wrapper.patch(
+      type,
+      isStrategic && extra.current ? strategicPatch(extra.current, body) : body,
+      options,
+    );
   } catch (error) {
     if (others.length === 0 || !isApiError(error, ...PATCH_REFUSALS)) throw error;
     return send(wrapper, { ...write, types: others }, extra);
@@ -150,18 +158,19 @@ async function send(wrapper: Resource, write: Write, extra: WriteOptions): Promi
 async function validate(
   { kind, address }: Plan,
   write: Write,
+  current: KubeObject | undefined,
   options: NonNullable<Args['validate']>,
 ): Promise<string[]> {
   // A wrapper of its own, since even a dry run would give it a generated name.
   const wrapper = kind.object(address);
   try {
-    await send(wrapper, write, { dryRun: true, fieldValidation: options.strict ? 'Strict' : 'Ignore' });
+    await send(wrapper, write, { current, dryRun: true, fieldValidation: options.strict ? 'Strict' : 'Ignore' });
     return [];
   } catch (error) {
     if (!isApiError(error)) throw error;
     // The write itself will meet any other refusal, and report it.
     if (!isApiError(error, 400, 422)) return [];
-    const finding = `${label(kind.api.kind, address.name, address.namespace)}: ${error.message}`;
+    const finding = `${label(kind.api.kind, address.name, address.namespace)}: ${withoutEchoes(error.message)}`;
     if (options.fail_on_error) throw new RunbookError('argument', finding, { cause: error });
     return [finding];
   }

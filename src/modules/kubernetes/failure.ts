@@ -2,17 +2,48 @@
 
 import { RunbookError } from '../../data/errors.ts';
 import type { LooseObject } from '../../data/plain.ts';
-import { ModuleFailure } from '../../engine/module.ts';
+import { type Module, ModuleFailure } from '../../engine/module.ts';
 import { type ApiError, isApiError } from '../../kube/api-error.ts';
 import type { Address } from '../../resources/registry.ts';
 import { label } from '../../resources/status.ts';
 
 export const RETRIEVE = 'retrieve requested object';
 
+const LONGEST_ECHO = 120;
+const ECHO_START = /(?<=Invalid value): (?:[\w.*&[\]]*(?=\{)|(?=["[]))/g;
+
+/** Where the value that starts at `start` ends: quoted text, or anything in brackets. */
+function endOfValue(text: string, start: number): number {
+  let [depth, isQuoted] = [0, false];
+  for (let at = start; at < text.length; at += 1) {
+    const character = text.charAt(at);
+    if (character === '\\') at += 1;
+    else if (character === '"') isQuoted = !isQuoted;
+    else if (!isQuoted && '{['.includes(character)) depth += 1;
+    else if (!isQuoted && '}]'.includes(character)) depth -= 1;
+    if (depth === 0 && !isQuoted) return at + 1;
+  }
+  return start;
+}
+
+/** The server quotes an invalid value before it gives the cause, even if that value is the whole object. */
+export function withoutEchoes(message: string): string {
+  let [kept, from] = ['', 0];
+  for (const { 0: opening, index } of message.matchAll(ECHO_START)) {
+    if (index < from) continue;
+    const end = endOfValue(message, index + opening.length);
+    if (end - index <= LONGEST_ECHO) continue;
+    kept += message.slice(from, index);
+    from = end;
+  }
+  // A patch that cannot be decoded is reported with no kind and no name.
+  return (kept + message.slice(from)).replace(/^ "" is invalid: patch: Invalid value: /, '');
+}
+
 /** Playbooks search the message for the Status's reason and code, so it ends with them. */
 export function refusal(action: string, error: ApiError, fields?: LooseObject): ModuleFailure {
   const status = JSON.stringify({ reason: error.status?.reason, code: error.statusCode });
-  const message = `Failed to ${action}: ${error.message} ${status}`;
+  const message = `Failed to ${action}: ${withoutEchoes(error.message)} ${status}`;
   return new ModuleFailure(message, { reason: error.phrase, ...fields }, error, error.hint);
 }
 
@@ -25,8 +56,23 @@ export async function withRefusalMessage<Answer>(action: string, request: Promis
   }
 }
 
-export const asModuleFailure = (error: RunbookError, fields?: LooseObject): ModuleFailure =>
-  error instanceof ModuleFailure ? error : new ModuleFailure(error.message, fields, error, error.hint);
+export function asModuleFailure(error: RunbookError, fields?: LooseObject): ModuleFailure {
+  if (error instanceof ModuleFailure) return error;
+  const reason = isApiError(error) ? error.phrase : undefined;
+  return new ModuleFailure(error.message, { reason, ...fields }, error, error.hint);
+}
+
+/** Makes the module register a refusal's `reason`, whichever request met it: discovery, a wait or a stream too. */
+export const withReasons = (module: Module): Module => ({
+  ...module,
+  async run(args, context) {
+    try {
+      return await module.run(args, context);
+    } catch (error) {
+      throw isApiError(error) ? asModuleFailure(error) : error;
+    }
+  },
+});
 
 /** What `no_log` shows, such as `Secret shop/login: Forbidden`. */
 export function summaryOf(error: RunbookError, object: string): string {

@@ -23,7 +23,11 @@ export const k8sClusterInfo = defineModule({
 
 async function describeApis(client: KubeClient): Promise<JsonObject> {
   const apis: Record<string, JsonObject> = {};
-  for (const { apiVersion, kind, ...api } of await client.allResources()) {
+  const resources = await client.allResources();
+  for (const { apiVersion, kind, ...api } of resources) {
+    // Of two resources with one kind, tasks use the one with the most verbs.
+    const rivals = resources.filter((other) => other.apiVersion === apiVersion && other.kind === kind);
+    if (rivals.some(({ verbs }) => verbs.length > api.verbs.length)) continue;
     apis[apiVersion] ??= {};
     apis[apiVersion][kind] = {
       categories: [...api.categories],

@@ -31,12 +31,20 @@ async function gather(args: Args, context: ModuleContext): Promise<ModuleResult>
     return { changed: false, resources: [], msg, api_found: false };
   }
   const filter = filterOf(args);
-  const found = await findObjects(kind, filter);
-  if (!canMatch(kind, filter)) context.warn(`A ${kind.api.kind} cannot be found by its name without a \`namespace\`.`);
   const wait = plannedWait(args);
+  // A wait needs the status.
+  const found = await findObjects(kind, { ...filter, metadataOnly: args.metadata_only && !wait });
+  if (!canMatch(kind, filter)) context.warn(`A ${kind.api.kind} cannot be found by its name without a \`namespace\`.`);
   const objects = wait && canMatch(kind, filter) ? await waitForAll(cluster, kind, filter, found, wait) : found;
-  return { changed: false, resources: objects.map((each) => hideFields(each, args.hidden_fields)), api_found: true };
+  const shown = args.metadata_only ? objects.map(metadataOf) : objects;
+  return { changed: false, resources: shown.map((each) => hideFields(each, args.hidden_fields)), api_found: true };
 }
+
+const metadataOf = ({ metadata }: KubeObject): KubeObject => ({
+  apiVersion: 'meta.k8s.io/v1',
+  kind: 'PartialObjectMetadata',
+  metadata,
+});
 
 async function waitForAll(
   cluster: TaskCluster,
@@ -57,13 +65,14 @@ async function waitForAll(
   return ready;
 }
 
-/** It is no failure if nothing appears. */
+/** As in Ansible, it is no failure if nothing appears. */
 async function waitForMatch(cluster: TaskCluster, kind: ServedKind, filter: Filter, wait: PlannedWait) {
   try {
     const until = (objects: readonly KubeObject[]) => objects.length > 0;
     return await kind.waitUntil(filter, { ...waitOptions(cluster, wait), goal: 'to appear', until });
   } catch (error) {
-    if (error instanceof WaitTimeoutError) return [];
-    throw error;
+    if (!(error instanceof WaitTimeoutError)) throw error;
+    cluster.context.warn(error.message);
+    return [];
   }
 }

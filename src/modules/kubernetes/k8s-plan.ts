@@ -55,7 +55,7 @@ function creationOf({ api }: ServedKind, definition: KubeObject, args: WriteArgs
   );
 }
 
-function updateOf(definition: KubeObject, live: KubeObject, args: WriteArgs): Decision {
+export function updateOf(definition: KubeObject, live: KubeObject, args: WriteArgs): Decision {
   if (args.apply) return serverSideApply(definition, args) ?? clientSideApply(definition, live);
   if (args.force) {
     // Custom resources refuse a replacement that does not say which version it replaces.

@@ -7,12 +7,13 @@ import type { Identity } from '../../resources/declaring/parameters.ts';
 import type { Values } from '../../resources/declaring/validation.ts';
 import { definitionNamed, definitions } from '../../resources/registry.ts';
 import { type Args, schema } from '../generated/k8s_resource.ts';
-import { connect, requireKind } from './cluster.ts';
+import { connect, findKindToRemove, requireKind } from './cluster.ts';
 import { diffOf, executePlan } from './executor.ts';
 import { summarize } from './failure.ts';
 import { checkParams, readParams } from './k8s-resource-params.ts';
 import { K8S_GROUPS } from './names.ts';
 import type { Plan } from './plan.ts';
+import { refuseBlank } from './selectors.ts';
 
 const BOOKKEEPING = ['metadata.managedFields', 'metadata.resourceVersion', 'metadata.generation'];
 
@@ -65,8 +66,12 @@ async function manageResource(args: Args, context: ModuleContext): Promise<Modul
   const { name = definition.fixedName, namespace = definition.defaultNamespace } = args;
   const address = { name, namespace: definition.namespaced ? namespace : undefined };
   const cluster = await connect(args, context);
+  const find = args.state === 'absent' ? findKindToRemove : requireKind;
+  const kind = await find(cluster, definition.apiVersion, definition.kind);
+  if (!kind) return { changed: false, result: {} };
+  refuseBlank(kind, address);
   const plan: Plan = {
-    kind: await requireKind(cluster, definition.apiVersion, definition.kind),
+    kind,
     address,
     ...(args.state === 'absent' ? ABSENT : present(definition, address, readParams(definition, args.params).values)),
     wait: args.wait ? { rules: 'wrapper', timeout: args.wait_timeout } : undefined,

@@ -14,7 +14,7 @@ import { RETRIEVE, summarize, withRefusalMessage } from './failure.ts';
 import { filterOf, findObjects } from './find.ts';
 import { K8S_GROUPS, namesOf } from './names.ts';
 import type { Plan } from './plan.ts';
-import { checkSelectors } from './selectors.ts';
+import { checkWriteSelectors, refuseBlank } from './selectors.ts';
 
 interface Revision {
   readonly number: number;
@@ -55,7 +55,7 @@ export const k8sRollback = defineModule({
   schema,
   groups: K8S_GROUPS,
   supportsCheckMode: true,
-  check: checkSelectors,
+  check: checkWriteSelectors,
   run: rollBackAll,
   summarize,
 });
@@ -66,10 +66,12 @@ async function rollBackAll(args: Args, context: ModuleContext): Promise<ModuleRe
   const history = HISTORIES[`${kind.api.apiVersion} ${kind.api.kind}`];
   if (!history)
     throw new RunbookError('argument', `A ${kind.api.kind} cannot be rolled back; Deployments and DaemonSets can.`);
+  const { name, namespace, label_selectors, field_selectors } = args;
+  refuseBlank(kind, name ? { name, namespace } : { name, namespace, label_selectors, field_selectors });
+  const matches = await withRefusalMessage(RETRIEVE, findObjects(kind, filterOf(args)));
+  if (matches.length === 0) cluster.context.warn(`No ${kind.api.kind} matches, so nothing is rolled back.`);
   const results: ModuleResult[] = [];
-  for (const live of await withRefusalMessage(RETRIEVE, findObjects(kind, filterOf(args)))) {
-    results.push(await rollBack(cluster, kind, live, history));
-  }
+  for (const live of matches) results.push(await rollBack(cluster, kind, live, history));
   return { changed: results.some(({ changed }) => changed), rollback_info: results };
 }
 

@@ -12,7 +12,7 @@ import { RETRIEVE, summarize, withRefusalMessage } from './failure.ts';
 import { filterOf } from './find.ts';
 import { K8S_GROUPS, namesOf } from './names.ts';
 import type { Plan, Write } from './plan.ts';
-import { checkSelectors } from './selectors.ts';
+import { addressAsWritten, checkWriteSelectors, refuseBlank } from './selectors.ts';
 import { plannedWait } from './wait.ts';
 
 export const k8sScale = defineModule({
@@ -20,7 +20,7 @@ export const k8sScale = defineModule({
   schema,
   groups: K8S_GROUPS,
   supportsCheckMode: true,
-  check: checkSelectors,
+  check: checkWriteSelectors,
   run: scaleAll,
   summarize,
 });
@@ -31,6 +31,8 @@ async function scaleAll(args: Args, context: ModuleContext): Promise<ModuleResul
   const cluster = await connect(args, context);
   const kind = await requireKind(cluster, definition?.apiVersion ?? args.api_version, definition?.kind ?? '');
   const filter = filterOf({ ...definition?.metadata, label_selectors: args.label_selectors });
+  refuseBlank(kind, addressAsWritten(definition?.metadata ?? {}, args));
+  if (!filter.name) refuseBlank(kind, { label_selectors: args.label_selectors, src: args.src });
   const matches = filter.name
     ? [filter]
     : (await withRefusalMessage(RETRIEVE, kind.list(filter))).map(({ metadata }) => metadata);

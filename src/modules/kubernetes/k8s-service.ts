@@ -7,6 +7,7 @@ import { loadDefinitions } from './definitions.ts';
 import { summarize } from './failure.ts';
 import { ensureAbsent, ensurePresent } from './k8s.ts';
 import { K8S_GROUPS, namesOf } from './names.ts';
+import { refuseBlank } from './selectors.ts';
 
 const NO_WAIT = { wait: false, wait_sleep: 0, wait_timeout: 0 };
 
@@ -24,6 +25,7 @@ async function manageService(args: Args, context: ModuleContext): Promise<Module
   const [given] = await loadDefinitions({ ...args, api_version: 'v1', kind: 'Service' }, context);
   const cluster = await connect(args, context);
   const kind = await requireKind(cluster, 'v1', 'Service');
+  refuseBlank(kind, { name, namespace });
   if (args.state === 'absent') return ensureAbsent(cluster, kind, { name, namespace }, NO_WAIT);
 
   const options = { type, ports: ports?.length ? toJson(ports) : undefined, selector: selector && toJson(selector) };

@@ -4,26 +4,28 @@ import { matchesLabels } from '../../kube/selectors.ts';
 import type { ApiResource, KubeObject } from '../../kube/types.ts';
 import { hideFields } from '../../resources/apply/diff.ts';
 import type { Address, ServedKind } from '../../resources/registry.ts';
-import { labelOf, textAt } from '../../resources/status.ts';
+import { label, labelOf, textAt } from '../../resources/status.ts';
 import { joinSelectors } from '../../resources/waiting/selection.ts';
 import { configHash } from '../../template/filters/kubernetes.ts';
 import { type Args, schema } from '../generated/k8s.ts';
-import { connect, declareRights, requireKind, type TaskCluster } from './cluster.ts';
+import { connect, declareRights, findKindToRemove, requireKind, type TaskCluster } from './cluster.ts';
 import { loadDefinitions } from './definitions.ts';
 import { diffOf, executePlan, executePlans, resultOf } from './executor.ts';
 import { asModuleFailure, RETRIEVE, summarize, summaryOf, withRefusalMessage } from './failure.ts';
+import { canMatch, filterOf, findObjects } from './find.ts';
 import { type AbsentArgs, addressOf, type PresentArgs, planAbsent, planPresent } from './k8s-plan.ts';
 import { K8S_GROUPS, namesOf } from './names.ts';
 import type { Reading } from './plan.ts';
 import { ReadAhead } from './read-ahead.ts';
-import { checkSelectors } from './selectors.ts';
+import { addressAsWritten, checkWriteSelectors, refuseBlank } from './selectors.ts';
+import { checkSubresource, planSubresource } from './subresource.ts';
 
 export const k8s = defineModule({
   names: [...namesOf('k8s'), 'community.okd.k8s', 'redhat.openshift.k8s'],
   schema,
   groups: K8S_GROUPS,
   supportsCheckMode: true,
-  check: checkSelectors,
+  check: (args) => [...checkWriteSelectors(args), ...checkSubresource(args)],
   run: manageAll,
   summarize,
 });
@@ -52,6 +54,11 @@ async function manageAll(args: Args, context: ModuleContext): Promise<ModuleResu
       results.push({ changed: false, result: {}, error: failure.result });
     }
   }
+  if (definitions.length > 0 && args.state !== 'absent' && !definitions.some((each) => isSelected(each, args))) {
+    context.warn(
+      '`label_selectors` match no definition, so nothing is done. They do not choose objects on the cluster.',
+    );
+  }
   const [only] = results;
   return only && results.length === 1 ? only : { changed: results.some(({ changed }) => changed), result: { results } };
 }
@@ -62,30 +69,50 @@ async function manage(
   args: Args,
   readAhead: ReadAhead,
 ): Promise<ModuleResult> {
-  const kind = await requireKind(cluster, given.apiVersion, given.kind);
+  const kind = await (args.state === 'absent' ? findKindToRemove : requireKind)(cluster, given.apiVersion, given.kind);
+  if (!kind) return { changed: false, result: {}, method: 'delete', duration: args.wait ? 0 : undefined };
+  refuseBlankAddress(kind, given, args);
   const definition = asSent(given, kind.api, args);
   const listed = () => readAhead.take(kind, definition.metadata, given);
   if (args.state === 'absent') return ensureAbsent(cluster, kind, addressOf(kind, definition), args, await listed());
-  if (args.label_selectors && !matchesLabels(joinSelectors(...args.label_selectors) ?? '', labelTexts(definition))) {
+  if (!isSelected(definition, args)) {
     return { changed: false, result: {}, msg: `${labelOf(definition)} was filtered by label_selectors.` };
   }
   return ensurePresent(cluster, kind, definition, args, await listed());
+}
+
+function refuseBlankAddress(kind: ServedKind, { metadata }: KubeObject, args: Args): void {
+  const { name, namespace } = addressAsWritten(metadata, args);
+  const { label_selectors, src } = args;
+  if (args.state === 'absent')
+    refuseBlank(kind, name ? { name, namespace } : { name, namespace, label_selectors, src });
+  // A review has no name, and some kinds have only one.
+  else if (!metadata.generateName && kind.api.verbs.includes('get') && !kind.kindDefinition.fixedName) {
+    refuseBlank(kind, { name });
+  }
 }
 
 export function ensurePresent(
   cluster: TaskCluster,
   kind: ServedKind,
   definition: KubeObject,
-  args: PresentArgs & Pick<Args, 'hidden_fields'>,
+  args: PresentArgs & Pick<Args, 'hidden_fields' | 'subresource'>,
   listed?: Reading,
 ): Promise<ModuleResult> {
-  return executePlan(cluster, planPresent(kind, definition, args, listed), (change) => {
+  const { subresource } = args;
+  const plan = subresource
+    ? planSubresource(kind, definition, subresource, args)
+    : planPresent(kind, definition, args, listed);
+  return executePlan(cluster, plan, (change) => {
     const { before, after, wasSent, warnings } = change;
     if (!after) {
       const reason = wasSent ? 'already exists' : 'was not found, and `state: patched` does not create it';
       const warning = `${labelOf(definition)} ${reason}.`;
       cluster.context.warn(warning);
       return { changed: false, result: {}, warnings: [...warnings, warning] };
+    }
+    if (after.metadata.deletionTimestamp && !change.changed) {
+      cluster.context.warn(`${labelOf(after)} is being deleted, so it will not stay.`);
     }
     const method = args.apply ? 'apply' : !before ? 'create' : args.force ? 'replace' : 'update';
     const { changed, result, duration, diff } = resultOf(cluster, change, args.hidden_fields);
@@ -116,7 +143,14 @@ export async function ensureAbsent(
   const { name, namespace } = address;
   const labelSelector = joinSelectors(...(args.label_selectors ?? []));
   const filter = { namespace: namespace || undefined, labelSelector };
-  const matches = !name && labelSelector ? await withRefusalMessage(RETRIEVE, kind.list(filter)) : [];
+  const matches = !name && labelSelector ? await withRefusalMessage(RETRIEVE, findObjects(kind, filter)) : [];
+  if (!name && !labelSelector) {
+    cluster.context.warn(`No ${kind.api.kind} is deleted without \`name\`, \`label_selectors\` or \`delete_all\`.`);
+  } else if (!canMatch(kind, { ...filter, name })) {
+    cluster.context.warn(
+      `${label(kind.api.kind, name, undefined)} cannot be found without a \`namespace\`, so it is not deleted.`,
+    );
+  }
   declareRights(cluster, kind, address, ['delete', ...(args.wait ? ['list', 'watch'] : [])]);
   // As in Ansible, check mode leaves a deletion's options out.
   const planArgs = cluster.context.checkMode ? { ...args, delete_options: undefined } : args;
@@ -124,12 +158,17 @@ export async function ensureAbsent(
   // Labels decide whether the object may go, so they are not taken from an old reading.
   if (plans.length === 0) plans.push(planAbsent(kind, address, planArgs, labelSelector ? undefined : listed));
   return executePlans(cluster, plans, (changes) => {
+    const spared = name && changes.find(({ after }) => after)?.after;
+    if (spared) cluster.context.warn(`${labelOf(spared)} does not match \`label_selectors\`, so it is not deleted.`);
     const answers = changes.flatMap(({ answer }) => (answer ? [hideFields(answer, args.hidden_fields)] : []));
     const result = name || answers.length === 0 ? (answers[0] ?? {}) : answers;
     const duration = changes[0]?.waited && changes.reduce((sum, { waited }) => sum + (waited?.duration ?? 0), 0);
     return { changed: answers.length > 0, result, method: 'delete', duration };
   });
 }
+
+const isSelected = (definition: KubeObject, { label_selectors = [] }: Args): boolean =>
+  matchesLabels(joinSelectors(...label_selectors) ?? '', labelTexts(definition));
 
 const labelTexts = ({ metadata }: KubeObject): Record<string, string> =>
   Object.fromEntries(Object.entries(metadata.labels ?? {}).map(([key, value]) => [key, String(value)]));
@@ -150,16 +189,18 @@ const deletesAll = (args: Args): boolean =>
   [args.name, args.resource_definition, args.src, args.template].every((option) => option === undefined);
 
 async function everyObject(cluster: TaskCluster, args: Args): Promise<KubeObject[]> {
-  const { api_version, kind: spelled = '', namespace, label_selectors = [] } = args;
-  const kind = await requireKind(cluster, api_version, spelled);
+  const { api_version, kind: spelled = '', namespace, label_selectors } = args;
+  const kind = await findKindToRemove(cluster, api_version, spelled);
+  if (!kind) return [];
   if (kind.api.namespaced && !namespace) {
     throw new RunbookError(
       'argument',
       `\`delete_all\` needs a \`namespace\` from which to delete every ${kind.api.kind}.`,
     );
   }
+  refuseBlank(kind, { namespace, label_selectors });
   declareRights(cluster, kind, { namespace }, ['get', 'delete']);
-  return withRefusalMessage(RETRIEVE, kind.list({ namespace, labelSelector: joinSelectors(...label_selectors) }));
+  return withRefusalMessage(RETRIEVE, findObjects(kind, filterOf({ namespace, label_selectors })));
 }
 
 async function warnOfOtherVersion({ client, context }: TaskCluster, expected: string): Promise<void> {

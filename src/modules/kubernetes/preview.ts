@@ -102,7 +102,7 @@ export class PreviewClient implements KubeClient {
   }
 
   with: KubeClient['with'] = (scope) => new PreviewClient(this.#real.with(scope), this.#preview);
-  allResources: KubeClient['allResources'] = () => this.#real.allResources();
+  allResources: KubeClient['allResources'] = (onUnavailable) => this.#real.allResources(onUnavailable);
   follow: KubeClient['follow'] = (query, options) => this.#real.follow(query, options);
   readText: KubeClient['readText'] = (target, query) => this.#real.readText(target, query);
   request: KubeClient['request'] = (request) => this.#real.request(request);

@@ -1,4 +1,5 @@
 // `wait: true`, for the modules that have it.
+import { isApiError } from '../../kube/api-error.ts';
 import type { KubeObject } from '../../kube/types.ts';
 import { isReadyForAnsible } from '../../resources/ansible-readiness.ts';
 import { ResourceFailedError, WaitTimeoutError } from '../../resources/errors.ts';
@@ -61,6 +62,8 @@ export async function waitAfter(
   try {
     return { object: await awaitChange(), duration: elapsed() };
   } catch (error) {
+    // The write has happened, and the result must say so even if the wait is refused.
+    if (isApiError(error)) return { object: after, duration: elapsed(), failure: error };
     if (!(error instanceof WaitTimeoutError || error instanceof ResourceFailedError)) throw error;
     return { object: error.objects[0], duration: elapsed(), failure: error };
   }

@@ -6,6 +6,7 @@ import type { KubeClient, KubeObject } from '../../kube/types.ts';
 import type { Readiness } from '../../resources/declaring/kind.ts';
 import { ResourceFailedError, WaitTimeoutError } from '../../resources/errors.ts';
 import { definitionNamed, type Filter } from '../../resources/registry.ts';
+import { withoutStaleStatus } from '../../resources/status.ts';
 import { conditionGoal, type Goal, waitForEach } from '../../resources/waiting/goals.ts';
 import { guarded, readinessOf, waitReady } from '../../resources/waiting/readiness.ts';
 import { describeSelection, joinSelectors, type Selection } from '../../resources/waiting/selection.ts';
@@ -84,7 +85,7 @@ async function goalOf({ condition, jsonpath, value }: Args): Promise<Goal | unde
   return {
     goal: wanted === undefined ? `to have ${jsonpath}` : `to have ${jsonpath} = ${stringifyJson(wanted)}`,
     isReached(object) {
-      const found = find(object);
+      const found = find(withoutStaleStatus(object));
       return found.length > 0 && (wanted === undefined || found.every((one) => isEqual(one, wanted)));
     },
     explain(object) {

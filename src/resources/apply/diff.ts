@@ -56,7 +56,7 @@ function diffValues(before: Json | undefined, after: Json | undefined, layout?: 
 
 /** Items that came or went, then what differs in the others, each with its key. */
 function diffItems(before: Json[], after: Json[], mergeKey: string, layout: Layout): Difference<Json[]> {
-  const [old, current] = [byIdentity(before, mergeKey), byIdentity(after, mergeKey)];
+  const [old, current] = [byIdentity(before, layout), byIdentity(after, layout)];
   const onlyIn = (one: Map<string, Json>, other: Map<string, Json>): Json[] =>
     [...one].filter(([identity]) => !other.has(identity)).map(([, item]) => item);
   const items = { before: onlyIn(old, current), after: onlyIn(current, old) };

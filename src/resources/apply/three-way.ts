@@ -40,12 +40,21 @@ function lastApplied({ kind, metadata }: KubeObject): Json {
 }
 
 function patchMapping(last: Json | undefined, wanted: JsonObject, live: JsonObject, layout?: Layout): JsonObject {
-  const edits = keysOfBoth(wanted, isJsonObject(last) ? last : {}).map((key): [string, Json | undefined] => [
+  // When the choice changes, what the server filled in for the old one goes too, as with kubectl's `retainKeys`.
+  const removable = layout?.retainKeys && choosesAnew(wanted, live) ? live : last;
+  const edits = keysOfBoth(wanted, isJsonObject(removable) ? removable : {}).map((key): [string, Json | undefined] => [
     key,
     patchValue(memberOf(last, key), memberOf(wanted, key) ?? null, memberOf(live, key), layout?.fields?.get(key)),
   ]);
   return Object.fromEntries(edits.filter(([, edit]) => edit !== undefined));
 }
+
+/** True of a new `type` or a new key, but not of an edit within the alternative that is chosen already. */
+const choosesAnew = (wanted: JsonObject, live: JsonObject): boolean =>
+  Object.entries(wanted).some(([key, value]) => {
+    const held = memberOf(live, key);
+    return value !== null && !isJsonObject(held) && !sameJson(value, held);
+  });
 
 /** Undefined if there is nothing to do. */
 function patchValue(last: Json | undefined, wanted: Json, live: Json | undefined, layout?: Layout): Json | undefined {
@@ -56,14 +65,14 @@ function patchValue(last: Json | undefined, wanted: Json, live: Json | undefined
   // A list that was never applied is taken over whole.
   const wasApplied = Array.isArray(last) && last.length > 0;
   const merges = layout?.mergeKey && wasApplied && Array.isArray(wanted) && Array.isArray(live);
-  const value = merges ? mergeItems(last, wanted, live, layout.mergeKey, layout) : wanted;
+  const value = merges ? mergeItems(last, wanted, live, layout) : wanted;
   return sameJson(value, live ?? null) ? undefined : value;
 }
 
 /** A merge patch can only replace a list, so this is the whole list: the wanted items, then those of others. */
-function mergeItems(last: Json[], wanted: Json[], live: Json[], mergeKey: string, layout: Layout): Json[] {
-  const [lastItems, wantedItems] = [byIdentity(last, mergeKey), byIdentity(wanted, mergeKey)];
-  const liveItems = byIdentity(live, mergeKey);
+function mergeItems(last: Json[], wanted: Json[], live: Json[], layout: Layout): Json[] {
+  const [lastItems, wantedItems] = [byIdentity(last, layout), byIdentity(wanted, layout)];
+  const liveItems = byIdentity(live, layout);
   const ours = Array.from(wantedItems, ([identity, item]) => {
     const [was, held] = [lastItems.get(identity), liveItems.get(identity)];
     if (!was || !isJsonObject(held) || !isJsonObject(item)) return item;

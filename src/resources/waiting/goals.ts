@@ -110,8 +110,11 @@ export function conditionGoal(type: string, status: string, details: ConditionDe
   };
 }
 
+const isInPhase = (object: KubeObject, phase: string): boolean =>
+  textAt(object, 'status.phase') === phase && !isStale(object);
+
 export const phaseGoal = (phase: string, stopPhase: string): Goal => ({
   goal: `to reach phase ${phase}`,
-  isReached: (object) => textAt(object, 'status.phase') === phase,
-  failure: (object) => (textAt(object, 'status.phase') === stopPhase ? describePhase(object) : undefined),
+  isReached: (object) => isInPhase(object, phase),
+  failure: (object) => (isInPhase(object, stopPhase) ? describePhase(object) : undefined),
 });

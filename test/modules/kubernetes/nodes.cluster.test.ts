@@ -1,5 +1,13 @@
 // Each test has a Node of its own, with no kubelet: a pod goes only if its grace period is zero.
-import { createObject, deleteObject, getObject, listObjects, patchObject, uniqueName } from '../../support/cluster.ts';
+import {
+  createObject,
+  deleteObject,
+  eventually,
+  getObject,
+  listObjects,
+  patchObject,
+  uniqueName,
+} from '../../support/cluster.ts';
 import { useScene } from './scene.ts';
 
 const scene = useScene();
@@ -54,7 +62,7 @@ describe('k8s_taint', () => {
 describe('k8s_drain', () => {
   // Owners of a kind that is not served are left alone by the garbage collector.
   const ownedBy = (kind) => ({
-    ownerReferences: [{ apiVersion: 'example.test/v1', kind, name: 'owner', uid: 'none' }],
+    ownerReferences: [{ apiVersion: 'example.test/v1', kind, name: 'owner', uid: 'none', controller: true }],
   });
   const place = (metadata, spec = {}) =>
     createObject({
@@ -87,6 +95,109 @@ describe('k8s_drain', () => {
     expect([await left(), (await specOf()).unschedulable]).toEqual([1, undefined]);
     await drain({ [option]: true });
     expect([await left(), (await specOf()).unschedulable]).toEqual([remaining, true]);
+  });
+
+  const scratch = { volumes: [{ name: 'scratch', emptyDir: {} }] };
+
+  test('checks every reason to spare a pod', async () => {
+    await place({}, scratch);
+    expect((await drain({})).msg).toMatch(/delete_emptydir_data.*force/s);
+    expect((await drain({ delete_emptydir_data: true })).msg).toContain('`force`');
+    expect((await drain({ force: true })).msg).toContain('`delete_emptydir_data`');
+    expect(await left()).toBe(1);
+    await drain({ force: true, delete_emptydir_data: true });
+    expect(await left()).toBe(0);
+  });
+
+  test('spares a pod whose owner is no controller', async () => {
+    await place({ ownerReferences: [{ ...ownedBy('Herd').ownerReferences[0], controller: false }] });
+    expect((await drain({})).msg).toContain('`force`');
+    expect(await left()).toBe(1);
+  });
+
+  test.each([[''], [null], [[]], [[' ']]])('refuses the selectors %j before it cordons', async (pod_selectors) => {
+    await place(ownedBy('Herd'));
+    expect((await drain({}, { pod_selectors })).msg).toContain('blank');
+    expect([await left(), (await specOf()).unschedulable]).toEqual([1, undefined]);
+  });
+
+  test('check mode foresees a refusal or a change, and makes none', async () => {
+    await place({});
+    const preview = (delete_options) => call('k8s_drain', { delete_options }, { checkMode: true });
+    expect((await preview({})).msg).toContain('`force`');
+    for (const disable_eviction of [false, true]) {
+      expect(
+        await preview({ force: true, disable_eviction, terminate_grace_period: 0, wait_timeout: 0 }),
+      ).toMatchObject({
+        changed: true,
+        result: expect.stringContaining('marked unschedulable. 1 Pod(s) would be deleted'),
+      });
+    }
+    expect([await left(), (await specOf()).unschedulable]).toEqual([1, undefined]);
+  });
+
+  test('fails if a pod is still there when time runs out', async () => {
+    const pod = await place(ownedBy('Herd'));
+    const result = await drain({ terminate_grace_period: 600, wait_timeout: 1 });
+    expect(result).toMatchObject({ failed: true, changed: true, msg: expect.stringContaining(pod.metadata.name) });
+    await drain({});
+  });
+
+  test('leaves a pod that has taken the name of an evicted one', async () => {
+    const pod = await place(ownedBy('Herd'));
+    let successor;
+    const replaceFirst = async (response, forward) => {
+      await drain({});
+      successor = await place({ name: pod.metadata.name }, { nodeName: undefined, schedulerName: 'none' });
+      const answer = await forward();
+      answer.pipe(response.writeHead(answer.statusCode, answer.headers));
+    };
+    scene.proxy.inject(replaceFirst, /eviction/);
+    const args = { delete_options: { terminate_grace_period: 0, wait_timeout: 30 } };
+    expect((await call('k8s_drain', args, { kubeconfig: scene.proxy.kubeconfig })).failed).toBe(false);
+    expect((await getObject('v1', 'Pod', pod.metadata.name, scene.ns)).metadata.uid).toBe(successor.metadata.uid);
+  });
+
+  describe('under a disruption budget', () => {
+    let budget;
+    beforeEach(async () => {
+      const labels = { guarded: node.metadata.name };
+      const pod = await place({ ...ownedBy('Herd'), name: uniqueName('first'), labels });
+      await patchObject(
+        pod,
+        { status: { phase: 'Running', conditions: [{ type: 'Ready', status: 'True' }] } },
+        'status',
+      );
+      await place(ownedBy('Herd'));
+      const metadata = { name: node.metadata.name, namespace: scene.ns };
+      const spec = { minAvailable: 1, selector: { matchLabels: labels } };
+      budget = await createObject({ apiVersion: 'policy/v1', kind: 'PodDisruptionBudget', metadata, spec });
+    });
+
+    test.each([undefined, 1])('with wait_timeout %s, evicts the other pods and then fails', async (wait_timeout) => {
+      expect(await drain({ wait_timeout })).toMatchObject({
+        failed: true,
+        changed: true,
+        reason: 'Too Many Requests',
+        msg: expect.stringContaining('disruption budget'),
+      });
+      expect([await left(), (await specOf()).unschedulable]).toEqual([1, true]);
+    });
+
+    test('keeps trying until the budget allows it', async () => {
+      const args = { delete_options: { terminate_grace_period: 0, wait_timeout: 0, wait_sleep: 0 } };
+      const draining = call('k8s_drain', args, { kubeconfig: scene.proxy.kubeconfig });
+      await eventually(() => scene.proxy.seen(/first-\w+\/eviction/).length > 2);
+      await deleteObject(budget);
+      expect((await draining).result).toContain('2 Pod(s) deleted');
+      expect(await left()).toBe(0);
+    });
+
+    test('check mode warns, and does not wait', async () => {
+      const result = await call('k8s_drain', { delete_options: { wait_timeout: 0 } }, { checkMode: true });
+      expect(result).toMatchObject({ failed: false, warnings: [expect.stringContaining('disruption budget')] });
+      expect(await left()).toBe(2);
+    });
   });
 
   test('leaves a cordon that is not its own', async () => {

@@ -18,6 +18,11 @@ export function useScene() {
       expect(failures.map(({ problem }) => problem?.message ?? 'an item failed')).toEqual([]);
       return variables;
     },
+    /** Runs one task, and gives its result even if it fails. */
+    async call(module, args, options = {}) {
+      const task = `- {${module}: "{{ args }}", register: r, ignore_errors: true}`;
+      return (await scene.play(task, { ...options, vars: { args } })).r;
+    },
   };
   beforeAll(async () => {
     [scene.ns, scene.proxy] = await Promise.all([createNamespace(), FaultProxy.start()]);

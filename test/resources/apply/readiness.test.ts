@@ -22,7 +22,10 @@ const operator = (Degraded) =>
 const rolled = { replicas: 1, updatedReplicas: 1, readyReplicas: 1, currentRevision: 'b', updateRevision: 'b' };
 
 test.each([
-  ['an available Deployment', deployment({ replicas: 1 }, { replicas: 1, availableReplicas: 1 }), true],
+  ['an available Deployment', deployment({ replicas: 1 }, { ...rolled, availableReplicas: 1 }), true],
+  ['a Deployment with only old pods', deployment({ replicas: 1 }, { replicas: 1, availableReplicas: 1 }), false],
+  ['a paused Deployment', deployment({ replicas: 1, paused: true }, { replicas: 1, availableReplicas: 1 }), true],
+  ['a Pod whose edit is not observed', pod({}, { observedGeneration: 1, containerStatuses: [{ ready: true }] }), false],
   ['a Deployment scaled to nothing', deployment({ replicas: 0 }, {}), true],
   ['a Deployment with a surplus pod', deployment({ replicas: 1 }, { replicas: 2, availableReplicas: 1 }), false],
   ['a Deployment whose edit is not observed', deployment({ replicas: 0 }, { observedGeneration: 1 }), false],

@@ -56,6 +56,7 @@ export const forkliftBlocker = {
   when: 'a condition of category Critical or Error',
   cause: (object: unknown) =>
     conditionsOf(object)
+      .filter((found) => !isStale(object, found))
       .filter(({ status, category }) => status === 'True' && (category === 'Critical' || category === 'Error'))
       .map(describeCondition)
       .join(', ') || undefined,
