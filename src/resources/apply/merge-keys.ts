@@ -83,6 +83,7 @@ export function pairItems(held: readonly Json[], given: readonly Json[], layout:
 /** As on the server, an item may change the second half of an identity, or leave it out. Under another name, it is new. */
 function edits(item: Json, old: Json, { mergeKey = '', secondKey }: Layout): boolean {
   if (!secondKey || memberOf(item, mergeKey) !== memberOf(old, mergeKey)) return false;
-  const name = memberOf(item, 'name');
-  return name === memberOf(old, 'name') || (name === undefined && memberOf(item, secondKey.name) === undefined);
+  const [name, second] = [memberOf(item, 'name'), memberOf(item, secondKey.name)];
+  if (second !== undefined && memberOf(item, '$patch') === 'delete') return false;
+  return name === memberOf(old, 'name') || (name === undefined && second === undefined);
 }

@@ -2,7 +2,6 @@
 
 import { keysOfBoth, memberOf, sameJson } from '../../data/json-equality.ts';
 import { isJsonObject, type Json, type JsonObject } from '../../data/plain.ts';
-import type { KubeObject } from '../../kube/types.ts';
 import { type Layout, layoutOf, pairItems } from './merge-keys.ts';
 
 export type MergeType = 'merge' | 'strategic-merge';
@@ -22,6 +21,10 @@ export function mergeJson(target: Json | undefined, patch: JsonObject, layout?: 
 function mergeValue(held: Json | undefined, given: Json, layout: Layout | undefined): Json {
   if (isJsonObject(given)) return mergeJson(held, given, layout);
   if (!layout?.mergeKey || !Array.isArray(held) || !Array.isArray(given)) return given;
+  return mergeList(held, given, layout);
+}
+
+export function mergeList(held: readonly Json[], given: readonly Json[], layout: Layout): Json[] {
   if (given.some(isReplaceDirective)) return given.filter((item) => !isReplaceDirective(item));
   const pairs = pairItems(held, given, layout);
   const merged = given.map((item, index) => mergeValue(held[pairs[index] ?? -1], item, layout));
@@ -30,54 +33,9 @@ function mergeValue(held: Json | undefined, given: Json, layout: Layout | undefi
   return [...inPlace, ...merged];
 }
 
-const REPLACE = { $patch: 'replace' };
-const isReplaceDirective = (item: Json): boolean => sameJson(item, REPLACE);
-
-/**
- * The server's strategic merge mistakes items that share a merge key for one another, such as 53/TCP and 53/UDP.
- * So such a list is merged here and sent whole, tied to the version that it was merged with.
- */
-export function strategicPatch(live: KubeObject, patch: JsonObject): JsonObject {
-  let replacesList = false;
-  const rewrite = (held: Json | undefined, given: Json | undefined, layout: Layout | undefined): Json | undefined => {
-    if (!layout || hasDirective(given)) return given;
-    if (isJsonObject(held) && isJsonObject(given)) {
-      const members = Object.keys(given).map((key) => [
-        key,
-        rewrite(memberOf(held, key), given[key], layout.fields?.get(key)),
-      ]);
-      return Object.fromEntries(members);
-    }
-    const { mergeKey, secondKey } = layout;
-    if (!mergeKey || !Array.isArray(held) || !Array.isArray(given)) return given;
-    const merged = mergeValue(held, given, layout) as Json[];
-    // A deletion that gives the whole identity means that one item. Any other directive is left to the server.
-    const isDeleted = (item: Json) => memberOf(item, '$patch') === 'delete';
-    const isUnderstood = (item: Json) =>
-      isDeleted(item) ? secondKey && memberOf(item, secondKey.name) : !containsDirective(item);
-    if (new Set(merged.map((item) => memberOf(item, mergeKey))).size === merged.length || !given.every(isUnderstood)) {
-      const pairs = pairItems(held, given, layout);
-      return given.map((item, index) => rewrite(held[pairs[index] ?? -1], item, layout) ?? null);
-    }
-    const kept = merged.filter((item) => !isDeleted(item));
-    if (sameJson(kept, held)) return undefined;
-    replacesList = true;
-    return [...kept, REPLACE];
-  };
-  const rewritten = rewrite(live, patch, layoutOf(live)) as JsonObject;
-  if (!replacesList) return rewritten;
-  const metadata = isJsonObject(patch.metadata) ? patch.metadata : {};
-  return {
-    ...rewritten,
-    metadata: { ...metadata, resourceVersion: metadata.resourceVersion || live.metadata.resourceVersion },
-  };
-}
-
-const hasDirective = (value: Json | undefined): boolean =>
-  isJsonObject(value) && Object.keys(value).some((key) => key === '$patch' || key.startsWith('$setElementOrder'));
-
-const containsDirective = (value: Json | undefined): boolean =>
-  hasDirective(value) || (typeof value === 'object' && value !== null && Object.values(value).some(containsDirective));
+/** As an item of a list in a strategic merge patch, it makes the other items the whole list. */
+export const REPLACE_LIST = { $patch: 'replace' };
+const isReplaceDirective = (item: Json): boolean => sameJson(item, REPLACE_LIST);
 
 /** A Secret as the server stores it: `stringData` encoded into `data`. */
 export function foldStringData<Held extends JsonObject>(object: Held): Held {

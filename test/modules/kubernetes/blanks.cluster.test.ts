@@ -1,5 +1,5 @@
 // A variable that comes out empty must never widen a write, and a task that finds nothing to do says why.
-import { createObject, getObject, uniqueName } from '../../support/cluster.ts';
+import { createObject, deleteObject, getObject, patchObject, uniqueName } from '../../support/cluster.ts';
 import { deploymentOf, useScene } from './scene.ts';
 
 const scene = useScene();
@@ -70,8 +70,8 @@ test('a blank that widens nothing is accepted', async () => {
   const blanks = { name: '', namespace: null, label_selectors: [] };
   expect((await scene.call('k8s', { definition, ...blanks })).changed).toBe(true);
   expect((await scene.call('k8s', { definition, ...blanks, state: 'absent' })).changed).toBe(true);
-  const generated = { kind: 'ConfigMap', namespace: scene.ns, name: null, generate_name: 'made-' };
-  expect((await scene.call('k8s', generated)).changed).toBe(true);
+  const generated = { kind: 'ConfigMap', metadata: { name: '', generateName: 'made-', namespace: scene.ns } };
+  expect((await scene.call('k8s', { definition: generated })).changed).toBe(true);
   const unscoped = { kind: 'Node', name: uniqueName(), namespace: '', state: 'absent' };
   expect((await scene.call('k8s', unscoped)).failed).toBe(false);
 });
@@ -91,4 +91,17 @@ test.each([
 test('a deletion that finds its work done gives no warning', async () => {
   const args = { state: 'absent', kind: 'Deployment', namespace: scene.ns, label_selectors: ['none'] };
   expect(await scene.call('k8s', args)).toEqual({ changed: false, failed: false, method: 'delete', result: {} });
+});
+
+test('k8s warns of an object that is on its way out', async () => {
+  const metadata = { name: uniqueName(), namespace: scene.ns };
+  const held = await createObject({
+    apiVersion: 'v1',
+    kind: 'ConfigMap',
+    metadata: { ...metadata, finalizers: ['example.test/hold'] },
+  });
+  await deleteObject(held);
+  const { warnings } = await scene.call('k8s', { kind: 'ConfigMap', ...metadata });
+  await patchObject(held, { metadata: { finalizers: null } });
+  expect(warnings).toEqual([expect.stringContaining('is being deleted')]);
 });

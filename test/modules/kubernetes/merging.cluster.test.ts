@@ -103,6 +103,20 @@ describe.each([
   });
 });
 
+test("deleting a container's UDP port twice leaves its TCP port", async () => {
+  const name = uniqueName();
+  const [plain, datagram] = [
+    { containerPort: 53, protocol: 'TCP' },
+    { containerPort: 53, protocol: 'UDP' },
+  ];
+  await createObject(workloadOf(name, containerPorts([plain, datagram])));
+  const definition = workloadOf(name, containerPorts([{ ...datagram, $patch: 'delete' }]));
+  for (const changed of [true, false]) {
+    expect((await scene.call('k8s', { definition })).changed).toBe(changed);
+    expect((await specOf(definition)).template.spec.containers[0].ports).toEqual([plain]);
+  }
+});
+
 describe('apply drops what the server filled in for another choice', () => {
   const applyBoth = async (first, second) => {
     await scene.call('k8s', { apply: true, definition: first });
