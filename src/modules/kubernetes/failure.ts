@@ -10,7 +10,8 @@ import { label } from '../../resources/status.ts';
 export const RETRIEVE = 'retrieve requested object';
 
 const LONGEST_ECHO = 120;
-const ECHO_START = /(?<=Invalid value): (?:[\w.*&[\]]*(?=\{)|(?=["[]))/g;
+/** Older servers put a Go type, such as `[]core.Volume`, before the value. */
+const ECHO_START = /(?<=Invalid value): (?:(?:[\w.*&[\]]*\w)?(?=\{)|(?=["[]))/g;
 
 /** Where the value that starts at `start` ends: quoted text, or anything in brackets. */
 function endOfValue(text: string, start: number): number {

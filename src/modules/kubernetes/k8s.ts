@@ -144,9 +144,7 @@ export async function ensureAbsent(
   const labelSelector = joinSelectors(...(args.label_selectors ?? []));
   const filter = { namespace: namespace || undefined, labelSelector };
   const matches = !name && labelSelector ? await withRefusalMessage(RETRIEVE, findObjects(kind, filter)) : [];
-  if (!name && !labelSelector) {
-    cluster.context.warn(`No ${kind.api.kind} is deleted without \`name\`, \`label_selectors\` or \`delete_all\`.`);
-  } else if (!canMatch(kind, { ...filter, name })) {
+  if (!canMatch(kind, { ...filter, name })) {
     cluster.context.warn(
       `${label(kind.api.kind, name, undefined)} cannot be found without a \`namespace\`, so it is not deleted.`,
     );

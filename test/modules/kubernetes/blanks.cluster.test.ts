@@ -79,7 +79,6 @@ test('a blank that widens nothing is accepted', async () => {
 test.each([
   ['match no definition', (name) => ({ state: 'patched', label_selectors: [name] })],
   ['does not match `label_selectors`', (name) => ({ state: 'absent', name, label_selectors: ['other'] })],
-  ['is deleted without `name`', () => ({ state: 'absent' })],
   ['without a `namespace`', (name) => ({ state: 'absent', name, namespace: undefined })],
 ])('k8s warns: %s', async (warning, argsFor) => {
   const { name, isUntouched } = await bystander();
