@@ -2,7 +2,7 @@
 
 import { keysOfBoth, memberOf, sameJson } from '../../data/json-equality.ts';
 import { isJsonObject, type Json, type JsonObject } from '../../data/plain.ts';
-import { byIdentity, type Layout, layoutOf } from './merge-keys.ts';
+import { type Layout, layoutOf, pairItems } from './merge-keys.ts';
 
 export type MergeType = 'merge' | 'strategic-merge';
 
@@ -21,12 +21,21 @@ export function mergeJson(target: Json | undefined, patch: JsonObject, layout?: 
 function mergeValue(held: Json | undefined, given: Json, layout: Layout | undefined): Json {
   if (isJsonObject(given)) return mergeJson(held, given, layout);
   if (!layout?.mergeKey || !Array.isArray(held) || !Array.isArray(given)) return given;
-  const [heldItems, givenItems] = [byIdentity(held, layout.mergeKey), byIdentity(given, layout.mergeKey)];
-  const merged = Array.from(givenItems, ([identity, item]) => mergeValue(heldItems.get(identity), item, layout));
+  return mergeList(held, given, layout);
+}
+
+export function mergeList(held: readonly Json[], given: readonly Json[], layout: Layout): Json[] {
+  if (given.some(isReplaceDirective)) return given.filter((item) => !isReplaceDirective(item));
+  const pairs = pairItems(held, given, layout);
+  const merged = given.map((item, index) => mergeValue(held[pairs[index] ?? -1], item, layout));
   // Items that the patch names take the patch's order, and the others keep their places.
-  const inPlace = Array.from(heldItems, ([identity, item]) => (givenItems.has(identity) && merged.shift()) || item);
+  const inPlace = held.map((item, index) => (pairs.includes(index) && merged.shift()) || item);
   return [...inPlace, ...merged];
 }
+
+/** As an item of a list in a strategic merge patch, it makes the other items the whole list. */
+export const REPLACE_LIST = { $patch: 'replace' };
+const isReplaceDirective = (item: Json): boolean => sameJson(item, REPLACE_LIST);
 
 /** A Secret as the server stores it: `stringData` encoded into `data`. */
 export function foldStringData<Held extends JsonObject>(object: Held): Held {
