@@ -39,7 +39,7 @@ class Warnings:
 
     def __init__(self) -> None:
         self._texts: list[str] = []
-        Display().set_queue(self)
+        Display().set_queue(self)  # type: ignore[arg-type]  # It calls only the two methods below.
 
     def send_display(self, method: str, *args: object, **keywords: object) -> None:
         if method in ("warning", "_warning"):
@@ -68,7 +68,7 @@ class Call:
 
     def prepare(self) -> None:
         self.loader.set_basedir(self.text("directory"))
-        self.loader.set_vault_secrets(self.helper.vault_secrets)
+        self.loader.set_vault_secrets(self.helper.vault_secrets)  # type: ignore[arg-type]  # Any secret will do.
         for folder in self.texts("pluginFolders"):
             add_all_plugin_dirs(folder)
         environment = cast("dict[str, str]", self.request["environment"])

@@ -71,7 +71,7 @@ def members_of_group(call: Call) -> list[str]:
 def documented_options(call: Call) -> Message | None:
     """None for a module that documents none, or takes any."""
     module, action = find_module(call.text("name"), call.texts("collections"))
-    if not module.resolved:
+    if not module.plugin_resolved_path:
         return None
     path = Path(module.plugin_resolved_path)
     try:

@@ -74,7 +74,8 @@ def run_task(call: Call) -> Message:
         "variable_manager": Delegation(delegate, delegated),
     }
     # Its parameters differ between versions.
-    executor = TaskExecutor(**{key: offered[key] for key in inspect.signature(TaskExecutor).parameters})
+    wanted = {key: offered[key] for key in inspect.signature(TaskExecutor).parameters}
+    executor = TaskExecutor(**wanted)  # type: ignore[arg-type]
     return report(executor.run(), call, codec)
 
 
@@ -84,7 +85,7 @@ def load_task(call: Call, action: Message, keywords: Message) -> Task:
     data = {**action, **keywords, "timeout": 0}
     if call.texts("collections"):
         data["collections"] = call.texts("collections")
-    task = HandedTask(block=own._parent)
+    task: Task = HandedTask(block=own._parent)
     task.load_data(data, variable_manager=own.get_variable_manager(), loader=call.loader)
     if "role" in call.request:
         # Some action plugins look for files in their task's role.

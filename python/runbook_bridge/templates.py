@@ -43,12 +43,17 @@ def evaluate(call: Call, callee: str, needs_variables: bool) -> object:
     codec = AnsibleCodec(call)
     results: list[object] = []
     args = cast("list[object]", codec.decode(call.request["args"]))
+
+    def keep(value: object) -> str:
+        results.append(codec.encode(value))
+        return ""
+
     variables = {
         **(codec.variables() if needs_variables else {}),
         "runbook_input": lambda: codec.decode(call.request["input"]),
         "runbook_args": lambda: args,
         "runbook_keywords": lambda: codec.decode(call.request["keywords"]),
-        "runbook_return": lambda value: results.append(codec.encode(value)) or "",
+        "runbook_return": keep,
     }
     template = f"{{{{ runbook_return({callee}(*runbook_args(), **runbook_keywords())) }}}}"
     Templar(loader=call.loader, variables=variables).template(as_template(template))

@@ -18,7 +18,7 @@ const PROJECT = {
   ...roles({
     plain: '- ping:',
     clone: '- git: {repo: a, dest: b}\n- git: {repo: c, dest: d}',
-    counts: `- debug: {msg: "{{ [] | community.general.counter }}"}`,
+    counts: `- debug: {msg: "{{ [] | community.general.to_days }}"}`,
     // The verdict must not depend on who asks.
     sudo: `- {ping: {}, become: true, become_user: ${userInfo().username}}`,
     first: '- include_role: {name: clone}',
@@ -68,7 +68,7 @@ withAnsible('with Ansible', () => {
     });
     expect(handedOver).toEqual([
       { kind: 'module', name: 'ansible.builtin.git', uses: 2 },
-      { kind: 'filter', name: 'community.general.counter', uses: 1 },
+      { kind: 'filter', name: 'community.general.to_days', uses: 1 },
       { kind: 'become', name: userInfo().username, uses: 1 },
     ]);
     expect(missing).toEqual([{ kind: 'module', name: 'acme.absent.thing', uses: 1 }]);

@@ -25,7 +25,7 @@ withAnsible('a helper that goes wrong fails its task, and the next call works', 
     ['is killed', 'os.kill(os.getpid(), signal.SIGKILL)', /SIGKILL/],
     ['loses its parent', 'os.kill(os.getppid(), signal.SIGKILL); time.sleep(600)', /its parent has ended/],
     ['raises', "raise KeyError('colour')", /colour/],
-    ['hangs', 'time.sleep(600)', /longer than 5 s/],
+    ['hangs', 'time.sleep(600)', /within 5 seconds/],
     ['is stopped', 'os.kill(os.getpid(), signal.SIGSTOP)', /SIGKILL/],
     ['prompts', "Display().prompt_until('name?')", /cannot prompt/],
   ])('when it %s', async (_what, body, message) => {
@@ -105,7 +105,11 @@ module.fail_json(msg='alone')`);
     ['3', 0],
     ['2', 2],
   ])('with --forks %s, three hosts that wait for each other exit %i', async (forks, status) => {
-    const files = { 'library/meet.py': MEET, 'play.yml': playOf('- meet: {text: "{{ inventory_hostname }}"}', 'all') };
+    const files = {
+      'library/meet.py': MEET,
+      'play.yml': playOf('- meet: {text: "{{ inventory_hostname }}"}', 'all'),
+      'group_vars/all.yml': 'ansible_python_interpreter: "{{ ansible_playbook_python }}"',
+    };
     expect(await command(['play', 'play.yml', '-i', 'a,b,c', '-c', 'local', '-f', forks], files)).toMatchObject({
       status,
     });

@@ -114,6 +114,11 @@ withAnsible('data stays data', () => {
     '',
   ];
   const files = {
+    // With a context, it runs in Ansible.
+    'filter_plugins/same.py': `
+from jinja2 import pass_context
+class FilterModule:
+    def filters(self): return {'same': pass_context(lambda context, value: value)}`,
     'data.json': JSON.stringify(TEXTS),
     'library/echo.py': pythonModule('module.exit_json(text=text, ansible_facts=dict(fact=text))'),
     'action_plugins/again.py': actionPlugin(`
@@ -131,7 +136,7 @@ return dict(option=render(args['text']), variable=render(task_vars['data']), der
 - {echo: {text: "{{ data }}"}, register: echoed}
 - {again: {text: "{{ data }}"}, register: action, vars: {derived: "{{ data }}"}}
 - debug:
-    msg: ["{{ fact }}", "{{ query('again', data) }}", "{{ data.texts | map('community.general.dict_kv', 'k') | map(attribute='k') }}"]
+    msg: ["{{ fact }}", "{{ query('again', data) }}", "{{ data.texts | map('same') }}"]
   register: shown`,
       { files },
     );
@@ -145,10 +150,13 @@ return dict(option=render(args['text']), variable=render(task_vars['data']), der
   });
 
   test('numbers, dates and keys keep their types', async () => {
-    const { variables } = await handOver(`
-- debug: {msg: "{{ (values | community.general.dict_kv('k')).k | string }}"}
+    const { variables } = await handOver(
+      `
+- debug: {msg: "{{ values | same | string }}"}
   vars: {values: [1, 1.0, 12345678901234567890, true, null, 2024-02-29, {1: a}]}
-  register: shown`);
+  register: shown`,
+      { files },
+    );
     expect(variables.shown.msg).toBe(
       "[1, 1.0, 12345678901234567890, True, None, datetime.date(2024, 2, 29), {1: 'a'}]",
     );

@@ -2,7 +2,7 @@ import { RunbookError } from '../../data/errors.ts';
 import { defineModule, type ModuleContext, ModuleFailure, type ModuleResult } from '../../engine/module.ts';
 import { hasCause, isApiError } from '../../kube/api-error.ts';
 import type { KubeObject } from '../../kube/types.ts';
-import { withDetails } from '../../resources/errors.ts';
+import { WaitTimeoutError, withDetails } from '../../resources/errors.ts';
 import type { Filter, ServedKind } from '../../resources/registry.ts';
 import { labelOf, objectsAt, textAt, valueAt } from '../../resources/status.ts';
 import { fieldEquals, joinSelectors } from '../../resources/waiting/selection.ts';
@@ -13,7 +13,7 @@ import { executePlan } from './executor.ts';
 import { asModuleFailure, summarize, withRefusalMessage } from './failure.ts';
 import { K8S_GROUPS } from './names.ts';
 import type { Plan, Write } from './plan.ts';
-import { checkWriteSelectors, refuseBlank } from './selectors.ts';
+import { checkWriteSelectors } from './selectors.ts';
 import { waitOptions } from './wait.ts';
 
 type Options = Partial<NonNullable<Args['delete_options']>>;
@@ -86,8 +86,6 @@ export const k8sDrain = defineModule({
 
 async function manageNode(args: Args, context: ModuleContext): Promise<ModuleResult> {
   const cluster = await connect(args, context);
-  if (args.state === 'drain')
-    refuseBlank(await requireKind(cluster, 'v1', 'Pod'), { pod_selectors: args.pod_selectors });
   const unschedulable = args.state !== 'uncordon';
   const changed = await mark(cluster, args, unschedulable);
   const result = `node ${args.name} ${changed ? '' : 'already '}marked ${unschedulable ? 'un' : ''}schedulable.`;
@@ -224,12 +222,17 @@ function planEviction(kind: ServedKind, pod: KubeObject, options: Options): Plan
   };
 }
 
-/** Ansible only warns if time runs out, and its next task may then reboot a node that still runs pods. */
+/** As in Ansible, running out of time is only a warning. */
 async function waitUntilGone({ cluster, kind, filter, options, deadline }: Drain, pods: readonly KubeObject[]) {
   if (options.wait_timeout === undefined || pods.length === 0 || cluster.context.checkMode) return;
   const uids = new Set(pods.map(({ metadata }) => metadata.uid));
   const isPending = ({ metadata }: KubeObject) => uids.has(metadata.uid);
   const timeout = Math.max(0, deadline - performance.now()) / 1000;
   const timing = waitOptions(cluster, { timeout, pollSeconds: options.wait_sleep ?? WAIT_SLEEP });
-  await kind.waitUntil(filter, { ...timing, goal: 'to be gone', isPending, until: (left) => !left.some(isPending) });
+  try {
+    await kind.waitUntil(filter, { ...timing, goal: 'to be gone', isPending, until: (left) => !left.some(isPending) });
+  } catch (error) {
+    if (!(error instanceof WaitTimeoutError)) throw error;
+    cluster.context.warn(error.message);
+  }
 }

@@ -105,10 +105,12 @@ function wholeNumber(
   return undefined;
 }
 
+export const OWN_INVENTORY = 'localhost,';
+
 /** Ansible's settings as an operator has them: its own `roles/` are found, and `hosts: all` is this machine. */
 export function operatorConfig(cwd: string, env: Environment): Config {
   const config = loadConfig({ cwd, env });
-  const local = env.ANSIBLE_INVENTORY ? {} : { inventory: ['localhost,'], transport: 'local' };
+  const local = env.ANSIBLE_INVENTORY ? {} : { inventory: [OWN_INVENTORY], transport: 'local' };
   return { ...config, ...local, rolesPath: [...config.rolesPath, join(cwd, 'roles')] };
 }
 

@@ -8,10 +8,11 @@ import type { Connections } from '../../kube/connections.ts';
 import type { KubeClient, KubeObject, Target } from '../../kube/types.ts';
 import { metricsRegistry } from '../../modules/operator/osdk-metric.ts';
 import { requeue } from '../../modules/operator/requeue-after.ts';
+import { IMPLICIT_VARIABLES } from '../../playbook/inventory/index.ts';
 import type { Runner } from '../../runner/runner.ts';
 import { withTimeout } from '../../system/cancellation.ts';
 import type { WatchedKind } from '../config/kinds.ts';
-import { DEFAULTS, type OperatorSettings, overridesOf } from '../config/settings.ts';
+import { DEFAULTS, type OperatorSettings, OWN_INVENTORY, overridesOf } from '../config/settings.ts';
 import { errorFields, type Log } from '../log.ts';
 import type { Dependents } from '../ownership/dependents.ts';
 import { Ownership } from '../ownership/owners.ts';
@@ -130,6 +131,9 @@ export class Reconcile {
     let requeueMs: number | undefined;
     try {
       const run = runner.newRun({ ...runOptions, extraVars, verbosity, onEvent, signal }, interception);
+      // As under ansible-operator, Python modules run on Ansible's own interpreter, which has the image's packages.
+      if (run.inventory.sources.includes(OWN_INVENTORY))
+        run.changeInventory((inventory) => inventory.addHost('localhost', [], new Map(IMPLICIT_VARIABLES)));
       run.services.provide(metricsRegistry, metrics?.registry).provide(requeue, (delayMs) => {
         requeueMs = delayMs;
       });

@@ -125,7 +125,7 @@ function isYaml(source: Source, extension: string): boolean {
 }
 
 const LOCAL_NAMES = new Set(['localhost', '127.0.0.1', '::1']);
-const IMPLICIT_VARIABLES: readonly (readonly [string, Binding])[] = [
+export const IMPLICIT_VARIABLES: readonly (readonly [string, Binding])[] = [
   ['ansible_connection', 'local'],
   [
     'ansible_python_interpreter',

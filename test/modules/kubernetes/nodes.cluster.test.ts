@@ -115,7 +115,7 @@ describe('k8s_drain', () => {
     expect(await left()).toBe(1);
   });
 
-  test.each([[''], [null], [[]], [[' ']]])('refuses the selectors %j before it cordons', async (pod_selectors) => {
+  test.each([[''], [null], [[' ']]])('refuses the selectors %j before it cordons', async (pod_selectors) => {
     await place(ownedBy('Herd'));
     expect((await drain({}, { pod_selectors })).msg).toContain('blank');
     expect([await left(), (await specOf()).unschedulable]).toEqual([1, undefined]);
@@ -136,10 +136,14 @@ describe('k8s_drain', () => {
     expect([await left(), (await specOf()).unschedulable]).toEqual([1, undefined]);
   });
 
-  test('fails if a pod is still there when time runs out', async () => {
+  test('warns if a pod is still there when time runs out', async () => {
     const pod = await place(ownedBy('Herd'));
     const result = await drain({ terminate_grace_period: 600, wait_timeout: 1 });
-    expect(result).toMatchObject({ failed: true, changed: true, msg: expect.stringContaining(pod.metadata.name) });
+    expect(result).toMatchObject({
+      failed: false,
+      changed: true,
+      warnings: [expect.stringContaining(pod.metadata.name)],
+    });
     await drain({});
   });
 

@@ -5,7 +5,7 @@
     costly: "{{ lookup('pipe', 'touch rendered') }}"
     broken: "{{ never_defined }}"
     nested: {count: "{{ 1 + 1 }}", names: ["{{ inventory_hostname }}"]}
-    through: "{{ lookup('read', 'nested').names | community.general.counter }}"
+    through: "{{ lookup('read', 'nested') | ansible.utils.to_paths }}"
   tasks:
     - name: Read a variable that is not defined
       debug: {msg: "{{ lookup('read', 'broken') }}"}
@@ -15,7 +15,7 @@
       assert:
         that:
           - lookup('read', 'nested').count | int == 2
-          - "lookup('read', 'through') == {'a': 1}"
+          - lookup('read', 'through')['names[0]'] == 'a'
           - query('zone_of', 'web') == ['eu-a', 'eu-b']
           - "'never_defined' in undefined.msg"
           - lookup('read', 'broken', errors='ignore') is none
