@@ -4,6 +4,7 @@ import { availableParallelism, cpus, loadavg, machine, totalmem, type } from 'no
 import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { compareAwx } from './harness/awx.mjs';
+import { compareHandOff } from './harness/hand-off.mjs';
 import { BENCH, GNU_TIME, versionOf } from './harness/measure.mjs';
 import { comparePlaybook } from './harness/playbooks.mjs';
 import { longLoop, startUp, waits } from './harness/probes.mjs';
@@ -11,7 +12,7 @@ import { WORKLOADS } from './harness/workloads.mjs';
 import { sectionsOf } from './report/tables.mjs';
 
 const PROBES = { 'start-up': startUp, wait: waits, 'long-loop': longLoop };
-const NAMES = [...Object.keys(WORKLOADS), 'awx', ...Object.keys(PROBES), 'growth'];
+const NAMES = [...Object.keys(WORKLOADS), 'awx', 'hand-off', ...Object.keys(PROBES), 'growth'];
 
 const HELP = `Usage: npm run bench -- [options] [NAME...]
 
@@ -53,6 +54,7 @@ function readPlan(flags, named) {
   const wants = (name) => named.length === 0 || named.includes(name);
   const playbooks = Object.keys(WORKLOADS).filter(wants);
   const ansible = flags['no-ansible'] ? undefined : versionOf('ansible-playbook');
+  if (named.includes('hand-off') && !ansible) throw new Error('hand-off needs ansible-playbook on PATH');
   return {
     wants,
     ansible,
@@ -83,6 +85,7 @@ async function measureAll(cluster, plan) {
     if (wants(name)) results.probes[name] = await probe(cluster, repeats.runbook);
   }
   for (const name of playbooks) results.rows.push(...(await comparePlaybook(cluster, name, repeats, scale)));
+  if (wants('hand-off') && plan.ansible) results.handOff = await compareHandOff(cluster, repeats);
   if (awx) results.rows.push(...(await compareAwx(cluster, awx, repeats)));
   // Last, since it leaves the cluster with tens of thousands of objects.
   for (const name of wants('growth') ? playbooks : []) {

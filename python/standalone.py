@@ -10,16 +10,12 @@ import socket
 import sys
 import traceback
 import types
-from typing import Dict, List, Mapping, NoReturn, Optional, Protocol, cast
+from typing import Dict, List, Mapping, NoReturn, Optional, cast
 
 from runbook_bridge import stand_ins
-from runbook_bridge.wire import Channel, Codec, Message, UnsupportedValueError
+from runbook_bridge.wire import Channel, Codec, Function, Message, UnsupportedValueError
 
 CHANNEL_DESCRIPTOR = 3
-
-
-class Function(Protocol):
-    def __call__(self, *args: object, **keywords: object) -> object: ...
 
 
 class NoJinja:

@@ -112,6 +112,19 @@ function limits({ rows, growth, probes: { 'start-up': startUp, wait, 'long-loop'
   ].filter(Boolean);
 }
 
+function handOffRows({ modules, stack, start, filterCall }) {
+  const compared = (what, { runbook, ansible }, target) => {
+    const ratio = ansible.wall / runbook.wall;
+    return [what, seconds(ansible.wall), seconds(runbook.wall), times(ratio), `${target}×`, verdict(ratio >= target)];
+  };
+  return [
+    compared('A loop of 50 calls of `getent`', modules, 1),
+    compared('stack.yml, and one call of `getent`', stack, 10),
+    ['A run with one call of a filter', '', seconds(start), '', '', ''],
+    ['Each further call', '', `${(filterCall * 1000).toFixed(2)} ms`, '', '2 ms', verdict(filterCall < 0.002)],
+  ];
+}
+
 function machineOf({ date, system, processor, cores, gigabytes, load, node, kubernetes, ansible }) {
   const software = [`Node ${node}`, `Kubernetes ${kubernetes}`, ...(ansible ? [`ansible-core ${ansible}`] : [])];
   return `Measured on ${date}: ${cores} cores of ${processor}, ${gigabytes} GB, ${system}, at a load average of ${load.toFixed(1)} before the start.
@@ -120,7 +133,7 @@ ${software.join(', ')}.`;
 
 /** By the names of their markers in docs/performance.md. */
 export function sectionsOf(results) {
-  const { rows, growth } = results;
+  const { rows, growth, handOff } = results;
   const having = (runner) => rows.filter((row) => row[runner]);
   return {
     machine: machineOf(results.machine),
@@ -134,6 +147,10 @@ export function sectionsOf(results) {
       having('ansible').map(againstAnsible),
     ),
     floor: table(['Workload', 'Floor', 'runbook', 'Ratio', 'Target', 'Met'], having('floor').map(againstFloor)),
+    'hand-off': table(
+      ['Workload', 'Ansible', 'runbook', 'Faster by', 'Target', 'Met'],
+      handOff ? handOffRows(handOff) : [],
+    ),
     growth: table(
       ['Workload', 'Usual size', 'Ten times', 'Growth', 'Peak memory'],
       growth.map((large) => growthOf(large, rows)),

@@ -42,8 +42,9 @@ def resolve(call: Call) -> Message:
             context = loader.lookup_loader.find_plugin_with_context(name)
             return {"name": context.resolved_fqcn or name} if context.resolved else explain(context)
         return {"name": name} if getattr(loader, f"{kind}_loader").get(name) else {}
-    except KeyError:
-        return {}
+    except KeyError as error:
+        # Either there is no such collection, or one of its files needs a library.
+        return {"reason": error.args[0]} if re.search(r"No module named '(?!ansible_collections)", str(error)) else {}
     except AnsibleError as error:
         return {"reason": str(error)}
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import re
 import shutil
 import signal
 import socket
@@ -22,14 +23,17 @@ OPERATIONS: dict[str, Callable[[Call], object]] = {
     "group": names.members_of_group,
     "options": names.documented_options,
     "task": tasks.run_task,
-    "filter": templates.apply_filter,
-    "test": templates.apply_test,
+    "filter": templates.apply_plugin,
+    "test": templates.apply_plugin,
     "lookup": templates.run_lookup,
     "inventory": inventory.read_source,
 }
 
 #: How long workers get to end by themselves, and then how long their programs get after SIGTERM.
 GRACE_SECONDS = 0.3
+
+#: How Ansible's errors mention a template of ours, which the user has never seen.
+OUR_TEMPLATE = re.compile(r"(Unexpected templating .*? on \()?\{\{ runbook_.*? \}\}\)?: |^Error rendering template: ")
 
 
 def connect(path: str) -> Channel:
@@ -124,5 +128,7 @@ def describe(error: BaseException) -> str:
     """From 2.19, Ansible wraps a plugin's error in one that only names the plugin, as runbook does too."""
     if type(error).__name__ == "AnsibleTemplatePluginRuntimeError" and error.__cause__:
         return describe(error.__cause__)
-    is_worded = isinstance(error, (AnsibleError, UnsupportedValueError))
-    return str(error) if is_worded else f"{type(error).__name__}: {error}"
+    if not isinstance(error, (AnsibleError, UnsupportedValueError)):
+        return f"{type(error).__name__}: {error}"
+    # Before 2.19, each layer that an error passes through says it once more.
+    return ". ".join(dict.fromkeys(OUR_TEMPLATE.sub("", str(error)).split(". ")))

@@ -6,6 +6,7 @@ taken by a small template that calls back, so runbook renders it, and only if a 
 
 from __future__ import annotations
 
+import importlib
 import secrets
 from collections.abc import Iterator, Mapping
 from typing import cast
@@ -29,6 +30,11 @@ def as_template(text: str) -> str:
     return ansible.template.trust_as_template(text) if HAS_TRUST else text
 
 
+def as_old_text(text: str) -> object:
+    """Before 2.19, a template that gives text such as `007` or `[1]` has it read as Python, unless it is marked."""
+    return wrap_var(importlib.import_module("ansible.utils.native_jinja").NativeJinjaText(text))
+
+
 def may_be_template(text: str) -> bool:
     return "{" in text or text.startswith("#jinja2:")
 
@@ -49,7 +55,7 @@ class RemoteMapping(Mapping[object, object]):
         value = self._codec.decode(found[0]) if found else OMIT
         if value is OMIT:
             raise KeyError(key)
-        return value
+        return as_old_text(value) if isinstance(value, str) and not HAS_TRUST else value
 
     raw_get = __getitem__
 
@@ -68,6 +74,7 @@ class AnsibleCodec(Codec):
         self.call = call
         self._templates = RemoteMapping(self, ["templates"])
         self._call_backs: dict[str, int] = {}
+        self._old_omit = call.helper.variables.get("omit")
 
     def decode(self, wire: object) -> object:
         if isinstance(wire, str) and not HAS_TRUST and may_be_template(wire):
@@ -89,6 +96,8 @@ class AnsibleCodec(Codec):
     def encode(self, value: object) -> object:
         if type(value).__name__ in ENCRYPTED_TYPES:
             return str(value)
+        if type(value).__name__ == "_OmitType" or (isinstance(value, str) and value == self._old_omit):
+            return super().encode(OMIT)
         if isinstance(value, str) and value in self._call_backs:
             # A plugin has returned a variable without rendering it.
             return self.encode(self._templates.get(self._call_backs[value], OMIT))

@@ -6,13 +6,19 @@ import collections.abc
 import datetime
 import json
 import socket
-from typing import Dict, Iterator, List, Mapping, Tuple, cast
+from typing import Dict, Iterator, List, Mapping, Protocol, Tuple, cast
 
 MICROSECOND = datetime.timedelta(microseconds=1)
 DATE_FIELDS = ("year", "month", "day")
 TIME_FIELDS = (*DATE_FIELDS, "hour", "minute", "second", "microsecond")
 
 Message = Dict[str, object]
+
+
+class Function(Protocol):
+    """A filter or a test."""
+
+    def __call__(self, *args: object, **keywords: object) -> object: ...
 
 
 class Channel:

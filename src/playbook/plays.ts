@@ -60,8 +60,17 @@ function parseEntry(node: SourceNode, outer: Inherited, context: LoadContext): P
   context.problems.push(...unknownKeys(node, IMPORT_KEYWORDS, 'a keyword of `import_playbook`'));
   const own = parseInherited(node, context);
   const inner = within(context, own);
-  const path = findPlaybook(staticText(target, inner).trim(), context.directory, context);
-  if (!isFile(path)) throw new RunbookError('not-found', `the playbook ${path} does not exist`, target);
+  const name = staticText(target, inner).trim();
+  const path = findPlaybook(name, context.directory, context);
+  if (!isFile(path)) {
+    const collection = /\.ya?ml$/.test(name) ? undefined : splitQualified(name)?.collection;
+    const hint =
+      collection && !findInstalledCollection(collection, context) ? `install the collection ${collection}` : undefined;
+    throw new RunbookError('not-found', `the playbook ${hint ? name : path} does not exist`, {
+      origin: target.origin,
+      hint,
+    });
+  }
   const inherited = {
     ...NOTHING_INHERITED,
     when: [...outer.when, ...own.when],

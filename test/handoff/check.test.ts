@@ -18,7 +18,7 @@ const PROJECT = {
   ...roles({
     plain: '- ping:',
     clone: '- git: {repo: a, dest: b}\n- git: {repo: c, dest: d}',
-    counts: `- debug: {msg: "{{ [] | community.general.to_days }}"}`,
+    counts: `- debug: {msg: "{{ {} | ansible.utils.to_paths }}"}`,
     // The verdict must not depend on who asks.
     sudo: `- {ping: {}, become: true, become_user: ${userInfo().username}}`,
     first: '- include_role: {name: clone}',
@@ -56,6 +56,11 @@ test("a collection's checkout has its roles under their full names", async () =>
   });
 });
 
+test('a playbook of a collection that is not installed is named as such', async () => {
+  const { problems } = await check({ 'site.yml': '- import_playbook: acme.absent.site' }, '--no-ansible');
+  expect(problems).toMatchObject([{ line: 1, hint: 'install the collection acme.absent' }]);
+});
+
 withAnsible('with Ansible', () => {
   test('each role has a verdict, which is no better than those of the roles that it uses', async () => {
     const { verdicts, handedOver, missing } = await check(PROJECT);
@@ -68,7 +73,7 @@ withAnsible('with Ansible', () => {
     });
     expect(handedOver).toEqual([
       { kind: 'module', name: 'ansible.builtin.git', uses: 2 },
-      { kind: 'filter', name: 'community.general.to_days', uses: 1 },
+      { kind: 'filter', name: 'ansible.utils.to_paths', uses: 1 },
       { kind: 'become', name: userInfo().username, uses: 1 },
     ]);
     expect(missing).toEqual([{ kind: 'module', name: 'acme.absent.thing', uses: 1 }]);
@@ -100,6 +105,15 @@ withAnsible('with Ansible', () => {
       },
       { severity: 'warning', line: 7, message: expect.stringContaining('`falt`') },
     ]);
+  });
+
+  test('a filter whose file does not load is missing, with the cause', async () => {
+    const { problems } = await check({
+      ...CHECKOUT,
+      'plugins/filter/sums.py': 'import absent_library',
+      ...roles({ own: '- debug: {msg: "{{ 1 | acme.shop.total }}"}' }),
+    });
+    expect(problems).toMatchObject([{ hint: expect.stringContaining('absent_library') }]);
   });
 
   test("a collection's checkout has its plugins too", async () => {

@@ -162,6 +162,18 @@ return dict(option=render(args['text']), variable=render(task_vars['data']), der
     );
   });
 
+  test('a templated variable keeps its type, and `omit` its meaning', async () => {
+    const read = lookupPlugin('return [self._templar.template(variables[name]) for name in terms]');
+    const { variables } = await handOver(
+      `
+- debug: {msg: "{{ query('read', 'number', 'digits', 'brackets', 'options') }}"}
+  vars: {number: "{{ 1 + 1 }}", digits: "{{ '1' ~ '0' }}", brackets: "{{ [1] | to_json }}", options: {a: "{{ omit }}"}}
+  register: shown`,
+      { files: { 'lookup_plugins/read.py': read } },
+    );
+    expect(variables.shown.msg).toEqual([2, '10', '[1]', {}]);
+  });
+
   test('a host cannot return facts that say how to connect to it', async () => {
     const { variables } = await handOver(
       `

@@ -26,7 +26,7 @@ const GRACE_MS = 200;
 const CLOSE_MS = 5000;
 const LAST_WORDS_LENGTH = 2000;
 
-/** These would apply to the helper's own play. Calls get the user's environment back. */
+/** Most of these would apply to the helper's own play. Calls get the user's environment back. */
 const OVERRIDES = {
   ANSIBLE_ASK_PASS: 'false',
   ANSIBLE_ASK_VAULT_PASS: 'false',
@@ -36,6 +36,8 @@ const OVERRIDES = {
   ANSIBLE_FORCE_COLOR: 'false',
   ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED: 'false',
   ANSIBLE_INVENTORY_UNPARSED_FAILED: 'false',
+  // Before 2.19, a variable that calls back to runbook would otherwise become text.
+  ANSIBLE_JINJA2_NATIVE: 'true',
   ANSIBLE_LOG_PATH: '/dev/null',
   ANSIBLE_SKIP_TAGS: 'runbook-none',
   ANSIBLE_STDOUT_CALLBACK: 'ansible.builtin.default',

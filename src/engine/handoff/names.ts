@@ -1,4 +1,5 @@
 // Which names Ansible has. It is asked only about those that runbook lacks, and once for each.
+
 import type { Problem } from '../../data/errors.ts';
 import { RunbookError } from '../../data/errors.ts';
 import type { Environment } from '../../data/files.ts';
@@ -8,6 +9,7 @@ import { unlessAborted } from '../../system/cancellation.ts';
 import type { Module } from '../module.ts';
 import { pythonTimeout } from '../python/process.ts';
 import type { Place } from '../variables/place.ts';
+import { collectionFinder } from '../variables/place.ts';
 import type { Ansible, Caller } from './ansible.ts';
 
 export type PluginKind = 'module' | 'lookup' | 'filter' | 'test';
@@ -167,7 +169,10 @@ export async function missing(kind: PluginKind, name: string, place: Place, orig
   const { reason, redirect } = await ansibleNames.resolve(kind, name, place);
   const collection = splitQualified(redirect ?? name)?.collection;
   const isInstallable = collection !== undefined && !/^(ansible\.(builtin|legacy)|runbook\..*)$/.test(collection);
-  const install = isInstallable ? `; \`ansible-galaxy collection install ${collection}\` may bring it` : '';
+  const install =
+    isInstallable && !collectionFinder(place)(collection)
+      ? `; \`ansible-galaxy collection install ${collection}\` may bring it`
+      : '';
   const aboutAnsible =
     ansible.absence ?? (reason ? `Ansible says: ${reason}` : `Ansible does not have it either${install}`);
   const mayBeAnsibles =

@@ -1,6 +1,7 @@
 // Filters, tests and lookups that run in Ansible.
 
 import { problemError } from '../../data/errors.ts';
+import { LIMITS } from '../../data/limits.ts';
 import { attempt } from '../../data/maybe.ts';
 import { isTruthy } from '../../data/python.ts';
 import type { Value } from '../../data/value.ts';
@@ -9,6 +10,7 @@ import { splitQualified } from '../../playbook/role-paths.ts';
 import type { Call, Filter, IsAuthored, Templar } from '../../template/api.ts';
 import type { ExtensionKind } from '../../template/builtins.ts';
 import { findBuiltin } from '../../template/builtins.ts';
+import { finalize, track } from '../../template/containers.ts';
 import type { Lookup } from '../module.ts';
 import { StandaloneError } from '../python/extensions.ts';
 import { pythonTimeout } from '../python/process.ts';
@@ -39,7 +41,8 @@ async function evaluate(
     warn: (message) => templar.host.warn(message),
     answer: new VariableServer(templar).answer,
   });
-  return decode(result);
+  // Ansible may have left an `omit` inside it.
+  return finalize(track(decode(result), LIMITS.yamlDepth));
 }
 
 export const ansibleExtension = (kind: ExtensionKind, name: string, place: Place): Filter => ({

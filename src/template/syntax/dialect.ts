@@ -62,6 +62,8 @@ export function readHeader(text: string, base: Dialect): { dialect: Dialect; sta
   return { dialect: checked(dialect), start: end + 1 };
 }
 
+const QUOTED = /^(['"]).*\1$/;
+
 function readSetting(pair: string, at: number): Partial<Dialect> {
   const colon = pair.indexOf(':');
   if (colon < 0) throw new TemplateSyntaxError(`expected 'name: value' in the '${HEADER}' line`, at);
@@ -70,10 +72,12 @@ function readSetting(pair: string, at: number): Partial<Dialect> {
   if (!setting)
     throw new TemplateSyntaxError(`unsupported '${HEADER}' setting '${name}'`, at, didYouMean(name, SETTINGS.keys()));
   if (typeof DEFAULT_DIALECT[setting] === 'boolean') {
+    // Before 2.19, Ansible takes quoted text by its truth, so even "false" is on.
+    if (QUOTED.test(written)) return { [setting]: written.length > 2 };
     if (written !== 'True' && written !== 'False') throw new TemplateSyntaxError(`${name} must be True or False`, at);
     return { [setting]: written === 'True' };
   }
-  if (!/^(['"]).*\1$/.test(written)) throw new TemplateSyntaxError(`${name} must be a quoted string`, at);
+  if (!QUOTED.test(written)) throw new TemplateSyntaxError(`${name} must be a quoted string`, at);
   return { [setting]: decodeEscapes(written.slice(1, -1), at) };
 }
 

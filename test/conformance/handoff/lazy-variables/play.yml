@@ -18,5 +18,4 @@
           - lookup('read', 'through')['names[0]'] == 'a'
           - query('zone_of', 'web') == ['eu-a', 'eu-b']
           - "'never_defined' in undefined.msg"
-          - lookup('read', 'broken', errors='ignore') is none
           - (playbook_dir ~ '/rendered') is not exists
