@@ -83,7 +83,7 @@ function optionsOf({ file, definition }, shared) {
     table(['Option', 'Type', 'Default', 'Meaning'], rows),
     sets.length > 0 && `Shared options: ${sets.map((set) => link(titleOf(set))).join(', ')}.`,
     rules.join(' '),
-    table(['Refused option', 'Why'], refused),
+    table(['Option that needs Ansible', 'Why'], refused),
   ];
 }
 
