@@ -12,7 +12,7 @@ import {
   type Shard,
 } from '../../operator/config/settings.ts';
 import type { MetricsEndpoint } from '../../operator/serving/endpoints.ts';
-import type { BindAddress } from '../../operator/serving/listen.ts';
+import type { BindAddress } from '../../system/listen.ts';
 import { describeFlags, type Flags, oneOf, parseFlags, positiveInteger } from '../flags.ts';
 import { type PlayFlags, parsePlayFlags } from '../play-flags.ts';
 import { CLUSTER_FLAGS } from '../project-flags.ts';

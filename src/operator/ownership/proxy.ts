@@ -8,9 +8,9 @@ import { join } from 'node:path';
 import type { Environment } from '../../data/files.ts';
 import { kubeconfigText } from '../../kube/config/kubeconfig.ts';
 import type { KubeClient } from '../../kube/types.ts';
+import { selfSignedCertificate } from '../../system/certificate.ts';
+import { listen, type OpenServer } from '../../system/listen.ts';
 import type { Log } from '../log.ts';
-import { selfSignedCertificate } from '../serving/certificate.ts';
-import { listen, type OpenServer } from '../serving/listen.ts';
 import { type ParentRun, Relay, refuse } from './relay.ts';
 
 interface ChildAccess {

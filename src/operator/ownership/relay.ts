@@ -8,10 +8,10 @@ import { parseJson, stringifyJson } from '../../data/json.ts';
 import { isJsonObject, toJson } from '../../data/plain.ts';
 import { loadYamlDocuments } from '../../data/yaml/read.ts';
 import { isApiError } from '../../kube/api-error.ts';
+import { type Call, callOf } from '../../kube/calls.ts';
 import type { KubeClient, KubeObject, Observer, Target } from '../../kube/types.ts';
 import { sendRequest } from '../../system/http.ts';
 import { errorFields, type Log } from '../log.ts';
-import { type Call, callOf } from './calls.ts';
 
 /** The run that a child belongs to. */
 export interface ParentRun {

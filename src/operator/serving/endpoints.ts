@@ -7,9 +7,9 @@ import { isFile, readBytes } from '../../data/files.ts';
 import { isJsonObject, type JsonObject } from '../../data/plain.ts';
 import type { KubeClient } from '../../kube/types.ts';
 import { valueAt } from '../../resources/status.ts';
+import { selfSignedCertificate } from '../../system/certificate.ts';
+import { type BindAddress, listen, type OpenServer } from '../../system/listen.ts';
 import { errorFields, type Log } from '../log.ts';
-import { selfSignedCertificate } from './certificate.ts';
-import { type BindAddress, listen, type OpenServer } from './listen.ts';
 
 export interface MetricsEndpoint extends BindAddress {
   readonly secure: boolean;

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import type { AddressInfo, Server, Socket } from 'node:net';
-import { messageOf, RunbookError } from '../../data/errors.ts';
+import { messageOf, RunbookError } from '../data/errors.ts';
 
 export interface BindAddress {
   /** Undefined for every interface. */

@@ -1,6 +1,6 @@
 // Recognises the requests of a child that read or write one object.
 import type { IncomingMessage } from 'node:http';
-import type { Access, KubeClient } from '../../kube/types.ts';
+import type { Access, KubeClient } from './types.ts';
 
 export interface Call extends Access {
   /** Set if the body is a whole object. */
@@ -18,7 +18,7 @@ const VERBS = new Map([
 
 export async function callOf(
   { method = '', url = '', headers }: IncomingMessage,
-  client: KubeClient,
+  client: Pick<KubeClient, 'findResource'>,
 ): Promise<Call | undefined> {
   const [path = '', search] = url.split('?');
   const query = new URLSearchParams(search);
