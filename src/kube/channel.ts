@@ -33,8 +33,9 @@ export class Channel {
     return access;
   }
 
-  send(target: Access['target'], request: Omit<ApiRequest, 'path'>): Promise<Reply> {
-    return this.transport.send({ path: pathOf(target), ...request }, this.scope);
+  send(target: Access['target'], request: Omit<ApiRequest, 'path'>, signal = this.scope.signal): Promise<Reply> {
+    const scope = signal === this.scope.signal ? this.scope : { ...this.scope, signal };
+    return this.transport.send({ path: pathOf(target), ...request }, scope);
   }
 
   /** Undefined on 404. */
@@ -44,7 +45,7 @@ export class Channel {
   }
 
   objectOf(reply: Reply): KubeObject {
-    return this.transport.mapping(this.transport.accept(reply).text) as KubeObject;
+    return this.transport.mapping(reply) as KubeObject;
   }
 
   /** Shows observers an object on its way to the caller. */

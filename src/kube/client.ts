@@ -12,6 +12,7 @@ import type {
   Collection,
   ConnectionDescription,
   Dial,
+  FollowOptions,
   KubeClient,
   KubeObject,
   PatchType,
@@ -57,12 +58,16 @@ export class Client implements KubeClient {
   }
 
   async findResource(apiVersion: string, kind: string) {
-    const { discovery } = this.#connection;
+    const { discovery, transport } = this.#connection;
     this.scope.signal?.throwIfAborted();
-    return discovery.found(apiVersion, kind) ?? unlessAborted(discovery.find(apiVersion, kind), this.scope.signal);
+    const known = discovery.found(apiVersion, kind);
+    if (known) return known;
+    await transport.signIn(this.scope);
+    return unlessAborted(discovery.find(apiVersion, kind), this.scope.signal);
   }
 
-  allResources(onUnavailable?: (group: string) => void) {
+  async allResources(onUnavailable?: (group: string) => void) {
+    await this.#connection.transport.signIn(this.scope);
     return unlessAborted(this.#connection.discovery.all(onUnavailable), this.scope.signal);
   }
 
@@ -76,8 +81,8 @@ export class Client implements KubeClient {
     return list(this.#channel, query);
   }
 
-  follow(query: Query, options?: { readonly pollSeconds?: number }) {
-    return follow(this.#channel, query, options?.pollSeconds);
+  follow(query: Query, options?: FollowOptions) {
+    return follow(this.#channel, query, options);
   }
 
   async create(into: Collection | Target, object: KubeObject, options: WriteOptions = {}): Promise<KubeObject> {
@@ -117,7 +122,8 @@ export class Client implements KubeClient {
 
   async readText(target: Target, query?: RawRequest['query']): Promise<string> {
     this.#channel.announce({ verb: 'get', target });
-    return this.#connection.transport.accept(await this.#channel.send(target, { method: 'GET', query })).text;
+    const reply = await this.#channel.send(target, { method: 'GET', query, anyContent: true });
+    return this.#connection.transport.accept(reply).bytes.toString();
   }
 
   async request(request: RawRequest): Promise<Json> {
@@ -134,6 +140,10 @@ export class Client implements KubeClient {
     this.#channel.announce({ verb: 'get', target });
     this.#channel.announce({ verb: 'create', target });
     return this.#connection.transport.connect(pathOf(target), this.scope, open);
+  }
+
+  async openProxy() {
+    return (await import('./local-proxy.ts')).openLocalProxy(this, this.#connection);
   }
 
   skipped(access: Access): void {

@@ -105,8 +105,9 @@ class Pool {
     const visible = only ? sandboxVariables(env, runEnv) : env;
     const options = withVariables(credentials, visible);
     const { settings, key } = this.#resolve({ options, directory, variables: variablesOf(visible) });
-    // A plugin's answer depends on its environment, as with AWS_PROFILE.
-    const fullKey = settings.user.exec ? key + JSON.stringify(env) : key;
+    // A plugin's answer depends on its whole environment, as with AWS_PROFILE. Otherwise only the trust store does.
+    const relevant = settings.user.exec ? env : [env.SSL_CERT_FILE, env.SSL_CERT_DIR, env.NODE_EXTRA_CA_CERTS];
+    const fullKey = key + JSON.stringify(relevant);
     const known = this.#connections.get(fullKey);
     if (known) return known;
     const transport = new Transport(settings, { env, cwd, timeoutMs: requestTimeoutMs(runEnv) });

@@ -1,4 +1,5 @@
 // Runs a command in a container. client-node's `Exec` speaks the protocol, over a WebSocket that is opened here.
+import type { ClientRequest } from 'node:http';
 import { PassThrough, type Readable, type Writable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { setTimeout } from 'node:timers/promises';
@@ -7,6 +8,7 @@ import type { WebSocket } from 'ws';
 import { RunbookError } from '../data/errors.ts';
 import { isJsonObject } from '../data/plain.ts';
 import { onAbort } from '../system/cancellation.ts';
+import { type TunnelAnswer, tunnelRefusal } from '../system/http.ts';
 import { loadExec, loadKubeConfig } from './client-node.ts';
 import type { Dial, KubeClient, KubeObject, Target } from './types.ts';
 
@@ -44,6 +46,8 @@ interface Running {
 const PROTOCOLS = ['v5.', 'v4.', 'v3.', 'v2.', ''].map((version) => `${version}channel.k8s.io`);
 const LARGEST_BACKLOG = 1024 * 1024;
 const BACKLOG_PAUSE_MS = 5;
+/** As often as kubectl. */
+const PING_MS = 5000;
 
 export async function podTarget(client: KubeClient, namespace: string | undefined, name: string): Promise<Target> {
   const resource = await client.findResource('v1', 'Pod');
@@ -68,7 +72,12 @@ async function start(dial: Dial, options: ExecOptions, streams: Streams, signal?
     connect(path, _, onData) {
       // `Exec` does not escape the names in its path, so only its query is used.
       const url = dial.url + path.slice(path.lastIndexOf('?'));
-      const socket = new WebSocket(url, PROTOCOLS, { ...dial.options, handshakeTimeout: dial.timeoutMs });
+      const socket = new WebSocket(url, PROTOCOLS, {
+        ...dial.options,
+        handshakeTimeout: dial.timeoutMs,
+        finishRequest,
+      });
+      socket.on('open', () => keepAlive(socket, dial.timeoutMs));
       const stopListening = onAbort(signal, () => socket.terminate());
       socket.on('close', stopListening).on('close', () => report(undefined));
       socket.on('message', (frame: Buffer) => {
@@ -87,6 +96,32 @@ async function start(dial: Dial, options: ExecOptions, streams: Streams, signal?
   const stdin = options.stdin === undefined ? null : streams.stdin;
   const socket = await runner.exec(namespace, pod, container, [...command], stdout, stderr, stdin, false, report);
   return { socket, status };
+}
+
+/** A proxy's refusal to open a tunnel shows that no command was started, so it must not pass for the server's. */
+function finishRequest(request: ClientRequest): void {
+  request.on('proxyConnect', (answer: TunnelAnswer) => {
+    const refusal = tunnelRefusal(answer);
+    if (refusal) request.destroy(refusal);
+  });
+  request.end();
+}
+
+/** Pings keep a load balancer from closing a quiet command's stream. One that stays silent all the same is cut off. */
+function keepAlive(socket: WebSocket, timeoutMs: number): void {
+  const intervalMs = Math.min(PING_MS, timeoutMs / 4);
+  let unanswered = 0;
+  const heard = () => {
+    unanswered = 0;
+  };
+  const pinging = setInterval(() => {
+    // No pong can come while we hold up the output, or while the ping is queued behind the input.
+    if (socket.isPaused || socket.bufferedAmount > 0) heard();
+    else if (unanswered++ * intervalMs >= timeoutMs) socket.terminate();
+    else socket.ping();
+  }, intervalMs);
+  socket.on('pong', heard).on('message', heard);
+  socket.on('close', () => clearInterval(pinging));
 }
 
 function handshake(socket: WebSocket, dial: Dial): Promise<WebSocket> {

@@ -8,29 +8,45 @@ import type { KubeObject } from './types.ts';
 
 /** The server respells the quantities under these keys: `0.5` comes back as `500m`. */
 const QUANTITIES = new Set(['limits', 'requests', 'hard']);
+const DECIMAL_UNITS = ['n', 'u', 'm', '', 'k', 'M', 'G', 'T', 'P', 'E'];
+const BINARY_UNITS = ['Ki', 'Mi', 'Gi', 'Ti', 'Pi', 'Ei'];
+
+/** NaN for anything but a quantity. */
+function amountOf(quantity: Json | undefined): number {
+  const [, digits, unit = ''] = /^([-+]?[\d.]+(?:e[-+]?\d+)?)([a-z]*)$/i.exec(String(quantity)) ?? [];
+  const [decimal, binary] = [DECIMAL_UNITS.indexOf(unit), BINARY_UNITS.indexOf(unit)];
+  const scale = decimal >= 0 ? 1000 ** (decimal - 3) : binary >= 0 ? 1024 ** (binary + 1) : Number.NaN;
+  return Number((Number(digits) * scale).toPrecision(15));
+}
 
 /** Whether what the server has could have come from what was sent, given that it adds defaults and drops zeros. */
-export function holds(stored: Json | undefined, sent: Json | undefined): boolean {
+function holds(stored: Json | undefined, sent: Json | undefined, isQuantity = false): boolean {
   if (sent === undefined || sent === null) return true;
   if (Array.isArray(sent)) {
     return sent.every((item) => Array.isArray(stored) && stored.some((each) => holds(each, item)));
   }
-  if (!isJsonObject(sent)) return stored === undefined ? !sent : stored === sent;
+  if (!isJsonObject(sent)) {
+    return stored === undefined ? !sent : stored === sent || (isQuantity && amountOf(stored) === amountOf(sent));
+  }
   const fields = isJsonObject(stored) ? stored : {};
-  return Object.entries(sent).every(([key, value]) => QUANTITIES.has(key) || holds(fields[key], value));
+  return Object.entries(sent).every(([key, value]) => holds(fields[key], value, isQuantity || QUANTITIES.has(key)));
 }
 
 const encoded = (stringData: JsonObject): JsonObject =>
   Object.fromEntries(Object.entries(stringData).map(([key, text]) => [key, Buffer.from(`${text}`).toString('base64')]));
 
-/** Whether creating `sent` could have made `stored`. */
-export function couldBeCreatedFrom(stored: KubeObject, sent: KubeObject): boolean {
+/** The part of a new object that the server keeps. */
+export function createdContent(sent: KubeObject): JsonObject {
   const { metadata, status, stringData, ...content } = sent;
   const { labels, annotations, ownerReferences } = metadata;
   if (isJsonObject(stringData))
     content.data = { ...(isJsonObject(content.data) && content.data), ...encoded(stringData) };
-  return holds(stored, { ...content, metadata: { labels, annotations, ownerReferences } });
+  return { ...content, metadata: { labels, annotations, ownerReferences } };
 }
+
+/** Whether creating `sent` could have made `stored`. A false answer may only mean that the server respelled a value. */
+export const couldBeCreatedFrom = (stored: KubeObject, sent: KubeObject): boolean =>
+  holds(stored, createdContent(sent));
 
 type Path = readonly string[];
 
@@ -57,8 +73,19 @@ function matches(found: Json | undefined, expected: Json | undefined): boolean {
   return holds(found, expected);
 }
 
-/** Whether the patch was applied, judged by the object before and after. */
-export function patchOutcome(patch: readonly Json[], before: Json, after: Json): 'applied' | 'not-applied' | 'unknown' {
+const pointerTo = (place: Path): string =>
+  place.map((step) => `/${step.replaceAll('~', '~0').replaceAll('/', '~1')}`).join('');
+
+/**
+ * Whether the patch was applied, judged by the object before and after. The server respells values, so where they
+ * differ from the expected ones, `changesNothing` is asked about a patch that would put those in.
+ */
+export async function patchOutcome(
+  patch: readonly Json[],
+  before: Json,
+  after: Json,
+  changesNothing: (patch: Json) => Promise<boolean>,
+): Promise<'applied' | 'not-applied' | 'unknown'> {
   const steps = patch.filter(isJsonObject).filter(({ op }) => op !== 'test');
   // A change to an item shifts its neighbours, so the whole list is what it touches.
   const places = steps
@@ -67,5 +94,11 @@ export function patchOutcome(patch: readonly Json[], before: Json, after: Json):
   if (places.every((place) => isDeepStrictEqual(valueAt(after, place), valueAt(before, place)))) return 'not-applied';
   const expected = patchedLocally(before, steps);
   if (expected === undefined) return 'unknown';
-  return places.every((place) => matches(valueAt(after, place), valueAt(expected, place))) ? 'applied' : 'unknown';
+  const corrections = places
+    .filter((place) => !matches(valueAt(after, place), valueAt(expected, place)))
+    .map((place) => ({ op: 'add', path: pointerTo(place), value: valueAt(expected, place) }));
+  if (corrections.length === 0) return 'applied';
+  // What the patch removed is there again.
+  if (corrections.some(({ value }) => value === undefined)) return 'unknown';
+  return (await changesNothing(corrections)) ? 'applied' : 'unknown';
 }

@@ -1,7 +1,7 @@
 // Which failures are worth another attempt, and how long to wait before it.
 import { systemCodeOf } from '../data/errors.ts';
 import type { JsonObject } from '../data/plain.ts';
-import { NO_ANSWER, NO_CONNECTION } from '../system/http.ts';
+import { NO_ANSWER, NO_CONNECTION, PROXY_UNAVAILABLE } from '../system/http.ts';
 import { hasCause } from './api-error.ts';
 
 interface RetryPolicy {
@@ -29,8 +29,11 @@ const LONGEST_RETRY_AFTER_MS = 60_000;
 /** A server that has just started answers 403 until it has read its roles. */
 const STARTING_MS = 15_000;
 
-const UNSENT = new Set(['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', NO_CONNECTION]);
-const INTERRUPTED = new Set(['ECONNRESET', 'EPIPE', 'ETIMEDOUT', 'ECONNABORTED', 'EHOSTUNREACH', 'ENETUNREACH']);
+const UNSENT = new Set(['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', NO_CONNECTION, PROXY_UNAVAILABLE]);
+const BROKEN = ['ECONNRESET', 'EPIPE', 'ETIMEDOUT', 'ECONNABORTED', 'EHOSTUNREACH', 'ENETUNREACH'];
+/** A proxy may give half a body a proper ending. The second code is zlib's for that. */
+export const HALF_A_BODY = 'HALF_A_BODY';
+const INTERRUPTED = new Set([...BROKEN, HALF_A_BODY, 'Z_BUF_ERROR']);
 
 const notApplied = (policy: RetryPolicy): RetryableFailure => ({ policy, mayHaveApplied: false });
 const maybeApplied = (policy: RetryPolicy): RetryableFailure => ({ policy, mayHaveApplied: true });
@@ -45,7 +48,8 @@ export class ServerHistory {
     const code = systemCodeOf(error) ?? '';
     if (code === NO_ANSWER) return maybeApplied(AFTER_TIMEOUT);
     if (INTERRUPTED.has(code)) return maybeApplied(this.#hasAnswered ? LONG : BRIEF);
-    if (!UNSENT.has(code) || !this.#hasAnswered) return undefined;
+    if (!this.#hasAnswered) return code === PROXY_UNAVAILABLE ? notApplied(BRIEF) : undefined;
+    if (!UNSENT.has(code)) return undefined;
     this.#lastDownAt = Date.now();
     return notApplied(LONG);
   }

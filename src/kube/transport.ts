@@ -6,13 +6,13 @@ import { messageOf, RunbookError, systemCodeOf } from '../data/errors.ts';
 import { parseJson, stringifyJson } from '../data/json.ts';
 import { isJsonObject, type Json, type JsonObject } from '../data/plain.ts';
 import { sleep, unlessAborted } from '../system/cancellation.ts';
-import { NO_ANSWER, readResponse, sendRequest } from '../system/http.ts';
+import { codedError, NO_ANSWER, readResponse, sendRequest } from '../system/http.ts';
 import { isLoopback, proxyAddress } from '../system/proxy.ts';
 import { type ApiError, apiError, isApiError, statusOf } from './api-error.ts';
 import type { AuthContext } from './auth/identity.ts';
 import type { ConnectionSettings } from './config/settings.ts';
 import { queryText } from './paths.ts';
-import { type RetryableFailure, RetryCounter, ServerHistory } from './retry.ts';
+import { HALF_A_BODY, type RetryableFailure, RetryCounter, ServerHistory } from './retry.ts';
 import { type Session, Sessions } from './session.ts';
 import type { ClientScope, Dial, RawRequest } from './types.ts';
 
@@ -23,12 +23,18 @@ export interface ApiRequest extends RawRequest {
   readonly unconditional?: boolean;
   /** Leaves a successful response unread. */
   readonly stream?: boolean;
+  /** The answer need not be JSON, as a log is not. */
+  readonly anyContent?: boolean;
+  /** In place of `body`, for content that is not JSON. */
+  readonly bytes?: Buffer | undefined;
 }
 
 export interface Reply {
   readonly response: IncomingMessage;
   /** Empty for a stream that the server accepted: that is read from the response. */
-  readonly text: string;
+  readonly bytes: Buffer;
+  /** Undefined for a refusal, and for content that is not JSON. */
+  readonly json: Json | undefined;
   readonly code: number;
   /** An earlier attempt may have been carried out, so a refusal may be about this request's own work. */
   readonly inDoubt: boolean;
@@ -116,12 +122,13 @@ export class Transport {
   }
 
   json(reply: Reply): Json {
-    return this.#parse(this.accept(reply).text);
+    const { json } = this.accept(reply);
+    return json === undefined ? this.#parse(reply.bytes.toString()) : json;
   }
 
   /** For a reply or a line of a watch, which is always a mapping if it comes from an API server. */
-  mapping(text: string): JsonObject {
-    const body = this.#parse(text);
+  mapping(source: Reply | string): JsonObject {
+    const body = typeof source === 'string' ? this.#parse(source) : this.json(source);
     if (isJsonObject(body)) return body;
     throw this.notAnApiServer('did not answer with an object');
   }
@@ -133,8 +140,8 @@ export class Transport {
     });
   }
 
-  refusal({ code, text }: Pick<Reply, 'code' | 'text'>): ApiError {
-    return apiError(code, text, this.where);
+  refusal({ code, bytes }: { readonly code: number; readonly bytes: Buffer | string }): ApiError {
+    return apiError(code, bytes.toString(), this.where);
   }
 
   /** A stream's handshake is tried again only after a refusal that shows that nothing was started. */
@@ -163,6 +170,15 @@ export class Transport {
     return sleep(milliseconds, scope.signal, this.#closing.signal);
   }
 
+  /** Gets the credentials now, so that this scope hears what a plugin has to say. */
+  async signIn(scope: ClientScope): Promise<void> {
+    await this.#session(scope);
+  }
+
+  dropIdleSockets(): void {
+    this.#sessions.dropIdleSockets();
+  }
+
   close(): void {
     this.#closing.abort(new RunbookError('connection', `the connection to ${this.where} was closed`));
     this.#sessions.close();
@@ -183,7 +199,8 @@ export class Transport {
 
   async #session(scope: ClientScope): Promise<Session> {
     this.throwIfStopped(scope);
-    const session = this.#sessions.current ?? (await unlessAborted(this.#sessions.renew(), scope.signal));
+    const notify = scope.onWarning ?? printMessage;
+    const session = this.#sessions.current ?? (await unlessAborted(this.#sessions.renew(notify), scope.signal));
     this.throwIfStopped(scope);
     for (const observer of scope.observers ?? []) {
       for (const secret of session.identity.secrets) observer.onCredential?.(secret);
@@ -195,14 +212,17 @@ export class Transport {
   async #attempt(request: ApiRequest, scope: ClientScope, renewals = RENEWALS_PER_REQUEST): Promise<AttemptResult> {
     const session = await this.#session(scope);
     try {
-      const { response, text } = await this.#exchange(request, session, scope.signal);
+      const { response, bytes } = await this.#exchange(request, session, scope.signal);
       const code = response.statusCode ?? 0;
       for (const observer of scope.observers ?? []) observer.onResponse?.(request.method, code);
-      const retryable = this.#history.answered(code, code > 401 ? statusOf(text) : undefined, request.unconditional);
+      const json = expectsJson(request, code) ? wholeJson(bytes.toString()) : undefined;
+      const status = code > 401 ? statusOf(bytes.toString()) : undefined;
+      const retryable = this.#history.answered(code, status, request.unconditional);
       if (code !== 401 || renewals === 0 || !this.#sessions.refuse(session))
-        return { answer: { response, text, code }, retryable };
+        return { answer: { response, bytes, json, code }, retryable };
     } catch (error) {
       this.throwIfStopped(scope);
+      if (systemCodeOf(error) === NO_ANSWER) this.dropIdleSockets();
       return { error, retryable: this.#history.failed(error) };
     }
     return this.#attempt(request, scope, renewals - 1);
@@ -210,7 +230,7 @@ export class Transport {
 
   async #exchange(request: ApiRequest, { identity, agents }: Session, signal: AbortSignal | undefined) {
     const { method, stream } = request;
-    const body = request.body === undefined ? undefined : Buffer.from(stringifyJson(request.body));
+    const body = request.body === undefined ? request.bytes : Buffer.from(stringifyJson(request.body));
     const headers: OutgoingHttpHeaders = Object.assign(
       {},
       this.#headers,
@@ -224,10 +244,10 @@ export class Transport {
     const limits = { timeoutMs: this.#timeoutMs, connectTimeoutMs: CONNECT_TIMEOUT_MS };
     const response = await sendRequest(options, { body, signal, ...limits });
     // A watch may be silent for as long as nothing changes.
-    if (stream && response.statusCode === 200) return { response: response.setTimeout(0), text: '' };
+    if (stream && response.statusCode === 200) return { response: response.setTimeout(0), bytes: Buffer.alloc(0) };
     const bytes = await readResponse(response);
     const isZipped = response.headers['content-encoding'] === 'gzip';
-    return { response, text: (isZipped ? await promisify(gunzip)(bytes) : bytes).toString() };
+    return { response, bytes: isZipped ? await promisify(gunzip)(bytes) : bytes };
   }
 
   #dial(path: string, { identity, agents }: Session): Dial {
@@ -237,16 +257,32 @@ export class Transport {
       url: this.#server.origin + this.#basePath + path,
       options: { ...tls, agent: agents.streamAgent, headers },
       timeoutMs: this.#timeoutMs,
-      refusal: (code, text) => this.refusal({ code, text }),
+      refusal: (code, text) => this.refusal({ code, bytes: text }),
     };
   }
 }
 
+/** Where a plugin's words go if the caller takes no warnings, as in client-go. */
+const printMessage = (message: string): void => void process.stderr.write(`${message}\n`);
+
+const expectsJson = ({ stream, anyContent }: ApiRequest, code: number): boolean =>
+  !stream && !anyContent && code >= 200 && code <= 202;
+
+/** Throws for the beginning of a JSON object. Other text, such as a sign-in page, would be no better the next time. */
+function wholeJson(text: string): Json | undefined {
+  try {
+    return parseJson(text);
+  } catch {
+    if (/^\s*(\{|$)/.test(text)) throw codedError(HALF_A_BODY, 'the answer ended in the middle of its JSON');
+    return undefined;
+  }
+}
+
 /** A read, or a write that the server will treat as a dry run. */
-function changesNothing({ method, path, query, body }: RawRequest): boolean {
+function changesNothing({ method, path, query, body, bytes }: ApiRequest): boolean {
   if (method === 'GET') return true;
   if (PASSES_THROUGH.test(path)) return false;
-  if (method !== 'DELETE' || body === undefined) return query?.dryRun === 'All';
+  if (method !== 'DELETE' || (body ?? bytes) === undefined) return query?.dryRun === 'All';
   // The server ignores the query of a DELETE that has a body.
   return isJsonObject(body) && Array.isArray(body.dryRun) && body.dryRun.includes('All');
 }

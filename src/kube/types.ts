@@ -73,6 +73,15 @@ export interface WatchEvent {
 /** What following a query yields: the whole set, first and after each gap, and changes in between. */
 export type Change = WatchEvent | { readonly type: 'LISTED'; readonly objects: readonly KubeObject[] };
 
+export interface FollowOptions {
+  /** Between lists, without the right to watch. */
+  readonly pollSeconds?: number | undefined;
+  /** A watch that says nothing for this long is taken for dead. The server is asked to end each one sooner. */
+  readonly silenceSeconds?: number | undefined;
+  /** Lists again after each watch that brought nothing, in case a server has fallen behind. For a few objects only. */
+  readonly listsWhenQuiet?: boolean | undefined;
+}
+
 /** One request that a run made, or would have made had anything differed. */
 export interface Access {
   readonly verb: string;
@@ -116,7 +125,7 @@ export interface RawRequest {
   readonly method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
   readonly path: string;
   readonly query?: Readonly<Record<string, string | number | boolean | undefined>>;
-  readonly headers?: Readonly<Record<string, string>>;
+  readonly headers?: Readonly<Record<string, string | string[]>>;
   readonly body?: Json;
 }
 
@@ -139,6 +148,12 @@ export interface Dial {
   readonly timeoutMs: number;
   /** The error to throw for an answer that refuses the handshake. */
   refusal(statusCode: number, body: string): Error;
+}
+
+export interface LocalProxy {
+  /** The text of a kubeconfig that leads to it. */
+  readonly kubeconfig: string;
+  close(): Promise<void>;
 }
 
 /** A refusal is an `ApiError`, and an aborted call throws the signal's reason. Selectors reach the server unchanged. */
@@ -170,7 +185,7 @@ export interface KubeClient {
   /** The server's answer: a Status, or the object if its deletion is pending. Undefined on 404. */
   delete(target: Target, options?: WriteOptions & { readonly body?: JsonObject }): Promise<JsonObject | undefined>;
   /** Lists, then watches until the signal or the consumer stops. It lists again on 410, and polls if it may not watch. */
-  follow(query: Query, options?: { readonly pollSeconds?: number }): AsyncIterable<Change>;
+  follow(query: Query, options?: FollowOptions): AsyncIterable<Change>;
   /** A subresource that answers in text, such as `log`. */
   readText(target: Target, query?: RawRequest['query']): Promise<string>;
   /** Any other path, such as `/version`. */
@@ -180,6 +195,8 @@ export interface KubeClient {
    * No stream can be a dry run, so a dry-run scope refuses it.
    */
   connect<Stream>(target: Target, open: (dial: Dial) => Promise<Stream>): Promise<Stream>;
+  /** Lets a program such as helm make its requests through this client, with its credentials and its retries. */
+  openProxy(): Promise<LocalProxy>;
   /** Tells observers of a request that was not needed this time, but would be on a cluster that differs. */
   skipped(access: Access): void;
 }

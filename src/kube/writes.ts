@@ -3,12 +3,12 @@ import { randomInt } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { RunbookError } from '../data/errors.ts';
 import { isJsonObject, type Json, type JsonObject } from '../data/plain.ts';
-import { isApiError } from './api-error.ts';
+import { isApiError, statusOf } from './api-error.ts';
 import type { Channel } from './channel.ts';
-import { couldBeCreatedFrom, patchOutcome } from './lost-replies.ts';
+import { couldBeCreatedFrom, createdContent, patchOutcome } from './lost-replies.ts';
 import { backoffMs } from './retry.ts';
-import type { ApiRequest } from './transport.ts';
-import type { Collection, KubeObject, PatchType, RawRequest, Target, WriteOptions } from './types.ts';
+import type { ApiRequest, Reply } from './transport.ts';
+import type { Access, Collection, KubeObject, PatchType, RawRequest, Target, WriteOptions } from './types.ts';
 
 export const isDryRun = ({ scope }: Channel, options: WriteOptions): boolean => Boolean(scope.dryRun || options.dryRun);
 
@@ -33,6 +33,52 @@ export const unlessMissing = <T>(work: Promise<T>): Promise<T | undefined> =>
     throw error;
   });
 
+export const CONTENT_TYPES = {
+  replace: 'application/json',
+  json: 'application/json-patch+json',
+  merge: 'application/merge-patch+json',
+  'strategic-merge': 'application/strategic-merge-patch+json',
+  apply: 'application/apply-patch+yaml',
+};
+
+function isSameContent(one: KubeObject, other: KubeObject | undefined): boolean {
+  const contentOf = (object: KubeObject) => ({ ...object, metadata: { ...object.metadata, managedFields: undefined } });
+  return other !== undefined && isDeepStrictEqual(contentOf(one), contentOf(other));
+}
+
+const TRIALS = 5;
+
+/**
+ * Whether a patch would leave the stored object as it is. Only the server knows that `1024Mi` is `1Gi`, which fields
+ * it drops, and what its webhooks rewrite, so it is asked in a dry run.
+ */
+async function changesNothing(channel: Channel, target: Target, type: PatchType, body: Json): Promise<boolean> {
+  const headers = { 'content-type': CONTENT_TYPES[type] };
+  const request = { method: 'PATCH', query: { dryRun: 'All' }, headers, body, unconditional: true } as const;
+  for (let attempt = 1; attempt <= TRIALS; attempt += 1) {
+    const reply = await channel.send(target, request);
+    if (reply.code === 415 && type === 'strategic-merge') return changesNothing(channel, target, 'merge', body);
+    if (reply.code !== 200) return false;
+    const [trial, stored] = [channel.objectOf(reply), await channel.read(target)];
+    // Otherwise a controller wrote in between.
+    if (stored?.metadata.resourceVersion === trial.metadata.resourceVersion) return isSameContent(trial, stored);
+  }
+  return false;
+}
+
+/** A write that removes the last finalizer removes the object too, so its repeat finds nothing, or a successor. */
+async function isFinalized(channel: Channel, target: Target, reply: Reply, { metadata }: KubeObject): Promise<boolean> {
+  if (!reply.inDoubt || reply.code < 400 || !metadata.deletionTimestamp) return false;
+  if (reply.code === 404) return true;
+  const now = await channel.send({ ...target, subresource: undefined }, { method: 'GET' });
+  return now.code === 404 || (now.code === 200 && channel.objectOf(now).metadata.uid !== metadata.uid);
+}
+
+function finalized(before: KubeObject): KubeObject {
+  const { finalizers, ...metadata } = before.metadata;
+  return { ...before, metadata };
+}
+
 // Names are generated as the server generates them.
 const NAME_LETTERS = 'bcdfghjklmnpqrstvwxz2456789';
 const RANDOM_LETTERS = 5;
@@ -42,6 +88,11 @@ const NAME_ATTEMPTS = 8;
 function withGeneratedName(object: KubeObject, prefix: string): KubeObject {
   const letters = Array.from({ length: RANDOM_LETTERS }, () => NAME_LETTERS[randomInt(NAME_LETTERS.length)]);
   return { ...object, metadata: { ...object.metadata, name: prefix.slice(0, LONGEST_PREFIX) + letters.join('') } };
+}
+
+async function wasCreatedFrom(channel: Channel, target: Target, stored: KubeObject, sent: KubeObject, prefix?: string) {
+  if (prefix) return stored.metadata.generateName === prefix;
+  return couldBeCreatedFrom(stored, sent) || changesNothing(channel, target, 'strategic-merge', createdContent(sent));
 }
 
 /**
@@ -66,23 +117,23 @@ export async function create(channel: Channel, into: Collection, object: KubeObj
     );
     // Admission comes before the check of the name, so a quota that the first attempt filled refuses the second.
     if (reply.inDoubt && name && (reply.code === 409 || reply.code === 403 || reply.code === 422)) {
-      const stored = await unlessMissing(peek(channel, { resource, namespace, name }));
-      const isOurs = stored && (prefix ? stored.metadata.generateName === prefix : couldBeCreatedFrom(stored, body));
-      if (isOurs) return stored;
+      const target = { resource, namespace, name };
+      const stored = await unlessMissing(peek(channel, target));
+      if (stored && (await wasCreatedFrom(channel, target, stored, body, prefix))) return stored;
     }
     const isNameTaken = reply.code === 409 && prefix && !reply.inDoubt;
     if (!isNameTaken || attempt >= NAME_ATTEMPTS) return channel.objectOf(reply);
   }
 }
 
-const CONTENT_TYPES = {
-  replace: 'application/json',
-  merge: 'application/merge-patch+json',
-  'strategic-merge': 'application/strategic-merge-patch+json',
-  apply: 'application/apply-patch+yaml',
-};
-
-const contentOf = (object: KubeObject) => ({ ...object, metadata: { ...object.metadata, managedFields: undefined } });
+/** The object that a write starts from, if the write may be the one that lets it go. */
+async function objectBefore(channel: Channel, target: Target, sent: JsonObject): Promise<KubeObject | undefined> {
+  const metadata = isJsonObject(sent.metadata) ? sent.metadata : {};
+  if (metadata.deletionTimestamp) return sent as KubeObject;
+  const { finalizers, '$deleteFromPrimitiveList/finalizers': removed } = metadata;
+  const mayRemoveAll = removed || finalizers === null || (Array.isArray(finalizers) && finalizers.length === 0);
+  return mayRemoveAll ? unlessMissing(peek(channel, target)) : undefined;
+}
 
 /** A replacement or a merging patch. Sending one twice has the same effect as sending it once. */
 export async function update(
@@ -101,13 +152,21 @@ export async function update(
     repeatable: true,
     unconditional: !metadata.resourceVersion,
   } as const;
-  const reply = await channel.send(target, { ...request, query, body });
+  const before = options.current ?? (await objectBefore(channel, target, sent));
+  // A repeat must not bring back what the first attempt finalized, as an apply would, nor reach a successor.
+  const uid = before?.metadata.deletionTimestamp && before.metadata.uid;
+  const reply = await channel.send(target, {
+    ...request,
+    query,
+    body: uid ? { ...sent, metadata: { uid, ...metadata } } : body,
+  });
+  if (before && (await isFinalized(channel, target, reply, before))) return finalized(before);
   const stored = reply.code === 409 && reply.inDoubt && metadata.resourceVersion && (await peek(channel, target));
   if (stored) {
     // The lost attempt may itself have changed the version. If so, writing again would change nothing.
     const again = { ...sent, metadata: { ...metadata, resourceVersion: stored.metadata.resourceVersion } };
     const trial = await channel.send(target, { ...request, query: { ...query, dryRun: 'All' }, body: again });
-    if (trial.code === 200 && isDeepStrictEqual(contentOf(channel.objectOf(trial)), contentOf(stored))) return stored;
+    if (trial.code === 200 && isSameContent(channel.objectOf(trial), stored)) return stored;
   }
   return channel.objectOf(reply);
 }
@@ -132,7 +191,7 @@ export async function jsonPatch(
   patch: Json,
   options: WriteOptions,
 ): Promise<KubeObject> {
-  const headers = { 'content-type': 'application/json-patch+json' };
+  const headers = { 'content-type': CONTENT_TYPES.json };
   const request = { method: 'PATCH', query: writeQuery(channel, options), headers } as const;
   const sendAsWritten = async () => channel.objectOf(await channel.send(target, { ...request, body: patch }));
   if (!Array.isArray(patch) || patch.some(setsVersion) || isDryRun(channel, options)) return sendAsWritten();
@@ -141,13 +200,15 @@ export async function jsonPatch(
   for (let attempt = 1; before?.metadata.resourceVersion; attempt += 1) {
     const body = [...patch, { op: 'add', path: VERSION_PATH, value: before.metadata.resourceVersion }];
     const reply = await channel.send(target, { ...request, body, repeatable: true });
+    if (await isFinalized(channel, target, reply, before)) return finalized(before);
     // A repeat of a patch that was carried out may fail in its own steps (422) before the version is compared (409).
     if (reply.code !== 409 && !(reply.inDoubt && reply.code === 422)) return channel.objectOf(reply);
     if (attempt > 1) await channel.transport.pause(backoffMs(attempt, LONGEST_JSON_PATCH_PAUSE_MS), channel.scope);
     const now = await peek(channel, target);
     const isUntouched = now?.metadata.resourceVersion === before.metadata.resourceVersion;
     if (!now || (isUntouched && reply.code === 422)) return channel.objectOf(reply);
-    const state = reply.inDoubt ? patchOutcome(patch, before, now) : 'not-applied';
+    const isNoChange = (steps: Json) => changesNothing(channel, target, 'json', steps);
+    const state = reply.inDoubt ? await patchOutcome(patch, before, now, isNoChange) : 'not-applied';
     if (state === 'applied') return now;
     if (state === 'unknown') throw lostPatchError(target);
     // An object that changes too often to be tied to a version gets the patch as written, once.
@@ -164,7 +225,7 @@ interface Removal {
 
 const REMOVAL_ATTEMPTS = 8;
 
-function removedStatus({ resource, name }: Target, uid: string): KubeObject {
+function removedStatus({ resource, name }: Access['target'], uid: string | undefined): KubeObject {
   const details = { name, group: resource.group || undefined, kind: resource.plural, uid };
   return { kind: 'Status', apiVersion: 'v1', metadata: {}, status: 'Success', details };
 }
@@ -214,4 +275,30 @@ export function evict(channel: Channel, target: Target, eviction: KubeObject, op
     bodyWith: (deleteOptions) => ({ ...eviction, deleteOptions }),
   };
   return removeOnce(channel, target, removal, options);
+}
+
+/** A write of one object in protobuf, which is how Helm stores its releases. Its body stays as it is. */
+export async function writeProtobuf(
+  channel: Channel,
+  target: Access['target'],
+  request: Omit<ApiRequest, 'path'>,
+): Promise<Reply | KubeObject> {
+  const reply = await channel.send(target, { ...request, repeatable: true, unconditional: true });
+  if (!reply.inDoubt) return reply;
+  if (request.method === 'DELETE' && reply.code === 404) return removedStatus(target, undefined);
+  if (request.method !== 'POST' || reply.code !== 409) return reply;
+  const details = statusOf(reply.bytes.toString())?.details;
+  if (!isJsonObject(details) || typeof details.name !== 'string') return reply;
+  // A dry run of a replacement has the server tell us in JSON what was sent.
+  const taken = { ...target, name: details.name };
+  const { headers, bytes } = request;
+  const trial = {
+    method: 'PUT',
+    query: { dryRun: 'All' },
+    headers,
+    bytes,
+    unconditional: true,
+  } as const;
+  const [sent, stored] = [await channel.send(taken, trial), await unlessMissing(peek(channel, taken))];
+  return stored && sent.code === 200 && couldBeCreatedFrom(stored, channel.objectOf(sent)) ? stored : reply;
 }

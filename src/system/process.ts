@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { closeSync, openSync, readSync, statSync } from 'node:fs';
 import { delimiter, resolve } from 'node:path';
 import type { Readable } from 'node:stream';
+import { StringDecoder } from 'node:string_decoder';
 import { RunbookError, systemCodeOf } from '../data/errors.ts';
 import { decodeSource, type Environment, isFile } from '../data/files.ts';
 import { LIMITS } from '../data/limits.ts';
@@ -30,6 +31,10 @@ export interface ProcessOptions {
   readonly realPipes?: boolean | undefined;
   /** Lets the program prompt on `/dev/tty`. It then shares our process group, so its own children are not stopped. */
   readonly keepsTerminal?: boolean;
+  /** Gets its standard error as it comes. */
+  readonly onStderr?: (text: string) => void;
+  /** Does not wait for what it left in the background, such as a browser, to stop printing. */
+  readonly endsAtExit?: boolean;
 }
 
 interface CompletedProcess {
@@ -91,7 +96,7 @@ export async function startProcess(
 async function waitForExit(
   child: ChildProcess,
   streams: Pick<ChildProcess, 'stdout' | 'stderr'>,
-  { signal, timeoutMs, keepsTerminal }: ProcessOptions,
+  { signal, timeoutMs, keepsTerminal, onStderr, endsAtExit }: ProcessOptions,
 ): Promise<CompletedProcess> {
   const kill = (name: NodeJS.Signals) => (keepsTerminal ? child.kill(name) : killGroup(child, name));
   let graceTimer: NodeJS.Timeout | undefined;
@@ -100,12 +105,14 @@ async function waitForExit(
     graceTimer ??= startTimer(GRACE_MS, () => kill('SIGKILL'));
   };
   const [stdout, stderr] = [new CapturedStream(streams.stdout, stop), new CapturedStream(streams.stderr, stop)];
+  const decoder = new StringDecoder();
+  if (onStderr) streams.stderr?.on('data', (chunk: Buffer) => onStderr(decoder.write(chunk)));
   const timeout = timeoutMs === undefined ? undefined : startTimer(timeoutMs, stop);
   const stopListening = onAbort(signal, stop);
   if (signal.aborted) stop();
   try {
     await once(child, 'exit');
-    if (!graceTimer) await Promise.all([stdout.drained(), stderr.drained()]);
+    if (!graceTimer) await Promise.all([stdout.drained(endsAtExit), stderr.drained(endsAtExit)]);
     if (graceTimer) kill('SIGKILL');
     signal.throwIfAborted();
     if (stdout.isOverLimit || stderr.isOverLimit) {
@@ -156,13 +163,13 @@ class CapturedStream {
     return Buffer.concat(this.#chunks);
   }
 
-  drained(): Promise<void> {
+  drained(ignoresLaterOutput = false): Promise<void> {
     const stream = this.#stream;
     if (!stream || stream.destroyed) return Promise.resolve();
     return new Promise((done) => {
       // When the event loop has been busy, timers fire before waiting data is read. `setImmediate` lets it in first.
       const quiet = startTimer(QUIET_MS, () => setImmediate(done));
-      stream.on('data', () => quiet.refresh());
+      if (!ignoresLaterOutput) stream.on('data', () => quiet.refresh());
       stream.once('close', () => done(clearTimeout(quiet)));
     });
   }

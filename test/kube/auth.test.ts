@@ -17,6 +17,18 @@ test('a token file is read again when the server refuses its token', async () =>
   await expect(tokenSeen(connections)).rejects.toThrow(/context `echo`\) answered 401/);
 });
 
+test('a token stands in while its file is missing or empty', async () => {
+  const connections = connectionsOf({ token: 'inline', tokenFile: 'later' });
+  expect(await tokenSeen(connections)).toBe('inline');
+  echo.write('later', 'from-the-file');
+  echo.refusedTokens = ['inline'];
+  expect(await tokenSeen(connections)).toBe('from-the-file');
+  echo.write('later', '\n');
+  expect(await tokenSeen(connectionsOf({ token: 'other', tokenFile: 'later' }))).toBe('other');
+  await expect(tokenSeen(connectionsOf({ tokenFile: 'later' }))).rejects.toThrow('is empty');
+  await expect(tokenSeen(connectionsOf({ tokenFile: 'never' }))).rejects.toThrow('no such file');
+});
+
 describe('an exec plugin', () => {
   /** `status` is JavaScript, in which `run` counts the plugin's runs. */
   function plugin(status, settings = {}) {
@@ -65,6 +77,25 @@ describe('an exec plugin', () => {
         },
       });
     }
+  });
+
+  const GRANT = `echo '{"status": {"token": "signed-in"}}'`;
+  const shellPlugin = (script) => ({ exec: { command: '/bin/sh', args: ['-c', script] } });
+
+  test('shows its device code while it waits for the user', async () => {
+    const script = `printf 'Enter ABCD-1234' >&2; until [ -e entered ]; do sleep 0.05; done; ${GRANT}`;
+    echo.routes = { '/api/v1': () => ({ groupVersion: 'v1', resources: [{ name: 'pods', kind: 'Pod' }] }) };
+    const said = [];
+    const onWarning = (message) => said.push(message) && echo.write('entered', '');
+    const client = await connectionsOf(shellPlugin(script)).client({}, { PATH: process.env.PATH });
+    expect(await client.with({ onWarning }).findResource('v1', 'Pod')).toMatchObject({ plural: 'pods' });
+    expect(said).toEqual(['the plugin `/bin/sh` says: Enter ABCD-1234']);
+  });
+
+  test('is done when it exits, although the browser that it opened goes on printing', async () => {
+    const script = `(while echo noise >&2; do sleep 0.1; done) & ${GRANT}`;
+    const connections = connectionsOf(shellPlugin(script)).with({ onWarning() {} });
+    expect(await tokenSeen(connections, { PATH: process.env.PATH })).toBe('signed-in');
   });
 
   test.each([

@@ -2,7 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:https';
+import { createServer, type Server } from 'node:https';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { text } from 'node:stream/consumers';
@@ -25,6 +25,7 @@ class Echo {
   readonly opened: Connections[] = [];
   url: string;
   handshakes = 0;
+  server: Server;
   refusedTokens: string[] = [];
   /** Answers for paths other than the echo, from the request's body. */
   routes: Record<string, (body: string) => object> = {};
@@ -82,6 +83,7 @@ export function useEchoServer(): Echo {
     };
     response.end(JSON.stringify(echo.routes[url]?.(await text(request)) ?? arrival));
   });
+  echo.server = server;
   server.on('connection', () => {
     echo.handshakes += 1;
   });

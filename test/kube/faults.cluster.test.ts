@@ -1,3 +1,4 @@
+import { gzipSync } from 'node:zlib';
 import { Connections } from '../../src/kube/connections.ts';
 import {
   createNamespace,
@@ -37,7 +38,7 @@ afterAll(async () => {
   }
 });
 
-test.each(['throttle', 'error', 'unavailable', 'reset', 'lost-reply', 'late-error', 'cut-reply'])(
+test.each(['throttle', 'error', 'unavailable', 'reset', 'lost-reply', 'late-error', 'cut-reply', 'half-reply'])(
   'a read gets past %s',
   async (fault) => {
     const { target, object } = await scene.configMap();
@@ -112,7 +113,7 @@ test('a list is paged, and starts again when its continuation expires', async ()
   await deleteNamespace(namespace);
 });
 
-describe.each(['lost-reply', 'late-error', 'reset'])('after %s', (fault) => {
+describe.each(['lost-reply', 'late-error', 'half-reply', 'reset'])('after %s', (fault) => {
   test.each(['name', 'generateName'])('a creation by %s happens once', async (field) => {
     const label = uniqueName();
     const target = await targetOf('v1', 'Secret', '', scene.namespace);
@@ -168,6 +169,136 @@ describe.each(['lost-reply', 'late-error', 'reset'])('after %s', (fault) => {
       scene.client.request({ method: 'POST', path, body: configMap({ generateName: 'raw-' }) }),
     ).rejects.toThrow();
     expect(scene.proxy.requests).toHaveLength(1);
+  });
+});
+
+test('half of a compressed answer is asked for again', async () => {
+  const { target, object } = await scene.configMap();
+  const half = gzipSync(JSON.stringify(object)).subarray(0, 40);
+  scene.proxy.inject((response) => response.writeHead(200, { 'content-encoding': 'gzip' }).end(half));
+  expect(await scene.client.get(target)).toEqual(object);
+});
+
+test('a log that looks like half of an object is given as it is', async () => {
+  const { target } = await scene.configMap();
+  scene.proxy.inject(answerWith(200, '{"level":'));
+  expect(await scene.client.readText(target)).toBe('{"level":');
+});
+
+describe('after a lost reply to a write that the server respells', () => {
+  const deployment = (name, podSpec = {}, container = {}) => ({
+    apiVersion: 'apps/v1',
+    kind: 'Deployment',
+    metadata: { name, namespace: scene.namespace },
+    spec: {
+      replicas: 0,
+      selector: { matchLabels: { name } },
+      template: {
+        metadata: { labels: { name } },
+        spec: { containers: [{ name: 'main', image: 'none', ...container }], ...podSpec },
+      },
+    },
+  });
+  const sized = (sizeLimit) => ({ volumes: [{ name: 'scratch', emptyDir: { sizeLimit } }] });
+  const needing = (cpu) => ({ resources: { requests: { cpu } } });
+  const newTarget = () => targetOf('apps/v1', 'Deployment', uniqueName(), scene.namespace);
+
+  test.each([
+    ['a size', sized('1024Mi'), {}],
+    ['a request', {}, needing(0.5)],
+    ['a field that it drops', { unheardOf: 'x' }, {}],
+  ])('a creation with %s is recognised', async (_, podSpec, container) => {
+    const target = await newTarget();
+    scene.proxy.inject('lost-reply', /^POST/);
+    const created = await scene.client.create(target, deployment(target.name, podSpec, container));
+    expect(created.metadata.uid).toBe((await scene.client.get(target)).metadata.uid);
+  });
+
+  test('a request is recognised without the right to patch', async () => {
+    const target = await newTarget();
+    scene.proxy.inject('lost-reply', /^POST/);
+    scene.proxy.inject('forbidden', /^PATCH/, Infinity);
+    const created = await scene.client.create(target, deployment(target.name, {}, needing('0.5')));
+    expect(created.spec.template.spec.containers[0].resources).toEqual({ requests: { cpu: '500m' } });
+  });
+
+  test.each([
+    ['size', [sized('2Gi')], [sized('1024Mi')]],
+    ['request', [{}, needing('2')], [{}, needing('0.5')]],
+  ])("somebody else's object with another %s is not", async (_, theirs, ours) => {
+    const target = await newTarget();
+    await createObject(deployment(target.name, ...theirs));
+    scene.proxy.inject('reset', /^POST/);
+    await expect(scene.client.create(target, deployment(target.name, ...ours))).rejects.toMatchObject({
+      statusCode: 409,
+    });
+  });
+
+  test('a JSON patch is recognised, unless somebody else has put another value there', async () => {
+    const target = await newTarget();
+    await createObject(deployment(target.name, {}, needing('1')));
+    const setCpu = (value) => [
+      { op: 'replace', path: '/spec/template/spec/containers/0/resources/requests/cpu', value },
+    ];
+    scene.proxy.inject('lost-reply', /^PATCH/);
+    const patched = await scene.client.patch(target, 'json', setCpu('0.5'));
+    expect(patched.spec.template.spec.containers[0].resources).toEqual({ requests: { cpu: '500m' } });
+    scene.proxy.inject(
+      lostAfter(async () => (await testClient()).patch(target, 'json', setCpu('3'))),
+      /^PATCH/,
+    );
+    await expect(scene.client.patch(target, 'json', setCpu('0.25'))).rejects.toThrow('others changed the same fields');
+  });
+});
+
+describe('after a lost reply to the removal of the last finalizer', () => {
+  async function terminating() {
+    const target = await targetOf('v1', 'ConfigMap', uniqueName(), scene.namespace);
+    const held = configMap({ name: target.name, finalizers: ['a.io/last'] });
+    await scene.client.patch(target, 'apply', held, { fieldManager: 'test' });
+    return { target, object: await scene.client.delete(target) };
+  }
+  const patch = (type, body) => (target) => scene.client.patch(target, type, body);
+  const apply = (target, current) =>
+    scene.client.patch(target, 'apply', configMap({ name: target.name }), { fieldManager: 'test', current });
+  const clear = patch('merge', { metadata: { finalizers: null } });
+
+  test.each([
+    ['a merge patch', clear],
+    [
+      'a strategic patch',
+      patch('strategic-merge', { metadata: { '$deleteFromPrimitiveList/finalizers': ['a.io/last'] } }),
+    ],
+    ['a JSON patch', patch('json', [{ op: 'remove', path: '/metadata/finalizers/0' }])],
+    [
+      'a replacement',
+      (target, object) => scene.client.replace(target, { ...object, metadata: { ...object.metadata, finalizers: [] } }),
+    ],
+    ['an apply', apply],
+  ])('%s succeeds, and the object stays gone', async (_, write) => {
+    const { target, object } = await terminating();
+    scene.proxy.inject('lost-reply', /^(PATCH|PUT)/);
+    const { metadata } = await write(target, object);
+    expect([metadata.uid, metadata.finalizers]).toEqual([object.metadata.uid, undefined]);
+    expect(await scene.client.get(target)).toBeUndefined();
+  });
+
+  test('a successor keeps its own', async () => {
+    const { target } = await terminating();
+    const successor = configMap({ name: target.name, namespace: scene.namespace, finalizers: ['a.io/new'] });
+    scene.proxy.inject(
+      lostAfter(() => createObject(successor)),
+      /^PATCH/,
+    );
+    await clear(target);
+    expect((await scene.client.get(target)).metadata.finalizers).toEqual(['a.io/new']);
+  });
+
+  test('an object that was never there is still missing', async () => {
+    scene.proxy.inject('reset', /^PATCH/);
+    await expect(clear(await targetOf('v1', 'ConfigMap', 'absent', scene.namespace))).rejects.toMatchObject({
+      statusCode: 404,
+    });
   });
 });
 

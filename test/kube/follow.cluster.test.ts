@@ -1,4 +1,5 @@
 import { setTimeout } from 'node:timers/promises';
+import { waitUntil } from '../../src/resources/waiting/wait.ts';
 import { deleteObject, eventually, patchObject, uniqueName } from '../support/cluster.ts';
 import { answerWith } from '../support/fault-proxy.ts';
 import { useProxiedCluster } from './scene.ts';
@@ -7,10 +8,13 @@ const scene = useProxiedCluster();
 const WATCH = /watch=true/;
 
 /** Follows one new ConfigMap. `next` gives the type of the next change and the value that it shows. */
-async function followOne(scope = {}) {
+async function followOne(scope = {}, options = {}) {
   const { target, object } = await scene.configMap({ step: '0' });
   const query = { ...target, fieldSelector: `metadata.name=${target.name}` };
-  const changes = scene.client.with(scope).follow(query, { pollSeconds: 0.05 })[Symbol.asyncIterator]();
+  const changes = scene.client
+    .with(scope)
+    .follow(query, { pollSeconds: 0.05, ...options })
+    [Symbol.asyncIterator]();
   const next = async () => {
     const { value } = await changes.next();
     return `${value.type} ${(value.object ?? value.objects[0]).data.step}`;
@@ -55,6 +59,69 @@ test.each(['expired', 'expired-watch'])('it lists again after %s', async (fault)
   expect(await next()).toBe('LISTED 1');
   await step('2');
   expect(await next()).toBe('MODIFIED 2');
+});
+
+test.each(['silence', 'hang'])('it lists again when every watch meets %s', async (fault) => {
+  const { next, step } = await followOne({}, { silenceSeconds: 0.2 });
+  scene.proxy.inject(fault, WATCH, Infinity);
+  for (const value of ['1', '2']) {
+    await step(value);
+    expect(await next()).toBe(`LISTED ${value}`);
+  }
+});
+
+test('a quiet watch that the server ends in time is renewed without a list', async () => {
+  const { next, step } = await followOne({}, { silenceSeconds: 30 });
+  scene.proxy.inject((response) => setTimeout(1100).then(() => response.end()), WATCH);
+  await step('1');
+  expect(await next()).toBe('MODIFIED 1');
+});
+
+test('with listsWhenQuiet, a server that has fallen behind is found out', async () => {
+  const { next, step } = await followOne({}, { listsWhenQuiet: true });
+  scene.proxy.inject((response) => setTimeout(1100).then(() => response.end()), WATCH);
+  await step('1');
+  expect(await next()).toBe('LISTED 1');
+});
+
+test('a slow consumer is not taken for a silent server', async () => {
+  const { next, step } = await followOne({}, { silenceSeconds: 3 });
+  await step('1');
+  expect(await next()).toBe('MODIFIED 1');
+  await step('2');
+  await setTimeout(3200);
+  expect(await next()).toBe('MODIFIED 2');
+});
+
+test('by default the server is asked to end each watch well within 80 seconds', async () => {
+  const { next, step } = await followOne();
+  await step('1');
+  await next();
+  expect(Number(scene.proxy.seen(WATCH)[0].query.timeoutSeconds)).toBeLessThan(70);
+});
+
+describe('a wait whose watch is silent', () => {
+  async function waitThroughSilence(timeout) {
+    const { target, object } = await scene.configMap({ step: '0' });
+    scene.proxy.inject('silence', WATCH, Infinity);
+    const waiting = waitUntil(scene.client, target, {
+      goal: 'to move',
+      timeout,
+      until: ([{ data }]) => data.step === '1',
+    });
+    await eventually(() => scene.proxy.seen(WATCH).length);
+    await patchObject(object, { data: { step: '1' } });
+    return (await waiting)[0].data;
+  }
+
+  test('reads once more before it times out', async () => {
+    expect(await waitThroughSilence(3)).toEqual({ step: '1' });
+  });
+
+  test('notices long before its timeout', async () => {
+    expect(await waitThroughSilence(3600)).toEqual({ step: '1' });
+    expect(Number(scene.proxy.seen(WATCH)[0].query.timeoutSeconds)).toBeLessThan(9);
+  });
 });
 
 test('the next watch starts from the last bookmark', async () => {

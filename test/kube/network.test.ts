@@ -1,11 +1,16 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
-import { connect, createServer as createTcpServer } from 'node:net';
+import { connect, createServer as createTcpServer, Socket } from 'node:net';
 import { pipeline } from 'node:stream';
+import { urlToHttpOptions } from 'node:url';
+import { jest } from '@jest/globals';
+import { WebSocketServer } from 'ws';
 import { variablesOf } from '../../src/kube/config/options.ts';
 import { chooseProxy } from '../../src/kube/config/settings.ts';
+import { exec } from '../../src/kube/exec.ts';
 import { ServerHistory } from '../../src/kube/retry.ts';
 import { connectionError } from '../../src/kube/transport.ts';
+import { sendRequest } from '../../src/system/http.ts';
 import { listen, useEchoServer } from './echo-server.ts';
 
 const echo = useEchoServer();
@@ -26,6 +31,64 @@ test('a server that is not trusted fails at once, unless verification is off', a
   expect(echo.handshakes).toBe(1);
   expect(await through({ 'certificate-authority': 'alice.crt', 'insecure-skip-tls-verify': true })).toMatchObject({
     url: '/echo',
+  });
+});
+
+test('one handshake serves every request', async () => {
+  const connections = echo.connections();
+  for (let count = 0; count < 5; count += 1) await echo.ask({ kubeconfig: echo.config() }, connections);
+  expect(echo.handshakes).toBe(1);
+});
+
+test('a socket has TCP keepalives from its first answer on', async () => {
+  const setKeepAlive = jest.spyOn(Socket.prototype, 'setKeepAlive');
+  const options = { ...urlToHttpOptions(new URL(echo.url)), ca: echo.read('server.crt'), agent: false };
+  const response = await sendRequest(options, {});
+  const calls = setKeepAlive.mock.calls.filter((_, index) => setKeepAlive.mock.contexts[index] === response.socket);
+  setKeepAlive.mockRestore();
+  response.destroy();
+  expect(calls).toContainEqual([true, 15_000]);
+});
+
+test('after one silent connection, the idle ones are not tried', async () => {
+  const sockets = [];
+  const relay = createTcpServer((socket) => {
+    sockets.push(socket.on('error', () => {}));
+    socket.pipe(connect(Number(new URL(echo.url).port), '127.0.0.1').on('error', () => {})).pipe(socket);
+  });
+  const kubeconfig = echo.config({}, { server: `https://127.0.0.1:${await listen(relay)}` });
+  const connections = echo.connections({ env: { RUNBOOK_REQUEST_TIMEOUT: '1' } });
+  await Promise.all(Array.from({ length: 8 }, () => echo.ask({ kubeconfig }, connections)));
+  for (const socket of sockets) socket.unpipe();
+  try {
+    expect(await echo.ask({ kubeconfig }, connections)).toMatchObject({ url: '/echo' });
+  } finally {
+    for (const socket of sockets) socket.destroy();
+    relay.close();
+  }
+});
+
+describe('a kubeconfig that names no authority', () => {
+  const ask = (env, connections = echo.connections()) =>
+    echo.ask({ kubeconfig: echo.config({}, { 'certificate-authority': undefined }) }, connections, env);
+
+  test.each([
+    ['SSL_CERT_FILE', 'store/cluster.pem'],
+    ['SSL_CERT_DIR', 'store'],
+    ['NODE_EXTRA_CA_CERTS', 'store/cluster.pem'],
+  ])('trusts %s, for the tasks that have it', async (variable, path) => {
+    echo.write('store/cluster.pem', echo.read('alice.crt') + echo.read('server.crt'));
+    echo.write('store/README', 'Not a certificate.');
+    const connections = echo.connections();
+    expect(await ask({ [variable]: echo.path(path) }, connections)).toMatchObject({ url: '/echo' });
+    await expect(ask({}, connections)).rejects.toThrow('self-signed');
+  });
+
+  test('one that does trusts nothing else', async () => {
+    const kubeconfig = echo.config({}, { 'certificate-authority': 'alice.crt' });
+    await expect(echo.ask({ kubeconfig }, undefined, { SSL_CERT_FILE: echo.path('server.crt') })).rejects.toThrow(
+      'self-signed',
+    );
   });
 });
 
@@ -96,8 +159,11 @@ describe('proxies', () => {
   const splice = (socket) =>
     pipeline(socket, connect(Number(new URL(echo.url).port), '127.0.0.1'), socket, () => undefined);
   const tunnels = [];
+  /** What the next tunnels get in place of a 200. */
+  const refusals = [];
   const proxy = createServer().on('connect', ({ url, headers }, socket) => {
     tunnels.push({ url, ...headers });
+    if (refusals.length > 0) return socket.end(refusals.shift());
     if (!headers['proxy-authorization']) return socket.end('HTTP/1.1 407 Who Are You\r\n\r\n');
     socket.write('HTTP/1.1 200 OK\r\n\r\n');
     splice(socket);
@@ -138,6 +204,37 @@ describe('proxies', () => {
 
   test("a refusal is the proxy's, not the server's", async () => {
     await expect(through({ 'proxy-url': `http://127.0.0.1:${proxyPort}` })).rejects.toThrow('the proxy answered 407');
+  });
+
+  const viaProxy = () =>
+    echo.connections().client({ kubeconfig: echo.config({}, { 'proxy-url': `http://a:b@127.0.0.1:${proxyPort}` }) });
+
+  test.each(['HTTP/1.1 503 Busy\r\n\r\n', 'HTTP/1.1 502 No Route\r\n\r\n', 'HTTP/1.1 429 Slower\r\n\r\n', ''])(
+    'after %j to CONNECT, even a write that may not be repeated is sent',
+    async (refusal) => {
+      refusals.push(refusal, refusal);
+      expect(await (await viaProxy()).request({ method: 'POST', path: '/echo', body: {} })).toMatchObject({
+        url: '/echo',
+      });
+      expect(tunnels).toHaveLength(3);
+    },
+  );
+
+  test('after a 503 to CONNECT, a command is started, once', async () => {
+    echo.routes = {
+      '/api/v1': () => ({ groupVersion: 'v1', resources: [{ name: 'pods', kind: 'Pod', namespaced: true }] }),
+    };
+    let started = 0;
+    const streams = new WebSocketServer({ server: echo.server }).on('connection', (socket) => {
+      started += 1;
+      socket.send(Buffer.from('\x03{"status":"Success"}'));
+    });
+    const client = await viaProxy();
+    await client.findResource('v1', 'Pod');
+    refusals.push('HTTP/1.1 503 Busy\r\n\r\n');
+    const { exitCode } = await exec(client, { namespace: 'n', pod: 'p', container: 'c', command: ['true'] });
+    streams.close();
+    expect([exitCode, started, refusals]).toEqual([0, 1, []]);
   });
 
   test.each(['socks5a://', 'socks5://ann:100%@'])('a URL that starts %s is refused', async (start) => {

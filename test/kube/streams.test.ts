@@ -20,7 +20,9 @@ const server = createServer(({ url }, response) => {
   if (url === '/api/v1') return response.end(JSON.stringify({ groupVersion: 'v1', resources: [pods] }));
   response.end(JSON.stringify(url.endsWith('/p') ? pod : { items: [], metadata: { resourceVersion: '1' } }));
 });
-new WebSocketServer({ server }).on('connection', (socket) => {
+let onPing: (socket) => void;
+new WebSocketServer({ server, autoPong: false }).on('connection', (socket) => {
+  socket.on('ping', () => onPing?.(socket));
   for (const each of frames) socket.send(each);
 });
 beforeAll(async () => {
@@ -66,6 +68,23 @@ test.each([
     code: 'connection',
     message: expect.stringContaining('closed before `true` had ended'),
   });
+});
+
+test('a quiet command is kept open with pings, for longer than the request timeout', async () => {
+  let pings = 0;
+  frames = [];
+  onPing = (socket) => (++pings < 8 ? socket.pong() : socket.send(frame(3, '{"status":"Success"}')));
+  const client = await clientOf({ RUNBOOK_REQUEST_TIMEOUT: '1' });
+  expect(await exec(client, { namespace: 'n', pod: 'p', command: ['true'] })).toMatchObject({ exitCode: 0 });
+});
+
+test('a stream that answers no ping is cut off', async () => {
+  frames = [];
+  onPing = () => {};
+  const client = await clientOf({ RUNBOOK_REQUEST_TIMEOUT: '1' });
+  await expect(exec(client, { namespace: 'n', pod: 'p', command: ['true'] })).rejects.toThrow(
+    'closed before `true` had ended',
+  );
 });
 
 test("exec passes through the operator's proxy for child programs", async () => {

@@ -66,6 +66,10 @@ const FAULTS = {
   'lost-reply': afterForwarding((response) => response.destroy()),
   'late-error': afterForwarding(refuseWith(504, 'Timeout')),
   'cut-reply': afterForwarding((response) => response.writeHead(200).write('{"kind":', () => response.destroy())),
+  /** As from a proxy that gives a proper ending to what it has got. */
+  'half-reply': afterForwarding(answerWith(200, '{"kind":"Status","metadata":{}')),
+  /** A watch that is accepted, and never heard from again. */
+  silence: (response) => response.writeHead(200, { 'content-type': 'application/json' }).flushHeaders(),
 } satisfies Record<string, Behaviour>;
 
 type Fault = keyof typeof FAULTS | Behaviour;
@@ -75,7 +79,7 @@ function passingFaults({ method, query, body }: Recorded): Fault[] {
   const faults: Fault[] = ['throttle', 'error', 'unavailable', 'reset', 'lost-reply', 'late-error', 'cut-reply'];
   if (method !== 'GET' && !body.includes('"resourceVersion":')) faults.push('conflict');
   if (query.continue) faults.push('expired');
-  if (query.watch) faults.push('expired-watch');
+  faults.push(query.watch ? 'expired-watch' : 'half-reply');
   return faults;
 }
 

@@ -5,7 +5,7 @@ import { RunbookError } from '../../data/errors.ts';
 import { isJsonObject, type Json } from '../../data/plain.ts';
 import { runProcess, StartError } from '../../system/process.ts';
 import type { Cluster, ExecPlugin } from '../config/kubeconfig.ts';
-import type { AuthContext, Grant, GrantSource } from './identity.ts';
+import type { AuthContext, Grant, GrantSource, Notify } from './identity.ts';
 
 /** Long enough to sign in with a browser. */
 const TIMEOUT_MINUTES = 5;
@@ -21,7 +21,12 @@ async function clusterInfo(cluster: Cluster): Promise<Json> {
   };
 }
 
-async function runPlugin(plugin: ExecPlugin, info: Json, { env, cwd, signal }: AuthContext): Promise<string> {
+async function runPlugin(
+  plugin: ExecPlugin,
+  info: Json,
+  { env, cwd, signal }: AuthContext,
+  notify: Notify,
+): Promise<string> {
   const failure = (reason: string, hint?: string) =>
     new RunbookError('credentials', `the plugin \`${plugin.command}\` ${reason}`, { hint });
   const ended = await runProcess([plugin.command, ...plugin.args], {
@@ -30,6 +35,10 @@ async function runPlugin(plugin: ExecPlugin, info: Json, { env, cwd, signal }: A
     signal,
     timeoutMs: TIMEOUT_MINUTES * 60_000,
     keepsTerminal: true,
+    endsAtExit: true,
+    onStderr(text) {
+      if (text.trim()) notify(`the plugin \`${plugin.command}\` says: ${text.trim()}`);
+    },
   }).catch((error) => {
     if (signal.aborted || !(error instanceof RunbookError)) throw error;
     const isMissing = error instanceof StartError && error.isNotFound;
@@ -71,7 +80,7 @@ function grantOf(output: string, command: string): Grant {
 }
 
 export function execPlugin(plugin: ExecPlugin, cluster: Cluster, authContext: AuthContext): GrantSource {
-  return async () => {
+  return async (notify) => {
     if (plugin.needsTerminal) {
       throw new RunbookError('unsupported', `the plugin \`${plugin.command}\` has \`interactiveMode: Always\``, {
         hint: 'plugins get no terminal: sign in with kubectl first, and set `interactiveMode: IfAvailable`',
@@ -79,6 +88,6 @@ export function execPlugin(plugin: ExecPlugin, cluster: Cluster, authContext: Au
     }
     const spec = { interactive: false, cluster: plugin.wantsCluster ? await clusterInfo(cluster) : undefined };
     const info = { apiVersion: plugin.apiVersion, kind: 'ExecCredential', spec };
-    return grantOf(await runPlugin(plugin, info, authContext), plugin.command);
+    return grantOf(await runPlugin(plugin, info, authContext, notify), plugin.command);
   };
 }

@@ -21,7 +21,10 @@ export interface Grant {
   readonly otherSecrets?: readonly string[];
 }
 
-export type GrantSource = () => Promise<Grant>;
+/** Tells the user something while they sign in, such as a device code. */
+export type Notify = (message: string) => void;
+
+export type GrantSource = (notify: Notify) => Promise<Grant>;
 
 export interface AuthContext {
   readonly env: Environment;
@@ -97,9 +100,10 @@ export async function loadIdentity(
   settings: ConnectionSettings,
   source: GrantSource,
   where: string,
+  notify: Notify,
 ): Promise<Identity> {
   try {
-    return await identityOf(settings, await source());
+    return await identityOf(settings, await source(notify));
   } catch (error) {
     throw new RunbookError('credentials', `no credentials for ${where}: ${messageOf(error)}`, {
       hint: error instanceof RunbookError ? error.hint : undefined,

@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { readFile, realpath, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { isMap, isSeq, parseDocument } from 'yaml';
 import { isJsonObject, type JsonObject } from '../../data/plain.ts';
-import { readResponse, requestUrl } from '../../system/http.ts';
+import { readResponse, requestUrl, trustedAuthorities } from '../../system/http.ts';
 import type { OidcProvider } from '../config/kubeconfig.ts';
 import { variablesOf } from '../config/options.ts';
 import { type ConnectionSettings, chooseProxy } from '../config/settings.ts';
@@ -69,7 +69,8 @@ async function ask(
 ): Promise<JsonObject> {
   const proxy = chooseProxy(url, {}, undefined, variablesOf(env))?.url;
   const headers = { Accept: 'application/json', ...(form && { 'Content-Type': 'application/x-www-form-urlencoded' }) };
-  const options = { method: form ? 'POST' : 'GET', headers, proxy, ca: await authorityOf(config) };
+  const ca = (await authorityOf(config)) ?? trustedAuthorities(env);
+  const options = { method: form ? 'POST' : 'GET', headers, proxy, ca };
   const body = form && Buffer.from(form.toString());
   const response = await requestUrl(url, options, { body, signal, timeoutMs: TIMEOUT_MS });
   const text = (await readResponse(response)).toString();

@@ -13,6 +13,8 @@ export interface CredentialOptions {
   readonly password?: string | undefined;
   readonly validate_certs?: boolean | undefined;
   readonly ca_cert?: string | undefined;
+  /** No task has this option. It carries helm's variable for the kubeconfig's `tls-server-name`. */
+  readonly tls_server_name?: string | undefined;
   readonly client_cert?: string | undefined;
   readonly client_key?: string | undefined;
   readonly proxy?: string | undefined;
@@ -45,6 +47,7 @@ export function withVariables(given: CredentialOptions, env: Environment): Crede
     password: given.password || env.K8S_AUTH_PASSWORD || undefined,
     validate_certs: given.validate_certs ?? flag(env.K8S_AUTH_VALIDATE_CERTS || env.K8S_AUTH_VERIFY_SSL),
     ca_cert: given.ca_cert || env.K8S_AUTH_CA_CERT || env.K8S_AUTH_SSL_CA_CERT || undefined,
+    tls_server_name: given.tls_server_name,
     client_cert: given.client_cert || env.K8S_AUTH_CLIENT_CERT || env.K8S_AUTH_CERT_FILE || undefined,
     client_key: given.client_key || env.K8S_AUTH_CLIENT_KEY || env.K8S_AUTH_KEY_FILE || undefined,
     proxy: given.proxy || env.K8S_AUTH_PROXY || undefined,

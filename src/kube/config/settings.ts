@@ -166,6 +166,7 @@ export function resolveSettings(
   const cluster = {
     ...profile.cluster,
     ...(options.ca_cert && { caFile: locate(options.ca_cert), caData: undefined, insecure: false }),
+    ...(options.tls_server_name && { serverName: options.tls_server_name }),
     ...(options.validate_certs !== undefined && { insecure: !options.validate_certs }),
     server: `${url.origin}${url.pathname.replace(/\/+$/, '')}`,
   };

@@ -107,6 +107,7 @@ export class PreviewClient implements KubeClient {
   readText: KubeClient['readText'] = (target, query) => this.#real.readText(target, query);
   request: KubeClient['request'] = (request) => this.#real.request(request);
   connect: KubeClient['connect'] = (target, open) => this.#real.connect(target, open);
+  openProxy: KubeClient['openProxy'] = () => this.#real.openProxy();
   skipped: KubeClient['skipped'] = (access) => this.#real.skipped(access);
 
   findResource: KubeClient['findResource'] = async (apiVersion, kind) =>

@@ -10,6 +10,9 @@ export interface Selection extends Query {
   readonly name?: string | undefined;
 }
 
+/** Somebody is waiting, so a watch that has died must be noticed soon. */
+const SILENCE_SECONDS = 9;
+
 /** For a kind that must be there. */
 export async function servedResource(
   client: KubeClient,
@@ -63,7 +66,11 @@ export async function* snapshots(
 async function* followed(client: KubeClient, query: Query, pollSeconds: number): AsyncGenerator<KubeObject[]> {
   const keyOf = ({ metadata }: KubeObject) => `${metadata.namespace}/${metadata.name}`;
   let objects = new Map<string, KubeObject>();
-  for await (const change of client.follow(query, { pollSeconds })) {
+  for await (const change of client.follow(query, {
+    pollSeconds,
+    silenceSeconds: SILENCE_SECONDS,
+    listsWhenQuiet: true,
+  })) {
     if (change.type === 'LISTED') objects = new Map(change.objects.map((object) => [keyOf(object), object]));
     else if (change.type === 'DELETED') objects.delete(keyOf(change.object));
     else objects.set(keyOf(change.object), change.object);

@@ -1,5 +1,6 @@
 // The one wait that all others are made of.
 
+import { RunbookError } from '../../data/errors.ts';
 import type { KubeClient, KubeObject } from '../../kube/types.ts';
 import { LONGEST_TIMER_MS } from '../../system/cancellation.ts';
 import { WaitTimeoutError, withDetails } from '../errors.ts';
@@ -31,6 +32,7 @@ export const DEFAULT_TIMEOUT = 240;
 const DEFAULT_POLL_SECONDS = 2;
 /** However short the timeout, the first reading gets this long to arrive. */
 const FIRST_READING_MS = 10_000;
+const LAST_READING_MS = 5000;
 
 /** Gives the objects that satisfied `until`, or throws a `WaitTimeoutError`. */
 export async function waitUntil(client: KubeClient, selection: Selection, wait: Wait): Promise<KubeObject[]> {
@@ -60,11 +62,25 @@ export async function waitUntil(client: KubeClient, selection: Selection, wait: 
   } finally {
     clearTimeout(timer);
   }
+  const last = seen && timeout > 0 ? await lastReading(caller, selection) : undefined;
   caller.scope.signal?.throwIfAborted();
+  if (last && wait.until(last)) return last;
+  seen = last ?? seen;
   const details = seen ? await diagnose(caller, pendingOf(seen), wait.explain) : ['The server did not answer.'];
   if (seen?.length === 0) details.push(selection.name ? 'It does not exist.' : 'Nothing matches.');
   const headline = `Timed out after ${Number(timeout.toFixed(1))} s waiting for ${subject}`;
   throw new WaitTimeoutError(withDetails(headline, details), seen ?? []);
+}
+
+/** The watch may have died unnoticed. Undefined if the server does not answer in time. */
+async function lastReading(client: KubeClient, selection: Selection): Promise<KubeObject[] | undefined> {
+  const signal = AbortSignal.timeout(LAST_READING_MS);
+  try {
+    for await (const objects of snapshots(client.with({ signal }), selection, DEFAULT_POLL_SECONDS)) return objects;
+  } catch (error) {
+    if (!(error instanceof RunbookError) && !signal.aborted && !client.scope.signal?.aborted) throw error;
+  }
+  return undefined;
 }
 
 function withoutRepeats(report: WaitOptions['onProgress']): WaitOptions['onProgress'] {
