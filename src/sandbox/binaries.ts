@@ -14,6 +14,7 @@ const BINARIES = ['etcd', 'kube-apiserver', 'kube-controller-manager', 'kube-sch
 export type Binary = (typeof BINARIES)[number];
 
 const KUBERNETES = '1.34';
+const ETCD = '3.4.16';
 const INSTALLERS = ['micromamba', 'mamba', 'conda'];
 const OWN_BINARIES = `set RUNBOOK_SANDBOX_BIN to a folder with ${BINARIES.join(', ')}`;
 
@@ -47,17 +48,35 @@ export async function findBinaries(context: Context): Promise<string> {
   return complete(cached, 'delete that folder to have them fetched again');
 }
 
-async function fetchBinaries(into: string, staging: string, { env, workspace, progress }: Context): Promise<void> {
+/** conda-forge lacks the packages for some machines, so the downloads come next. */
+async function fetchBinaries(into: string, staging: string, context: Context): Promise<void> {
+  const { env, progress } = context;
   const installer = INSTALLERS.map((name) => which(name, { PATH: env.PATH ?? '' }, process.cwd())).find(Boolean);
-  if (!installer) {
+  const failure = installer && (await install(installer, into, staging, context));
+  if (installer && !failure) return;
+  if (failure) progress(`${basename(installer)} could not install the servers.`);
+  try {
     const { download, officialRelease } = await import('./download.ts');
-    return download(officialRelease(process), into, progress, env);
+    await download(officialRelease(process), into, progress, env);
+  } catch (cause) {
+    if (!failure || !(cause instanceof RunbookError)) throw cause;
+    const hint = `the direct download failed too (${cause.message}): try again, or ${OWN_BINARIES}`;
+    throw new RunbookError('sandbox', failure, { hint, cause });
   }
+}
+
+/** Gives the reason if it fails. */
+async function install(
+  installer: string,
+  into: string,
+  staging: string,
+  { env, workspace, progress }: Context,
+): Promise<string | undefined> {
   const name = basename(installer);
   progress(`Installing Kubernetes ${KUBERNETES} from conda-forge with ${name}. This happens once.`);
   const prefix = join(staging, 'packages');
   const args = ['create', '--yes', '--quiet', '--prefix', prefix, '--override-channels', '--channel', 'conda-forge'];
-  const program = workspace.run(installer, [...args, `kubernetes-server=${KUBERNETES}`, 'etcd'], {
+  const program = workspace.run(installer, [...args, `kubernetes-server=${KUBERNETES}`, `etcd=${ETCD}`], {
     cwd: staging,
     env: { ...env, CONDA_REGISTER_ENVS: 'false' },
   });
@@ -68,8 +87,13 @@ async function fetchBinaries(into: string, staging: string, { env, workspace, pr
   );
   const status = await program.ended;
   clearInterval(ticker);
-  if (status !== 0) throw endedEarly(name, program, status, `try again, or ${OWN_BINARIES}`);
+  // A signal means that the start was cancelled.
+  if (typeof status === 'string' && status.startsWith('SIG')) throw endedEarly(name, program, status);
+  if (status !== 0) return endedEarly(name, program, status).message;
+  const missing = BINARIES.filter((binary) => !isExecutable(join(prefix, 'bin', binary)));
+  if (missing.length > 0) return `${name} installed no ${missing.join(', ')}`;
   await Promise.all(BINARIES.map((binary) => copyFile(join(prefix, 'bin', binary), join(into, binary))));
+  return undefined;
 }
 
 function complete(folder: string, hint: string): string {

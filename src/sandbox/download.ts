@@ -8,7 +8,7 @@ import { pipeline } from 'node:stream/promises';
 import { extract } from 'tar';
 import { messageOf, RunbookError, systemCodeOf } from '../data/errors.ts';
 import type { Environment } from '../data/files.ts';
-import { readResponse, requestUrl } from '../system/http.ts';
+import { readResponse, requestUrl, trustedAuthorities } from '../system/http.ts';
 import { proxyFromEnvironment } from '../system/proxy.ts';
 
 const KUBERNETES = 'v1.34.3';
@@ -89,14 +89,16 @@ async function fetchFile<T>(url: string, env: Environment, read: (response: Inco
 }
 
 async function followRedirects(url: URL, env: Environment, left = MOST_REDIRECTS): Promise<IncomingMessage> {
-  const options = { proxy: proxyFromEnvironment(url, env), headers: { 'user-agent': 'runbook' } };
+  const headers = { 'user-agent': 'runbook' };
+  const options = { proxy: proxyFromEnvironment(url, env), headers, ca: trustedAuthorities(env) };
   const response = await requestUrl(url, options, { timeoutMs: TIMEOUT_MS, connectTimeoutMs: CONNECT_TIMEOUT_MS });
-  const { statusCode = 0, headers } = response;
+  const { statusCode = 0 } = response;
+  const { location } = response.headers;
   if (statusCode === 200) return response;
   response.destroy();
   const isRedirect = statusCode >= 300 && statusCode < 400;
-  if (!isRedirect || !headers.location || left === 0) throw new Error(`the server answered ${statusCode}`);
-  return followRedirects(new URL(headers.location, url), env, left - 1);
+  if (!isRedirect || !location || left === 0) throw new Error(`the server answered ${statusCode}`);
+  return followRedirects(new URL(location, url), env, left - 1);
 }
 
 /** Writes the body to an executable file, and gives its checksum. */

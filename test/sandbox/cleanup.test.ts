@@ -1,5 +1,7 @@
 // Scripts stand in for the servers and the installer here, since the real ones do not fail or hang on request.
+import { once } from 'node:events';
 import { mkdirSync, readFileSync, rmSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { BINARIES, isRunning, retrying, startOwner, useFolder, writeScript } from './owner.ts';
 
@@ -81,7 +83,22 @@ test('names the binaries that are missing', async () => {
 });
 
 describe('installing', () => {
-  const install = () => startOwner('await startSandbox()', { ...env, RUNBOOK_SANDBOX_BIN: '', PATH: path('tools') });
+  // Every download ends at this proxy.
+  let proxy, tunnels;
+  beforeEach(async () => {
+    tunnels = [];
+    proxy = createServer().on(
+      'connect',
+      ({ url }, socket) => tunnels.push(url) && socket.end('HTTP/1.1 403 Not Today\r\n\r\n'),
+    );
+    await once(proxy.listen(0, '127.0.0.1'), 'listening');
+  });
+  afterEach(() => void proxy.close());
+
+  function install() {
+    const proxies = { https_proxy: `http://127.0.0.1:${proxy.address().port}`, no_proxy: '' };
+    return startOwner('await startSandbox()', { ...env, ...proxies, RUNBOOK_SANDBOX_BIN: '', PATH: path('tools') });
+  }
 
   test('fills the cache once from conda-forge, even when two start together', async () => {
     for (const binary of BINARIES) writeScript(path('bin', binary), 'echo installed; exit 1');
@@ -100,11 +117,22 @@ describe('installing', () => {
     expect(folder.entries('cache/runbook')).toEqual([]);
   });
 
+  test.each(['echo no such package; exit 1', 'exit 0'])(
+    "goes on to the downloads, through the user's proxy, after `%s`",
+    async (script) => {
+      writeScript(path('tools', 'conda'), `echo "$@" >'${path('calls')}'; ${script}`);
+      expect((await failure(install())).hint).toMatch(/direct download failed too.*403 Not Today/);
+      expect(tunnels).toHaveLength(1);
+      expect(lines('calls')[0]).toMatch(/ etcd=\d+\.\d+\.\d+$/);
+    },
+  );
+
   test('leaves nothing when the owner is killed meanwhile', async () => {
     writeScript(path('tools', 'micromamba'), hang());
     const { child } = install();
     await retrying(() => expect(lines('pids')).toHaveLength(2));
     child.kill('SIGKILL');
     await expectNothingLeft('cache/runbook');
+    expect(tunnels).toEqual([]);
   });
 });
