@@ -1,13 +1,16 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { chmodSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { parse } from 'yaml';
-import { createNamespace, deleteNamespace, getObject, testKubeconfig } from '../support/cluster.ts';
+import { gunzipSync, gzipSync } from 'node:zlib';
+import { parse, parseAllDocuments } from 'yaml';
+import { createNamespace, deleteNamespace, getObject, patchObject, testKubeconfig } from '../support/cluster.ts';
 import { runbook, SANDBOX_ENVIRONMENT } from '../support/command.ts';
 import { scratchFolder } from '../support/play.ts';
 import { runEach, serve } from './builtin/support.ts';
 
 const describeWith = (program: string) => (spawnSync(program, ['version']).error ? describe.skip : describe);
+
+const isHelm4 = /^v4/.test(String(spawnSync('helm', ['version', '--short']).stdout));
 
 const CHART = {
   'chart/Chart.yaml': 'apiVersion: v2\nname: demo\nversion: 1.0.0\n',
@@ -107,6 +110,224 @@ describeWith('helm')('with helm on PATH', () => {
     const files = { ...CHART, 'chart/templates/kinds.yaml': template };
     const { results } = await runEach([{ helm_template: { chart_ref: './chart', set_values } }], { files });
     expect(results[0].stdout).toContain('kinds: 20240101 int64 string');
+  });
+
+  test.each([
+    [String.raw`a=x\,y`, { a: 'x,y' }],
+    [String.raw`a=x\\,y`, { a: 'x,y' }],
+    [String.raw`'a=x\,y',b="p\,q"`, { a: 'x,y', b: 'p,q' }],
+    [String.raw`a={x\,y,z}`, { a: ['x,y', 'z'] }],
+  ])('a backslash keeps the comma in %s', async (value, expected) => {
+    const { results } = await runEach([{ helm_template: { chart_ref: './chart', set_values: [{ value }] } }], {
+      files: CHART,
+    });
+    expect(JSON.parse(parseAllDocuments(results[0].stdout).at(-1).toJS().data.values)).toEqual(expected);
+  });
+
+  test('a release that failed is deployed again', async () => {
+    const later = `${namespace}-later`;
+    const files = {
+      ...CHART,
+      'chart/templates/a.yaml': `{apiVersion: v1, kind: ConfigMap, metadata: {name: a, namespace: ${later}}}`,
+    };
+    const helm = release('failed')();
+    const { results } = await runEach(
+      [helm, helm, { k8s: { kind: 'Namespace', name: later } }, { ...helm, check_mode: true }, helm, helm],
+      { files },
+    );
+    const refusal = expect.stringContaining('not found');
+    expect(changes(results)).toEqual([refusal, refusal, true, true, true, false]);
+    expect(await getObject('v1', 'ConfigMap', 'a', later)).toBeDefined();
+    await deleteNamespace(later);
+  });
+
+  test('a removal that was interrupted is finished', async () => {
+    const helm = release('halfway');
+    const { directory } = await runEach([helm()], { files: CHART });
+    const record = await getObject('v1', 'Secret', 'sh.helm.release.v1.halfway.v1', namespace);
+    const stored = JSON.parse(gunzipSync(Buffer.from(atob(record.data.release), 'base64')).toString());
+    stored.info.status = 'uninstalling';
+    const data = { release: btoa(gzipSync(JSON.stringify(stored)).toString('base64')) };
+    await patchObject(record, { metadata: { labels: { status: 'uninstalling' } }, data });
+    const { results } = await runEach([helm({ state: 'absent' }), helm({ state: 'absent' })], { directory });
+    expect([changes(results), await deployed('halfway')]).toEqual([[true, false], null]);
+  });
+
+  describe('a local chart', () => {
+    const configMap = (suffix, data) =>
+      `apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {{ .Release.Name }}-${suffix}\n${data}\n`;
+    const EDITED = {
+      'chart/Chart.yaml': CHART['chart/Chart.yaml'],
+      'chart/.helmignore': 'notes.txt\n',
+      'chart/values.yaml': 'word: old\n',
+      'chart/word.txt': 'old',
+      'chart/templates/a.yaml': configMap(
+        'a',
+        'data: {own: old, value: {{ .Values.word }}, file: {{ .Files.Get "word.txt" }}, random: r{{ randAlphaNum 20 }} }',
+      ),
+      'chart/templates/hook.yaml': configMap('hook', '  annotations: {helm.sh/hook: post-upgrade}\ndata: {own: old}'),
+      'chart/templates/secret.yaml': `apiVersion: v1\nkind: Secret\nmetadata: {name: {{ .Release.Name }}}\nstringData: {key: hidden-{{ randAlphaNum 20 }} }\n`,
+      'chart/charts/sub/Chart.yaml': 'apiVersion: v2\nname: sub\nversion: 1.0.0\n',
+      'chart/charts/sub/templates/b.yaml': configMap('b', 'data: {own: old}'),
+    };
+    const edit = (path, regexp = 'old', replace = 'new') => ({ replace: { path: `chart/${path}`, regexp, replace } });
+    const byHand = (words) => ({ command: `helm ${words} --namespace ${namespace}` });
+    const dataOf = async (name) => (await getObject('v1', 'ConfigMap', name, namespace)).data;
+    const PARTS = ['templates/a.yaml', 'values.yaml', 'word.txt', 'templates/hook.yaml', 'charts/sub/templates/b.yaml'];
+
+    test('is deployed after each edit, and not for its random values', async () => {
+      const helm = release('edited')();
+      const ignored = { copy: { dest: 'chart/notes.txt', content: 'x' } };
+      const tasks = [helm, ...PARTS.flatMap((path) => [edit(path), helm]), ignored, helm];
+      const { results } = await runEach(tasks, { files: EDITED });
+      expect(changes(results)).toEqual([...Array(12).fill(true), false]);
+      expect(await dataOf('edited-a')).toMatchObject({ own: 'new', value: 'new', file: 'new' });
+      expect([await dataOf('edited-hook'), await dataOf('edited-b')]).toEqual([{ own: 'new' }, { own: 'new' }]);
+    });
+
+    test('that somebody else deployed is compared by rendering it', async () => {
+      const helm = { ...release('theirs')(), check_mode: true, diff: true };
+      const tasks = [
+        byHand('install theirs ./chart'),
+        helm,
+        ...PARTS.flatMap((path) => [edit(path), helm, edit(path, 'new', 'old')]),
+        helm,
+      ];
+      const { results, shown } = await runEach(tasks, { files: EDITED });
+      expect(changes(results)).toEqual([true, false, ...Array(15).fill(true), false]);
+      expect(results[3].diff).toEqual({
+        before: expect.stringContaining('own: old, value'),
+        after: expect.stringContaining('own: new, value'),
+      });
+      expect(shown).not.toMatch(/hidden-\w{20}/);
+      expect((await dataOf('theirs-a')).own).toBe('old');
+    });
+
+    test("is deployed again over somebody else's edit", async () => {
+      const helm = release('undone')();
+      const path = 'templates/a.yaml';
+      const { results } = await runEach(
+        [helm, edit(path), byHand('upgrade undone ./chart'), edit(path, 'new', 'old'), helm],
+        { files: EDITED },
+      );
+      expect([changes(results).at(-1), (await dataOf('undone-a')).own]).toEqual([true, 'old']);
+    });
+
+    test('counts as unchanged if it renders its revision, or is edited to no effect', async () => {
+      const helm = release('steady')();
+      const files = {
+        ...CHART,
+        'chart/templates/a.yaml': configMap('a', 'data: {revision: r{{ .Release.Revision }} }'),
+      };
+      const readme = { copy: { dest: 'chart/README.md', content: 'x' } };
+      const { results } = await runEach(
+        [helm, helm, { file: { path: 'chart/templates/a.yaml', state: 'absent' } }, helm, readme, helm],
+        { files },
+      );
+      expect(changes(results)).toEqual([true, false, true, true, true, false]);
+    });
+
+    test('may be an archive, and an edit that breaks it fails the task', async () => {
+      const helm = release('packed')({ chart_ref: 'demo-1.0.0.tgz' });
+      const pack = { command: 'helm package chart' };
+      const tasks = [
+        pack,
+        helm,
+        pack,
+        helm,
+        edit('values.yaml'),
+        pack,
+        helm,
+        edit('templates/a.yaml', 'old', '[old'),
+        pack,
+        helm,
+      ];
+      const { results } = await runEach(tasks, { files: EDITED });
+      expect(changes(results).filter((_, index) => tasks[index] === helm)).toEqual([
+        true,
+        false,
+        true,
+        expect.stringContaining('YAML'),
+      ]);
+    });
+  });
+
+  test('options that have no effect are named in warnings', async () => {
+    const helm = release('warned');
+    const { results } = await runEach(
+      [
+        helm({ dependency_update: true }),
+        helm({ reuse_values: true }),
+        helm({ reset_then_reuse_values: true }),
+        helm({ reuse_values: true, reset_values: false }),
+      ],
+      { files: CHART },
+    );
+    expect(results.map(({ warnings }) => warnings)).toEqual([
+      [expect.stringContaining('lists no dependencies')],
+      [expect.stringMatching(/^`reuse_values` has no effect unless `reset_values` is false/)],
+      [expect.stringMatching(/^`reset_then_reuse_values` has no effect/)],
+      undefined,
+    ]);
+  });
+
+  test.each([{ context: 'no-such-context' }, { kubeconfig: 'no-such-file' }])(
+    "a failure with %j has helm's fields",
+    async (options) => {
+      const { results } = await runEach([release('lost')(options)], { files: CHART });
+      expect(results[0]).toMatchObject({
+        failed: true,
+        stdout: '',
+        stderr: expect.stringContaining('no-such-'),
+        command: expect.stringContaining('helm'),
+      });
+    },
+  );
+
+  test('a deployment counts as a change, although the release cannot be read afterwards', async () => {
+    const { binary_path } = recordingHelm('[ $1 = list ] && grep -q ^upgrade "$0.log" && exit 1');
+    const { results } = await runEach([release('unread')({ binary_path })], { files: CHART });
+    expect(results[0]).toMatchObject({
+      failed: true,
+      changed: true,
+      msg: expect.stringContaining('upgrade succeeded'),
+    });
+  });
+
+  (isHelm4 ? test : test.skip)(
+    'Helm 4 takes back an edited field with force_conflicts, or without server_side',
+    async () => {
+      const helm = (n, options = {}) => release('conflict')({ values: { n }, ...options });
+      const edit = { k8s: { kind: 'ConfigMap', name: 'conflict', namespace, definition: { data: { values: '0' } } } };
+      const { results } = await runEach(
+        [
+          helm(1, { server_side: 'auto' }),
+          edit,
+          helm(2),
+          helm(2, { force_conflicts: true }),
+          edit,
+          helm(3, { server_side: false }),
+          helm(4, { server_side: false, force_conflicts: true }),
+        ],
+        { files: CHART },
+      );
+      expect(changes(results)).toEqual([
+        true,
+        true,
+        expect.stringContaining('`force_conflicts: true`'),
+        true,
+        true,
+        true,
+        expect.stringContaining('needs server-side apply'),
+      ]);
+      expect(await deployed('conflict')).toEqual({ n: 3 });
+    },
+  );
+
+  test.each([{ server_side: true }, { force_conflicts: true }])('Helm 3 refuses %j', async (options) => {
+    const { binary_path } = recordingHelm('[ $1 = version ] && echo v3.19.0 && exit');
+    const { results } = await runEach([release('old')({ binary_path, ...options })], { files: CHART });
+    expect(results[0].msg).toBe(`${Object.keys(options)} requires helm >= 4.0.0`);
   });
 
   test('the diff plugin decides, where there is one', async () => {

@@ -81,7 +81,14 @@ function assignmentsOf({ value, value_type }: ChartArgs['set_values'][number], {
     file: (path: string) => bytesToText(readBytes(locate(path, context))),
     json: undefined,
   };
-  // Ansible passes raw text through a shell's word splitting, so playbooks put quotes in it.
-  const text = value_type === 'raw' ? splitWords(value).join(' ') : value;
-  return parseAssignments(text, converters[value_type]);
+  return parseAssignments(value_type === 'raw' ? unquoted(value) : value, converters[value_type]);
+}
+
+/**
+ * Ansible passes raw text through a shell's word splitting, so playbooks put quotes in it.
+ * That would also take the backslash from `\,`, which can only be meant for helm.
+ */
+function unquoted(text: string): string {
+  const kept = text.replace(/'[^']*'|"(?:\\.|[^"\\])*"|\\./gs, (piece) => (piece === '\\,' ? '\\\\,' : piece));
+  return splitWords(kept).join(' ');
 }

@@ -1,34 +1,53 @@
 // Pointing helm at the cluster that a `k8s` task with the same options would reach, and at no other.
-import { delimiter } from 'node:path';
+import { delimiter, join } from 'node:path';
+import { RunbookError } from '../../../data/errors.ts';
 import { expandPath, isFile } from '../../../data/files.ts';
-import { dumpJson } from '../../../data/json.ts';
 import { parseBoolean } from '../../../data/python.ts';
 import { isDict } from '../../../data/value.ts';
+import { ModuleFailure } from '../../../engine/module.ts';
 import { withVariables } from '../../../kube/config/options.ts';
+import type { KubeClient } from '../../../kube/types.ts';
 import { locate } from '../../local.ts';
 import { type AuthArgs, clientFor } from '../cluster.ts';
 import type { Helm } from './program.ts';
 
 type ClusterArgs = AuthArgs & { readonly release_namespace: string };
 
-export async function onCluster(helm: Helm, args: ClusterArgs): Promise<Helm> {
+/** Helm repeats no request, and one that fails can leave a release locked. So its requests go through our client. */
+export async function onCluster<T>(helm: Helm, args: ClusterArgs, use: (helm: Helm) => Promise<T>): Promise<T> {
+  const proxy = await (await clientOf(helm, args)).openProxy();
+  try {
+    return await use(
+      helm.with({
+        KUBECONFIG: await helm.privateFile('kubeconfig', proxy.kubeconfig),
+        // The cache is kept by address, and the proxy's is new each time.
+        KUBECACHEDIR: join(helm.scratch, 'cache'),
+        HELM_NAMESPACE: args.release_namespace,
+        HELM_KUBECONTEXT: undefined,
+        HELM_KUBEAPISERVER: undefined,
+        HELM_KUBETOKEN: undefined,
+        HELM_KUBECAFILE: undefined,
+        HELM_KUBEINSECURE_SKIP_TLS_VERIFY: undefined,
+        HELM_KUBETLS_SERVER_NAME: undefined,
+      }),
+    );
+  } finally {
+    await proxy.close();
+  }
+}
+
+/** This opens no connection. It applies `--context`, and under `--sandbox` it refuses every other server. */
+async function clientOf(helm: Helm, args: ClusterArgs): Promise<KubeClient> {
   const options = credentialsOf(helm, args);
-  const { kubeconfig, host, api_key, ca_cert, validate_certs } = options;
-  if (api_key) helm.context.addSecret(api_key);
-  // This opens no connection. It applies `--context`, and under `--sandbox` it refuses every other server.
-  const { server, description } = await clientFor(options, helm.context);
-  const needsNoFile = host && description.context === undefined;
-  const files = isDict(kubeconfig) ? await helm.privateFile('kubeconfig', dumpJson(kubeconfig)) : kubeconfig;
-  return helm.with({
-    KUBECONFIG: needsNoFile ? await helm.privateFile('kubeconfig', '') : files,
-    HELM_NAMESPACE: args.release_namespace,
-    HELM_KUBECONTEXT: description.context,
-    // In a pod, naming the server would keep helm from using the pod's account.
-    HELM_KUBEAPISERVER: host || description.context ? server : undefined,
-    HELM_KUBETOKEN: api_key,
-    HELM_KUBECAFILE: ca_cert,
-    HELM_KUBEINSECURE_SKIP_TLS_VERIFY: validate_certs === false ? 'true' : undefined,
-  });
+  if (options.api_key) helm.context.addSecret(options.api_key);
+  try {
+    return await clientFor(options, helm.context);
+  } catch (error) {
+    if (!(error instanceof RunbookError)) throw error;
+    // Under Ansible it is helm that finds these faults, so playbooks look for them in its output.
+    const output = { stdout: '', stderr: `Error: ${error.message}\n`, command: helm.commandText([]) };
+    throw new ModuleFailure(error.message, output, error, error.hint);
+  }
 }
 
 /** The task's options, then `K8S_AUTH_*`, then the variables that helm itself would read. */
@@ -44,6 +63,7 @@ function credentialsOf({ env, context }: Helm, args: ClusterArgs) {
     host: given.host ?? (env.HELM_KUBEAPISERVER || undefined),
     api_key: given.api_key ?? (env.HELM_KUBETOKEN || undefined),
     ca_cert: given.ca_cert ?? (env.HELM_KUBECAFILE || undefined),
+    tls_server_name: env.HELM_KUBETLS_SERVER_NAME || undefined,
     validate_certs: given.validate_certs ?? (skipsVerification ? false : undefined),
   };
 }

@@ -1,9 +1,9 @@
 import { loadYamlDocuments } from '../../../data/yaml/read.ts';
-import { defineModule } from '../../../engine/module.ts';
-import { schema } from '../../generated/helm_info.ts';
+import { defineModule, type ModuleResult } from '../../../engine/module.ts';
+import { type Args, schema } from '../../generated/helm_info.ts';
 import { namesOf } from '../names.ts';
 import { onCluster } from './cluster.ts';
-import { HELM_GROUPS, withHelm } from './program.ts';
+import { HELM_GROUPS, type Helm, withHelm } from './program.ts';
 import { ALL_STATES, findRelease, LIVE_STATES, noteSecretsIn } from './releases.ts';
 
 export const helmInfo = defineModule({
@@ -12,19 +12,20 @@ export const helmInfo = defineModule({
   groups: HELM_GROUPS,
   supportsCheckMode: true,
   run: (args, context) =>
-    withHelm(args, context, async (program) => {
-      const { release_name: name, release_state: asked } = args;
-      const helm = await onCluster(program, args);
-      const states = asked.length === 0 ? LIVE_STATES : asked.includes('all') ? ALL_STATES : asked;
-      const release = await findRelease(helm, name, states, args.get_all_values);
-      if (!release) return { changed: false };
-      const get = async (part: string) => (await helm.run(['get', part, '--', name])).stdout;
-      const [manifest, notes, hooks] = await Promise.all([get('manifest'), get('notes'), get('hooks')]);
-      for (const text of [manifest, hooks]) noteSecretsIn(text, context);
-      const status = new Map(release)
-        .set('manifest', loadYamlDocuments(manifest))
-        .set('notes', notes)
-        .set('hooks', loadYamlDocuments(hooks));
-      return { changed: false, status };
-    }),
+    withHelm(args, context, (program) => onCluster(program, args, (helm) => describeRelease(helm, args))),
 });
+
+async function describeRelease(helm: Helm, args: Args): Promise<ModuleResult> {
+  const { release_name: name, release_state: asked } = args;
+  const states = asked.length === 0 ? LIVE_STATES : asked.includes('all') ? ALL_STATES : asked;
+  const release = await findRelease(helm, name, states, args.get_all_values);
+  if (!release) return { changed: false };
+  const get = async (part: string) => (await helm.run(['get', part, '--', name])).stdout;
+  const [manifest, notes, hooks] = await Promise.all([get('manifest'), get('notes'), get('hooks')]);
+  for (const text of [manifest, hooks]) noteSecretsIn(text, helm.context);
+  const status = new Map(release)
+    .set('manifest', loadYamlDocuments(manifest))
+    .set('notes', notes)
+    .set('hooks', loadYamlDocuments(hooks));
+  return { changed: false, status };
+}

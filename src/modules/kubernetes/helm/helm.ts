@@ -1,5 +1,5 @@
-import { isDirectory } from '../../../data/files.ts';
-import { equals, str } from '../../../data/python.ts';
+import { isDirectory, isFile } from '../../../data/files.ts';
+import { equals, isTruthy, str } from '../../../data/python.ts';
 import { type Dict, isDict, type Value } from '../../../data/value.ts';
 import { loadYamlDocuments } from '../../../data/yaml/read.ts';
 import { defineModule, ModuleFailure, type ModuleResult } from '../../../engine/module.ts';
@@ -8,6 +8,7 @@ import { locate } from '../../local.ts';
 import { namesOf } from '../names.ts';
 import { mergeValues, sourceFlags, valuesOf } from './chart.ts';
 import { onCluster } from './cluster.ts';
+import { LocalChart } from './local-chart.ts';
 import { flags, HELM_GROUPS, type Helm, withHelm } from './program.ts';
 import { ALL_STATES, findRelease, LIVE_STATES, noteSecretsIn } from './releases.ts';
 
@@ -23,7 +24,7 @@ export const helm = defineModule({
   groups: HELM_GROUPS,
   supportsCheckMode: true,
   run: (args, context) =>
-    withHelm(args, context, async (program) => ensureRelease(await onCluster(program, args), args)),
+    withHelm(args, context, (program) => onCluster(program, args, (helm) => ensureRelease(helm, args))),
 });
 
 async function ensureRelease(helm: Helm, args: Args): Promise<ModuleResult> {
@@ -31,8 +32,10 @@ async function ensureRelease(helm: Helm, args: Args): Promise<ModuleResult> {
   const isWanted = args.release_state === 'present';
   context.summarize(`release ${args.release_namespace}/${args.release_name}: helm failed`);
   if (args.update_repo_cache) await helm.run(['repo', 'update']);
-  const release = await findRelease(helm, args.release_name, isWanted ? LIVE_STATES : ALL_STATES);
-  const { command, diff } = isWanted ? await planDeployment(helm, release, args) : planRemoval(release, args);
+  const latest = await findRelease(helm, args.release_name, ALL_STATES);
+  const release = !isWanted || LIVE_STATES.includes(stateOf(latest)) ? latest : undefined;
+  const revision = Number(str(latest?.get('revision') ?? 0));
+  const { command, diff } = isWanted ? await planDeployment(helm, release, revision, args) : planRemoval(release, args);
   const report = { changed: command !== undefined, diff: context.diffMode ? diff : undefined };
   const notRun = { ...report, stdout: '', stderr: '', command: helm.commandText(command ?? []) };
   if (context.checkMode) {
@@ -41,44 +44,89 @@ async function ensureRelease(helm: Helm, args: Args): Promise<ModuleResult> {
   }
   if (!command) return { ...notRun, status: release ?? null };
   context.progress(`helm ${command[0]} ${args.release_name}`);
-  const output = await helm.run(command);
-  return { ...report, ...output, status: (await findRelease(helm, args.release_name, ALL_STATES)) ?? null };
+  const done = { ...report, ...(await helm.run(command)) };
+  try {
+    return { ...done, status: (await findRelease(helm, args.release_name, ALL_STATES)) ?? null };
+  } catch (error) {
+    if (!(error instanceof ModuleFailure)) throw error;
+    const message = `helm ${command[0]} succeeded, but the release could not be read afterwards. ${error.message}`;
+    throw new ModuleFailure(message, done, error);
+  }
 }
 
+const stateOf = (release: Dict | undefined): string => str(release?.get('status') ?? '');
+
+/** A release that is still `uninstalling` was interrupted, and may have objects left. */
 function planRemoval(release: Dict | undefined, args: Args): ReleasePlan {
-  if (!release || str(release.get('status') ?? '').startsWith('uninstall')) return {};
+  if (!release || stateOf(release) === 'uninstalled') return {};
   if (args.replace) throw new ModuleFailure('replace is not applicable when state is absent');
   const timeout = args.timeout ?? args.wait_timeout;
   const options = flags({ 'keep-history': !args.purge, 'no-hooks': args.disable_hook, wait: args.wait, timeout });
   return { command: ['uninstall', ...options, '--', args.release_name] };
 }
 
-async function planDeployment(helm: Helm, release: Dict | undefined, args: Args): Promise<ReleasePlan> {
+/** `revision` is the last in the release's history, or 0. */
+async function planDeployment(
+  helm: Helm,
+  release: Dict | undefined,
+  revision: number,
+  args: Args,
+): Promise<ReleasePlan> {
   const { chart_ref: chart, release_name: name } = args;
   if (!chart) throw new ModuleFailure('release_state is present but all of the following are missing: chart_ref');
+  warnOfIgnoredReuse(helm, args);
+  const applying = await applyFlags(helm, args);
   const source = sourceFlags(args, args.insecure_skip_tls_verify, helm);
   const [shown] = loadYamlDocuments((await helm.run(['show', 'chart', ...source, '--', chart])).stdout);
   const metadata: Dict = isDict(shown) ? shown : new Map();
-  const isLocal = !args.chart_repo_url && isDirectory(locate(chart, helm.context));
-  if (args.dependency_update && isLocal && metadata.has('dependencies') && !helm.context.checkMode) {
+  const path = args.chart_repo_url ? '' : locate(chart, helm.context);
+  const isFolder = isDirectory(path);
+  if (args.dependency_update && !isTruthy(metadata.get('dependencies') ?? null)) {
+    helm.context.warn('`dependency_update` does nothing, because Chart.yaml lists no dependencies');
+  } else if (args.dependency_update && isFolder && !helm.context.checkMode) {
     await helm.run(['dependency', 'update', '--', chart]);
   }
   const { values, valueFlags } = await valuesOf(args, helm);
   const rendering = [...source, ...valueFlags, ...renderingFlags(args), '--', name, chart];
-  const diff =
-    release && (await hasDiffPlugin(helm))
-      ? await pluginDiff(helm, rendering)
-      : versionAndValuesDiff(release, metadata, values, args);
+  const local = isFolder || isFile(path) ? await LocalChart.read(helm, path) : undefined;
+  const usesPlugin = release && (await hasDiffPlugin(helm));
+  let diff = usesPlugin ? await pluginDiff(helm, rendering) : versionAndValuesDiff(release, metadata, values, args);
+  // Helm records the chart and the values of a deployment that failed, so they match although the objects may not.
+  if (stateOf(release) === 'failed') diff ??= { before: { status: 'failed' }, after: { status: 'deployed' } };
+  const trial = [...flags({ 'take-ownership': args.take_ownership }), ...rendering];
+  if (!usesPlugin && !args.force) diff ??= await local?.edits(name, revision, trial);
   if (!diff && !args.force) return {};
   if (helm.context.checkMode && helm.context.diffMode && valueFlags.length > 0) {
     await noteRenderedSecrets(helm, [...source, ...valueFlags, '--', name, chart]);
   }
   const verb = args.replace ? ['install', '--replace'] : ['upgrade', '--install'];
-  const fetching = flags({ 'dependency-update': args.dependency_update && !isLocal });
-  return {
-    diff,
-    command: [...verb, ...fetching, ...(await deploymentFlags(helm, release !== undefined, args)), ...rendering],
-  };
+  const extras = flags({
+    'dependency-update': args.dependency_update && !isFolder,
+    labels: local?.label(revision + 1),
+  });
+  const deployment = await deploymentFlags(helm, release !== undefined, args);
+  return { diff, command: [...verb, ...extras, ...deployment, ...applying, ...rendering] };
+}
+
+function warnOfIgnoredReuse({ context }: Helm, args: Args): void {
+  const option = args.reuse_values ? 'reuse_values' : args.reset_then_reuse_values && 'reset_then_reuse_values';
+  if (!option || !(args.reset_values || args.replace)) return;
+  const reason = args.replace ? 'with `replace`' : 'unless `reset_values` is false';
+  context.warn(`\`${option}\` has no effect ${reason}, so the release's earlier values are dropped`);
+}
+
+/** Helm 4's choices about server-side apply. */
+async function applyFlags(helm: Helm, { server_side, force_conflicts, replace }: Args): Promise<string[]> {
+  const option = server_side ? 'server_side' : force_conflicts && 'force_conflicts';
+  if (option && !(await helm.isAtLeast(4))) throw new ModuleFailure(`${option} requires helm >= 4.0.0`);
+  if (force_conflicts && server_side === 'false') {
+    throw new ModuleFailure('force_conflicts needs server-side apply, which `server_side: false` turns off');
+  }
+  // `helm install` knows no `auto`, since it has no earlier revision to follow.
+  return flags({
+    'server-side': replace && server_side === 'auto' ? undefined : server_side,
+    'force-conflicts': force_conflicts,
+  });
 }
 
 /** A check-mode diff shows new values, so the chart is rendered to learn which are secret. Some charts need a cluster. */
@@ -103,7 +151,7 @@ const renderingFlags = (args: Args): string[] =>
 
 async function deploymentFlags(helm: Helm, exists: boolean, args: Args): Promise<string[]> {
   const force = args.force && exists;
-  const isHelm4 = (force || args.atomic) && (await helm.majorVersion()) >= 4;
+  const isHelm4 = (force || args.atomic) && (await helm.isAtLeast(4));
   return flags({
     wait: args.wait,
     timeout: args.timeout ?? (args.wait ? args.wait_timeout : undefined),
@@ -127,7 +175,7 @@ async function pluginDiff(helm: Helm, rendering: readonly string[]): Promise<Rel
   return prepared ? { prepared } : undefined;
 }
 
-/** Without the plugin, only the chart's versions and the values are compared, and not the templates. */
+/** What can be compared without rendering the chart. */
 function versionAndValuesDiff(
   release: Dict | undefined,
   metadata: Dict,

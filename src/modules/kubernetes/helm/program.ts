@@ -18,6 +18,7 @@ export class Helm {
   readonly context: ModuleContext;
   readonly env: Environment;
   readonly #program: string;
+  #version: Promise<string> | undefined;
 
   constructor(program: string, scratch: string, env: Environment, context: ModuleContext) {
     this.#program = program;
@@ -42,6 +43,8 @@ export class Helm {
     throw new ModuleFailure(
       `Failure when executing Helm command. Exited ${rc}.\nstdout: ${stdout}\nstderr: ${stderr}`,
       output,
+      undefined,
+      /Apply failed with \d+ conflict/.test(stderr) ? '`force_conflicts: true` takes those fields back' : undefined,
     );
   }
 
@@ -64,8 +67,14 @@ export class Helm {
     throw new ModuleFailure(`cannot read the JSON that \`${output.command}\` printed: ${reason}`, output);
   }
 
-  async majorVersion(): Promise<number> {
-    return Number(/\d+/.exec((await this.run(['version', '--short'])).stdout)?.[0]);
+  async isAtLeast(major: number, minor = 0): Promise<boolean> {
+    this.#version ??= this.run(['version', '--short']).then(({ stdout }) => stdout);
+    const [found = 0, foundMinor = 0] =
+      /(\d+)\.(\d+)/
+        .exec(await this.#version)
+        ?.slice(1)
+        .map(Number) ?? [];
+    return found > major || (found === major && foundMinor >= minor);
   }
 
   /** For what must not be on a command line, where every user of the machine could read it. */
