@@ -24,27 +24,38 @@ const QUIET_WATCH_MS = 9000;
 /** The server's own reply, or the object that a write left. */
 type Answer = Reply | KubeObject;
 
+const isAboutServer = (error: unknown): error is RunbookError =>
+  isApiError(error) ? error.statusCode === 401 || error.statusCode >= 500 : error instanceof RunbookError;
+
 /** It outlasts the client's signal, because a helm that is told to stop still has to record that its release failed. */
 export async function openLocalProxy(client: KubeClient, connection: Connection): Promise<LocalProxy> {
   // Kubernetes' clients send a token only over TLS.
   const { key, cert } = selfSignedCertificate();
   const token = randomBytes(32).toString('hex');
+  let failure: RunbookError | undefined;
+  const note = (error: unknown) => {
+    if (isAboutServer(error)) failure = error;
+  };
   const server = createServer({ key, cert }, async (request, response) => {
+    if (request.headers.authorization !== `Bearer ${token}`) return refuse(response, new ApiError(401, 'Unauthorized'));
     const hungUp = new AbortController();
     response.on('close', () => hungUp.abort());
     try {
-      if (request.headers.authorization !== `Bearer ${token}`) throw new ApiError(401, 'Unauthorized');
       const channel = new ProgramChannel(connection, { ...client.scope, signal: hungUp.signal }, request);
       const answer = await forward(request, channel);
+      if (isReply(answer) && answer.code > 400) note(connection.transport.refusal(answer));
       if (isReply(answer)) passOn(response, answer);
       else sendJson(response, request.method === 'POST' ? 201 : 200, answer);
     } catch (error) {
+      note(error);
       refuse(response, error);
     }
   });
+  // Closing an idle connection could cross a write, which the program would not repeat.
+  server.keepAliveTimeout = 0;
   const listener = await listen(server, { host: '127.0.0.1', port: 0 });
   const access = { server: `https://127.0.0.1:${listener.port}`, certificate: cert, token };
-  return { kubeconfig: kubeconfigText('runbook', access), close: listener.close };
+  return { kubeconfig: kubeconfigText('runbook', access), lastFailure: () => failure, close: listener.close };
 }
 
 /** Every request that is made for the program says who it is. The server names a field's manager after the user agent. */

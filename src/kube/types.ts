@@ -1,5 +1,6 @@
 // The client as the layers above see it. Objects travel as raw JSON, so no field is lost.
 import type { RequestOptions } from 'node:https';
+import type { RunbookError } from '../data/errors.ts';
 import type { Json, JsonObject } from '../data/plain.ts';
 
 export type ObjectMeta = JsonObject & {
@@ -153,6 +154,8 @@ export interface Dial {
 export interface LocalProxy {
   /** The text of a kubeconfig that leads to it. */
   readonly kubeconfig: string;
+  /** Why a request last failed for the network, the credentials or the server. The program may not say. */
+  lastFailure(): RunbookError | undefined;
   close(): Promise<void>;
 }
 

@@ -1,6 +1,9 @@
 // Helm behind a network that misbehaves. RUNBOOK_TEST_SEEDS sets how many random runs there are.
+
+import { Connections } from '../../src/kube/connections.ts';
 import {
   createNamespace,
+  createObject,
   deleteNamespace,
   eventually,
   getObject,
@@ -34,11 +37,12 @@ spec:
       containers: [{name: web, image: {{ .Values.image | default "web" }}, resources: {requests: {cpu: "0.01"}}}]
       volumes: [{name: scratch, emptyDir: {sizeLimit: 1024Mi}}]
 ---
-apiVersion: v1
-kind: ConfigMap
+apiVersion: batch/v1
+kind: Job
 metadata:
   name: hook-{{ .Release.Revision }}
   annotations: {helm.sh/hook: "pre-install,pre-upgrade"}
+spec: {template: {spec: {restartPolicy: Never, containers: [{name: migrate, image: migrate}]}}}
 `,
 };
 
@@ -66,12 +70,14 @@ const lifeOfRelease = (seed?: number) =>
   throughProxy(async (proxy, ns) => {
     if (seed !== undefined) proxy.injectAtRandom({ seed });
     const stages = [];
-    for (const options of ['values: {maps: 4}', 'values: {maps: 2}', 'state: absent']) {
+    for (const options of ['wait: true, values: {maps: 4}', 'values: {maps: 2}', 'state: absent']) {
       const task = helmTask(ns, options);
       const { results } = await runTasks(`${task}\n${task}`, { files: FILES, kubeconfig: proxy.kubeconfig });
       const objects = (
         await Promise.all(
-          ['v1 ConfigMap', 'v1 Service', 'apps/v1 Deployment'].map((kind) => listObjects(...kind.split(' '), ns)),
+          ['v1 ConfigMap', 'v1 Service', 'apps/v1 Deployment', 'batch/v1 Job'].map((kind) =>
+            listObjects(...kind.split(' '), ns),
+          ),
         )
       ).flat();
       stages.push({
@@ -147,6 +153,43 @@ const lifeOfRelease = (seed?: number) =>
         expect((await getObject('v1', kind, name, ns)).metadata.managedFields).toMatchObject([
           { manager: expect.stringMatching(/^helm$/i) },
         ]);
+      }
+    }));
+
+  test.each([
+    ['unauthorized', /\(context `proxied`\) answered 401/],
+    ['error', /\(context `proxied`\) answered 500/],
+    ['reset', /cannot reach http:.* \(context `proxied`\): socket hang up/],
+  ])('a lasting fault, %s, is named with the real server', (fault, message) =>
+    throughProxy(async (proxy, ns) => {
+      await createObject({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: ns } });
+      proxy.inject(fault, /./, Infinity);
+      const { results } = await runTasks(helmTask(ns, ''), { files: FILES, kubeconfig: proxy.kubeconfig });
+      expect(results[0].result).toMatchObject({
+        msg: expect.stringMatching(message),
+        stderr: expect.stringMatching(message),
+      });
+    }),
+  );
+
+  test('the proxy that helm is given serves nobody else, and in check mode passes no write', () =>
+    throughProxy(async (proxy, ns) => {
+      const object = await createObject({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: ns } });
+      const connections = new Connections({ env: {}, cwd: '.', kubeconfig: proxy.kubeconfig });
+      const local = await (await connections.client()).with({ dryRun: true }).openProxy();
+      const ask = async (request, api_key = undefined) =>
+        (await connections.client({ kubeconfig: JSON.parse(local.kubeconfig), api_key })).request({
+          path: `/api/v1/namespaces/${ns}`,
+          ...request,
+        });
+      try {
+        await expect(ask({ method: 'GET' }, 'another')).rejects.toMatchObject({ statusCode: 401 });
+        expect(proxy.requests).toEqual([]);
+        await ask({ method: 'DELETE' });
+        expect([(await ask({ method: 'GET' })).metadata.uid, proxy.realWrites()]).toEqual([object.metadata.uid, []]);
+      } finally {
+        connections.close();
+        await local.close();
       }
     }));
 

@@ -252,6 +252,48 @@ describeWith('helm')('with helm on PATH', () => {
     });
   });
 
+  test('a release is installed again over its history, and adopts an object only if told to', async () => {
+    const helm = release('adopted');
+    const { results } = await runEach(
+      [
+        { k8s: { kind: 'ConfigMap', name: 'adopted', namespace } },
+        helm(),
+        helm({ take_ownership: true }),
+        helm({ state: 'absent', purge: false }),
+        helm({ replace: true }),
+        helm({ replace: true }),
+      ],
+      { files: CHART },
+    );
+    expect(changes(results)).toEqual([true, expect.stringContaining('cannot be imported'), true, true, true, false]);
+  });
+
+  test("a kubeconfig without the cluster's authority needs ca_cert, or validate_certs: false", async () => {
+    const kubeconfig = parse(readFileSync(testKubeconfig(), 'utf8'));
+    const {
+      server,
+      'certificate-authority': file,
+      'certificate-authority-data': data,
+    } = kubeconfig.clusters[0].cluster;
+    kubeconfig.clusters[0].cluster = { server };
+    const info = (options) => ({ helm_info: { name: 'absent', namespace, kubeconfig, ...options } });
+    const files = { 'ca.crt': data ? atob(data) : readFileSync(file) };
+    const { results } = await runEach([info({}), info({ ca_cert: 'ca.crt' }), info({ validate_certs: false })], {
+      files,
+    });
+    expect(changes(results)).toEqual([
+      expect.stringMatching(/cluster unreachable.*certificate authority/s),
+      false,
+      false,
+    ]);
+  });
+
+  test("helm's variable for the server's name is obeyed", async () => {
+    const environment = { HELM_KUBETLS_SERVER_NAME: 'other.test' };
+    const { results } = await runEach([{ helm_info: { name: 'absent', namespace }, environment }]);
+    expect(results[0].msg).toMatch(/other\.test.*altnames/);
+  });
+
   test('options that have no effect are named in warnings', async () => {
     const helm = release('warned');
     const { results } = await runEach(

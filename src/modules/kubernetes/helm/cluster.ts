@@ -31,9 +31,19 @@ export async function onCluster<T>(helm: Helm, args: ClusterArgs, use: (helm: He
         HELM_KUBETLS_SERVER_NAME: undefined,
       }),
     );
+  } catch (error) {
+    const cause = proxy.lastFailure();
+    throw cause && error instanceof ModuleFailure ? withCause(error, cause) : error;
   } finally {
     await proxy.close();
   }
+}
+
+/** Helm knows only the proxy's address, and often leaves out the reason that the proxy gave. */
+function withCause({ message, fields, hint }: ModuleFailure, cause: RunbookError): ModuleFailure {
+  const line = `The last request that failed: ${cause.message}`;
+  const stderr = `${String(fields.stderr ?? '')}${line}\n`;
+  return new ModuleFailure(`${message.trimEnd()}\n${line}`, { ...fields, stderr }, cause, hint ?? cause.hint);
 }
 
 /** This opens no connection. It applies `--context`, and under `--sandbox` it refuses every other server. */
