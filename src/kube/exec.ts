@@ -77,7 +77,7 @@ async function start(dial: Dial, options: ExecOptions, streams: Streams, signal?
         handshakeTimeout: dial.timeoutMs,
         finishRequest,
       });
-      socket.on('open', () => keepAlive(socket, dial.timeoutMs));
+      socket.on('open', () => keepAlive(socket, dial.timeoutMs, options.stdin !== undefined));
       const stopListening = onAbort(signal, () => socket.terminate());
       socket.on('close', stopListening).on('close', () => report(undefined));
       socket.on('message', (frame: Buffer) => {
@@ -108,16 +108,16 @@ function finishRequest(request: ClientRequest): void {
 }
 
 /** Pings keep a load balancer from closing a quiet command's stream. One that stays silent all the same is cut off. */
-function keepAlive(socket: WebSocket, timeoutMs: number): void {
+function keepAlive(socket: WebSocket, timeoutMs: number, hasInput: boolean): void {
   const intervalMs = Math.min(PING_MS, timeoutMs / 4);
   let unanswered = 0;
   const heard = () => {
     unanswered = 0;
   };
   const pinging = setInterval(() => {
-    // No pong can come while we hold up the output, or while the ping is queued behind the input.
-    if (socket.isPaused || socket.bufferedAmount > 0) heard();
-    else if (unanswered++ * intervalMs >= timeoutMs) socket.terminate();
+    // No pong can come while we hold up the output, or while a ping waits behind input that the command has not read.
+    if (socket.isPaused || hasInput) heard();
+    if (unanswered++ * intervalMs >= timeoutMs) socket.terminate();
     else socket.ping();
   }, intervalMs);
   socket.on('pong', heard).on('message', heard);

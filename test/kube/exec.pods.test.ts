@@ -29,6 +29,14 @@ test('input reaches the command, and ends', async () => {
   expect((await run(['cat'], { stdin: '' })).exitCode).toBe(0);
 });
 
+test('a command may be quiet for longer than the request timeout, with its input unread too', async () => {
+  const env = { RUNBOOK_REQUEST_TIMEOUT: '3' };
+  const client = await new Connections({ env, cwd: '.', kubeconfig: testKubeconfig() }).client();
+  const command = ['sh', '-c', 'sleep 6; wc -c'];
+  const results = await Promise.all([run(command, {}, client), run(command, { stdin: Buffer.alloc(900_000) }, client)]);
+  expect(results.map(({ stdout }) => stdout.trim())).toEqual(['0', '900000']);
+});
+
 test('megabytes pass both ways unchanged, to a slow reader too', async () => {
   const chunks = Array.from({ length: 128 }, () => randomBytes(65_536));
   let received;
