@@ -86,7 +86,7 @@ async function forward(incoming: IncomingMessage, channel: ProgramChannel): Prom
   const anyContent = !accept.startsWith('application/json') || path.endsWith('/log');
   const bytes = await buffer(incoming);
   if (method === 'GET') {
-    const stream = [query.watch, query.follow].some((flag) => flag === 'true' || flag === '1');
+    const stream = query.watch === 'true' || query.watch === '1';
     return channel.transport.send({ method, path: url, headers, stream, anyContent }, channel.scope);
   }
   const request = { method, query, headers, bytes: bytes.length > 0 ? bytes : undefined, anyContent };

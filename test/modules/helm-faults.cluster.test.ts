@@ -8,6 +8,7 @@ import {
   eventually,
   getObject,
   listObjects,
+  patchObject,
   uniqueName,
 } from '../support/cluster.ts';
 import { isOnPath, runbook } from '../support/command.ts';
@@ -42,7 +43,7 @@ kind: Job
 metadata:
   name: hook-{{ .Release.Revision }}
   annotations: {helm.sh/hook: "pre-install,pre-upgrade"}
-spec: {template: {spec: {restartPolicy: Never, containers: [{name: migrate, image: migrate}]}}}
+spec: {suspend: {{ .Values.suspend | default false }}, template: {spec: {restartPolicy: Never, containers: [{name: migrate, image: migrate}]}}}
 `,
 };
 
@@ -138,6 +139,19 @@ const lifeOfRelease = (seed?: number) =>
       });
       expect(results[0].result.msg).toContain('already exists');
       expect((await getObject('v1', 'ConfigMap', 'map-0', ns)).data).toEqual({ maps: '1' });
+    }));
+
+  test("a hook's end is noticed although its watch went silent", () =>
+    throughProxy(async (proxy, ns) => {
+      const watch = /jobs\?.*watch=true/;
+      proxy.inject('silence', watch);
+      const running = runTasks(helmTask(ns, 'values: {maps: 0, suspend: true}'), {
+        files: FILES,
+        kubeconfig: proxy.kubeconfig,
+      });
+      await eventually(() => proxy.seen(watch).length);
+      await patchObject(await getObject('batch/v1', 'Job', 'hook-1', ns), { spec: { suspend: false } });
+      expect([(await running).results[0].status, await statuses(ns)]).toEqual(['changed', ['deployed']]);
     }));
 
   test('its objects are managed by helm, and it may impersonate', () =>

@@ -72,6 +72,37 @@ test('lost replies make no second object, and repeat no JSON patch', () =>
     expect((await getObject('v1', 'ServiceAccount', 'a', ns)).secrets).toEqual([{ name: 'first' }, { name: 'second' }]);
   }));
 
+test('lost replies leave `changed` true where the server respells a value, or lets the object go', () =>
+  throughProxy(async (proxy) => {
+    const ns = await createNamespace();
+    namespaces.push(ns);
+    const sent = new Set();
+    const isFirstAttempt = ({ method, body }) => !sent.has(method + body) && Boolean(sent.add(method + body));
+    proxy.inject('lost-reply', (request) => request.method !== 'GET' && isFirstAttempt(request), Infinity);
+    const web = `api_version: apps/v1, kind: Deployment, name: web, namespace: ${ns}`;
+    const { results } = await runTasks(
+      `
+- k8s:
+    definition:
+      apiVersion: apps/v1
+      kind: Deployment
+      metadata: {name: web, namespace: ${ns}, finalizers: [a.io/last]}
+      spec:
+        selector: {matchLabels: {app: web}}
+        template:
+          metadata: {labels: {app: web}}
+          spec:
+            containers: [{name: web, image: web, resources: {requests: {cpu: 10m}}}]
+            volumes: [{name: scratch, emptyDir: {sizeLimit: 1024Mi}}]
+- k8s_json_patch: {${web}, patch: [{op: replace, path: /spec/template/spec/containers/0/resources/requests/cpu, value: "0.02"}]}
+- k8s: {${web}, state: absent}
+- k8s: {${web}, state: patched, definition: {metadata: {finalizers: null}}}`,
+      { kubeconfig: proxy.kubeconfig },
+    );
+    expect(results.map(({ status }) => status)).toEqual(Array(4).fill('changed'));
+    expect(await getObject('apps/v1', 'Deployment', 'web', ns)).toBeUndefined();
+  }));
+
 test('a run gets past silence, a refused token and a broken API group', () =>
   throughProxy(async (proxy) => {
     proxy.inject('unavailable', /^GET \/apis\/batch\//, Number.POSITIVE_INFINITY);
