@@ -1,6 +1,7 @@
 import { repr } from '../../src/data/python.ts';
 import { float } from '../../src/data/value.ts';
 import { compileModule } from '../../src/engine/plugins/javascript.ts';
+import { runTasks } from '../support/play.ts';
 import { pluginsWith, pythonFilters } from './support.ts';
 
 describe('filters and tests', () => {
@@ -9,6 +10,9 @@ describe('filters and tests', () => {
     ['any.mjs', 'export default { twice: async (x) => x * 2 };'],
     ['twice.mjs', 'export default (x) => x * 2;'],
     ['twice.mjs', 'export default { run: (x) => x * 2 };'],
+    ['twice.mjs', 'export const twice = (x) => x * 2;'],
+    ['twice.cjs', 'exports.twice = (x) => x * 2;'],
+    ['twice.cjs', "Object.defineProperty(exports, '__esModule', { value: true }); exports.default = (x) => x * 2;"],
     ['any.cjs', 'module.exports = { twice: (x) => x * 2 };'],
     ['any.js', 'exports.twice = { run: (x) => x * 2 };'],
   ])('%s: %s', async (file, source) => {
@@ -84,7 +88,7 @@ describe('lookups and modules', () => {
   });
 
   test.each([
-    ['module', 'library/x.py', '', /x\.py is a Python module, which runbook does not run/],
+    ['module', 'library/x.py', '', /x\.py is a Python module, which only Ansible can run/],
     ['module', 'action_plugins/x.py', '', /x\.py is a Python action plugin/],
     ['lookup', 'lookup_plugins/x.py', '', /x\.py is a Python lookup/],
     ['module', 'library/x.js', "#!/usr/bin/env node\nthrow new Error('ran');", /x\.js is a standalone module/],
@@ -127,5 +131,50 @@ describe('loading', () => {
     expect(plugins.findModule('acme.tools.ping').names).toEqual(['acme.tools.ping']);
     expect(plugins.findModule('ping')).toBeUndefined();
     expect(plugins.findFilter('f')).toBeDefined();
+  });
+});
+
+test("a lookup and a module may be exported under their files' names", async () => {
+  const files = {
+    'lookup_plugins/shout.mjs': 'export const shout = (terms) => terms.map((term) => term.toUpperCase());',
+    'library/echo.mjs': 'export const echo = { schema: { properties: { text: {} } }, run: (args) => args };',
+  };
+  const { variables } = await runTasks(`- {echo: {text: "{{ lookup('shout', 'a') }}"}, register: said}`, { files });
+  expect(variables.said.text).toBe('A');
+});
+
+describe("a module's result", () => {
+  const runModule = (result, msg = '', keywords = '') =>
+    runTasks(`- {own: {}, ${keywords}}\n- {debug: {msg: "${msg}"}, register: seen}`, {
+      files: { 'library/own.mjs': `export const run = () => (${JSON.stringify(result)});` },
+    });
+  const warningsOf = ({ events }) => events.flatMap(({ type, problem }) => (type === 'warning' ? problem.message : []));
+
+  test('sets facts, which are data', async () => {
+    const ansible_facts = { tier: { size: 2 }, ansible_zone: '{{ 1 }}', ansible_ssh_host_key_rsa: 'k' };
+    const msg = '{{ [tier.size, ansible_facts.tier.size, ansible_facts.zone, ansible_ssh_host_key_rsa] }}';
+    expect((await runModule({ ansible_facts }, msg)).variables.seen.msg).toEqual([2, 2, '{{ 1 }}', 'k']);
+  });
+
+  test.each(['connection', 'host', 'become', 'become_user', 'ssh_common_args', 'python_interpreter'])(
+    'cannot set ansible_%s',
+    async (name) => {
+      const run = await runModule({ ansible_facts: { [`ansible_${name}`]: 'yes', kept: 1 } }, '{{ ansible_facts }}');
+      expect(run.variables.seen.msg).toEqual({ kept: 1 });
+      expect(warningsOf(run)).toEqual([`a module may not set the fact \`ansible_${name}\``]);
+    },
+  );
+
+  test('sets none if it has failed', async () => {
+    const run = await runModule({ failed: true, ansible_facts: { a: 1 } }, '{{ a is defined }}', 'ignore_errors: true');
+    expect(run.variables.seen.msg).toBe(false);
+  });
+
+  test('fails if its facts are no mapping', async () => {
+    expect((await runModule({ ansible_facts: [1] })).errors[0].message).toMatch('`ansible_facts` must be an object');
+  });
+
+  test('has its warnings shown', async () => {
+    expect(warningsOf(await runModule({ warnings: ['careful'] }))).toEqual(['careful']);
   });
 });

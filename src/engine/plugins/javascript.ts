@@ -1,15 +1,19 @@
 // Turns what a JavaScript file exports into filters, tests, a lookup or a module.
 
+import { parse } from 'node:path';
 import { isDate, isMap, isSet } from 'node:util/types';
 import { type ErrorCode, isRunbookError, messageOf, problemError, RunbookError } from '../../data/errors.ts';
 import { LIMITS } from '../../data/limits.ts';
-import { attempt, chain, type MaybePromise } from '../../data/maybe.ts';
+import { attempt, chain, isPending, type MaybePromise } from '../../data/maybe.ts';
 import { isJsonObject, toJson } from '../../data/plain.ts';
-import { int, isList, PyObject, type Value } from '../../data/value.ts';
+import { str } from '../../data/python.ts';
+import { int, isDict, isList, PyObject, type Value } from '../../data/value.ts';
+import { unlessAborted } from '../../system/cancellation.ts';
 import type { Call, Extension } from '../../template/api.ts';
 import { asKey } from '../../template/python/collections.ts';
-import type { Lookup, Module, ModuleResult } from '../module.ts';
+import type { Lookup, Module, ModuleContext, ModuleResult } from '../module.ts';
 import type { CompiledSchema, OptionSchema } from '../schema.ts';
+import { requestFacts } from './facts.ts';
 import { importFile } from './import-file.ts';
 
 type Exports = Readonly<Record<string, unknown>>;
@@ -21,7 +25,9 @@ const hasRun = (thing: unknown): thing is { run(...args: unknown[]): unknown } =
 
 async function importPlugin(path: string): Promise<Exports> {
   try {
-    return await importFile(path);
+    const exports = await importFile(path);
+    // CommonJS that was compiled from an ES module has all its exports, even the default, in `module.exports`.
+    return isObject(exports.default) && exports.default.__esModule === true ? exports.default : exports;
   } catch (cause) {
     throw new RunbookError('syntax', `cannot load the plugin ${path}: ${messageOf(cause)}`, { cause });
   }
@@ -35,7 +41,11 @@ function extensionOf(path: string, exported: unknown): Extension<Value> | undefi
   const checked =
     (run: (input: Value, call: Call) => unknown): Extension<Value>['run'] =>
     (input, call) =>
-      guard(path, 'template', () => chain(run(input, call), fromForeign));
+      guard(path, 'template', () => {
+        const result = run(input, call);
+        // A filter is given no signal, so a cancelled run does not wait for it.
+        return chain(isPending(result) ? unlessAborted(result, call.templar.host.signal) : result, fromForeign);
+      });
   if (typeof exported === 'function')
     return { run: checked((input, call) => exported(...plainArguments(input, call))) };
   return hasRun(exported) ? { ...exported, run: checked((input, call) => exported.run(input, call)) } : undefined;
@@ -44,7 +54,8 @@ function extensionOf(path: string, exported: unknown): Extension<Value> | undefi
 /** Filters or tests, named by their exports. A default export is a table of them, or one that has the file's name. */
 export async function importExtensions(path: string, fileName: string): Promise<Map<string, Extension<Value>>> {
   const { default: main, 'module.exports': _, ...named } = await importPlugin(path);
-  const exported = { ...named, ...(isObject(main) && !hasRun(main) ? main : { [fileName]: main }) };
+  const exported = isObject(main) && !hasRun(main) ? { ...named, ...main } : { ...named };
+  if (typeof main === 'function' || hasRun(main)) exported[fileName] = main;
   const extensions = new Map<string, Extension<Value>>();
   for (const [name, each] of Object.entries(exported)) {
     const extension = extensionOf(path, each);
@@ -53,9 +64,11 @@ export async function importExtensions(path: string, fileName: string): Promise<
   return extensions;
 }
 
+/** The default export, the file's own `run`, or the export that has the file's name. */
 async function importMain(path: string): Promise<unknown> {
   const exports = await importPlugin(path);
-  return exports.default ?? exports;
+  const main = exports.default ?? exports;
+  return isObject(main) && !hasRun(main) ? main[parse(path).name] : main;
 }
 
 export async function importLookup(path: string, name: string): Promise<Lookup> {
@@ -107,9 +120,18 @@ export async function compileModule<Args>(definition: ModuleDefinition<Args>): P
       guard(`the module ${name}`, 'failed', async () => {
         const result: ModuleResult = (await definition.run(args, context)) ?? {};
         if (!isJsonObject(result)) throw new Error('it must return an object, such as {changed: true}');
+        passOn(result, context);
         return result;
       }),
   };
+}
+
+/** Ansible acts on these keys of any module's result. Our own modules call the context themselves. */
+function passOn(result: ModuleResult, context: ModuleContext): void {
+  const [facts = null, warnings = null] = [result.ansible_facts, result.warnings].map((each) => fromForeign(each));
+  for (const warning of isList(warnings) ? warnings : [warnings]) if (warning !== null) context.warn(str(warning));
+  if (isDict(facts)) requestFacts(facts, context);
+  else if (facts !== null) throw new Error('its `ansible_facts` must be an object');
 }
 
 /** Unknown options are refused unless the author says otherwise, which is the opposite of JSON Schema's default. */
