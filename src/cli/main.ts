@@ -31,17 +31,26 @@ async function main([name, ...argv]: string[]): Promise<number> {
   return 0;
 }
 
-// A reader that has gone, as `head` does, must not stop a deployment halfway.
+let hasLostOutput = false;
+
+// Output that cannot be written must not stop a deployment halfway. A reader that has gone, as `head` does, is no error.
 for (const stream of [process.stdout, process.stderr]) {
   stream.on('error', (error: NodeJS.ErrnoException) => {
-    if (error.code !== 'EPIPE') throw error;
+    if (error.code === 'EPIPE' || hasLostOutput) return;
+    hasLostOutput = true;
+    if (stream === process.stdout) process.stderr.write(`error: cannot write to standard output: ${error.message}\n`);
   });
 }
+
+/** Waits until all is written, or has failed. A full disk refuses even an empty write, so only a backlog gets one. */
+const drained = (stream: NodeJS.WriteStream): Promise<unknown> =>
+  new Promise((done) => (stream.writableLength > 0 ? stream.write('', done) : setImmediate(done)));
 
 // Work that is left hanging, with nothing to wake it, must not pass for success.
 process.exitCode = 250;
 void main(process.argv.slice(2)).then(async (status) => {
-  // An `async` task may still be going; it must not hold the command open. Pipes are drained first.
-  await Promise.all([process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write('', done))));
-  process.exit(status);
+  // An `async` task may still be going; it must not hold the command open.
+  await drained(process.stdout);
+  await drained(process.stderr);
+  process.exit(status === 0 && hasLostOutput ? 1 : status);
 });

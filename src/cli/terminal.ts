@@ -1,5 +1,6 @@
 import { createInterface } from 'node:readline/promises';
 import { Writable } from 'node:stream';
+import { setImmediate } from 'node:timers/promises';
 
 const CANCELLED = 130;
 
@@ -40,11 +41,15 @@ export function cancelOnSignal(): AbortSignal {
   return controller.signal;
 }
 
-/** Gives the exit status of `command`, or that of a cancellation if one made it throw. */
+/** Gives the exit status of `command`, or that of a cancellation if one came before it ended. */
 export async function cancellable(command: (signal: AbortSignal) => Promise<number>): Promise<number> {
   const signal = cancelOnSignal();
   try {
-    return await command(signal);
+    const status = await command(signal);
+    // A signal that came while the last step blocked is handled in the next whole turn of the event loop.
+    await setImmediate();
+    await setImmediate();
+    return signal.aborted ? CANCELLED : status;
   } catch (error) {
     if (signal.aborted) return CANCELLED;
     throw error;

@@ -77,7 +77,7 @@ export async function execute(run: Run, playbooks: readonly Playbook[]): Promise
     checkLimit(run);
     for (const { plays } of playbooks) {
       for (const play of plays) if (run.ended || !(await runPlay(run, play))) break;
-      run.throwIfCrashed();
+      await run.yieldToEventLoop();
       run.emit({ type: 'recap', hosts: recapOf(run) });
       if ([...run.hosts.values()].some((host) => host.isUnreachable)) return 'unreachable';
       if ([...run.hosts.values()].some((host) => host.failed)) return 'failed';
