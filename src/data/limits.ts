@@ -1,9 +1,11 @@
 import { RunbookError } from './errors.ts';
+import { type Dict, isDict, isList, type List, type Value } from './value.ts';
+
 /** Bounds on what input may cost. Each is far above real use; passing one is an error with the code `limit`. */
 export const LIMITS = {
   /** The size of a file that is read whole. */
   fileBytes: 32 * 1024 * 1024,
-  /** Collections inside collections, in YAML and JSON. */
+  /** Collections inside collections, in YAML, JSON and the values of templates. */
   yamlDepth: 200,
   /** Words, marks and gaps in one YAML document that is read with its places. Each costs some 200 bytes. */
   yamlTokens: 1_500_000,
@@ -22,6 +24,35 @@ export const LIMITS = {
   /** One search with a regular expression that repeats a group, as `(a+)+` does. */
   regexSeconds: 5,
 } as const;
+
+export const NESTED_TOO_DEEP = `a value is nested deeper than the limit of ${LIMITS.yamlDepth}`;
+
+/** A member with this many values is measured only once, however often it is shared. */
+const WORTH_REMEMBERING = 100;
+
+/** Undefined if a walk over the whole value is safe. Values share their parts, so a small one can be vast in print. */
+export function whyUnprintable(value: Value): string | undefined {
+  let known: Map<List | Dict, { inside: number; height: number }> | undefined;
+  let count = 0;
+  /** Gives the member's height. */
+  const visit = (member: Value, depth: number): number => {
+    count += 1;
+    if (!isList(member) && !isDict(member)) return 0;
+    const measured = known?.get(member);
+    if (measured) count += measured.inside;
+    if (measured || depth === LIMITS.yamlDepth) return measured?.height ?? 1;
+    const before = count;
+    let height = 1;
+    for (const item of member.values()) height = Math.max(height, 1 + visit(item, depth + 1));
+    if (count - before > WORTH_REMEMBERING)
+      known = (known ?? new Map()).set(member, { inside: count - before, height });
+    return height;
+  };
+  if (visit(value, 0) > LIMITS.yamlDepth) return NESTED_TOO_DEEP;
+  return count > LIMITS.templateOutput
+    ? `it is longer than the limit of ${LIMITS.templateOutput} characters`
+    : undefined;
+}
 
 const BATCH = 4096;
 

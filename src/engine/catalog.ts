@@ -1,9 +1,9 @@
 // Finds modules, lookups, filters and tests by any of their names, among ours and a project's plugins.
 import { didYouMean, type Problem } from '../data/errors.ts';
 import type { Origin } from '../data/origin.ts';
-import type { Value } from '../data/value.ts';
 import { splitQualified, withoutLegacy } from '../playbook/role-paths.ts';
 import { builtinNames, hasBuiltin } from '../template/inspect.ts';
+import type { MaskingRules } from './masking/secrets.ts';
 import type { Lookup, Module } from './module.ts';
 import type { Plugins } from './plugins/plugins.ts';
 
@@ -12,8 +12,7 @@ type Kind = 'module' | 'lookup' | 'filter' | 'test';
 export interface Library {
   readonly modules: readonly Module[];
   readonly lookups: readonly Lookup[];
-  /** The secrets in a loop's item, which may be shown without any module having had it. */
-  readonly secretsIn?: ((item: Value) => readonly string[]) | undefined;
+  readonly secretsIn: MaskingRules['secretsIn'];
 }
 
 /** Gives an installed collection's folder. */
@@ -28,15 +27,13 @@ const byName = <Entry extends { names: readonly string[] }>(entries: readonly En
 
 export class Catalog {
   readonly plugins: Plugins;
-  readonly secretsIn: Library['secretsIn'];
   readonly #modules: ReadonlyMap<string, Module>;
   readonly #lookups: ReadonlyMap<string, Lookup>;
 
-  constructor({ modules, lookups, secretsIn }: Library, plugins: Plugins) {
+  constructor({ modules, lookups }: Library, plugins: Plugins) {
     this.#modules = byName(modules);
     this.#lookups = byName(lookups);
     this.plugins = plugins;
-    this.secretsIn = secretsIn;
   }
 
   /** Among those loaded so far. */

@@ -26,9 +26,12 @@ interface HostResult {
   readonly unreachable?: boolean | undefined;
   /** What made Ansible run the task, such as `module ansible.builtin.git` or `connection ssh`. */
   readonly handedOver?: string | undefined;
+  /** Masked when it is first read, by a getter that a spread would not copy. */
   readonly result: Dict;
   /** The module asked for its result to be shown without `-v`, as `debug` does. */
   readonly show: boolean;
+  /** Part of what it asked to show is masked. */
+  readonly hidesSecret?: boolean | undefined;
   /** Present under `--diff`: see `ModuleResult.diff`. */
   readonly diff?: Value | undefined;
   /** The kind and place of a failure. */

@@ -93,8 +93,8 @@ export interface TaskContext {
   /** The module of the task whose loop is being worked out. */
   readonly loopAction: string | undefined;
   service<Service>(key: ServiceKey<Service>): Service;
-  /** Tells the run of a value that must not be shown. */
-  addSecret(secret: string): void;
+  /** Tells the run of a value that must not be shown. `key` is its name in a Secret. */
+  addSecret(secret: string, key?: string): void;
   warn(message: string): void;
 }
 

@@ -44,7 +44,8 @@ interface ProjectOptions extends PythonOptions {
 
 export async function openProject(options: ProjectOptions): Promise<Project> {
   const { cwd, env, config, vaultSecrets } = options;
-  const secrets = new Secrets();
+  const isModuleName = (name: string) => catalog.has('module', name);
+  const secrets = new Secrets(undefined, { secretsIn: options.library.secretsIn, isModuleName });
   for (const { password } of vaultSecrets) secrets.add(password);
   for (const password of [options.ansible?.connectionPassword, options.ansible?.becomePassword])
     secrets.add(password ?? '');
@@ -52,12 +53,13 @@ export async function openProject(options: ProjectOptions): Promise<Project> {
   const files = new ProjectFiles(
     new Vault(vaultSecrets),
     {
-      onSecret: (secret) => secrets.add(secret),
+      onSecret: secrets.add,
       onWarning: (problem) => warnings.push(problem),
     },
     config.mergesMappings,
   );
   const plugins = new Plugins(options);
+  const catalog = new Catalog(options.library, plugins);
   const ansible = new Ansible({ cwd, env, config, vaultSecrets, pluginFolders: plugins.folders }, options.ansible);
   const close = async () => void (await Promise.all([plugins.dispose(), ansible.close()]));
   const readInventory = async (): Promise<Inventory> => {
@@ -81,7 +83,6 @@ export async function openProject(options: ProjectOptions): Promise<Project> {
       lookups: config.lookupPluginsPath,
       modules: config.libraryPath,
     });
-    const catalog = new Catalog(options.library, plugins);
     const ansibleNames = new AnsibleNames(ansible, env);
     return {
       cwd,

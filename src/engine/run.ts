@@ -151,7 +151,7 @@ export class Run {
 
   readonly emit = (event: RunEvent): void => {
     const { onEvent, showSecrets } = this.options;
-    onEvent?.(showSecrets ? event : maskEvent(event, this.secrets, this.project.files));
+    onEvent?.(maskEvent(event, showSecrets ? undefined : this.secrets, this.project.files));
   };
 
   /** Repeats are dropped. */

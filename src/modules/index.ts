@@ -1,7 +1,5 @@
-import { toJson } from '../data/plain.ts';
-import { isDict } from '../data/value.ts';
 import type { Library } from '../engine/catalog.ts';
-import { secretsIn } from '../kube/secrets.ts';
+import { secretsInValue } from '../kube/secrets.ts';
 import { builtinLookups, builtinModules } from './builtin/index.ts';
 import { withReasons } from './kubernetes/failure.ts';
 import { helmLookups, helmModules } from './kubernetes/helm/index.ts';
@@ -20,5 +18,5 @@ export const LIBRARY: Library = {
     ...operatorModules,
   ],
   lookups: [...builtinLookups, ...kubernetesLookups, ...helmLookups],
-  secretsIn: (item) => (isDict(item) && item.get('kind') === 'Secret' ? secretsIn(toJson(item)) : []),
+  secretsIn: secretsInValue,
 };

@@ -14,8 +14,8 @@ import type { VariableNodes } from './tree.ts';
 import { isVault, type Vault } from './vault.ts';
 
 interface FileListeners {
-  /** Called with everything that was decrypted, so that it can be masked. */
-  onSecret(secret: string): void;
+  /** Called with everything that was decrypted, so that it can be masked. `key` is the way to it, joined by `/`. */
+  onSecret(secret: string, key?: string): void;
   onWarning(problem: Problem): void;
 }
 
@@ -55,7 +55,7 @@ export class ProjectFiles {
   decrypt(ciphertext: string, origin: Origin): Buffer {
     const plaintext = this.#vault.decrypt(ciphertext, origin);
     this.#plaintexts.add(plaintext.toString());
-    this.#listeners.onSecret(plaintext.toString());
+    this.#listeners.onSecret(plaintext.toString(), INLINE_KEY.exec(origin.lineText)?.[1]);
     return plaintext;
   }
 
@@ -90,7 +90,7 @@ export class ProjectFiles {
   #noteValuesOf(source: Source): void {
     if (this.#searched.has(source.text)) return;
     this.#searched.add(source.text);
-    for (const value of valuesIn(source)) this.#listeners.onSecret(value);
+    for (const [value, key] of valuesIn(source)) this.#listeners.onSecret(value, key);
   }
 }
 
@@ -100,25 +100,33 @@ export function similarFileHint(path: string): string | undefined {
 
 /** The keys that identify a manifest. Masking their values would make the log unreadable. */
 const IDENTITY: readonly Key[] = ['apiVersion', 'kind', 'metadata'];
-const ASSIGNED = /(?:=|: )[ \t]*(?:"([^"\n]*)"|'([^'\n]*)'|["'*&!]?(\S+))/g;
+/** Only a variable at the top is known by its line alone. */
+const INLINE_KEY = /^([\w-]+): +!vault [|>]/;
+const ASSIGNED = /([\w.-]{0,99})["' ]?(?:=|: )[ \t]*(?:"([^"\n]*)"|'([^'\n]*)'|["'*&!]?(\S+))/g;
+
+const ASSIGNED_LINE = /^([\w.-]+)[ \t]*=[ \t]*([^"'\s].*\S)/gm;
 
 /** The values in a decrypted file. Each is masked on its own, since a task may print just one. */
-function valuesIn(source: Source): string[] {
+function valuesIn(source: Source): [value: string, key: string][] {
   try {
     const documents = readYamlDocuments(source);
-    if (!documents.some((node) => node instanceof ScalarNode)) return documents.flatMap(valuesOf);
+    if (!documents.some((node) => node instanceof ScalarNode)) return documents.flatMap((node) => valuesOf(node, ''));
   } catch (error) {
     if (!(error instanceof RunbookError)) throw error;
   }
   // INI, an environment file, or YAML with a mistake that a message is about to quote.
-  return Array.from(source.text.matchAll(ASSIGNED), ([, double, single, bare = '']) => double ?? single ?? bare);
+  return [ASSIGNED, ASSIGNED_LINE].flatMap((pattern) =>
+    Array.from(source.text.matchAll(pattern), ([, key = '', ...values]): [string, string] => [values.join(''), key]),
+  );
 }
 
-function valuesOf(node: SourceNode | undefined): string[] {
-  if (node instanceof ListNode) return node.items.flatMap(valuesOf);
-  if (!(node instanceof DictNode)) return node ? [str(node.value)] : [];
+function valuesOf(node: SourceNode | undefined, path: string): [value: string, key: string][] {
+  if (node instanceof ListNode) return node.items.flatMap((item) => valuesOf(item, path));
+  if (!(node instanceof DictNode)) return node ? [[str(node.value), path]] : [];
   const isManifest = IDENTITY.every((key) => node.entries.has(key));
-  return [...node.entries].flatMap(([key, { value }]) => (isManifest && IDENTITY.includes(key) ? [] : valuesOf(value)));
+  return [...node.entries].flatMap(([key, { value }]) =>
+    isManifest && IDENTITY.includes(key) ? [] : valuesOf(value, `${path}/${str(key)}`),
+  );
 }
 
 /** The first alternative of a `vars_files` entry that exists. */

@@ -78,6 +78,8 @@ export interface TemplateHost {
   decrypt(ciphertext: string, origin: Origin): string;
   /** True of text that `decrypt` has given. */
   cameFromVault?(text: string): boolean;
+  /** Told what each template gives, since that of a vault's is secret. */
+  onRendered?(template: { readonly text: string; readonly origin: Origin }, value: Value): void;
   /** Tells the run of a value that must not be shown. */
   addSecret(secret: string): void;
   warn(message: string, origin?: Origin): void;

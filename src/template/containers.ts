@@ -1,7 +1,7 @@
 // Lists and dicts during an evaluation. Those that hold a marker at any depth are recorded when they are built, so that
 // plain data, however large, can be passed to a filter or returned without being searched.
 import { RunbookError } from '../data/errors.ts';
-import { LIMITS } from '../data/limits.ts';
+import { LIMITS, NESTED_TOO_DEEP } from '../data/limits.ts';
 import { attempt, chain, type MaybePromise, mapInOrder } from '../data/maybe.ts';
 import { type Dict, isDict, isList, type Key, type List, type Value } from '../data/value.ts';
 import { DeferredError, EmptyUndefined, LazyDict, OMIT, TemplateObject, Undefined } from './markers.ts';
@@ -31,6 +31,29 @@ export function printedLength(value: Value): number {
   return isDict(value) ? (printedLengths.get(value) ?? value.size) : 1;
 }
 
+/** A lower bound on the depth of each container that holds others. */
+const depths = new WeakMap<object, number>();
+
+/** How many members of containers that have no recorded depth are looked at. Those that a filter adds are few. */
+const UNRECORDED_MEMBERS = 64;
+
+/** Refuses a new container that is too deep. A loop can nest a value further than any text could. */
+export function checkNesting<T extends List | Dict>(container: T): T {
+  let budget = UNRECORDED_MEMBERS;
+  const depthOf = (outer: List | Dict): number => {
+    let inner = 0;
+    for (const member of outer.values()) {
+      if (outer !== container && budget-- <= 0) break;
+      if (isList(member) || isDict(member))
+        inner = Math.max(inner, depths.get(member) ?? (budget > 0 ? depthOf(member) : 1));
+    }
+    if (inner > 0) depths.set(outer, 1 + inner);
+    return 1 + inner;
+  };
+  if (depthOf(container) > LIMITS.yamlDepth) throw new RunbookError('limit', NESTED_TOO_DEEP);
+  return container;
+}
+
 /** Records the markers and checks the size of a new container. `depth` is how many of its levels may be new. */
 export function track<T extends Value>(value: T, depth = 1): T {
   if (depth === 0 || !(isList(value) || isDict(value)) || withMarkers.has(value)) return value;
@@ -42,6 +65,7 @@ export function track<T extends Value>(value: T, depth = 1): T {
     nests ||= typeof member === 'object';
   }
   checkTextLength(length);
+  if (nests) checkNesting(value);
   if (nests || length > WORTH_REMEMBERING) printedLengths.set(value, length);
   return value;
 }

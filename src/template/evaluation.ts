@@ -98,6 +98,7 @@ export class Evaluation implements Context {
     const result = instance.locating(() => chain(render(), (value) => (finalized ? finalize(value) : value)));
     return chain(result, (value) => {
       this.#running = false;
+      this.host.onRendered?.(this.#request, value);
       return value;
     });
   }

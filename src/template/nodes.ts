@@ -2,7 +2,7 @@
 import { chain, type MaybePromise, mapInOrder } from '../data/maybe.ts';
 import { type DictNode, ListNode, ScalarNode, type SourceNode } from '../data/node.ts';
 import type { Key, Value } from '../data/value.ts';
-import { deferErrors, dictWithoutOmitted, listWithoutOmitted, track } from './containers.ts';
+import { checkNesting, deferErrors, dictWithoutOmitted, listWithoutOmitted, track } from './containers.ts';
 import { Evaluation, type Invocation, type RenderRequest, requestOf } from './evaluation.ts';
 import { LazyDict } from './markers.ts';
 import { hasMarkup } from './syntax/dialect.ts';
@@ -67,7 +67,9 @@ function render(invocation: Invocation, compiled: CompiledNode): MaybePromise<Va
       return chain(
         mapInOrder(compiled.members, (member) => render(invocation, member)),
         (members) =>
-          compiled.kind === 'list' ? listWithoutOmitted(members) : dictWithoutOmitted(compiled.keys, members),
+          checkNesting(
+            compiled.kind === 'list' ? listWithoutOmitted(members) : dictWithoutOmitted(compiled.keys, members),
+          ),
       );
   }
 }

@@ -118,3 +118,32 @@ test.each([
   expect(status).toBe('failed');
   expect(results[0].problem.message).toMatch(/undefined|no attribute|not given/);
 });
+
+describe.each(['plain', 'tree', 'json'])('in %s', (format) => {
+  const grown = (value, times) => ({ set_fact: { x: value }, loop: `{{ range(${times}) | list }}`, no_log: true });
+  const nested = (step) =>
+    `{% set n = namespace(x=[1]) %}{% for _ in range(20000) %}{% set n.x = ${step} %}{% endfor %}`;
+  const outputOf = async (tasks) => {
+    const cwd = scratchFolder({ 'play.yml': playOf(tasks, { vars: { x: 1 } }) });
+    const { status, stdout, stderr } = await runbook(['play', 'play.yml', '-o', format], { cwd, env });
+    expect([0, 2]).toContain(status);
+    return stdout + stderr;
+  };
+
+  test.each([
+    ['a list', { debug: { msg: `${nested('[n.x]')}{{ n.x }}` } }],
+    ['a mapping, as text', { debug: { msg: `${nested("{'a': n.x}")}is {{ n.x }}` } }],
+    ['a fact', grown({ a: '{{ x }}' }, 20000), { debug: { var: 'x' } }],
+    ['what a filter wraps twice', { debug: { msg: `${nested('n.x | batch(1)')}{{ n.x }}` } }],
+    ['what a filter wraps', { debug: { msg: `${nested("{'a': n.x} | dict2items")}{{ n.x | to_json }}` } }],
+  ])('%s that is nested 20,000 deep meets the depth limit', async (_, first, ...tasks) => {
+    const output = await outputOf([{ ...first, ignore_errors: true, no_log: false }, ...tasks]);
+    expect(output).toMatch('nested deeper than the limit of 200');
+    expect(output).not.toMatch('call stack');
+  });
+
+  test('a value that shares its parts 2^60 times is not shown', async () => {
+    const tasks = [grown({ a: '{{ x }}', b: '{{ x }}' }, 60), { debug: { msg: { x: '{{ x }}' } } }];
+    expect(await outputOf(tasks)).toMatch('(not shown: it is longer than the limit');
+  });
+});

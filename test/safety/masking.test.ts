@@ -1,6 +1,7 @@
 import fc from 'fast-check';
-import { maskDiff, maskValue } from '../../src/engine/masking/events.ts';
+import { maskDiff } from '../../src/engine/masking/diffs.ts';
 import { Secrets } from '../../src/engine/masking/secrets.ts';
+import { maskValue } from '../../src/engine/masking/values.ts';
 
 function knowing(...values) {
   const secrets = new Secrets();
@@ -10,6 +11,9 @@ function knowing(...values) {
 
 const base64 = (text) => Buffer.from(text).toString('base64');
 const json = (text) => JSON.stringify(text).slice(1, -1);
+const shell = (text) => text.replaceAll("'", `'"'"'`);
+const html = (text) =>
+  text.replace(/[&<"']/g, (each) => ({ '&': '&amp;', '<': '&lt;' })[each] ?? `&#${each.charCodeAt(0)};`);
 const hex = (character) => character.charCodeAt(0).toString(16).padStart(4, '0');
 
 const ENCODINGS = {
@@ -22,6 +26,13 @@ const ENCODINGS = {
   "Python's and Go's JSON": (text) => json(text).replace(/[<>&\u007f-\uffff]/g, (each) => `\\u${hex(each)}`),
   "Python's quotes": (text) => json(text).replaceAll('\\"', '"').replaceAll("'", "\\'"),
   "YAML's quotes": (text) => text.replaceAll("'", "''"),
+  'a shell': shell,
+  'a shell, twice': (text) => shell(shell(text)),
+  'a shell, of JSON': (text) => shell(json(text)),
+  HTML: html,
+  'HTML of JSON': (text) => html(json(text)),
+  'a regular expression': (text) => text.replace(/[+& \\]/g, '\\$&'),
+  'upper case': (text) => text.toUpperCase(),
   URL: encodeURIComponent,
   'URL of base64': (text) => encodeURIComponent(base64(text)),
   form: (text) => new URLSearchParams({ '': text }).toString().slice(1),
@@ -35,6 +46,16 @@ test.each(Object.keys(ENCODINGS))('a secret is masked whole inside longer text: 
   fc.assert(
     fc.property(anySecret, (secret) => {
       expect(knowing(secret).mask(`before (${ENCODINGS[name](secret)}) after`)).toBe('before (********) after');
+    }),
+    { seed: 1 },
+  );
+});
+
+test('a secret is masked however it is indented or folded', () => {
+  fc.assert(
+    fc.property(middles, fc.constantFrom('\n', '\n    ', ' \r\n\t'), (middle, gap) => {
+      const secret = `xyz${middle}xyz`;
+      expect(knowing(secret).mask(`(${secret.replace(/\s+/g, gap)})`)).toBe('(********)');
     }),
     { seed: 1 },
   );
@@ -100,4 +121,53 @@ test('a diff says which masked values changed', () => {
     word: '******** (changed)',
     env: [new Map([['value', '******** (changed)']])],
   });
+});
+
+test.each([
+  ['JSON', '{"db": {"password": "sunshine", "host": "db.example.com"}}'],
+  ["a registry's login", `{"auths": {"db.example.com": {"auth": "${base64('me:sunshine')}"}}}`],
+  ['JSON in JSON', JSON.stringify({ inner: JSON.stringify({ host: 'db.example.com', token: 'sunshine' }) })],
+  ['YAML', "host: db.example.com\npassword: 'sunshine'"],
+  ['INI', '[db]\nhost = db.example.com\npwd = sunshine\n'],
+  ['a connection string', 'Server=db.example.com;Password=sunshine;Timeout=3'],
+  ['a URL', 'postgres://me:sun%73hine@db.example.com/app'],
+  ['a query', 'https://db.example.com/?token=sunshine&page=1'],
+])('the credential in %s is masked by itself, and the host is not', (_, secret) => {
+  expect(knowing(secret).mask('sunshine at db.example.com')).toBe('******** at db.example.com');
+});
+
+test('a field that looks random is masked under any key', () => {
+  expect(knowing('{"dsn": "k3Xq9vTz", "level": "warning"}').mask('warning k3Xq9vTz')).toBe('warning ********');
+});
+
+test.each([
+  ['env', 'to production', 'to production'],
+  ['env', 'env: production', 'env: ********'],
+  ['env', '{"env":"production","tier":"production"}', '{"env":"********","tier":"production"}'],
+  ['env', 'env=production-2', 'env=production-2'],
+  ['env', base64('production'), '********'],
+  ['/app/env', "{'env': 'production'}", "{'env': '********'}"],
+  ['db_pw', 'to production', 'to ********'],
+  ['/passwords/alice', 'to production', 'to ********'],
+])('a plain word under the key %s: %s', (key, text, expected) => {
+  const secrets = new Secrets();
+  secrets.add('production', key);
+  expect(secrets.mask(text)).toBe(expected);
+});
+
+test.each([
+  [
+    'a setting',
+    'port=80\npw=old-word\n',
+    'port=81\npw=new-word\n',
+    'port=80\npw=********\n',
+    'port=81\npw=******** (changed)\n',
+  ],
+  ['a whole file', 'old-word\n', 'new-word\n', '********', '******** (changed)\n'],
+  ['a new name', 'level=10\npw=old-word', 'level=11\nword=new-word', 'level=10\n********', 'level=11\nword=********'],
+  ['one line of JSON', '{"a": "old-word"}', '{"a": "new-word"}', '{"a": "********"}', '{"a": "******** (changed)"}'],
+  ['no secret', 'pw=old-word', 'pw=another', 'pw=old-word', 'pw=another'],
+])("what a secret replaces is masked on a diff's old side: %s", (_, before, after, shownBefore, shownAfter) => {
+  const masked = maskDiff(new Map(Object.entries({ before, after })), knowing('new-word'));
+  expect([masked.get('before').trim(), masked.get('after')]).toEqual([shownBefore.trim(), shownAfter]);
 });

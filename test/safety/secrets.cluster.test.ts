@@ -263,3 +263,24 @@ test('control characters from the cluster reach no terminal', async () => {
     expect(stdout + stderr).not.toMatch(/[^\P{Cc}\n]|\u202e/u);
   }
 });
+
+test("a Secret's plain words are masked as its values, and nowhere else", async () => {
+  const cwd = scratchFolder({
+    'play.yml': `
+- hosts: localhost
+  gather_facts: false
+  tasks:
+    - k8s:
+        apply: true
+        definition:
+          {kind: Secret, metadata: {name: db, namespace: ${ns}}, stringData: {username: postgres, env: production, state: changed}}
+    - debug: {msg: "deploying postgres:16 to production"}
+    - command: "true"`,
+  });
+  const { stdout } = await runbook(['play', 'play.yml', '-o', 'json', '--diff'], { cwd });
+  const [secret, message, command] = stdout.match(/^\{"type":"result".*/gm);
+  expect(JSON.parse(secret).result.result.data).toEqual({ username: '********', env: '********', state: '********' });
+  expect(secret).not.toMatch(/postgres|production/);
+  expect(JSON.parse(message).result.msg).toBe('deploying postgres:16 to production');
+  expect(JSON.parse(command).result.changed).toBe(true);
+});

@@ -46,7 +46,7 @@ export function manifestsOf(checked: CheckedStep, options: Options, diagnostics:
   const manifests = documents.flatMap((document) => unlisted(document, defaults));
   for (const { node } of manifests.filter(({ kind }) => /^secrets?$/i.test(kind))) {
     const values = toJson(new Map(Array.from(node.entries, ([key, { value }]) => [key, literalValue(value)])));
-    for (const secret of secretsIn({ ...values, kind: 'Secret' })) checked.place.run.secrets.add(secret);
+    for (const secret of secretsIn({ ...values, kind: 'Secret' })) checked.place.run.secrets.add(...secret);
   }
   return manifests;
 }

@@ -11,7 +11,7 @@ import { readYaml } from '../../data/yaml/read.ts';
 import { parseKeyValues } from '../../playbook/key-values.ts';
 import { isText } from '../../playbook/shapes.ts';
 import { OMIT } from '../../template/markers.ts';
-import { isCredentialKey, secretsUnder } from '../masking/secrets.ts';
+import { fieldsUnder, isCredentialKey, secretsUnder } from '../masking/secrets.ts';
 import type { OptionSchema, OptionType } from '../schema.ts';
 
 export type Path = readonly (string | number)[];
@@ -20,7 +20,7 @@ export interface Normalizing {
   readonly env: Environment;
   /** In preflight `OMIT` stands for a template. Its option is left out, and noted here. */
   readonly templated: Path[];
-  addSecret(secret: string): void;
+  addSecret(secret: string, key?: string): void;
 }
 
 interface OptionTable {
@@ -81,13 +81,18 @@ export function withDefaults(options: ReadonlyMap<string, unknown>, schema: Opti
   return complete;
 }
 
-function secretsOf(given: Value, { 'x-secret': isSecret, 'x-secret-keys': keys }: OptionSchema): string[] {
-  if (keys) return secretsUnder(given, keys === true ? isCredentialKey : (key) => keys.includes(key));
-  return isSecret && typeof given !== 'object' && typeof given !== 'boolean' ? [str(given)] : [];
+function addSecrets(
+  given: Value,
+  { 'x-secret': isSecret, 'x-secret-keys': keys }: OptionSchema,
+  state: Normalizing,
+): void {
+  if (keys === true) for (const secret of secretsUnder(given, isCredentialKey)) state.addSecret(secret);
+  else if (keys) for (const field of fieldsUnder(given, (key) => keys.includes(key))) state.addSecret(...field);
+  else if (isSecret && typeof given !== 'object' && typeof given !== 'boolean') state.addSecret(str(given));
 }
 
 function normalize(given: Value, schema: OptionSchema, path: Path, state: Normalizing): unknown {
-  for (const secret of secretsOf(given, schema)) state.addSecret(secret);
+  addSecrets(given, schema, state);
   const types = typeof schema.type === 'string' ? [schema.type] : (schema.type ?? []);
   const type = types.find((candidate) => HAS_TYPE[candidate](given)) ?? types[0];
   if (type === undefined) return given;

@@ -161,13 +161,9 @@ export async function runInAnsible(
   const { hostTask, trusted } = call;
   const { place, delegate } = hostTask;
   const { run, scope } = place;
-  const { catalog, ansible } = run.project;
+  const { ansible } = run.project;
   // Deep enough for the objects of a list in a result.
-  const noteSecrets = (value: Value, depth = 4) => {
-    for (const secret of catalog.secretsIn?.(value) ?? []) context.addSecret(secret);
-    if (depth > 0 && (isDict(value) || isList(value)))
-      for (const member of value.values()) noteSecrets(member, depth - 1);
-  };
+  const noteSecrets = (value: Value) => run.secrets.addFoundIn(value, 4);
   noteSecrets(args);
   run.checkHandOff(name, args);
   const { ofWorker, ofTask } = await environmentsOf(call, context);

@@ -1,17 +1,17 @@
-// Takes secrets out of events. Results and progress are masked only if a listener reads them.
+// Makes events fit to be shown. Results and progress are masked only if a listener reads them.
 import { isNativeError } from 'node:util/types';
 import { type Problem, problemError, RunbookError } from '../../data/errors.ts';
+import { LIMITS, whyUnprintable } from '../../data/limits.ts';
 import { Origin } from '../../data/origin.ts';
-import { equals, str } from '../../data/python.ts';
-import type { Dict } from '../../data/value.ts';
-import { isDict, isInt, isList, type Key, type List, type Value } from '../../data/value.ts';
+import type { Dict, Value } from '../../data/value.ts';
 import type { ProjectFiles } from '../../playbook/project-files.ts';
 import type { ItemEvent, ResultEvent, RunEvent } from '../events.ts';
+import { maskDiff } from './diffs.ts';
 import type { Secrets } from './secrets.ts';
-import { MASK } from './secrets.ts';
+import { maskDict, maskValue } from './values.ts';
 
-export function maskEvent(event: RunEvent, secrets: Secrets, files: ProjectFiles): RunEvent {
-  if (secrets.isEmpty) return event;
+/** Without `secrets`, only values that cannot be printed are left out. */
+export function maskEvent(event: RunEvent, secrets: Secrets | undefined, files: ProjectFiles): RunEvent {
   switch (event.type) {
     case 'progress':
       return {
@@ -19,20 +19,19 @@ export function maskEvent(event: RunEvent, secrets: Secrets, files: ProjectFiles
         task: event.task,
         host: event.host,
         get message() {
-          return secrets.mask(event.message);
+          return secrets?.mask(event.message) ?? event.message;
         },
       };
     case 'included':
       return {
         ...event,
-        target: secrets.mask(event.target),
-        ...(event.label !== undefined && { label: maskValue(event.label, secrets) }),
+        target: secrets?.mask(event.target) ?? event.target,
+        ...(event.label !== undefined && { label: shown(event.label, secrets, maskValue) }),
       };
     case 'warning':
     case 'error':
-      return { ...event, problem: maskProblem(event.problem, secrets, files) };
+      return secrets ? { ...event, problem: maskProblem(event.problem, secrets, files) } : event;
     case 'item':
-      return maskResult({ ...event, label: maskValue(event.label, secrets) }, secrets, files);
     case 'result':
       return maskResult(event, secrets, files);
     default:
@@ -40,24 +39,68 @@ export function maskEvent(event: RunEvent, secrets: Secrets, files: ProjectFiles
   }
 }
 
-function maskResult<Event extends ItemEvent | ResultEvent>(event: Event, secrets: Secrets, files: ProjectFiles): Event {
-  let result: Dict | undefined;
-  const problem = event.problem && maskProblem(event.problem, secrets, files);
-  return {
-    ...event,
-    delegate: event.delegate && secrets.mask(event.delegate),
-    problem,
-    diff: event.diff && maskDiff(event.diff, secrets),
-    get result() {
-      result ??= maskDict(event.result, secrets);
-      return result;
-    },
-  };
+function printable(value: Value): Value {
+  const reason = whyUnprintable(value);
+  return reason === undefined ? value : `(not shown: ${reason})`;
+}
+
+function shown(value: Value, secrets: Secrets | undefined, mask: (value: Value, secrets: Secrets) => Value): Value {
+  const whole = printable(value);
+  secrets?.addFoundIn(whole, LIMITS.yamlDepth);
+  return secrets && !secrets.isEmpty ? mask(whole, secrets) : whole;
+}
+
+/** An event whose `result` is masked when it is first read. V8 is slow to make objects that have getters of their own. */
+class MaskedOnRead {
+  readonly #secrets: Secrets | undefined;
+  #given: Dict = NO_RESULT;
+  #masked: Dict | undefined;
+  show = false;
+
+  constructor(secrets: Secrets | undefined) {
+    this.#secrets = secrets;
+  }
+
+  set result(result: Dict) {
+    this.#given = result;
+  }
+
+  get result(): Dict {
+    this.#masked ??= shownResult(this.#given, this.show, this.#secrets);
+    return this.#masked;
+  }
+}
+
+const NO_RESULT: Dict = new Map();
+
+function maskResult(event: ItemEvent | ResultEvent, secrets: Secrets | undefined, files: ProjectFiles): RunEvent {
+  // The diff comes first, since the old values in it are secret in the result too.
+  const diff = event.diff && shown(event.diff, secrets, maskDiff);
+  const masked = Object.assign(new MaskedOnRead(secrets), event);
+  return Object.assign(masked, {
+    hidesSecret: event.show && showsLess(masked.result, event.result, secrets),
+    label: event.type === 'item' ? shown(event.label, secrets, maskValue) : null,
+    delegate: event.delegate && (secrets?.mask(event.delegate) ?? event.delegate),
+    problem: event.problem && secrets ? maskProblem(event.problem, secrets, files) : event.problem,
+    diff,
+  });
+}
+
+function shownResult(result: Dict, show: boolean, secrets: Secrets | undefined): Dict {
+  const whole = whyUnprintable(result) ? new Map(Array.from(result, ([key, item]) => [key, printable(item)])) : result;
+  secrets?.addFoundIn(whole, LIMITS.yamlDepth + 1);
+  // `debug: var=` makes a key of the user's text.
+  return secrets && !secrets.isEmpty ? maskDict(whole, secrets, !show) : whole;
+}
+
+function showsLess(masked: Dict, result: Dict, secrets: Secrets | undefined): boolean {
+  if (!secrets || masked === result || whyUnprintable(result)) return false;
+  return !result.has('msg') || masked.get('msg') !== result.get('msg');
 }
 
 export function maskProblem({ code, message, origin, hint }: Problem, secrets: Secrets, files: ProjectFiles): Problem {
-  const line =
-    origin && (files.isEncrypted(origin.file) ? '' : secrets.mask(origin.lineText, ({ length }) => '*'.repeat(length)));
+  secrets.addFoundIn(message);
+  const line = origin && quotedLine(origin, code === 'syntax', secrets, files);
   return {
     code,
     message: secrets.mask(message),
@@ -66,10 +109,19 @@ export function maskProblem({ code, message, origin, hint }: Problem, secrets: S
   };
 }
 
+function quotedLine({ file, source, lineText }: Origin, isBroken: boolean, secrets: Secrets, files: ProjectFiles) {
+  const holdsSecret = secrets.addFoundInSource(source);
+  // In text that does not parse, nobody can tell where a Secret's values begin and end.
+  if (files.isEncrypted(file) || (isBroken && holdsSecret)) return '';
+  return secrets.mask(lineText, ({ length }) => '*'.repeat(length));
+}
+
 /** For an error that is thrown to the caller, and so never becomes an event. */
 export function maskError(error: unknown, secrets: Secrets, files: ProjectFiles): unknown {
-  if (secrets.isEmpty || !isNativeError(error)) return error;
-  if (error instanceof RunbookError) return problemError(maskProblem(error, secrets, files));
+  if (!isNativeError(error)) return error;
+  const problem = error instanceof RunbookError ? maskProblem(error, secrets, files) : undefined;
+  if (secrets.isEmpty) return error;
+  if (problem) return problemError(problem);
   // A bug's report keeps its stack. Some errors allow no change, so this is a new one.
   return Object.assign(new Error(secrets.mask(error.message)), { stack: secrets.mask(error.stack ?? '') });
 }
@@ -78,55 +130,4 @@ export function maskError(error: unknown, secrets: Secrets, files: ProjectFiles)
 export function withLineText({ file, line, column }: Origin, lineText: string): Origin {
   const text = '\n'.repeat(line - 1) + lineText.padEnd(column);
   return new Origin({ name: file, text }, line - 1 + column - 1);
-}
-
-export function maskValue(value: Value, secrets: Secrets): Value {
-  if (typeof value === 'string') return secrets.mask(value);
-  if (isList(value)) return maskList(value, secrets);
-  if (isDict(value)) return maskDict(value, secrets);
-  return isInt(value) && secrets.mask(str(value)) === MASK ? MASK : value;
-}
-
-const maskDict = (dict: Dict, secrets: Secrets): Dict =>
-  new Map(Array.from(dict, ([key, item]) => [maskKey(key, secrets), maskValue(item, secrets)]));
-
-const maskKey = (key: Key, secrets: Secrets): Key => (typeof key === 'string' ? secrets.mask(key) : key);
-
-const isLine = (item: Value): item is string => typeof item === 'string' && !item.includes('\n');
-
-/** Lines are masked as one text, since `stdout_lines` may hold a secret that has several. */
-function maskList(list: List, secrets: Secrets): List {
-  const masked = list.every(isLine)
-    ? secrets.mask(list.join('\n'), (secret) => secret.replace(/[^\n]+/g, MASK)).split('\n')
-    : list.map((item) => maskValue(item, secrets));
-  // A tuple is known by its identity.
-  return list.every((item, at) => item === masked[at]) ? list : masked;
-}
-
-export function maskDiff(diff: Value, secrets: Secrets): Value {
-  if (isList(diff)) return diff.map((item) => maskDiff(item, secrets));
-  if (!isDict(diff)) return maskValue(diff, secrets);
-  const [before, after] = [diff.get('before'), diff.get('after')];
-  const masked = maskDict(diff, secrets);
-  if (before === undefined || after === undefined) return masked;
-  return new Map([...masked, ['after', maskChange(before, after, secrets)]]);
-}
-
-/** Two masks look alike, so a secret that changed says so. */
-function maskChange(before: Value, after: Value, secrets: Secrets): Value {
-  if (isDict(before) && isDict(after)) {
-    const changeOf = (key: Key, item: Value): Value => maskChange(before.get(key) ?? null, item, secrets);
-    return new Map(Array.from(after, ([key, item]) => [maskKey(key, secrets), changeOf(key, item)]));
-  }
-  if (isList(before) && isList(after) && !after.every(isLine)) {
-    return after.map((item, at) => maskChange(before[at] ?? null, item, secrets));
-  }
-  const masked = maskValue(after, secrets);
-  const looksUnchanged = !equals(before, after) && equals(maskValue(before, secrets), masked);
-  return looksUnchanged ? markedAsChanged(masked) : masked;
-}
-
-function markedAsChanged(masked: Value): Value {
-  if (isList(masked)) return masked.map(markedAsChanged);
-  return typeof masked === 'string' ? masked.replaceAll(MASK, `${MASK} (changed)`) : masked;
 }

@@ -1,6 +1,10 @@
 // What `no_log` leaves of a result: whether it changed, and the place, object and kind of a failure.
+
 import type { ErrorCode, Problem } from '../../data/errors.ts';
+import { literalValue } from '../../data/node.ts';
+import { parseBoolean } from '../../data/python.ts';
 import type { Dict, Key, Value } from '../../data/value.ts';
+import type { Place } from '../variables/place.ts';
 import { withLineText } from './events.ts';
 
 const KEPT: readonly Key[] = ['changed', 'attempts', 'retries'];
@@ -46,3 +50,22 @@ export const withoutSourceLine = ({ code, message, hint, origin }: Problem): Pro
   hint,
   origin: origin && withLineText(origin, ''),
 });
+
+/** For where the keyword has not been evaluated. A template counts as true. */
+function mayBeNoLog({ scope, run }: Place): boolean {
+  const keyword = scope.settings.get('no_log');
+  return keyword ? parseBoolean(literalValue(keyword)) !== false : run.project.config.noLog;
+}
+
+/** For a problem whose message holds none of the task's values. */
+export const quotedAt = (place: Place, problem: Problem): Problem =>
+  mayBeNoLog(place) ? withoutSourceLine(problem) : problem;
+
+export const censorWarning = (problem: Problem): Problem => ({
+  ...censorProblem(problem, new Map(), undefined),
+  message: 'the task gave a warning',
+});
+
+/** A warning from a template or a lookup, which may name any of the task's values. */
+export const warnAt = (place: Place, problem: Problem): void =>
+  place.run.warn(mayBeNoLog(place) ? censorWarning(problem) : problem);

@@ -1,8 +1,10 @@
 // Takes a task's outcome into the run: the recap, registered results, facts and notifications.
+
 import { problemError } from '../../data/errors.ts';
 import { toValue } from '../../data/plain.ts';
 import type { Dict } from '../../data/value.ts';
 import type { Leaf } from '../../playbook/tree.ts';
+import { quotedAt } from '../masking/no-log.ts';
 import type { Host } from '../run.ts';
 import { applyEffects } from '../task/effects.ts';
 import type { HostTask } from '../task/host-task.ts';
@@ -80,8 +82,9 @@ function notify({ place, host, notifications: topics }: HostTask, { handlers }: 
   const node = scope.settings.get('notify');
   for (const topic of new Set(topics)) {
     if (handlers.matching(topic).length > 0) handlers.notify(host, topic);
-    else if (run.project.config.errorOnMissingHandler) throw problemError(handlers.missing(topic, node?.origin));
-    else run.warn(handlers.missing(topic, node?.origin));
+    else if (run.project.config.errorOnMissingHandler)
+      throw problemError(quotedAt(place, handlers.missing(topic, node?.origin)));
+    else run.warn(quotedAt(place, handlers.missing(topic, node?.origin)));
   }
 }
 

@@ -7,7 +7,7 @@ import type { Value } from '../../data/value.ts';
 import type { Templar } from '../../template/api.ts';
 import type { Listener, TaskInfo } from '../events.ts';
 import type { HandOff } from '../handoff/names.ts';
-import { censorProblem, censorResult } from '../masking/no-log.ts';
+import { censorProblem, censorResult, censorWarning } from '../masking/no-log.ts';
 import { withRoleName } from '../play/selection.ts';
 import type { Runnable } from '../play/walk.ts';
 import type { Host, Run } from '../run.ts';
@@ -65,9 +65,7 @@ export class HostTask {
   warn(message: string): void {
     const { run, origin } = this.place;
     const problem: Problem = { code: 'failed', message, origin };
-    run.warn(
-      this.isNoLog ? { ...censorProblem(problem, new Map(), undefined), message: 'the task gave a warning' } : problem,
-    );
+    run.warn(this.isNoLog ? censorWarning(problem) : problem);
   }
 
   /** The parts that item and result events share. */
@@ -75,6 +73,8 @@ export class HostTask {
     const { result, effects, problem: known, summary, isUnreachable } = outcome;
     const { task, delegate, isNoLog, handOff } = this;
     const status = statusOf(outcome);
+    // A program's output may hold a Secret, of which a later task shows one value.
+    this.place.run.secrets.addFoundIn(result, 1);
     const problem = status === 'failed' ? this.#problemOf(known, result.get('msg'), isUnreachable) : undefined;
     return {
       task,

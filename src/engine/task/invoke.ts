@@ -15,6 +15,7 @@ import { type Arguments, renderArguments } from '../arguments/render.ts';
 import { missing } from '../handoff/names.ts';
 import type { TaskCall } from '../handoff/tasks.ts';
 import { moduleHandOff, refusalOf, remainingProblems, remoteHandOff, runInAnsible } from '../handoff/tasks.ts';
+import { quotedAt } from '../masking/no-log.ts';
 import type { AnsibleRunner } from '../module.ts';
 import { type Effect, type Module, type ModuleContext, ModuleFailure } from '../module.ts';
 import { amountOf, flagOf, settingOf } from '../variables/keywords.ts';
@@ -187,7 +188,8 @@ async function runAsJob(work: Promise<Outcome>, waits: boolean, { run }: Place):
 }
 
 /** What the `environment` keywords around a task set. Undefined if there are none. */
-async function environmentAt({ run, scope }: Place, templar: Templar): Promise<Environment | undefined> {
+async function environmentAt(place: Place, templar: Templar): Promise<Environment | undefined> {
+  const { run, scope } = place;
   if (scope.environment.length === 0) return undefined;
   const environment: Record<string, string> = {};
   for (const node of scope.environment.flatMap(byEntry)) {
@@ -196,7 +198,7 @@ async function environmentAt({ run, scope }: Place, templar: Templar): Promise<E
       if (isDict(part)) for (const [name, setting] of part) environment[str(name)] = str(setting);
       else if (part !== OMIT && part !== null && part !== '') {
         const message = `\`environment\` must be a mapping, so this ${typeName(part)} is left out`;
-        run.warn({ code: 'structure', message, origin: node.origin });
+        run.warn(quotedAt(place, { code: 'structure', message, origin: node.origin }));
       }
     }
   }

@@ -5,9 +5,10 @@ import { isNode } from '../../data/node.ts';
 import type { Dict, Key, Value } from '../../data/value.ts';
 import { parseConditions } from '../../playbook/keywords.ts';
 import { given } from '../../playbook/shapes.ts';
-import type { Leaf, Loop } from '../../playbook/tree.ts';
+import type { Leaf, Loop, Task } from '../../playbook/tree.ts';
 import { sleep } from '../../system/cancellation.ts';
 import { type Binding, plainOf, type Templar } from '../../template/api.ts';
+import { addSecretsOfItems } from '../masking/loop-items.ts';
 import { allHold, firstFalse } from '../variables/keywords.ts';
 import { layered } from '../variables/layers.ts';
 import { templarAt } from '../variables/place.ts';
@@ -105,6 +106,7 @@ async function runLoop(
   whole.isNoLog = false;
   whole.ignoresErrors = true;
   whole.ignoresUnreachable = true;
+  addSecretsOfItems(items.values, items.name, 'args' in leaf ? (leaf as Task).args : [], run.secrets);
 
   for (let index = 0; index < total; index += 1) {
     if (index > 0 && items.pauseSeconds > 0) await sleep(items.pauseSeconds * 1000, run.signal);
@@ -113,7 +115,6 @@ async function runLoop(
     const hostTask = new HostTask(Object.assign({}, place, { locals: layered(variables, produced) }), host, task, emit);
     const templar = templarAt(hostTask.place);
     const value = items.values[index] ?? null;
-    for (const secret of run.project.catalog.secretsIn?.(value) ?? []) run.secrets.add(secret);
     const label = await labelOf(loop, value, templar);
     let outcome = withItem(await runIfConditionsHold(hostTask, templar, body, { variables, label }), variables);
     for (const [name, binding] of producedBy(leaf, outcome)) produced.set(name, binding);

@@ -13,6 +13,7 @@ import type { IsAuthored, Templar, TemplateHost, Test, Variables } from '../../t
 import { createTemplar } from '../../template/templar.ts';
 import type { CollectionFinder } from '../catalog.ts';
 import { ansibleExtension, ansibleLookup, findPluginExtension } from '../handoff/templates.ts';
+import { warnAt } from '../masking/no-log.ts';
 import type { Lookup, TaskContext } from '../module.ts';
 import type { PlayState } from '../play/state.ts';
 import type { Host, Run } from '../run.ts';
@@ -82,12 +83,16 @@ export function templarAt(place: Place): Templar {
     existsInAnsible: async (kind, name) => (await ansibleNames.resolve(kind, name, place)).name !== undefined,
     lookup: (name, terms, keywords, templar, isAuthored) =>
       chain(findLookup(name, place, isAuthored), (lookup) =>
-        runLookup(lookup, terms, keywords, taskContext(place, templar)),
+        chain(runLookup(lookup, terms, keywords, taskContext(place, templar)), (found) => {
+          run.secrets.addFoundIn(found, 1);
+          return found;
+        }),
       ),
     decrypt: (ciphertext, origin) => files.decrypt(ciphertext, origin).toString(),
     cameFromVault: (text) => files.cameFromVault(text),
+    onRendered: ({ text, origin }, value) => files.isEncrypted(origin.file) && run.secrets.addRendered(text, value),
     addSecret: run.secrets.add,
-    warn: (message, origin) => run.warn({ code: 'template', message, origin: origin ?? place.origin }),
+    warn: (message, origin) => warnAt(place, { code: 'template', message, origin: origin ?? place.origin }),
   };
   return createTemplar(host);
 }
@@ -138,6 +143,6 @@ export function taskContext(place: Place, templar: Templar, environment = place.
     loopAction: place.loopAction,
     service: (key) => run.services.get(key),
     addSecret: run.secrets.add,
-    warn: (message) => run.warn({ code: 'failed', message, origin: place.origin }),
+    warn: (message) => warnAt(place, { code: 'failed', message, origin: place.origin }),
   };
 }

@@ -40,13 +40,13 @@ export async function clientFor(args: AuthArgs, context: TaskContext | ModuleCon
     signal: context.signal,
     dryRun: 'checkMode' in context && context.checkMode,
     onWarning: (message) => context.warn(message),
-    observers: [secretObserver((secret) => context.addSecret(secret))],
+    observers: [secretObserver((secret, key) => context.addSecret(secret, key))],
   });
 }
 
 /** Masks the values of a Secret that may be shown without ever being sent. Other kinds are left alone. */
 export function noteSecrets(object: Json | undefined, context: Pick<TaskContext, 'addSecret'>): void {
-  for (const secret of secretsIn(object)) context.addSecret(secret);
+  for (const [secret, key] of secretsIn(object)) context.addSecret(secret, key);
 }
 
 interface ServerState {
