@@ -30,13 +30,16 @@ export const NESTED_TOO_DEEP = `a value is nested deeper than the limit of ${LIM
 /** A member with this many values is measured only once, however often it is shared. */
 const WORTH_REMEMBERING = 100;
 
+/** Text is cheaper to print than values are, and all that a program may print must fit twice over. */
+const CHARACTERS_AS_ONE = 8;
+
 /** Undefined if a walk over the whole value is safe. Values share their parts, so a small one can be vast in print. */
 export function whyUnprintable(value: Value): string | undefined {
   let known: Map<List | Dict, { inside: number; height: number }> | undefined;
   let count = 0;
   /** Gives the member's height. */
   const visit = (member: Value, depth: number): number => {
-    count += 1;
+    count += typeof member === 'string' ? 1 + member.length / CHARACTERS_AS_ONE : 1;
     if (!isList(member) && !isDict(member)) return 0;
     const measured = known?.get(member);
     if (measured) count += measured.inside;

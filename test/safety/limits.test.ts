@@ -142,8 +142,15 @@ describe.each(['plain', 'tree', 'json'])('in %s', (format) => {
     expect(output).not.toMatch('call stack');
   });
 
-  test('a value that shares its parts 2^60 times is not shown', async () => {
-    const tasks = [grown({ a: '{{ x }}', b: '{{ x }}' }, 60), { debug: { msg: { x: '{{ x }}' } } }];
+  test.each([
+    ['a number', 1, 60],
+    ['a long text', "{{ 'x' * 1000000 }}", 12],
+  ])('a value that holds %s a vast number of times is not shown', async (_, x, doublings) => {
+    const tasks = [
+      { set_fact: { x }, no_log: true },
+      grown({ a: '{{ x }}', b: '{{ x }}' }, doublings),
+      { debug: { msg: { x: '{{ x }}' } } },
+    ];
     expect(await outputOf(tasks)).toMatch('(not shown: it is longer than the limit');
   });
 });
