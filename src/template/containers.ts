@@ -34,7 +34,7 @@ export function printedLength(value: Value): number {
 /** A lower bound on the depth of each container that holds others. */
 const depths = new WeakMap<object, number>();
 
-/** How many members of containers that have no recorded depth are looked at. Those that a filter adds are few. */
+/** Filters such as `batch` and `zip` put new lists inside their results. This many members of those are looked at. */
 const UNRECORDED_MEMBERS = 64;
 
 /** Refuses a new container that is too deep. A loop can nest a value further than any text could. */
@@ -45,7 +45,7 @@ export function checkNesting<T extends List | Dict>(container: T): T {
     for (const member of outer.values()) {
       if (outer !== container && budget-- <= 0) break;
       if (isList(member) || isDict(member))
-        inner = Math.max(inner, depths.get(member) ?? (budget > 0 ? depthOf(member) : 1));
+        inner = Math.max(inner, depths.get(member) ?? (budget > 0 && isList(member) ? depthOf(member) : 1));
     }
     if (inner > 0) depths.set(outer, 1 + inner);
     return 1 + inner;

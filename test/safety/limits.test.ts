@@ -133,7 +133,11 @@ describe.each(['plain', 'tree', 'json'])('in %s', (format) => {
   test.each([
     ['a list', { debug: { msg: `${nested('[n.x]')}{{ n.x }}` } }],
     ['a mapping, as text', { debug: { msg: `${nested("{'a': n.x}")}is {{ n.x }}` } }],
-    ['a fact', grown({ a: '{{ x }}' }, 20000), { debug: { var: 'x' } }],
+    [
+      'a fact',
+      { ...grown({ a: '{{ x }}' }, 20000), register: 'r', loop_control: { break_when: ['r is failed'] } },
+      { debug: { var: 'x' } },
+    ],
     ['what a filter wraps twice', { debug: { msg: `${nested('n.x | batch(1)')}{{ n.x }}` } }],
     ['what a filter wraps', { debug: { msg: `${nested("{'a': n.x} | dict2items")}{{ n.x | to_json }}` } }],
   ])('%s that is nested 20,000 deep meets the depth limit', async (_, first, ...tasks) => {
