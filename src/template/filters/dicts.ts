@@ -1,7 +1,9 @@
 // Filters that build dicts, merge them, or take them apart.
+
 import { chain, type MaybePromise, mapInOrder } from '../../data/maybe.ts';
 import { equals, repr, str } from '../../data/python.ts';
 import { type Dict, isDict, isList, type Key, type List, type Value } from '../../data/value.ts';
+import { checkNesting } from '../containers.ts';
 import { LazyDict, requireDefined, Undefined } from '../markers.ts';
 import { asDict, asList, asText, type Bound, param } from '../python/arguments.ts';
 import { asKey, iterate, tuple } from '../python/collections.ts';
@@ -111,7 +113,9 @@ export const DICT_FILTERS: FilterTable = {
   ),
   dict2items: lazy(
     define(asIs, NAMES, (input, { key_name, value_name }) =>
-      mapEntries(input, (key, value) => new Map<Key, Value>().set(asKey(key_name), key).set(asKey(value_name), value)),
+      mapEntries(input, (key, value) =>
+        checkNesting(new Map<Key, Value>().set(asKey(key_name), key).set(asKey(value_name), value)),
+      ),
     ),
   ),
   items2dict: define(
