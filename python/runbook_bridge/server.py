@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import contextvars
 import os
 import re
 import shutil
@@ -58,7 +59,8 @@ def serve(path: str, helper: Helper) -> None:
             pid = os.fork()
             if pid == 0:
                 control.close()
-                work(path, helper)
+                # From 2.19, the context of the helper's own task would keep every warning for itself.
+                contextvars.Context().run(work, path, helper)
             workers.add(pid)
             signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGCHLD])
     finally:

@@ -72,7 +72,7 @@ test.each([
   [['play'], 2, 'name a playbook'],
   [['play', 'absent.yml'], 1, 'there is no such file'],
   [['play', 'site.yml', '--chek'], 2, 'did you mean `--check`?'],
-  [['play', 'site.yml', '-b', '--become-user', 'nobody'], 4, 'cannot `become` another user'],
+  [['play', 'cluster.yml', '-b', '--become-user', 'nobody'], 4, 'cannot `become` another user'],
   [['play', 'site.yml', '-f', 'many'], 2, '--forks must be a whole number'],
   [['play', 'site.yml', '--output', 'xml'], 2, 'one of tree, plain, json'],
   [['play', 'site.yml', '-e', 'values.yml'], 2, '@values.yml'],

@@ -115,6 +115,14 @@ module.fail_json(msg='alone')`);
     });
   });
 
+  test("a lookup's warning is shown", async () => {
+    const { stderr } = await command(['play', 'play.yml'], {
+      'lookup_plugins/wary.py': lookupPlugin("self._display.warning('mind the gap'); return [1]"),
+      'play.yml': playOf(`- debug: {msg: "{{ lookup('wary') }}"}`),
+    });
+    expect(stderr).toContain('warning: mind the gap');
+  });
+
   test("the user's settings for their own plays do not disturb the helper", async () => {
     const { status, stdout, cwd } = await command(['play', 'play.yml', '-v', '-t', 'web'], {
       ...FINE,
