@@ -105,6 +105,8 @@ async function main() {
       machine: { ...(await describeMachine(cluster, plan)), load },
       ...(await measureAll(cluster, plan)),
     };
+    // It can be measured apart from the rest, so it names its own machine.
+    if (results.handOff) results.handOff.machine = results.machine;
     if (flags.out) writeFileSync(flags.out, `${JSON.stringify(results, null, 2)}\n`);
     console.log(`\n${Object.values(sectionsOf(results)).filter(Boolean).join('\n\n')}`);
   } finally {

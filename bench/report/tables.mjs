@@ -147,10 +147,11 @@ export function sectionsOf(results) {
       having('ansible').map(againstAnsible),
     ),
     floor: table(['Workload', 'Floor', 'runbook', 'Ratio', 'Target', 'Met'], having('floor').map(againstFloor)),
-    'hand-off': table(
-      ['Workload', 'Ansible', 'runbook', 'Faster by', 'Target', 'Met'],
-      handOff ? handOffRows(handOff) : [],
-    ),
+    'hand-off':
+      handOff &&
+      `${machineOf(handOff.machine)}
+
+${table(['Workload', 'Ansible', 'runbook', 'Faster by', 'Target', 'Met'], handOffRows(handOff))}`,
     growth: table(
       ['Workload', 'Usual size', 'Ten times', 'Growth', 'Peak memory'],
       growth.map((large) => growthOf(large, rows)),
