@@ -49,7 +49,14 @@ export async function withConnectionFlags<Options extends Pick<RunnerOptions, 'c
   const typed = await password('BECOME password: ', flags['ask-become-pass'] ?? config.becomeAskPass, becomeFile);
   return {
     ...options,
-    config: { ...config, become: flags.become ?? config.become, becomeUser: flags['become-user'] ?? config.becomeUser },
+    config: {
+      ...config,
+      remoteUser: flags.user ?? config.remoteUser,
+      privateKeyFile: flags['private-key'] ?? flags['key-file'] ?? config.privateKeyFile,
+      connectionTimeout: Number(flags.timeout ?? config.connectionTimeout),
+      become: flags.become ?? config.become,
+      becomeUser: flags['become-user'] ?? config.becomeUser,
+    },
     // As in Ansible, an empty answer means the connection's password.
     ansible: {
       ...options.ansible,

@@ -23,6 +23,8 @@ const FLAGS = {
   },
   ...CONNECTION_FLAGS,
   'force-handlers': { type: 'boolean', help: 'Run notified handlers even after a failure' },
+  // runbook keeps no facts between runs, so every run starts as this flag asks.
+  'flush-cache': { type: 'boolean' },
   'syntax-check': { type: 'boolean', help: 'Check the playbooks, and run nothing' },
   'list-tasks': { type: 'boolean', help: 'List the tasks, and run nothing' },
   'list-tags': { type: 'boolean', help: 'List the tags, and run nothing' },
@@ -34,10 +36,7 @@ const FLAGS = {
   help: { type: 'boolean', short: 'h', help: 'Show this' },
 } as const satisfies Flags;
 
-const REFUSED = new Map([
-  ['--step', 'use --start-at-task, or --check to preview'],
-  ['--flush-cache', 'runbook keeps no facts between runs'],
-]);
+const REFUSED = new Map([['--step', 'use --start-at-task, or --check to preview']]);
 
 export const PLAY_HELP = `Usage: runbook play [options] PLAYBOOK...
 

@@ -58,7 +58,7 @@ export async function runnerOptionsOf(
     config: { ...config, libraryPath: [...modulePath, ...config.libraryPath] },
     ansible: { isForbidden: flags['no-ansible'] },
     inventorySources: inventories.length > 0 ? inventories : undefined,
-    vaultSecrets: [...(await vaultSecretsFor(flags)), ...configuredVaultSecrets(config, env)],
+    vaultSecrets: [...(await vaultSecretsFor(flags, config)), ...configuredVaultSecrets(config, env)],
   };
 }
 
@@ -70,10 +70,10 @@ export function clusterOptionsOf(flags: Values<typeof CLUSTER_FLAGS>, scope: Cli
 export const extraVarsOf = (flags: Values<typeof PROJECT_FLAGS>, { files, cwd }: Project): VariableNodes =>
   parseExtraVars(flags['extra-vars'] ?? [], files, cwd);
 
-async function vaultSecretsFor(flags: Values<typeof PROJECT_FLAGS>): Promise<VaultSecret[]> {
+async function vaultSecretsFor(flags: Values<typeof PROJECT_FLAGS>, config: Config): Promise<VaultSecret[]> {
   const files = [...(flags['vault-password-file'] ?? []), ...(flags['vault-pass-file'] ?? [])];
   const secrets: VaultSecret[] = files.map((path) => ({ password: readVaultPassword(path, process.env) }));
-  const asks = flags['ask-vault-password'] || flags['ask-vault-pass'];
+  const asks = flags['ask-vault-password'] || flags['ask-vault-pass'] || config.askVaultPass;
   for (const identity of [...(flags['vault-id'] ?? []), ...(asks ? ['prompt'] : [])]) {
     const { id, source } = splitVaultId(identity);
     if (source !== 'prompt') secrets.push(vaultSecretOf(identity, process.env));

@@ -6,7 +6,7 @@ import { loadPlaybook } from '../playbook/plays.ts';
 import type { Playbook } from '../playbook/tree.ts';
 import type { HostRecap } from './events.ts';
 import { maskError } from './masking/events.ts';
-import { LoadError, loadContextAt } from './play/loading.ts';
+import { LoadError, loadAt } from './play/loading.ts';
 import { runPlay } from './play/play.ts';
 import type { Finding } from './preflight/preflight.ts';
 import { type PreflightOptions, preflight } from './preflight/preflight.ts';
@@ -45,9 +45,10 @@ export async function loadAndCheck(
   loaders: readonly PlaybookLoader[],
   options: PreflightOptions = {},
 ): Promise<Checked> {
-  const problems: Problem[] = [];
-  const context = loadContextAt({ run, directory: run.project.cwd, scope: TOP }, problems);
-  const playbooks = loaders.flatMap((load) => collect(context, () => load(context)) ?? []);
+  const { playbooks, problems } = await loadAt({ run, directory: run.project.cwd, scope: TOP }, (context) => ({
+    playbooks: loaders.flatMap((load) => collect(context, () => load(context)) ?? []),
+    problems: context.problems,
+  }));
   run.reportFileWarnings();
   return { playbooks, findings: await preflight(run, playbooks, problems, options) };
 }
@@ -108,7 +109,7 @@ export async function checkAndExecute(run: Run, loaders: readonly PlaybookLoader
 }
 
 function checkLimit({ options: { limit }, inventory }: Run): void {
-  if (limit === undefined || inventory.match(limit).length > 0) return;
+  if (!limit || inventory.match(limit).length > 0) return;
   throw new RunbookError('usage', `no host matches --limit \`${limit}\``);
 }
 

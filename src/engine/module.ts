@@ -1,10 +1,12 @@
 // The contracts of modules and lookups. Each is a plain value: arguments and a context go in, a result comes out.
+
 import { messageWithHint, type Problem, RunbookError } from '../data/errors.ts';
 import type { Environment } from '../data/files.ts';
 import type { MaybePromise } from '../data/maybe.ts';
 import type { SourceNode } from '../data/node.ts';
 import type { Loose, LooseObject } from '../data/plain.ts';
 import type { Dict, List, Value } from '../data/value.ts';
+import type { Config } from '../playbook/config.ts';
 import type { Keywords, Templar } from '../template/api.ts';
 import type { CompiledSchema } from './schema.ts';
 
@@ -54,6 +56,12 @@ export class ModuleFailure extends RunbookError {
   }
 }
 
+/**
+ * A fault in what the playbook brings to a task, such as a missing `src` or a template that does not render. Ansible
+ * meets these before the module runs, so there is no result for `failed_when` or `until` to judge.
+ */
+export class ActionError extends RunbookError {}
+
 export interface ArgumentProblem extends Omit<Problem, 'origin'> {
   /** The option and the way into it, such as `['label_selectors', 0]`. */
   readonly path: readonly (string | number)[];
@@ -88,6 +96,8 @@ export interface TaskContext {
   findFile(subfolder: string, name: string): string | undefined;
   /** A file's content, decrypted if it is a vault. */
   readFile(path: string): Buffer;
+  /** The settings of ansible.cfg and the environment. */
+  readonly config: Config;
   /** The `ansible_managed` setting, for template files. */
   readonly managedNotice: string;
   /** The module of the task whose loop is being worked out. */
@@ -103,6 +113,8 @@ export interface ModuleContext extends TaskContext {
   readonly checkMode: boolean;
   readonly diffMode: boolean;
   readonly verbosity: number;
+  /** What the earlier items of the task's loop have requested. It happens when the loop has ended. */
+  readonly earlierEffects?: readonly Effect[];
   /** Says what the task is doing or waiting for just now. */
   progress(message: string): void;
   /** Says what failed and how, with no value that could be secret. `no_log` shows this in place of the message. */
@@ -132,6 +144,8 @@ export interface Lookup {
   readonly names: readonly [string, ...string[]];
   /** In a `with_` loop, a term that names an undefined variable is left out, where it would fail the task. */
   readonly skipsUndefined?: boolean;
+  /** True of a call that runbook cannot answer whole, and that therefore goes to Ansible if that is installed. */
+  needsAnsible?(terms: List, options: Keywords): boolean;
   run(terms: List, options: Keywords, context: TaskContext): MaybePromise<readonly Loose[]>;
 }
 

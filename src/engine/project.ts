@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import type { Problem } from '../data/errors.ts';
 import type { Environment } from '../data/files.ts';
 import type { Config } from '../playbook/config.ts';
+import { duplicateKeyHandler } from '../playbook/config.ts';
 import { type Inventory, loadInventory } from '../playbook/inventory/index.ts';
 import { ProjectFiles } from '../playbook/project-files.ts';
 import { Vault, type VaultSecret } from '../playbook/vault.ts';
@@ -54,7 +55,7 @@ export async function openProject(options: ProjectOptions): Promise<Project> {
     new Vault(vaultSecrets),
     {
       onSecret: secrets.add,
-      onWarning: (problem) => warnings.push(problem),
+      onWarning: duplicateKeyHandler(config, (problem) => warnings.push(problem)),
     },
     config.mergesMappings,
   );
@@ -68,7 +69,7 @@ export async function openProject(options: ProjectOptions): Promise<Project> {
     const readPlugin = pluginReader(ansible, options, reading.signal, warn);
     try {
       const readFile = (path: string) => files.readSource(resolve(cwd, path));
-      return await loadInventory([...options.inventorySources], { cwd, env, readFile, warn, readPlugin });
+      return await loadInventory([...options.inventorySources], { cwd, env, config, readFile, warn, readPlugin });
     } catch (error) {
       throw maskError(error, secrets, files);
     } finally {

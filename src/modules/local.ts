@@ -5,6 +5,7 @@ import { isAbsolute } from 'node:path';
 import { RunbookError } from '../data/errors.ts';
 import type { Environment } from '../data/files.ts';
 import type { ArgumentProblem, TaskContext } from '../engine/module.ts';
+import { ActionError } from '../engine/module.ts';
 import { beneath } from '../system/files.ts';
 import { runProcess, which } from '../system/process.ts';
 import { bytesToText, textToBytes } from '../template/python/bytes.ts';
@@ -17,7 +18,7 @@ export function requireFile(subfolder: string, name: string, context: TaskContex
   const path = name && context.findFile(subfolder, name);
   if (path) return path;
   const hint = `looked in ${subfolder}/ of these folders, and in the folders themselves: ${context.searchPath.join(', ')}`;
-  throw new RunbookError('not-found', `Could not find or access '${name}'`, isAbsolute(name) ? {} : { hint });
+  throw new ActionError('not-found', `Could not find or access '${name}'`, isAbsolute(name) ? {} : { hint });
 }
 
 /** What `read` refuses of an option is known before the task runs, so that Ansible can be given the task. */

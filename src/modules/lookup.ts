@@ -1,5 +1,6 @@
 // Defining a lookup, and reading its terms and options.
 
+import { distance } from 'fastest-levenshtein';
 import { RunbookError } from '../data/errors.ts';
 import { LIMITS } from '../data/limits.ts';
 import type { MaybePromise } from '../data/maybe.ts';
@@ -23,14 +24,30 @@ import {
 } from '../template/python/arguments.ts';
 import { refuse } from '../template/python/errors.ts';
 
-/** A lookup with the options of `signature`, and no others. */
+/** Ansible passes over an option that a lookup does not have. Here that is a warning, or an error if it is a slip. */
+export function knownOptions(signature: Signature, options: Keywords, context: TaskContext): Keywords {
+  const known = Object.keys(signature);
+  for (const name of options.keys()) {
+    if (known.includes(name)) continue;
+    const meant = known.find((other) => distance(name, other) <= 2);
+    if (!meant) context.warn(`the lookup has no option \`${name}\`, so it is ignored`);
+    else
+      throw new RunbookError('unsupported', `the lookup has no option \`${name}\``, {
+        hint: `did you mean \`${meant}\`?`,
+      });
+  }
+  return new Map([...options].filter(([name]) => known.includes(name)));
+}
+
+/** A lookup with the options of `signature`. */
 export const defineLookup = <S extends Signature>(
   names: Lookup['names'],
   signature: S,
   run: (terms: List, options: Bound<S>, context: TaskContext) => MaybePromise<readonly Loose[]>,
 ): Lookup => ({
   names,
-  run: (terms, options, context) => run(terms, bindArguments(signature, [], options), context),
+  run: (terms, options, context) =>
+    run(terms, bindArguments(signature, [], knownOptions(signature, options, context)), context),
 });
 
 /** Unlike a filter's arguments, a lookup's options may be spelled as text. `None` means the default. */

@@ -1,7 +1,8 @@
 // The settings that runbook has, from ansible.cfg and the environment.
+
 import { existsSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import type { Problem } from '../data/errors.ts';
+import type { Problem, Warn } from '../data/errors.ts';
 import { RunbookError } from '../data/errors.ts';
 import { type Environment, expandPath, isDirectory, isFile, readSource } from '../data/files.ts';
 import { type Origin, type Source, significantLines } from '../data/origin.ts';
@@ -16,13 +17,17 @@ export function loadConfig({ cwd, env }: { readonly cwd: string; readonly env: E
   const warnings: Problem[] = [];
   const file = findFile(cwd, env, warnings);
   const settings = new ConfigReader(file === undefined ? undefined : readSource(file), cwd, env, warnings);
+  for (const [name, harmless] of UNSUPPORTED) settings.warnUnless(name, harmless);
   return {
     file,
     /** The folders of collections that count as installed wherever they are, by name. Only `check` has any. */
     checkouts: new Map() as ReadonlyMap<string, string>,
     ...searchPaths(settings, resolve(cwd, expandPath('~/.ansible', env))),
     ...runSettings(settings),
+    ...connectionSettings(settings),
+    ...inventorySettings(settings),
     ...outputSettings(settings, env),
+    askVaultPass: settings.flag('ask_vault_pass') ?? false,
     inventory: settings.paths('inventory', ',') ?? [SYSTEM_INVENTORY].filter(existsSync),
     vaultPasswordFile: settings.path('vault_password_file'),
     /** Each is `id@path` or `path`, as written. */
@@ -79,7 +84,24 @@ function runSettings(settings: ConfigReader) {
     privateRoleVars: settings.flag('private_role_vars') ?? false,
     injectFactsAsVars: settings.flag({ key: 'inject_facts_as_vars', variable: 'ANSIBLE_INJECT_FACT_VARS' }) ?? true,
     ansibleManaged: settings.text({ key: 'ansible_managed' }) ?? 'Ansible managed',
+    duplicateDictKey:
+      settings.choice({ key: 'duplicate_dict_key', variable: 'ANSIBLE_DUPLICATE_YAML_DICT_KEY' }, [
+        'warn',
+        'error',
+        'ignore',
+      ]) ?? 'warn',
+    executable: settings.text('executable') || '/bin/sh',
+  };
+}
+
+function connectionSettings(settings: ConfigReader) {
+  return {
     transport: settings.text('transport') ?? 'ssh',
+    remoteUser: settings.text('remote_user') || undefined,
+    remotePort: settings.integer('remote_port', 0),
+    privateKeyFile: settings.path('private_key_file'),
+    connectionTimeout: settings.integer('timeout', 0) ?? 10,
+    pipelining: settings.flag('pipelining') ?? settings.flag({ section: 'connection', key: 'pipelining' }) ?? false,
     become: settings.flag({ section: 'privilege_escalation', key: 'become', variable: 'ANSIBLE_BECOME' }) ?? false,
     askPass: settings.flag('ask_pass') ?? false,
     becomeAskPass:
@@ -91,6 +113,68 @@ function runSettings(settings: ConfigReader) {
       settings.text({ section: 'privilege_escalation', key: 'become_user', variable: 'ANSIBLE_BECOME_USER' }) ?? 'root',
   };
 }
+
+function inventorySettings(settings: ConfigReader) {
+  const inSection = (key: string, variable: string) => ({ section: 'inventory', key, variable });
+  const listed = (key: string, variable: string): string[] | undefined =>
+    [settings.list(inSection(key, variable)), settings.list({ key: `inventory_${key}` })].find(
+      ({ length }) => length > 0,
+    );
+  const mismatch = inSection('host_pattern_mismatch', 'ANSIBLE_HOST_PATTERN_MISMATCH');
+  const groupNames = { key: 'force_valid_group_names', variable: 'ANSIBLE_TRANSFORM_INVALID_GROUP_CHARS' };
+  const replacing = settings.choice(groupNames, ['never', 'ignore', 'always', 'silently']);
+  return {
+    hostPatternMismatch: settings.choice(mismatch, ['warning', 'error', 'ignore']) ?? 'warning',
+    forceValidGroupNames: replacing === 'always' || replacing === 'silently',
+    unparsedIsFailed: settings.flag(inSection('unparsed_is_failed', 'ANSIBLE_INVENTORY_UNPARSED_FAILED')) ?? false,
+    anyUnparsedIsFailed:
+      settings.flag(inSection('any_unparsed_is_failed', 'ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED')) ?? false,
+    inventoryIgnoreExtensions: listed('ignore_extensions', 'ANSIBLE_INVENTORY_IGNORE'),
+    inventoryIgnorePatterns: listed('ignore_patterns', 'ANSIBLE_INVENTORY_IGNORE_REGEX') ?? [],
+  };
+}
+
+const OFF = /^(false|no|off|n|f|0)$/i;
+const ON = /^(true|yes|on|y|t|1)$/i;
+
+/**
+ * Settings that change what a run does in Ansible and not here, each with the values that ask for no change.
+ * Those for connections, `become` and Python modules are not here, since Ansible reads them when it runs such a task.
+ */
+const UNSUPPORTED: readonly (readonly [Name, RegExp?])[] = [
+  ['allow_embedded_templates', ON],
+  ['allow_unsafe_lookups', OFF],
+  ['callbacks_enabled'],
+  [{ key: 'callback_whitelist' }],
+  ['enable_task_debugger', OFF],
+  ['error_on_undefined_vars', ON],
+  [{ key: 'fact_caching', variable: 'ANSIBLE_CACHE_PLUGIN' }, /^(ansible\.builtin\.)?memory$/],
+  ['facts_modules', /^(smart|(ansible\.\w+\.)?setup)$/],
+  ['invalid_task_attribute_failed', ON],
+  ['jinja2_extensions', /^(jinja2\.ext\.(do|loopcontrols)[\s,]*)+$/],
+  ['log_path', /^\/dev\/null$/],
+  ['null_representation'],
+  ['playbook_vars_root', /^top$/],
+  ['plugin_filters_cfg'],
+  ['precedence'],
+  ['retry_files_enabled', OFF],
+  ['strategy', /^(ansible\.builtin\.)?(linear|free|host_pinned)$/],
+  [{ key: 'vars_plugins_enabled', variable: 'ANSIBLE_VARS_ENABLED' }, /^(ansible\.builtin\.)?host_group_vars$/],
+  ['vault_encrypt_salt'],
+  ['vault_id_match', OFF],
+  [{ key: 'yaml_valid_extensions', variable: 'ANSIBLE_YAML_FILENAME_EXT' }],
+  [{ section: 'jinja2', key: 'dont_type_filters', variable: 'ANSIBLE_STRING_TYPE_FILTERS' }],
+];
+
+/** What to do about a key that a mapping has twice. */
+export const duplicateKeyHandler =
+  ({ duplicateDictKey }: Config, warn: Warn): Warn =>
+  (problem) => {
+    if (duplicateDictKey === 'warn') warn(problem);
+    if (duplicateDictKey !== 'error') return;
+    const hint = '`duplicate_dict_key` is set to `error`';
+    throw new RunbookError('syntax', problem.message.replace(/;[^;]*$/, ''), { origin: problem.origin, hint });
+  };
 
 function outputSettings(settings: ConfigReader, env: Environment) {
   return {
@@ -128,6 +212,13 @@ class ConfigReader {
     this.#cwd = cwd;
     this.#env = env;
     this.#warnings = warnings;
+  }
+
+  warnUnless(name: Name, harmless: RegExp | undefined): void {
+    const setting = this.#find(name);
+    if (!setting?.text || harmless?.test(unquote(setting.text))) return;
+    const message = `runbook does not have the setting ${setting.label}, and runs as if it were not set`;
+    this.#warnings.push({ code: 'unsupported', message, origin: setting.origin });
   }
 
   text(name: Name): string | undefined {

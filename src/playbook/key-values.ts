@@ -22,15 +22,26 @@ const WORD = new RegExp(String.raw`(?:${TEMPLATE}|${quoted('"')}|${quoted("'")}|
 /** A backslash that stands alone at the end of a line joins it to the next. */
 const WORD_OR_CONTINUATION = new RegExp(String.raw`(\\ *\n)|${WORD.source}`, 'g');
 const OPTION = new RegExp(String.raw`^((?:${TEMPLATE}|[\w.-])+)=([^]*)$`);
-const ESCAPE = new RegExp(String.raw`${TEMPLATE}|\\(?:x([\da-fA-F]{2})|u([\da-fA-F]{4})|([\\'"nrt]))`, 'g');
-const ESCAPED_LETTERS: Readonly<Record<string, string>> = { n: '\n', r: '\r', t: '\t' };
+const ESCAPE = new RegExp(
+  String.raw`${TEMPLATE}|\\(?:x([\da-fA-F]{2})|u([\da-fA-F]{4})|U(000[\da-fA-F]{5}|0010[\da-fA-F]{4})|([\\'"abfnrtv]))`,
+  'g',
+);
+const ESCAPED_LETTERS: Readonly<Record<string, string>> = {
+  a: '\x07',
+  b: '\b',
+  f: '\f',
+  n: '\n',
+  r: '\r',
+  t: '\t',
+  v: '\v',
+};
 
 function unquote(text: string): string {
   const bare = /^(["']).*\1$/s.test(text) ? text.slice(1, -1) : text;
-  return bare.replace(ESCAPE, (whole, byte?: string, unit?: string, letter?: string) => {
+  return bare.replace(ESCAPE, (whole, byte?: string, unit?: string, point?: string, letter?: string) => {
     if (letter) return ESCAPED_LETTERS[letter] ?? letter;
-    const code = byte ?? unit;
-    return code ? String.fromCharCode(Number.parseInt(code, 16)) : whole;
+    const code = byte ?? unit ?? point;
+    return code ? String.fromCodePoint(Number.parseInt(code, 16)) : whole;
   });
 }
 

@@ -24,6 +24,7 @@ export class ProjectFiles {
   readonly #listeners: FileListeners;
   readonly #mergesMappings: boolean;
   readonly #parsed = new Map<string, { readonly stamp: string; readonly node: SourceNode | undefined }>();
+  readonly #variables = new WeakMap<SourceNode, VariableNodes>();
   readonly #plaintexts = new Set<string>();
   readonly #vaults = new Set<string>();
   readonly #searched = new Set<string>();
@@ -84,7 +85,10 @@ export class ProjectFiles {
   }
 
   readVariables(path: string): VariableNodes {
-    return asVariables(this.readYaml(path), 'a variables file');
+    const node = this.readYaml(path);
+    const variables = (node && this.#variables.get(node)) ?? asVariables(node, 'a variables file');
+    if (node) this.#variables.set(node, variables);
+    return variables;
   }
 
   #noteValuesOf(source: Source): void {

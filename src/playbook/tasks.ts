@@ -1,4 +1,5 @@
 // Loads lists of tasks as steps.
+
 import { didYouMean, RunbookError } from '../data/errors.ts';
 import { DictNode, type ScalarNode, type SourceNode } from '../data/node.ts';
 import { str } from '../data/python.ts';
@@ -13,12 +14,23 @@ import {
   within,
 } from './keywords.ts';
 import { collect, type LoadContext, staticText, withRoleVariables } from './load-context.ts';
-import { asList, asMapping, asText, given, isVariableName, oneOrMany, unknownKeys, wrongShape } from './shapes.ts';
+import {
+  asList,
+  asMapping,
+  asText,
+  given,
+  isNull,
+  isVariableName,
+  oneOrMany,
+  unknownKeys,
+  wrongShape,
+} from './shapes.ts';
 import { type Block, type Leaf, type Loop, META_DIRECTIVES, type Meta, type Step, type Task } from './tree.ts';
 
 export function parseSteps(list: SourceNode | undefined, what: string, outer: LoadContext): Step[] {
   let context = outer;
   return (collect(outer, () => asList(list, what)) ?? []).flatMap((node) => {
+    if (isNull(node)) return [];
     const step = collect(context, () => parseStep(node, context));
     if (step?.kind === 'role' && step.isPublic) context = withRoleVariables(context, step);
     return step ?? [];

@@ -61,6 +61,8 @@ export interface TemplateHost {
    * The templates remember it here, so this is one set for a whole run.
    */
   readonly keptAsText?: Set<string> | undefined;
+  /** True of a variable that holds a module's result, whose text no filter made. */
+  isRegistered?(name: string): boolean;
   /** Relative paths start here. */
   readonly directory: string;
   readonly environment: Environment;

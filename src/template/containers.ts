@@ -157,6 +157,10 @@ export class MutableLazyDict extends LazyDict {
     return this.#mutated ? [...this.#mutated.keys()] : this.#base.keys();
   }
 
+  override has(key: Key): boolean {
+    return (this.#mutated ?? this.#base).has(key);
+  }
+
   override get(key: Key): MaybePromise<Value | undefined> {
     if (this.#mutated) return this.#mutated.get(key);
     if (this.#members.has(key)) return this.#members.get(key);

@@ -1,4 +1,5 @@
 // One evaluation of one template: its variables, the files that it loads, and the checks on recursion.
+
 import { join } from 'node:path';
 import { RunbookError } from '../data/errors.ts';
 import { isFile, readSource } from '../data/files.ts';
@@ -9,7 +10,7 @@ import { isNode, ScalarNode } from '../data/node.ts';
 import { Origin } from '../data/origin.ts';
 import type { Value } from '../data/value.ts';
 import { isDict, isList, numberOf } from '../data/value.ts';
-import { type Templar, type TemplateHost, Trusted, type Variables } from './api.ts';
+import { plainOf, type Templar, type TemplateHost, Trusted, type Variables } from './api.ts';
 import { compile, isExpression, type ParseOptions, type Template } from './compile.ts';
 import { deferErrors, finalize, mutableCopy } from './containers.ts';
 import { LazyDict, OMIT } from './markers.ts';
@@ -71,6 +72,8 @@ export class Evaluation implements Context {
   readonly #variables = new Map<string, Value>();
   /** With `jinja2_native` off, the text that is not to be converted. */
   readonly #keptAsText: Set<string> | undefined;
+  /** With `jinja2_native` off, the values that earlier tasks left behind and this result has read. */
+  readonly #stored: Value[] | undefined;
   #depth: number;
   #running = true;
   #templar: Templar | undefined;
@@ -79,7 +82,10 @@ export class Evaluation implements Context {
     this.host = invocation.host;
     this.invocation = invocation;
     this.#request = request;
-    if (!this.host.native) this.#keptAsText = invocation.caller ? invocation.caller.#keptAsText : new Set();
+    if (!this.host.native) {
+      this.#keptAsText = invocation.caller ? invocation.caller.#keptAsText : new Set();
+      this.#stored = invocation.caller ? invocation.caller.#stored : [];
+    }
     this.#depth = invocation.caller ? invocation.caller.#depth : 0;
   }
 
@@ -204,7 +210,17 @@ export class Evaluation implements Context {
 
   join(output: Output): MaybePromise<Value> {
     if (this.host.native) return output.value();
-    return nonNativeValue(output, (text) => [this.#keptAsText, this.host.keptAsText].some((kept) => kept?.has(text)));
+    return nonNativeValue(output, (text) => this.#staysText(text));
+  }
+
+  noteStored(name: string, value: Value): void {
+    if (this.#stored && !this.host.isRegistered?.(name)) this.#stored.push(value);
+  }
+
+  /** Text has no mark of its own, so what an earlier task's filter made is known by its content and by how it came here. */
+  #staysText(text: string): boolean {
+    if (this.#keptAsText?.has(text)) return true;
+    return this.host.keptAsText?.has(text) === true && mayHold(this.#stored ?? [], text);
   }
 }
 
@@ -212,6 +228,7 @@ export class Evaluation implements Context {
 export function readVariable(invocation: Invocation, name: string): MaybePromise<Value | undefined> {
   const binding = invocation.host.variables.get(name);
   if (isNode(binding)) return resolveNode(invocation, binding);
+  if (binding !== undefined) invocation.caller?.noteStored(name, plainOf(binding));
   if (binding instanceof Trusted) return binding.value;
   if (typeof binding === 'string' || (typeof binding === 'object' && binding !== null))
     invocation.session.readData = true;
@@ -227,6 +244,11 @@ function loneScalar(text: string, variables: Variables): Value | undefined {
   const value = binding instanceof ScalarNode || binding instanceof Trusted ? binding.value : binding;
   if (value === undefined || isNode(value)) return undefined;
   return value === null || numberOf(value) !== undefined ? value : undefined;
+}
+
+function mayHold(value: Value, text: string): boolean {
+  if (isList(value) || isDict(value)) return [...value.values()].some((member) => mayHold(member, text));
+  return value === text || value instanceof LazyDict;
 }
 
 /** Whether the text could be read as a list or a mapping. */

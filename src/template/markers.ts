@@ -72,6 +72,10 @@ export abstract class LazyDict extends PyObject {
 
   abstract keys(): readonly Key[];
 
+  has(key: Key): boolean {
+    return this.keys().includes(key);
+  }
+
   /** Undefined if there is no such key. */
   abstract get(key: Key): MaybePromise<Value | undefined>;
 

@@ -5,16 +5,22 @@ import { LIMITS } from '../limits.ts';
 import { Origin, type Source } from '../origin.ts';
 
 // PyYAML lets a quoted scalar or a flow collection go on at any indentation, and real playbooks rely on it.
-// The `yaml` package has no option for that, so we override two of its lexer's private methods.
+// The `yaml` package has no option for that, so we override some of its lexer's private methods.
 
 type Step = Generator<string, string | null>;
 
 interface PrivateLexer extends Pick<Lexer, 'lex'> {
   /** The least indentation at which the next line continues the current value. */
   indentNext: number;
+  readonly buffer: string;
+  readonly pos: number;
+  pushCount(length: number): Generator<string, number>;
+  pushUntil(isEnd: (character: string) => boolean): Generator<string, number>;
   parseFlowCollection(): Step;
   parseQuotedScalar(): Step;
 }
+
+const ALIAS_KEY = /^(\*[\w-]+):(?:\s|$)/;
 
 class LenientLexer extends (Lexer as unknown as new () => PrivateLexer) {
   override parseFlowCollection(): Step {
@@ -23,6 +29,13 @@ class LenientLexer extends (Lexer as unknown as new () => PrivateLexer) {
 
   override parseQuotedScalar(): Step {
     return this.#atAnyIndent(super.parseQuotedScalar());
+  }
+
+  /** For PyYAML an alias ends before a colon, so `*name: value` has it as a key. */
+  override *pushUntil(isEnd: (character: string) => boolean): Generator<string, number> {
+    const [, name] =
+      this.buffer[this.pos] === '*' ? (ALIAS_KEY.exec(this.buffer.slice(this.pos, this.pos + 200)) ?? []) : [];
+    return yield* name ? this.pushCount(name.length) : super.pushUntil(isEnd);
   }
 
   *#atAnyIndent(step: Step): Step {

@@ -1,24 +1,30 @@
 // `include_tasks` and `include_role`: each host renders the name, and hosts that name the same file or role run it together.
+
 import { RunbookError } from '../../data/errors.ts';
 import { isNode } from '../../data/node.ts';
 import { equals, repr, str } from '../../data/python.ts';
 import { type Dict, isDict, type Value } from '../../data/value.ts';
 import { roleOptionsOf } from '../../playbook/includes.ts';
+import { isLiteral } from '../../playbook/load-context.ts';
 import { variablesKey } from '../../playbook/roles.ts';
 import type { Include, Step } from '../../playbook/tree.ts';
 import { plainOf } from '../../template/api.ts';
 import type { TaskInfo } from '../events.ts';
+import { missing } from '../handoff/names.ts';
 import type { Host } from '../run.ts';
 import { HostTask, startTask } from '../task/host-task.ts';
+import { findModule } from '../task/invoke.ts';
 import { type Item, runOnHost, type TaskBody } from '../task/on-host.ts';
 import { failureFrom, outcomeOf } from '../task/outcome.ts';
-import { flagOf } from '../variables/keywords.ts';
+import { flagOf, settingOf } from '../variables/keywords.ts';
 import { templarAt } from '../variables/place.ts';
 import type { Scope } from '../variables/scope.ts';
 import { type Included, LoadError, loadIncluded, registerRoles, scopeInside } from './loading.ts';
-import { prepareRescue, record, spreadFailure } from './record.ts';
+import { prepareRescue, record, sharersOf, spreadFailure } from './record.ts';
+import { isSelected } from './selection.ts';
 import type { PlayState } from './state.ts';
 import { runSteps } from './steps.ts';
+import { runnablesIn } from './walk.ts';
 
 interface IncludeRequest {
   readonly name: string;
@@ -39,9 +45,9 @@ export async function runInclude(include: Include, hosts: readonly Host[], scope
   const { outer, scope } = scopes;
   const templar = templarAt(play.place(scope, hosts[0], include.origin));
   const task = await startTask(include, scope, templar, play.run);
-  const evaluating = (await flagOf(scope.settings.get('run_once'), templar)) ? hosts.slice(0, 1) : hosts;
+  const runsOnce = (await settingOf(scope, 'run_once', flagOf, templar)) ?? false;
   const failedEarly: Host[] = [];
-  const requests = await collectRequests(include, evaluating, scope, task, play, failedEarly);
+  const requests = await collectRequests(include, hosts, runsOnce, scope, task, play, failedEarly);
 
   const loaded: { request: IncludeRequest; included: Included }[] = [];
   for (const request of requests) {
@@ -53,6 +59,7 @@ export async function runInclude(include: Include, hosts: readonly Host[], scope
   for (const { request, included } of loaded) {
     const inner = scopeInside(include, included.target, outer, request.item?.variables);
     await registerRoles(included.steps, inner, play);
+    await requireModules(included.steps, inner, play);
     const remaining = request.hosts.filter((host) => !failed.has(host));
     const steps = included.steps.map((step) => (include.of === 'role' ? identifiedBy(include, request, step) : step));
     for (const host of await runSteps(steps, remaining, inner, play)) failed.add(host);
@@ -60,9 +67,26 @@ export async function runInclude(include: Include, hosts: readonly Host[], scope
   return [...failed];
 }
 
+const searched = new WeakSet<readonly Step[]>();
+
+/** A module that is not there is a fault of the file, and ends the run before the file's first task. */
+async function requireModules(steps: readonly Step[], outer: Scope, play: PlayState): Promise<void> {
+  if (searched.has(steps)) return;
+  searched.add(steps);
+  for (const { step, scope, isRecovery } of runnablesIn(steps, { ...outer, when: [] })) {
+    const isCertain = scope.when.length === 0 && !isRecovery && isSelected(scope.tags, play.run);
+    if (step.kind === 'meta' && step.directive.startsWith('end_')) return;
+    if (step.kind !== 'task' || !isCertain || step.loop || !isLiteral(step.action)) continue;
+    const [name, place] = [str(step.action.value), play.place(scope, undefined, step.origin)];
+    if (!(await findModule(name, place)))
+      throw new LoadError([await missing('module', name, place, step.action.origin)]);
+  }
+}
+
 async function collectRequests(
   include: Include,
   hosts: readonly Host[],
+  runsOnce: boolean,
   scope: Scope,
   task: TaskInfo,
   play: PlayState,
@@ -70,7 +94,7 @@ async function collectRequests(
 ): Promise<IncludeRequest[]> {
   const requests: IncludeRequest[] = [];
   const written = roleOptionsOf(include);
-  for (const host of hosts) {
+  for (const host of runsOnce ? hosts.slice(0, 1) : hosts) {
     const own: IncludeRequest[] = [];
     const body: TaskBody = async ({ isNoLog: isCensored }, templar, item) => {
       const name = str(await templar.render(include.target));
@@ -81,8 +105,9 @@ async function collectRequests(
       return outcomeOf({ ...fields, changed: false });
     };
     const hostTask = new HostTask(play.place(scope, host, include.origin), host, task, play.run.emit);
-    if (await record(include, await runOnHost(include, hostTask, body, false), [host], play, { silent: true })) {
-      failedEarly.push(host);
+    const outcome = await runOnHost(include, hostTask, body, false);
+    if (await record(include, outcome, runsOnce ? sharersOf(play) : [host], play, { silent: true })) {
+      failedEarly.push(...(runsOnce ? hosts : [host]));
     } else merge(own, requests, host);
   }
   return requests;
@@ -126,7 +151,7 @@ async function load(
   let included: Included;
   try {
     const place = { ...play.place(scope, undefined, include.origin), locals: request.item?.variables };
-    included = loadIncluded(include, request.name, request.options, place, play);
+    included = await loadIncluded(include, request.name, request.options, place, play);
   } catch (error) {
     if (!(error instanceof RunbookError)) throw error;
     const outcome = failureFrom(error, run.signal);

@@ -1,7 +1,9 @@
 // Calls the loader from within a run, and makes what it loaded known to the play.
+
 import { type Problem, RunbookError } from '../../data/errors.ts';
 import { LIMITS } from '../../data/limits.ts';
-import { isPending } from '../../data/maybe.ts';
+import type { MaybePromise } from '../../data/maybe.ts';
+import { attempt, chain, isPending } from '../../data/maybe.ts';
 import type { SourceNode } from '../../data/node.ts';
 import { repr } from '../../data/python.ts';
 import type { Dict, Value } from '../../data/value.ts';
@@ -27,29 +29,55 @@ export class LoadError extends RunbookError {
   }
 }
 
-export function loadContextAt(place: Place, problems: Problem[]): LoadContext {
+/** Interrupts the loader, which cannot wait, at a value that a lookup or a plugin has yet to give. */
+class Waiting {
+  readonly done: Promise<unknown>;
+
+  constructor(done: Promise<unknown>) {
+    this.done = done;
+  }
+}
+
+/** Starts `load` again after each wait. It then gets the values that it had before, so no lookup runs twice. */
+export async function loadAt<Loaded>(place: Place, load: (context: LoadContext) => Loaded): Promise<Loaded> {
+  const answers: (() => Value)[] = [];
+  const note = (value: Value) => answers.push(() => value);
+  const noteFailure = (error: unknown) =>
+    answers.push(() => {
+      throw error;
+    });
+  for (;;) {
+    let asked = 0;
+    const render = (node: SourceNode, context: LoadContext): Value => {
+      if (asked === answers.length) {
+        const noted = attempt(() => chain(renderWhileLoading(node, context, place), note), noteFailure);
+        if (isPending(noted)) throw new Waiting(noted);
+      }
+      return answers[asked++]?.() ?? null;
+    };
+    try {
+      return load(loadContextAt(place, render));
+    } catch (error) {
+      if (!(error instanceof Waiting)) throw error;
+      await error.done;
+    }
+  }
+}
+
+function renderWhileLoading(node: SourceNode, context: LoadContext, place: Place): MaybePromise<Value> {
+  const { scope } = place;
+  return templarAt({
+    ...place,
+    host: undefined,
+    locals: layered(context.role && variablesOfRole(context.role), place.locals),
+    directory: context.directory,
+    scope: { ...scope, vars: layered(...context.variables, scope.vars) },
+  }).render(node);
+}
+
+function loadContextAt(place: Place, render: LoadContext['render']): LoadContext {
   const { run, scope, directory } = place;
   const { files, config, cwd } = run.project;
-  const render = (node: SourceNode, context: LoadContext): Value => {
-    const vars = layered(...context.variables, scope.vars);
-    const value = templarAt({
-      ...place,
-      host: undefined,
-      locals: layered(context.role && variablesOfRole(context.role), place.locals),
-      directory: context.directory,
-      scope: { ...scope, vars },
-    }).render(node);
-    if (!isPending(value)) return value;
-    value.catch(() => undefined);
-    throw new RunbookError(
-      'unsupported',
-      'this value is needed while loading, so it cannot wait for a lookup or plugin',
-      {
-        origin: node.origin,
-        hint: 'use `include_tasks` or `include_role`, which are loaded when they are reached',
-      },
-    );
-  };
   const { collections, trail } = scope;
   return {
     files,
@@ -62,7 +90,7 @@ export function loadContextAt(place: Place, problems: Problem[]): LoadContext {
     collections,
     trail,
     variables: [],
-    problems,
+    problems: [],
     render,
   };
 }
@@ -79,12 +107,21 @@ export interface Included {
 }
 
 /** Throws if the file or role is not there. Faults inside it are returned. */
-export function loadIncluded(include: Include, name: string, values: Dict, place: Place, play: PlayState): Included {
+export const loadIncluded = (include: Include, name: string, values: Dict, place: Place, play: PlayState) =>
+  loadAt(place, (context) => loadTarget(include, name, values, place, play, context));
+
+function loadTarget(
+  include: Include,
+  name: string,
+  values: Dict,
+  place: Place,
+  play: PlayState,
+  context: LoadContext,
+): Included {
   if (place.scope.trail.length >= LIMITS.includeDepth) {
     throw new RunbookError('limit', `includes are nested more than ${LIMITS.includeDepth} deep`, include);
   }
-  const problems: Problem[] = [];
-  const context = loadContextAt(place, problems);
+  const { problems } = context;
   const target = include.of === 'tasks' ? findIncludedFile(name, include.target, context) : name;
   const key = [target, repr(values), context.role?.path, ...context.collections].join('\n');
   let steps = play.loaded.get(key) ?? [];

@@ -22,7 +22,7 @@ export async function preparePlay(
 ): Promise<PlayState> {
   const play = new PlayState(run, definition, answers);
   await run.project.catalog.plugins.load(definition.directory);
-  await readVarsFiles(play, undefined);
+  await readVarsFiles(play, []);
   // Handlers run in this order: those of `roles`, the play's own, and those of imported roles.
   const steps = definition.sections.flat();
   const isListed = (step: Step): boolean => step.kind === 'role' && !step.isIncluded;
@@ -70,11 +70,12 @@ async function runBatch(play: PlayState, templar: Templar): Promise<void> {
   const { run, definition, scope, batch } = play;
   const { config } = run.project;
   if (isPassedOver(play)) return;
-  if (definition.varsFiles.length > 0) for (const host of batch) await readVarsFiles(play, host);
   const forcesHandlers =
     (await flagOf(definition.forceHandlers, templar)) ?? run.options.forceHandlers ?? config.forceHandlers;
 
+  play.gathersFacts = true;
   await runSteps([definition.factsTask], await hostsWithoutFacts(play, templar), scope, play);
+  play.gathersFacts = false;
   for (const section of definition.sections) {
     const hosts = batch.filter((host) => !host.failed);
     await runSteps(section, hosts, scope, play);

@@ -1,9 +1,14 @@
 // Takes a task's outcome into the run: the recap, registered results, facts and notifications.
 
 import { problemError } from '../../data/errors.ts';
+import type { SourceNode } from '../../data/node.ts';
+import { DictNode, ListNode, ScalarNode } from '../../data/node.ts';
+import type { Origin } from '../../data/origin.ts';
 import { toValue } from '../../data/plain.ts';
-import type { Dict } from '../../data/value.ts';
-import type { Leaf } from '../../playbook/tree.ts';
+import { str } from '../../data/python.ts';
+import { type Dict, isDict, isList, type Key, type Value } from '../../data/value.ts';
+import type { Leaf, VariableNodes } from '../../playbook/tree.ts';
+import type { Binding } from '../../template/api.ts';
 import { quotedAt } from '../masking/no-log.ts';
 import type { Host } from '../run.ts';
 import { applyEffects } from '../task/effects.ts';
@@ -27,14 +32,16 @@ export async function record(
   const { run, scope } = place;
   const { result } = outcome;
   const status = statusOf(outcome);
-  const ignored = status === 'failed' && (outcome.isUnreachable ? hostTask.ignoresUnreachable : hostTask.ignoresErrors);
+  const ignores = outcome.isUnreachable ? hostTask.ignoresUnreachable : hostTask.ignoresErrors;
+  const ignored = status === 'failed' && ignores && !hostTask.lacksModule;
   if (status === 'changed') notify(hostTask, play);
   const described = hostTask.describe(looped ? { ...outcome, result: withoutItems(result) } : outcome);
   run.emit({ type: 'result', ...described, ignored, looped, silent: silent && status === 'ok' });
 
   if (leaf.register !== undefined) {
+    const binding = withIncludedTemplates(result, parts, leaf.origin);
     for (const recipient of recipients) {
-      recipient.assigned.set(leaf.register, result);
+      recipient.assigned.set(leaf.register, binding);
       recipient.registered.set(leaf.register, result);
     }
   }
@@ -51,8 +58,10 @@ export async function record(
     return true;
   }
   if (status === 'failed' && !ignored) {
-    host.count(scope.rescued ? 'rescued' : 'failed');
-    if (scope.rescued) await prepareRescue(leaf, result, place, recipients);
+    const isRescued = scope.rescued && !hostTask.lacksModule;
+    host.count(isRescued ? 'rescued' : 'failed');
+    if (isRescued) await prepareRescue(leaf, result, place, recipients);
+    else host.failed = true;
     return true;
   }
   if (ignored) host.count('ignored');
@@ -62,6 +71,27 @@ export async function record(
   for (const part of parts) applyEffects(part.outcome, await factReceivers(part.hostTask, recipients), run);
   return false;
 }
+
+/** The result of `include_vars` holds the file's variables as written, so they are rendered when they are read. */
+function withIncludedTemplates(result: Dict, parts: HostOutcome['parts'], origin: Origin): Binding {
+  const included = new Map<Value | undefined, VariableNodes>();
+  for (const { outcome } of parts) {
+    for (const effect of outcome.effects)
+      if (effect.type === 'include-vars') included.set(outcome.result.get('ansible_facts'), effect.variables);
+  }
+  const entry = (key: Key, value: SourceNode) => [key, { key: new ScalarNode(key, origin), value }] as const;
+  const convert = (value: Value): SourceNode => {
+    if (isList(value)) return new ListNode(value.map(convert), origin);
+    if (!isDict(value)) return new ScalarNode(value, origin, 'unsafe');
+    const written = included.get(value);
+    const entries = Array.from(value, ([key, member]) => entry(key, written?.get(str(key)) ?? convert(member)));
+    return new DictNode(new Map(entries), origin);
+  };
+  return included.size === 0 ? result : convert(result);
+}
+
+/** Who gets the result of a task with `run_once`: the whole batch, also the hosts that did not come this way. */
+export const sharersOf = ({ batch }: PlayState): readonly Host[] => batch.filter((host) => !host.isUnreachable);
 
 const withoutItems = (result: Dict): Dict => new Map([...result].filter(([key]) => key !== 'results'));
 
@@ -81,7 +111,7 @@ function notify({ place, host, notifications: topics }: HostTask, { handlers }: 
   const { run, scope } = place;
   const node = scope.settings.get('notify');
   for (const topic of new Set(topics)) {
-    if (handlers.matching(topic).length > 0) handlers.notify(host, topic);
+    if (handlers.has(topic)) handlers.notify(host, topic);
     else if (run.project.config.errorOnMissingHandler)
       throw problemError(quotedAt(place, handlers.missing(topic, node?.origin)));
     else run.warn(quotedAt(place, handlers.missing(topic, node?.origin)));

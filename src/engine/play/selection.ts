@@ -1,6 +1,8 @@
 // Which hosts and tasks a run takes: patterns, `--limit`, `order`, `serial`, tags and `--start-at-task`.
+
 import { randomInt } from 'node:crypto';
-import { didYouMean, RunbookError } from '../../data/errors.ts';
+import type { Problem } from '../../data/errors.ts';
+import { didYouMean, problemError, RunbookError } from '../../data/errors.ts';
 import { literalValue } from '../../data/node.ts';
 import { compareText, repr, str } from '../../data/python.ts';
 import { isList, type Value } from '../../data/value.ts';
@@ -31,9 +33,14 @@ export async function patternOf({ definition }: PlayState, templar: Templar): Pr
 export async function selectHosts(play: PlayState, templar: Templar, { quiet = false } = {}): Promise<Host[]> {
   const { run, definition } = play;
   const { inventory, options } = run;
-  const warn = (message: string): void => run.warn({ code: 'not-found', message, origin: definition.hosts.origin });
+  const { hostPatternMismatch } = run.project.config;
+  const warn = (message: string): void => {
+    const problem: Problem = { code: 'not-found', message, origin: definition.hosts.origin };
+    if (hostPatternMismatch === 'error') throw problemError(problem);
+    if (hostPatternMismatch === 'warning') run.warn(problem);
+  };
   const matched = inventory.match(await patternOf(play, templar), quiet ? undefined : warn);
-  const allowed = options.limit === undefined ? undefined : new Set(inventory.match(options.limit));
+  const allowed = options.limit ? new Set(inventory.match(options.limit, quiet ? undefined : warn)) : undefined;
   const order = (await textOf(definition.order, templar)) ?? 'inventory';
   const arrange = Object.hasOwn(ORDERS, order) ? ORDERS[order] : undefined;
   if (!arrange) {

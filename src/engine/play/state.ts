@@ -1,8 +1,9 @@
 // What one play knows while it runs on one batch of hosts.
 
 import { RunbookError } from '../../data/errors.ts';
-import { mapInOrder } from '../../data/maybe.ts';
+import type { SourceNode } from '../../data/node.ts';
 import { str } from '../../data/python.ts';
+import { holdsTemplate } from '../../playbook/load-context.ts';
 import { findVarsFile, missingVarsFile } from '../../playbook/project-files.ts';
 import { exportsOf, type Play, type Role, type RoleCall, type Step } from '../../playbook/tree.ts';
 import type { Binding, Variables } from '../../template/api.ts';
@@ -26,8 +27,7 @@ export class PlayState {
   readonly completedRoles = new Map<string, Set<Host>>();
   /** Hosts that met `meta: end_host`, `end_batch` or `end_play`. */
   readonly ended = new Set<Host>();
-  /** Hosts for which a name in `vars_files` could not be worked out yet. */
-  readonly awaitingVarsFiles = new Set<Host | undefined>();
+  /** A host has its own only where the names of the files are templates. */
   readonly varsFiles = new Map<Host | undefined, Variables>();
   /** Steps and role calls that includes have loaded, so that a loop loads each once. */
   readonly loaded = new Map<string, readonly Step[]>();
@@ -36,6 +36,8 @@ export class PlayState {
   name = '';
   hosts: readonly Host[] = [];
   batch: readonly Host[] = [];
+  /** The play's own task that gathers facts is under way. */
+  gathersFacts = false;
   /** Later batches do not start. */
   isOver = false;
 
@@ -63,25 +65,41 @@ export class PlayState {
   }
 }
 
-/** Reads `vars_files` for a host, or for the play as a whole. A name that is still undefined is tried again later.
- * Ansible passes over a file that is missing, so that is only a warning. */
-export async function readVarsFiles(play: PlayState, host: Host | undefined): Promise<void> {
+/** Ansible reads `vars_files` before each task, so a task may write one, and facts may complete its name. */
+export async function readVarsFiles(play: PlayState, hosts: readonly Host[]): Promise<void> {
+  const isPerHost = hosts.length > 0 && play.definition.varsFiles.flat().some(holdsTemplate);
+  for (const host of isPerHost ? hosts : [undefined]) {
+    play.varsFiles.set(host, NO_VARIABLES);
+    for (const alternatives of play.definition.varsFiles) {
+      const variables = await readVarsFile(alternatives, play, host, hosts.length > 0);
+      if (variables) play.varsFiles.set(host, layered(variables, play.varsFiles.get(host)));
+    }
+  }
+}
+
+async function readVarsFile(
+  alternatives: readonly SourceNode[],
+  play: PlayState,
+  host: Host | undefined,
+  warns: boolean,
+) {
   const { run, definition } = play;
-  play.awaitingVarsFiles.delete(host);
-  play.varsFiles.set(host, NO_VARIABLES);
-  for (const alternatives of definition.varsFiles) {
-    const templar = templarAt(play.place(play.scope, host));
-    let names: string[];
+  const templar = templarAt({ ...play.place(play.scope, host), namesVarsFile: true });
+  const names: string[] = [];
+  for (const node of alternatives) {
     try {
-      names = (await mapInOrder(alternatives, (name) => templar.render(name))).map(str);
+      names.push(str(await templar.render(node)));
     } catch (error) {
       if (!(error instanceof RunbookError) || error.code !== 'undefined') throw error;
-      play.awaitingVarsFiles.add(host);
-      continue;
+      // Facts are the only thing that can still define it.
+      if (host?.facts.has('module_setup')) throw error;
+      if (host && !play.gathersFacts) run.warn({ ...error, message: `this file is passed over: ${error.message}` });
+      return undefined;
     }
-    const path = findVarsFile(names, definition.directory);
-    if (path !== undefined)
-      play.varsFiles.set(host, layered(run.project.files.readVariables(path), play.varsFiles.get(host)));
-    else if (host) run.warn(missingVarsFile(names, definition.directory, alternatives[0]?.origin));
+    const path = findVarsFile(names.slice(-1), definition.directory);
+    if (path !== undefined) return run.project.files.readVariables(path);
   }
+  // Ansible passes over a file that is missing, so that is only a warning.
+  if (warns) run.warn(missingVarsFile(names, definition.directory, alternatives[0]?.origin));
+  return undefined;
 }

@@ -1,17 +1,18 @@
 // Walks a play's tree with the hosts that are still in it. Each function returns the hosts that failed.
+
 import { str } from '../../data/python.ts';
 import type { Block, RoleCall, Step, Task } from '../../playbook/tree.ts';
 import type { Host } from '../run.ts';
 import { runAttempts } from '../task/attempts.ts';
 import { HostTask, startTask } from '../task/host-task.ts';
 import { runOnHost, type TaskBody } from '../task/on-host.ts';
-import { amountOf, flagOf } from '../variables/keywords.ts';
+import { amountOf, flagOf, settingOf } from '../variables/keywords.ts';
 import { templarAt } from '../variables/place.ts';
 import { enter, enterRole, framesOf, type Scope } from '../variables/scope.ts';
 import { forEachHost } from './forks.ts';
 import { runInclude } from './includes.ts';
 import { runMeta } from './meta.ts';
-import { record, spreadFailure } from './record.ts';
+import { record, sharersOf, spreadFailure } from './record.ts';
 import { hasName, isSelected } from './selection.ts';
 import type { PlayState } from './state.ts';
 import { readVarsFiles } from './state.ts';
@@ -41,7 +42,7 @@ async function runStep(step: Step, hosts: Hosts, outer: Scope, play: PlayState):
   const scope = enter(outer, step.inherited);
   if (!isWanted(step, scope, play)) return [];
   await play.run.yieldToEventLoop();
-  for (const host of hosts) if (play.awaitingVarsFiles.has(host)) await readVarsFiles(play, host);
+  if (play.definition.varsFiles.length > 0) await readVarsFiles(play, hosts);
   if (step.kind === 'meta') return runMeta(step, hosts, scope, play);
   if (step.kind === 'include') return runInclude(step, hosts, { outer, scope }, play);
   return runTask(step, hosts, scope, play);
@@ -86,10 +87,10 @@ async function runTask(task: Task, hosts: Hosts, scope: Scope, play: PlayState):
   const { run } = play;
   const templar = templarAt(play.place(scope, hosts[0], task.origin));
   const info = await startTask(task, scope, templar, run);
+  const runsOnce = play.batch.length > 1 && (await settingOf(scope, 'run_once', flagOf, templar));
   const isShared =
-    hosts.length > 1 &&
-    ((await flagOf(scope.settings.get('run_once'), templar)) ||
-      run.project.catalog.module(str(task.action.value), scope.collections)?.runsOnce === true);
+    runsOnce ||
+    (hosts.length > 1 && run.project.catalog.module(str(task.action.value), scope.collections)?.runsOnce === true);
   const throttle = hosts.length > 1 ? await amountOf(scope.settings.get('throttle'), templar) : undefined;
   const body: TaskBody = (hostTask, itsTemplar) => runAttempts(task, hostTask, itsTemplar);
   const failed: Host[] = [];
@@ -99,9 +100,13 @@ async function runTask(task: Task, hosts: Hosts, scope: Scope, play: PlayState):
     run,
     (host, emit) => runOnHost(task, new HostTask(play.place(scope, host, task.origin), host, info, emit), body, true),
     async (hostOutcome) => {
-      const recipients = isShared ? hosts : [hostOutcome.hostTask.host];
-      if (await record(task, hostOutcome, recipients, play))
-        failed.push(...(hostOutcome.outcome.isUnreachable ? [hostOutcome.hostTask.host] : recipients));
+      const { hostTask, outcome } = hostOutcome;
+      const recipients = runsOnce ? sharersOf(play) : isShared ? hosts : [hostTask.host];
+      if (!(await record(task, hostOutcome, recipients, play))) return;
+      if (outcome.isUnreachable || !isShared) return void failed.push(hostTask.host);
+      failed.push(...hosts);
+      // A host that did not come this way fails too, and no `rescue` here can reach it.
+      for (const host of recipients) if (!hosts.includes(host) && !play.ended.has(host)) host.failed = true;
     },
   );
   return spreadFailure(failed, hosts, scope, play);

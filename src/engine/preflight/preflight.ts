@@ -172,7 +172,7 @@ class Preflight {
     const mayBeRewritten = include.of === 'tasks' && this.#wasMentioned(basename(name));
     const runs = isCertain && !mayBeRewritten;
     try {
-      const { target, steps, problems } = loadIncluded(include, name, options, place, play);
+      const { target, steps, problems } = await loadIncluded(include, name, options, place, play);
       // The name of an import in it may hold a loop's item, which only the run knows.
       for (const problem of problems.filter(({ code }) => code !== 'undefined')) {
         this.findings.add(problem, runs, mayBeRewritten ? 'unwritten' : 'task');

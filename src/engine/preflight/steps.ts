@@ -4,12 +4,14 @@ import { type Problem, RunbookError } from '../../data/errors.ts';
 import { DictNode, ListNode, ScalarNode, type SourceNode } from '../../data/node.ts';
 import { str } from '../../data/python.ts';
 import type { Key, Value } from '../../data/value.ts';
+import { isDict, isList } from '../../data/value.ts';
 import { holdsTemplate, isLiteral } from '../../playbook/load-context.ts';
 import { isNull, oneOrMany } from '../../playbook/shapes.ts';
 import type { Loop, Setting, Task } from '../../playbook/tree.ts';
 import { OMIT } from '../../template/markers.ts';
 import type { Path } from '../arguments/normalize.ts';
 import { isUnrendered } from '../arguments/render.ts';
+import type { ArgumentFinding } from '../arguments/validate.ts';
 import { validateArguments } from '../arguments/validate.ts';
 import { locate, writtenArguments } from '../arguments/written.ts';
 import { missing } from '../handoff/names.ts';
@@ -144,10 +146,11 @@ async function checkTask(task: Task, check: StepCheck): Promise<Module | undefin
   try {
     const written = writtenArguments(task, module, place.scope, catalog);
     for (const layer of written) await checkTemplatesOf(layer, module, check);
-    const problems = checkWrittenArguments(task, module, written, place);
+    const { problems, omissible } = checkWrittenArguments(task, module, written, place);
     const handOff = await moduleHandOff(module, problems, place);
     if (handOff) place.run.options.onHandOff?.(handOff, place);
-    for (const problem of remainingProblems(problems, handOff, place)) check.add(problem);
+    for (const problem of remainingProblems(problems, handOff, place))
+      check.problems.push({ problem, isReached: !omissible.has(problem.origin) });
   } catch (error) {
     if (!(error instanceof RunbookError)) throw error;
     check.add(error);
@@ -188,7 +191,7 @@ function knownValue(node: SourceNode): Value {
 const hasUnknownItem = (node: SourceNode): boolean => node instanceof ListNode && node.items.some(isUnknown);
 
 /** Checks those of a task's arguments that are not templates. */
-function checkWrittenArguments(task: Task, module: Module, written: readonly SourceNode[], { run }: Place): Problem[] {
+function checkWrittenArguments(task: Task, module: Module, written: readonly SourceNode[], { run }: Place) {
   const given = new Map<Key, Value>();
   const layers = written.map(knownPart);
   const partlyKnown: string[] = [];
@@ -213,5 +216,13 @@ function checkWrittenArguments(task: Task, module: Module, written: readonly Sou
   for (const [name] of templated.filter((path) => path.length === 1)) delete args[String(name)];
   const unknown = new Set([...templated.map(([name]) => String(name)), ...partlyKnown]);
   const all = findings.length > 0 || isPartial ? findings : (module.check?.(args, unknown) ?? []);
-  return all.map((finding) => locate(finding, layers, module.schema.definition, task.action.origin));
+  const located = (finding: ArgumentFinding) => locate(finding, layers, module.schema.definition, task.action.origin);
+  // An unknown option is no fault if its template gives `omit`.
+  const omissible = findings.filter(({ atKey, path }) => atKey && valueAt(given, path) === OMIT);
+  return { problems: all.map(located), omissible: new Set(omissible.map((finding) => located(finding).origin)) };
+}
+
+function valueAt(value: Value | undefined, [step, ...rest]: Path): Value | undefined {
+  if (step === undefined) return value;
+  return valueAt(isDict(value) ? value.get(step) : isList(value) ? value[Number(step)] : undefined, rest);
 }

@@ -1,23 +1,28 @@
 // A task, or one item of its loop, on one host: the keywords that apply there, and the events that report it.
 
 import type { Problem } from '../../data/errors.ts';
+import { RunbookError } from '../../data/errors.ts';
 import { literalValue } from '../../data/node.ts';
 import { str } from '../../data/python.ts';
 import type { Value } from '../../data/value.ts';
+import { holdsTemplate } from '../../playbook/load-context.ts';
 import type { Templar } from '../../template/api.ts';
 import type { Listener, TaskInfo } from '../events.ts';
 import type { HandOff } from '../handoff/names.ts';
 import { censorProblem, censorResult, censorWarning } from '../masking/no-log.ts';
+import type { Effect } from '../module.ts';
 import { withRoleName } from '../play/selection.ts';
 import type { Runnable } from '../play/walk.ts';
 import type { Host, Run } from '../run.ts';
 import { flagOf, settingOf, textOf, textsOf, titleOf } from '../variables/keywords.ts';
 import type { Place } from '../variables/place.ts';
+import { templarAt } from '../variables/place.ts';
 import type { Scope } from '../variables/scope.ts';
 import { type Outcome, statusOf } from './outcome.ts';
 
 export class HostTask {
-  readonly place: Place;
+  /** It gains the delegate once that is known. */
+  place: Place;
   readonly host: Host;
   readonly task: TaskInfo;
   readonly emit: Listener;
@@ -25,6 +30,10 @@ export class HostTask {
   showsDiff = false;
   ignoresErrors = false;
   ignoresUnreachable = false;
+  /** Ansible would have refused the whole playbook, so neither `ignore_errors` nor `rescue` forgives this. */
+  lacksModule = false;
+  /** What the earlier items of the loop asked for, which happens only when the loop has ended. */
+  earlierEffects: readonly Effect[] = [];
   /** Why Ansible has run it, if it has. */
   handOff: HandOff | undefined;
   /** What `notify` names. For a loop, that of every item that ran. */
@@ -50,9 +59,22 @@ export class HostTask {
     this.ignoresErrors = (await settingOf(this.place.scope, 'ignore_errors', flagOf, templar)) ?? false;
   }
 
+  /** Gives the templar for the rest of the task, which sees the delegate's connection variables. */
+  async readDelegate(templar: Templar): Promise<Templar> {
+    const { scope } = this.place;
+    const node = scope.settings.get('delegate_to');
+    if (!node || this.place.delegate !== undefined) return templar;
+    const delegate = await settingOf(scope, 'delegate_to', textOf, templar);
+    if (delegate === '' && holdsTemplate(node))
+      throw new RunbookError('argument', '`delegate_to` gives an empty name', node);
+    if (!delegate) return templar;
+    this.place = { ...this.place, delegate };
+    return templarAt(this.place);
+  }
+
   async readKeywords(templar: Templar): Promise<void> {
     const { scope, run } = this.place;
-    this.delegate = (await settingOf(scope, 'delegate_to', textOf, templar)) || undefined;
+    this.delegate = this.place.delegate;
     this.ignoresUnreachable = (await settingOf(scope, 'ignore_unreachable', flagOf, templar)) ?? false;
     this.showsDiff = (await settingOf(scope, 'diff', flagOf, templar)) ?? run.diffMode;
     this.notifications = (await settingOf(scope, 'notify', textsOf, templar)) ?? [];

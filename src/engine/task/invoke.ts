@@ -7,6 +7,7 @@ import { toValue } from '../../data/plain.ts';
 import { str, typeName } from '../../data/python.ts';
 import type { Dict, Key, Value } from '../../data/value.ts';
 import { isDict, isList } from '../../data/value.ts';
+import { isLiteral } from '../../playbook/load-context.ts';
 import type { Task } from '../../playbook/tree.ts';
 import { startTimer } from '../../system/cancellation.ts';
 import type { Templar } from '../../template/api.ts';
@@ -17,7 +18,7 @@ import type { TaskCall } from '../handoff/tasks.ts';
 import { moduleHandOff, refusalOf, remainingProblems, remoteHandOff, runInAnsible } from '../handoff/tasks.ts';
 import { quotedAt } from '../masking/no-log.ts';
 import type { AnsibleRunner } from '../module.ts';
-import { type Effect, type Module, type ModuleContext, ModuleFailure } from '../module.ts';
+import { ActionError, type Effect, type Module, type ModuleContext, ModuleFailure } from '../module.ts';
 import { amountOf, flagOf, settingOf } from '../variables/keywords.ts';
 import { collectionFinder, type Place, taskContext } from '../variables/place.ts';
 import type { HostTask } from './host-task.ts';
@@ -44,6 +45,7 @@ export async function prepareCall(task: Task, hostTask: HostTask, templar: Templ
   const { run, scope } = place;
   const name = str(await templar.render(task.action));
   const module = await findModule(name, place);
+  hostTask.lacksModule = !module && isLiteral(task.action);
   if (!module) throw problemError(await missing('module', name, place, task.action.origin));
   const remote = module.runsOnController ? undefined : await remoteHandOff(place, templar, hostTask.delegate);
   const refusal = remote && (await refusalOf(remote, module, place));
@@ -52,7 +54,7 @@ export async function prepareCall(task: Task, hostTask: HostTask, templar: Templ
   const rendered = await renderArguments(task, module, place, templar);
   const handOff = remote ?? (await moduleHandOff(module, rendered.problems, place));
   const [problem, ...others] = remainingProblems(rendered.problems, handOff, place);
-  if (problem) return async () => failureOf(problem, ...others);
+  if (problem) return async () => ({ ...failureOf(problem, ...others), isFinal: module.runsOnController });
 
   const environment = await environmentAt(place, templar);
   // V8 is slow to add keys after a spread, and then slow to read the result, so the hot paths avoid that form.
@@ -61,6 +63,7 @@ export async function prepareCall(task: Task, hostTask: HostTask, templar: Templ
     checkMode: (await settingOf(scope, 'check_mode', flagOf, templar)) ?? run.options.checkMode ?? false,
     diffMode: hostTask.showsDiff,
     verbosity: run.verbosity,
+    earlierEffects: hostTask.earlierEffects,
     progress: (message) => hostTask.progress(message),
     prompt: async (question, { echo }) => run.options.prompt?.(question, echo, run.signal),
     warn: (message) => hostTask.warn(message),
@@ -95,7 +98,7 @@ function handedOver(module: Module, { given }: Arguments, call: TaskCall): Pick<
 }
 
 async function callModule(
-  module: Pick<Module, 'run' | 'summarize'>,
+  module: Pick<Module, 'run' | 'summarize' | 'runsOnController'>,
   { args, trusted }: Arguments,
   context: Prepared,
   signal: AbortSignal,
@@ -129,7 +132,8 @@ async function callModule(
     };
   } catch (error) {
     if (error instanceof RunbookError) summary ??= module.summarize?.(error, args);
-    if (!(error instanceof ModuleFailure)) return { ...failureFrom(error, signal), summary };
+    const isFinal = module.runsOnController || error instanceof ActionError;
+    if (!(error instanceof ModuleFailure)) return { ...failureFrom(error, signal), summary, isFinal };
     const result = toValue({ ...error.result, failed: true });
     return { result: completed(result, warnings), effects, trusted, summary };
   }

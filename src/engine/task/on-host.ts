@@ -9,6 +9,7 @@ import type { Leaf, Loop, Task } from '../../playbook/tree.ts';
 import { sleep } from '../../system/cancellation.ts';
 import { type Binding, plainOf, type Templar } from '../../template/api.ts';
 import { addSecretsOfItems } from '../masking/loop-items.ts';
+import type { Effect } from '../module.ts';
 import { allHold, firstFalse } from '../variables/keywords.ts';
 import { layered } from '../variables/layers.ts';
 import { templarAt } from '../variables/place.ts';
@@ -19,7 +20,8 @@ import { failureFrom, has, isFailure, type Outcome, outcomeOf, skippedBy, status
 
 export interface Item {
   readonly variables: ReadonlyMap<string, Binding>;
-  readonly label: Value;
+  /** Known once the item has run, since it may show the result. */
+  label: Value;
 }
 
 /** What runs if `when` holds: a module's call, or an include's request. */
@@ -61,17 +63,22 @@ export async function runOnHost(
 
 async function runIfConditionsHold(
   hostTask: HostTask,
-  templar: Templar,
+  undelegated: Templar,
   body: TaskBody,
   item?: Item,
 ): Promise<Outcome> {
   let outcome: Outcome;
+  let templar = undelegated;
   try {
+    // `when` may read the delegate's variables, but a task that it skips need not have a valid delegate.
+    const delegates = hostTask.place.scope.settings.has('delegate_to');
+    if (delegates) templar = (await hostTask.readDelegate(templar).catch(unlessBug)) ?? templar;
     const skipping = await firstFalse(hostTask.place.scope.when, templar);
     if (skipping) outcome = skippedBy(skipping);
     else {
       await hostTask.readNoLog(templar);
       await hostTask.readIgnoreErrors(templar);
+      if (delegates && templar === undelegated) templar = await hostTask.readDelegate(templar);
       await hostTask.readKeywords(templar);
       return await body(hostTask, templar, item);
     }
@@ -103,6 +110,7 @@ async function runLoop(
   const tally = new LoopResults(leaf.register !== undefined || place.scope.rescued);
   const produced = new Map<string, Binding>();
   const parts: { hostTask: HostTask; outcome: Outcome }[] = [];
+  const effects: Effect[] = [];
   whole.isNoLog = false;
   whole.ignoresErrors = true;
   whole.ignoresUnreachable = true;
@@ -115,9 +123,11 @@ async function runLoop(
     const hostTask = new HostTask(Object.assign({}, place, { locals: layered(variables, produced) }), host, task, emit);
     const templar = templarAt(hostTask.place);
     const value = items.values[index] ?? null;
-    const label = await labelOf(loop, value, templar);
-    let outcome = withItem(await runIfConditionsHold(hostTask, templar, body, { variables, label }), variables);
+    hostTask.earlierEffects = effects;
+    const item: Item = { variables, label: null };
+    let outcome = withItem(await runIfConditionsHold(hostTask, templar, body, item), variables);
     for (const [name, binding] of producedBy(leaf, outcome)) produced.set(name, binding);
+    item.label = await labelOf(loop, value, templar);
     let stops = false;
     try {
       stops = breakWhen.length > 0 && (await allHold(breakWhen, templarAt(hostTask.place)));
@@ -126,14 +136,18 @@ async function runLoop(
     }
 
     tally.add(outcome);
-    if (outcome.effects.some(({ type }) => type !== 'show-result')) parts.push({ hostTask, outcome });
+    if (outcome.effects.some(({ type }) => type !== 'show-result')) {
+      parts.push({ hostTask, outcome });
+      effects.push(...outcome.effects);
+    }
+    whole.lacksModule ||= hostTask.lacksModule;
     whole.isNoLog ||= hostTask.isNoLog;
     whole.notifications.push(...hostTask.notifications);
     whole.handOff ??= hostTask.handOff;
     if (outcome.isUnreachable) whole.ignoresUnreachable &&= hostTask.ignoresUnreachable;
     if (isFailure(outcome.result)) whole.ignoresErrors &&= hostTask.ignoresErrors;
     if (announcesItems || statusOf(outcome) !== 'ok') {
-      emit({ type: 'item', ...hostTask.describe(outcome), label: hostTask.isNoLog ? null : label, index, total });
+      emit({ type: 'item', ...hostTask.describe(outcome), label: hostTask.isNoLog ? null : item.label, index, total });
     }
     if (stops) break;
   }

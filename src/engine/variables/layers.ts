@@ -1,7 +1,5 @@
-import { DictNode, isNode, mergeNodes, nodeOf, type SourceNode } from '../../data/node.ts';
-import { Origin } from '../../data/origin.ts';
-import { isDict } from '../../data/value.ts';
-import { type Binding, plainOf, type Variables } from '../../template/api.ts';
+import { mergeBindings } from '../../playbook/merge.ts';
+import type { Binding, Variables } from '../../template/api.ts';
 
 export const NO_VARIABLES: Variables = new Map();
 
@@ -49,18 +47,4 @@ export function replacing(...layers: (Variables | undefined)[]): Variables {
 export function merging(...layers: (Variables | undefined)[]): Variables {
   const all = new Layers(layers.filter((layer) => layer !== undefined));
   return { get: (name) => mergeBindings(all.all(name)), keys: () => all.keys() };
-}
-
-function mergeBindings([strongest, ...weaker]: readonly Binding[]): Binding | undefined {
-  const mapping = strongest === undefined || weaker.length === 0 ? undefined : mappingOf(strongest);
-  if (!(mapping instanceof DictNode)) return strongest;
-  const base = mergeBindings(weaker);
-  return mergeNodes(base === undefined ? undefined : mappingOf(base), mapping);
-}
-
-/** A finished value is marked unsafe, so that it is not rendered again. */
-function mappingOf(binding: Binding): SourceNode | undefined {
-  if (isNode(binding)) return binding;
-  const value = plainOf(binding);
-  return isDict(value) ? nodeOf(value, new Origin({ name: '<variable>', text: '' }), 'unsafe') : undefined;
 }

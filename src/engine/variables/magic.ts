@@ -1,11 +1,13 @@
 // The variables that Ansible defines by itself. Each is worked out when it is read.
-import { dirname } from 'node:path';
+import { randomUUID } from 'node:crypto';
+import { dirname, isAbsolute } from 'node:path';
 import type { MaybePromise } from '../../data/maybe.ts';
 import { ListNode } from '../../data/node.ts';
 import { toValue } from '../../data/plain.ts';
 import { str } from '../../data/python.ts';
 import type { Key, Value } from '../../data/value.ts';
 import { qualifiedName, type Role } from '../../playbook/tree.ts';
+import { which } from '../../system/process.ts';
 import type { Binding, Templar, Variables } from '../../template/api.ts';
 import { LazyDict } from '../../template/markers.ts';
 import type { Host } from '../run.ts';
@@ -35,10 +37,12 @@ function variablesOf(templar: Templar): LazyDict {
 
 function hostvars({ run, directory }: Place): LazyDict {
   const exists = (name: string): boolean => run.inventory.has(name);
-  return new ComputedDict(
+  const dict = new ComputedDict(
     () => run.inventory.groups().get('all') ?? [],
     (name) => (exists(name) ? variablesOf(templarAt({ run, directory, scope: TOP, host: run.host(name) })) : undefined),
   );
+  // The implicit localhost is in it, though not among its keys.
+  return Object.assign(dict, { has: (key: Key) => exists(str(key)) });
 }
 
 function facts({ facts }: Host): LazyDict {
@@ -57,6 +61,32 @@ const dependenciesOf = ({ dependencies }: Role): Role[] =>
 const dependentRoleNames = ({ play }: Place): string[] | undefined =>
   play && [...new Set(play.roles.flatMap(dependenciesOf).map(qualifiedName))];
 
+const uuids = new WeakMap<Role, string>();
+
+function uuidOf(role: Role): string {
+  const uuid = uuids.get(role) ?? randomUUID();
+  uuids.set(role, uuid);
+  return uuid;
+}
+
+/** Without Ansible, it is the Python that runs a project's filters. */
+function python({ run: { project, env } }: Place): string {
+  const name = project.ansible.isAvailable ? project.ansible.python : env.RUNBOOK_PYTHON || 'python3';
+  return isAbsolute(name) ? name : (which(name, env, project.cwd) ?? name);
+}
+
+/** The task's variables as they are on its delegate, but for `inventory_hostname`. */
+function delegatedVariables(place: Place): LazyDict | undefined {
+  const { run, host, delegate } = place;
+  if (!host || delegate === undefined) return undefined;
+  const locals = new Map([['inventory_hostname', host.name]]);
+  const there = () => variablesOf(templarAt({ ...place, host: run.host(delegate), delegate: undefined, locals }));
+  return new ComputedDict(
+    () => [delegate],
+    (name) => (name === delegate ? there() : undefined),
+  );
+}
+
 /** The release whose behaviour runbook follows: 2.20, or 2.18 with text-valued results. */
 function version({ run }: Place): Value {
   const [minor, revision] = run.project.config.native ? [20, 3] : [18, 0];
@@ -64,7 +94,8 @@ function version({ run }: Place): Value {
   return toValue({ string: full, full, major: 2, minor, revision });
 }
 
-const MAGIC = table({
+/** Only a little stronger than the inventory, so a task's `vars` may stand in for another host. */
+const OF_HOST = table({
   inventory_hostname: ({ host }) => host?.name,
   inventory_hostname_short: ({ host }) => host && (/^[\d.]+$/.test(host.name) ? host.name : host.name.split('.')[0]),
   inventory_file: ({ run, host }) => host && run.inventory.sourceOf(host.name),
@@ -73,11 +104,14 @@ const MAGIC = table({
     return file && dirname(file);
   },
   group_names: ({ run, host }) => host && run.inventory.groupNames(host.name),
+  ansible_facts: ({ host }) => host && facts(host),
+});
+
+const MAGIC = table({
   groups: ({ run }) => run.inventory.groups(),
   hostvars,
   vars: (place) => variablesOf(templarAt(place)),
   environment: ({ scope, play }) => play && new ListNode(scope.environment, play.definition.origin),
-  ansible_facts: ({ host }) => host && facts(host),
   playbook_dir: ({ directory }) => directory,
   ansible_search_path: (place) => place.play && searchPathAt(place),
   ansible_play_name: ({ play }) => play?.name,
@@ -87,6 +121,7 @@ const MAGIC = table({
   play_hosts: (place) => activeHosts(place, 'batch'),
   role_name: ({ scope }) => scope.frame?.role.name,
   role_path: ({ scope }) => scope.frame?.role.path,
+  role_uuid: ({ scope }) => scope.frame && uuidOf(scope.frame.role),
   ansible_role_name: ({ scope }) => scope.frame && qualifiedName(scope.frame.role),
   ansible_collection_name: ({ scope }) => scope.frame && (scope.frame.role.collection?.name ?? null),
   ansible_parent_role_names: (place) => parentRoles(place)?.map(({ role }) => qualifiedName(role)),
@@ -97,7 +132,8 @@ const MAGIC = table({
   ansible_role_names: (place) =>
     place.play && [...new Set([...(dependentRoleNames(place) ?? []), ...(playRoleNames(place) ?? [])])],
   ansible_version: version,
-  ansible_playbook_python: ({ run }) => run.project.ansible.python,
+  ansible_playbook_python: python,
+  ansible_delegated_vars: delegatedVariables,
   ansible_config_file: ({ run }) => run.project.config.file ?? null,
   ansible_check_mode: ({ run }) => run.options.checkMode ?? false,
   ansible_diff_mode: ({ run }) => run.diffMode,
@@ -109,21 +145,10 @@ const MAGIC = table({
   ansible_verbosity: ({ run }) => run.verbosity,
 });
 
-/** These give way to any variable of the same name. Only a task has them, so they are not in `hostvars`. */
-const CONNECTION_DEFAULTS = table({
-  ansible_connection: ({ run, host, scope }) => {
-    if (!host) return undefined;
-    if (run.inventory.isImplicit(host.name)) return 'local';
-    return scope.settings.get('connection') ?? run.options.connection ?? run.project.config.transport;
-  },
-  ansible_host: ({ run, host }) => host && (run.inventory.isImplicit(host.name) ? '127.0.0.1' : host.name),
-});
-
 const computed = (entries: Table, place: Place): Variables => ({
   get: (name) => entries.get(name)?.(place),
   keys: () => [...entries].filter(([, compute]) => compute(place) !== undefined).map(([name]) => name),
 });
 
 export const magicVariables = (place: Place): Variables => computed(MAGIC, place);
-export const connectionDefaults = (place: Place): Variables | undefined =>
-  place.play && computed(CONNECTION_DEFAULTS, place);
+export const hostVariables = (place: Place): Variables => computed(OF_HOST, place);

@@ -9,7 +9,7 @@ import { toValue } from '../../data/plain.ts';
 import type { List } from '../../data/value.ts';
 import { findCollection } from '../../playbook/role-paths.ts';
 import { explained } from '../../system/errors.ts';
-import type { IsAuthored, Templar, TemplateHost, Test, Variables } from '../../template/api.ts';
+import type { IsAuthored, Keywords, Templar, TemplateHost, Test, Variables } from '../../template/api.ts';
 import { createTemplar } from '../../template/templar.ts';
 import type { CollectionFinder } from '../catalog.ts';
 import { ansibleExtension, ansibleLookup, findPluginExtension } from '../handoff/templates.ts';
@@ -17,8 +17,9 @@ import { warnAt } from '../masking/no-log.ts';
 import type { Lookup, TaskContext } from '../module.ts';
 import type { PlayState } from '../play/state.ts';
 import type { Host, Run } from '../run.ts';
+import { connectionDefaults } from './connection.ts';
 import { layered, merging } from './layers.ts';
-import { connectionDefaults, magicVariables } from './magic.ts';
+import { hostVariables, magicVariables } from './magic.ts';
 import { framesOf, type Scope } from './scope.ts';
 
 /** A position in a run: which play, which task's scope and which host. Variables and files are looked up from it. */
@@ -29,6 +30,10 @@ export interface Place {
   readonly scope: Scope;
   readonly play?: PlayState | undefined;
   readonly host?: Host | undefined;
+  /** What `delegate_to` gave. */
+  readonly delegate?: string | undefined;
+  /** The name of a `vars_files` entry sees nothing that is stronger than those files, apart from extra variables. */
+  readonly namesVarsFile?: boolean | undefined;
   /** The task or play at hand. */
   readonly origin?: Origin | undefined;
   readonly loopAction?: string | undefined;
@@ -37,26 +42,28 @@ export interface Place {
 }
 
 /** Ansible's precedence, strongest first. */
-function variablesAt(place: Place): Variables {
-  const { run, scope, play, host } = place;
+const variablesAt = (place: Place): Variables =>
+  layered(place.locals, magicVariables(place), definedVariables(place), connectionDefaults(place));
+
+export function definedVariables(place: Place): Variables {
+  const { run, scope, play, host, namesVarsFile } = place;
   const combine = run.project.config.mergesMappings ? merging : layered;
-  const defined = combine(
+  return combine(
     run.options.extraVars,
     scope.parameters,
-    host?.assigned,
-    host?.included,
+    namesVarsFile ? undefined : host?.assigned,
+    namesVarsFile ? undefined : host?.included,
     scope.vars,
     scope.roleVars,
-    play?.publicRoleVars,
+    namesVarsFile ? undefined : play?.publicRoleVars,
     play?.varsFilesOf(host),
     play?.vars,
     host && run.project.config.injectFactsAsVars ? factsOf(host) : undefined,
+    host && hostVariables(place),
     ...(host ? run.inventory.layers(host.name, place.directory).toReversed() : []),
     scope.roleDefaults,
     play?.publicRoleDefaults,
-    connectionDefaults(place),
   );
-  return layered(place.locals, magicVariables(place), defined);
 }
 
 const factsOf = ({ facts }: Host): Variables => ({ get: (name) => facts.get(name)?.(), keys: () => facts.keys() });
@@ -73,6 +80,7 @@ export function templarAt(place: Place): Templar {
     variables: variablesAt(place),
     native: config.native,
     keptAsText: run.keptAsText,
+    isRegistered: (name) => place.host?.registered.get(name) === (place.host?.assigned.get(name) ?? null),
     directory: place.directory,
     environment: run.env,
     signal: run.signal,
@@ -82,7 +90,7 @@ export function templarAt(place: Place): Templar {
     findInAnsible: (kind, name) => (ansible.isAvailable ? ansibleExtension(kind, name, place) : undefined),
     existsInAnsible: async (kind, name) => (await ansibleNames.resolve(kind, name, place)).name !== undefined,
     lookup: (name, terms, keywords, templar, isAuthored) =>
-      chain(findLookup(name, place, isAuthored), (lookup) =>
+      chain(findLookup(name, terms, keywords, place, isAuthored), (lookup) =>
         chain(runLookup(lookup, terms, keywords, taskContext(place, templar)), (found) => {
           run.secrets.addFoundIn(found, 1);
           return found;
@@ -97,10 +105,17 @@ export function templarAt(place: Place): Templar {
   return createTemplar(host);
 }
 
-function findLookup(name: string, place: Place, isAuthored: IsAuthored | undefined): MaybePromise<Lookup> {
+function findLookup(
+  name: string,
+  terms: List,
+  keywords: Keywords,
+  place: Place,
+  isAuthored: IsAuthored | undefined,
+): MaybePromise<Lookup> {
   const { catalog, ansible } = place.run.project;
   const known = catalog.lookup(name);
-  if (known && !(catalog.plugins.isForeign('lookup', name) && ansible.isAvailable)) return known;
+  const prefersAnsible = catalog.plugins.isForeign('lookup', name) || known?.needsAnsible?.(terms, keywords);
+  if (known && !(prefersAnsible && ansible.isAvailable)) return known;
   return catalog
     .loadCollectionsFor(name, [], collectionFinder(place))
     .then(() => (!known && catalog.lookup(name)) || ansibleLookup(name, place, isAuthored));
@@ -139,6 +154,7 @@ export function taskContext(place: Place, templar: Templar, environment = place.
     searchPath: searchPathAt(place),
     findFile: (subfolder, name) => findFileAt(place, subfolder, name),
     readFile: (path) => run.project.files.readBytes(resolve(place.directory, path)),
+    config: run.project.config,
     managedNotice: run.project.config.ansibleManaged,
     loopAction: place.loopAction,
     service: (key) => run.services.get(key),

@@ -1,5 +1,6 @@
 import { DateTime } from '../../data/datetime.ts';
 import { expandPath } from '../../data/files.ts';
+import { str } from '../../data/python.ts';
 import { quoteWord, splitWords } from '../../data/words.ts';
 import { defineModule, type ModuleContext, ModuleFailure, type ModuleResult } from '../../engine/module.ts';
 import { statOf } from '../../system/files.ts';
@@ -31,10 +32,12 @@ export const shell = defineModule({
   schema: shellSchema,
   freeForm: 'cmd',
   supportsCheckMode: true,
-  run(args, context) {
+  async run(args, context) {
     const script = args.argv?.map((word) => quoteWord(word)).join(' ') ?? args.cmd;
     if (!script?.trim()) throw new ModuleFailure('no command given', { rc: 256 });
-    return execute([args.executable, '-c', script], args.argv ?? script, args, context);
+    const executable =
+      args.executable || str((await context.templar.variable('ansible_shell_executable')) || '/bin/sh');
+    return execute([executable, '-c', script], args.argv ?? script, args, context);
   },
 });
 

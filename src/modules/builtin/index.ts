@@ -24,6 +24,7 @@ import { template } from './files/template.ts';
 import { getUrl } from './http/get-url.ts';
 import { uri } from './http/uri.ts';
 import { commandLookups } from './lookups/commands.ts';
+import { config } from './lookups/config.ts';
 import { fileLookups } from './lookups/files.ts';
 import { listLookups } from './lookups/lists.ts';
 import { passwordLookups } from './lookups/passwords.ts';
@@ -70,6 +71,7 @@ export const builtinLookups: readonly Lookup[] = [
   ...passwordLookups,
   ...tableLookups,
   ...variableLookups,
+  config,
   sequence,
   url,
 ];

@@ -4,11 +4,14 @@ import { statSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { dirname, join } from 'node:path';
 import { DateTime } from '../../data/datetime.ts';
+import { RunbookError } from '../../data/errors.ts';
 import { decodeSource } from '../../data/files.ts';
 import type { MaybePromise } from '../../data/maybe.ts';
+import { attempt } from '../../data/maybe.ts';
 import { str } from '../../data/python.ts';
 import type { Dict, Value } from '../../data/value.ts';
 import type { TaskContext } from '../../engine/module.ts';
+import { ActionError } from '../../engine/module.ts';
 import type { Syntax, Variables } from '../../template/api.ts';
 import { requireFile } from '../local.ts';
 import { systemAccounts } from './files/attributes.ts';
@@ -38,9 +41,13 @@ export function openTemplate(name: string, context: TaskContext, options: Templa
   const templar = context.templar.with(templateVariables(name, path, options, context));
   return {
     path,
-    render: () => templar.renderFile(source, fileOptions),
-    renderText: () => templar.renderFileText(source, fileOptions),
+    render: () => attempt(() => templar.renderFile(source, fileOptions), failAction),
+    renderText: () => attempt(() => templar.renderFileText(source, fileOptions), failAction),
   };
+}
+
+function failAction(error: unknown): never {
+  throw error instanceof RunbookError ? new ActionError(error.code, error.message, error) : error;
 }
 
 /** Few templates read these, so each is worked out when it is asked for. */

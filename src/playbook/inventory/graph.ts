@@ -1,9 +1,12 @@
 // Hosts, groups, and which belongs to which.
+
 import { RunbookError } from '../../data/errors.ts';
 import { literalValue, type SourceNode } from '../../data/node.ts';
 import type { Origin } from '../../data/origin.ts';
 import { compareText, str } from '../../data/python.ts';
 import type { Binding } from '../../template/api.ts';
+import type { Config } from '../config.ts';
+import { mergeBindings } from '../merge.ts';
 export type Layer = ReadonlyMap<string, Binding>;
 
 interface Host {
@@ -20,16 +23,28 @@ interface Group {
   priority: number;
 }
 
+type GraphSettings = Partial<Pick<Config, 'mergesMappings' | 'forceValidGroupNames'>>;
+
+export const groupNameOf = (written: string, { forceValidGroupNames }: GraphSettings): string =>
+  forceValidGroupNames ? written.replace(/^\d|[^\p{L}\p{N}_]/gu, '_') : written;
+
 export class Graph {
   readonly hosts = new Map<string, Host>();
   readonly groups = new Map<string, Group>();
+  readonly #settings: GraphSettings;
 
-  constructor() {
+  constructor(settings: GraphSettings = {}) {
+    this.#settings = settings;
     this.addChild('all', 'ungrouped');
   }
 
+  groupName(written: string): string {
+    return groupNameOf(written, this.#settings);
+  }
+
   /** The group of that name, made if it is new. */
-  group(name: string): Group {
+  group(written: string): Group {
+    const name = this.groupName(written);
     const known = this.groups.get(name);
     if (known) return known;
     const group: Group = {
@@ -46,11 +61,20 @@ export class Graph {
   addHost(name: string, group: string, variables: Iterable<readonly [string, Binding]>, source?: string): void {
     const host = this.hosts.get(name) ?? { variables: new Map(), source };
     this.hosts.set(name, host);
-    for (const [key, value] of variables) host.variables.set(key, value);
+    this.assign(host.variables, variables);
     this.group(group).hosts.add(name);
   }
 
-  addChild(parent: string, child: string, origin?: Origin): void {
+  /** Sets variables of a host or a group, which an earlier source may have set already. */
+  assign(target: Map<string, Binding>, variables: Iterable<readonly [string, Binding]>): void {
+    for (const [key, value] of variables) {
+      const earlier = this.#settings.mergesMappings ? target.get(key) : undefined;
+      target.set(key, earlier === undefined ? value : (mergeBindings([value, earlier]) ?? value));
+    }
+  }
+
+  addChild(writtenParent: string, writtenChild: string, origin?: Origin): void {
+    const [parent, child] = [this.groupName(writtenParent), this.groupName(writtenChild)];
     if (child === 'all' || this.#reach([parent], 'parents').has(child)) {
       throw new RunbookError('structure', `the group \`${child}\` would be inside itself`, { origin });
     }
@@ -60,7 +84,7 @@ export class Graph {
 
   setGroupVariable(name: string, key: string, value: SourceNode): void {
     if (key !== 'ansible_group_priority') {
-      this.group(name).variables.set(key, value);
+      this.assign(this.group(name).variables, [[key, value]]);
       return;
     }
     const text = str(literalValue(value));
@@ -105,7 +129,7 @@ export class Graph {
   }
 
   clone(): Graph {
-    const copy = new Graph();
+    const copy = new Graph(this.#settings);
     for (const [name, host] of this.hosts) copy.hosts.set(name, { ...host, variables: new Map(host.variables) });
     for (const [name, { variables, hosts, children, parents, priority }] of this.groups) {
       const links = { hosts: new Set(hosts), children: new Set(children), parents: new Set(parents) };

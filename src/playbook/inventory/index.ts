@@ -3,7 +3,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, extname, join, resolve } from 'node:path';
 import type { Problem } from '../../data/errors.ts';
-import { problemError, type Warn } from '../../data/errors.ts';
+import { problemError, RunbookError, type Warn } from '../../data/errors.ts';
 import { type Environment, expandPath, isDirectory, isFile, listDirectory } from '../../data/files.ts';
 import type { MaybePromise } from '../../data/maybe.ts';
 import { chain, mapInOrder } from '../../data/maybe.ts';
@@ -13,6 +13,9 @@ import { compareText } from '../../data/python.ts';
 import { readYaml } from '../../data/yaml/read.ts';
 import { isProgram } from '../../system/process.ts';
 import type { Binding } from '../../template/api.ts';
+import { compilePattern } from '../../template/python/regex.ts';
+import type { Config } from '../config.ts';
+import { duplicateKeyHandler } from '../config.ts';
 import type { Layer } from './graph.ts';
 import { Graph, splitPort } from './graph.ts';
 import { readIniInventory } from './ini.ts';
@@ -22,6 +25,7 @@ import { readScriptInventory, readYamlInventory, variablesOf } from './yaml.ts';
 interface InventoryOptions {
   readonly cwd: string;
   readonly env: Environment;
+  readonly config?: Config;
   /** Decrypts the file if it is a vault. */
   readonly readFile: (path: string) => Source;
   readonly warn: Warn;
@@ -45,19 +49,22 @@ export type PluginReader = (
   refusal: Problem,
 ) => Promise<{ readonly hosts: ReadonlyMap<string, Layer>; readonly groups: readonly PluginGroup[] }>;
 
-const IGNORED =
-  /^\.|^(?:host_vars|group_vars|vars_plugins)$|(?:~|\.(?:pyc|pyo|swp|bak|rpm|md|txt|rst|orig|cfg|retry))$/;
+const IGNORED_EXTENSIONS = '~ .pyc .pyo .swp .bak .rpm .md .txt .rst .orig .cfg .retry'.split(' ');
 
 /** It waits only if a source needs a plugin. */
 export function loadInventory(given: readonly string[], options: InventoryOptions): MaybePromise<Inventory> {
-  const graph = new Graph();
+  const { config } = options;
+  const graph = new Graph(config);
   const sources = given.filter(Boolean).map((source) => {
     const path = resolve(options.cwd, expandPath(source, options.env));
     return source.includes(',') && !existsSync(path) ? { source, isList: true } : { source: path, isList: false };
   });
   const files = sources.flatMap((each) =>
-    each.isList ? each : filesOfSource(each.source).map((source) => ({ source, isList: false })),
+    each.isList ? each : filesOfSource(each.source, config).map((source) => ({ source, isList: false })),
   );
+  if (config?.unparsedIsFailed && !files.some(({ source, isList }) => isList || existsSync(source))) {
+    throw new RunbookError('not-found', 'there is no inventory', { hint: '`unparsed_is_failed` is set' });
+  }
   const unseenByPlugins: string[] = [];
   const read = mapInOrder(files, ({ source, isList }) => {
     unseenByPlugins.push(source);
@@ -70,14 +77,24 @@ export function loadInventory(given: readonly string[], options: InventoryOption
     const directories = sources
       .filter(({ isList }) => !isList)
       .map(({ source }) => (isDirectory(source) ? source : dirname(source)));
-    const variableFiles = new VariableFiles(options.readFile, options.warn);
+    const variableFiles = new VariableFiles(options.readFile, yamlWarner(options));
     return new Inventory(graph, { sources: sources.map(({ source }) => source), directories, files: variableFiles });
   });
 }
 
-const filesOfSource = (path: string): string[] =>
+const yamlWarner = ({ config, warn }: InventoryOptions): Warn => (config ? duplicateKeyHandler(config, warn) : warn);
+
+function isIgnored(name: string, config: Config | undefined): boolean {
+  return (
+    /^\.|^(?:host_vars|group_vars|vars_plugins)$/.test(name) ||
+    (config?.inventoryIgnoreExtensions ?? IGNORED_EXTENSIONS).some((ending) => name.endsWith(ending)) ||
+    (config?.inventoryIgnorePatterns ?? []).some((pattern) => compilePattern(pattern).test(name))
+  );
+}
+
+const filesOfSource = (path: string, config: Config | undefined): string[] =>
   isDirectory(path)
-    ? listDirectory(path).flatMap((name) => (IGNORED.test(name) ? [] : filesOfSource(join(path, name))))
+    ? listDirectory(path).flatMap((name) => (isIgnored(name, config) ? [] : filesOfSource(join(path, name), config)))
     : [path];
 
 function readHostList(list: string, graph: Graph): void {
@@ -90,13 +107,18 @@ function readHostList(list: string, graph: Graph): void {
 /** Gives a problem, and reads nothing, if the file needs one of Ansible's plugins. */
 function readFile(path: string, graph: Graph, options: InventoryOptions): Problem | undefined {
   if (!existsSync(path)) {
+    if (options.config?.anyUnparsedIsFailed) {
+      const hint = '`any_unparsed_is_failed` is set';
+      throw new RunbookError('not-found', `the inventory ${path} does not exist`, { hint });
+    }
     options.warn({ code: 'not-found', message: `the inventory ${path} does not exist, and is ignored` });
   } else if (isProgram(path)) readScriptInventory(path, graph, options.env, options.cwd);
   else if (extname(path) === '.toml') {
     return { code: 'unsupported', message: `${path}: TOML inventories are not supported`, hint: 'use YAML or INI' };
   } else {
     const source = options.readFile(path);
-    if (isYaml(source, extname(path).toLowerCase())) return readYamlInventory(source, graph, options.warn);
+    if (isYaml(source, extname(path).toLowerCase()))
+      return readYamlInventory(readYaml(source, yamlWarner(options)), graph, options.warn);
     readIniInventory(source, graph);
   }
   return undefined;
@@ -111,7 +133,7 @@ function addFromPlugin({ hosts, groups }: Awaited<ReturnType<PluginReader>>, sou
   for (const [name, variables] of hosts) graph.addHost(name, 'ungrouped', variables, source);
   for (const { name, variables, priority, ...members } of groups) {
     const group = Object.assign(graph.group(name), { priority });
-    for (const [key, value] of variables) group.variables.set(key, value);
+    graph.assign(group.variables, variables);
     for (const host of members.hosts) graph.addHost(host, name, []);
     for (const child of members.children) graph.addChild(name, child);
   }
@@ -195,13 +217,14 @@ export class Inventory {
   addHost(name: string, groups: readonly string[], variables: Layer): void {
     if (!this.#graph.hosts.has(name)) this.#graph.addHost(name, 'all', []);
     for (const group of groups) this.#graph.addHost(name, group, []);
-    for (const [key, value] of variables) this.#graph.hosts.get(name)?.variables.set(key, value);
+    this.#graph.assign(this.#graph.hosts.get(name)?.variables ?? new Map(), variables);
     this.#graph.reconcile();
     this.#layers.clear();
   }
 
-  /** The implicit localhost stays local when it joins. */
+  /** The implicit localhost stays local when it joins. A host that has left the inventory stays out. */
   joinGroup(host: string, group: string, parents: readonly string[]): void {
+    if (!this.has(host)) return;
     for (const parent of parents) this.#graph.addChild(parent, group);
     this.addHost(host, [group], new Map(this.isImplicit(host) ? IMPLICIT_VARIABLES : []));
   }

@@ -20,12 +20,12 @@ export function readIniInventory(source: Source, graph: Graph): void {
   for (const [line, origin] of significantLines(source)) {
     const header = parseHeader(line, origin);
     if (header) {
-      section = header;
-      groups.open(header, origin);
+      section = { ...header, group: graph.groupName(header.group) };
+      groups.open(section, origin);
     } else if (section.kind === 'hosts') readHost(line, origin, section.group, graph);
     else if (section.kind === 'vars')
       graph.setGroupVariable(section.group, ...parseAssignment(line.replace(/=\s*/, '='), origin));
-    else groups.addChild(section.group, parseChild(line, origin), origin);
+    else groups.addChild(section.group, graph.groupName(parseChild(line, origin)), origin);
   }
   groups.checkAllDeclared();
 }

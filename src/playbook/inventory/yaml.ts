@@ -4,9 +4,8 @@ import { didYouMean, RunbookError, type Warn } from '../../data/errors.ts';
 import type { Environment } from '../../data/files.ts';
 import { readJson } from '../../data/json.ts';
 import { DictNode, ListNode, nodeOf, ScalarNode, type SourceNode } from '../../data/node.ts';
-import type { Origin, Source } from '../../data/origin.ts';
+import type { Origin } from '../../data/origin.ts';
 import { str } from '../../data/python.ts';
-import { readYaml } from '../../data/yaml/read.ts';
 import { applyJsonMarks } from '../../data/yaml/tags.ts';
 import { outputOf } from '../../system/process.ts';
 import type { Graph } from './graph.ts';
@@ -28,8 +27,7 @@ export const variablesOf = (node: SourceNode | undefined, subject: string): [str
 const SECTIONS = ['hosts', 'vars', 'children'];
 
 /** Gives a problem, and reads nothing, if the file configures a plugin. */
-export function readYamlInventory(source: Source, graph: Graph, warn: Warn): Problem | undefined {
-  const root = readYaml(source, warn);
+export function readYamlInventory(root: SourceNode | undefined, graph: Graph, warn: Warn): Problem | undefined {
   const plugin = root instanceof DictNode ? root.get('plugin') : undefined;
   if (plugin instanceof ScalarNode && plugin.value) {
     return {

@@ -142,7 +142,11 @@ function cryptBase64(digest: Buffer, rotation: number): string {
 const randomSalt = (length: number): string =>
   Array.from({ length: Math.min(length, LONGEST_SALT) }, () => ALPHABET[randomInt(ALPHABET.length)]).join('');
 
-const PARAMETERS = { secret: param.text(), salt: param.text(''), vault_id: param.text('filter_default') };
+const PARAMETERS = {
+  secret: param.text(),
+  salt: param.optional(param.printed()),
+  vault_id: param.text('filter_default'),
+};
 
 export const ENCODING_FILTERS: FilterTable = {
   b64encode: define(str, BASE_64, (text, { encoding, urlsafe }) => toBase64(codecOf(encoding).encode(text), urlsafe)),
@@ -176,7 +180,7 @@ export const ENCODING_FILTERS: FilterTable = {
 
   vault: define(asText, PARAMETERS, (plaintext, { secret, salt, vault_id }, { templar }) => {
     templar.host.addSecret(secret);
-    return sealEnvelope(plaintext, { id: vault_id, password: secret }, salt);
+    return sealEnvelope(plaintext, { id: vault_id, password: secret }, salt ?? '');
   }),
   unvault: define(
     asText,

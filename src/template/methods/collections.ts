@@ -93,8 +93,7 @@ export function memberOf(mapping: Mapping, key: Value): MaybePromise<Value | und
   return scalar === undefined ? undefined : mapping.get(scalar);
 }
 
-export const hasKey = (mapping: Mapping, key: Value): boolean =>
-  isDict(mapping) ? mapping.has(asKey(key)) : mapping.keys().includes(asKey(key));
+export const hasKey = (mapping: Mapping, key: Value): boolean => mapping.has(asKey(key));
 
 const membersOf = (mapping: Mapping): MaybePromise<Dict> => readMembers(mapping) as MaybePromise<Dict>;
 

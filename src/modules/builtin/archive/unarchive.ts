@@ -1,6 +1,12 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { defineModule, type ModuleContext, ModuleFailure, type ModuleResult } from '../../../engine/module.ts';
+import {
+  ActionError,
+  defineModule,
+  type ModuleContext,
+  ModuleFailure,
+  type ModuleResult,
+} from '../../../engine/module.ts';
 import { statOf, temporaryRoot, withTemporaryFolder } from '../../../system/files.ts';
 import { type Args, schema } from '../../generated/unarchive.ts';
 import { locate, refusalsOf, requireFile } from '../../local.ts';
@@ -25,7 +31,7 @@ export const unarchive = defineModule({
     const { creates, dest } = args;
     if (creates && statOf(locate(creates, context))) return { skipped: true, msg: `skipped, since ${creates} exists` };
     if (!statOf(locate(dest, context))?.isDirectory())
-      throw new ModuleFailure(`dest '${dest}' must be an existing dir`);
+      throw new ActionError('not-found', `dest '${dest}' must be an existing dir`);
     return withTemporaryFolder(temporaryRoot(context.environment), async (scratch) => {
       const archive = await openArchive(await fetchSource(args, scratch, context), args.src, scratch, context);
       return unpack(archive, args, context);
@@ -80,6 +86,8 @@ async function unpack(archive: Archive, args: Args, context: ModuleContext): Pro
     dest: args.dest,
     src: args.src,
     changed: stale.size > 0,
+    // Ansible reports its call of tar or unzip here. No program runs, so there is no `cmd`.
+    extract_results: stale.size > 0 && !context.checkMode ? { rc: 0, out: '', err: '' } : undefined,
     diff: context.diffMode ? { prepared: Array.from(stale, (path) => `+${path}\n`).join('') } : undefined,
     files: args.list_files ? files : undefined,
     ...describeFile(root),

@@ -1,13 +1,16 @@
 import { readdirSync } from 'node:fs';
-import { extname, join } from 'node:path';
+import { extname, join, resolve } from 'node:path';
 import { RunbookError } from '../../../data/errors.ts';
 import { decodeSource, isDirectory } from '../../../data/files.ts';
+import type { Entry } from '../../../data/node.ts';
 import { DictNode, literalValue, mergeNodes, nodeOf, type SourceNode } from '../../../data/node.ts';
 import { Origin } from '../../../data/origin.ts';
-import { str } from '../../../data/python.ts';
+import { compareText, str } from '../../../data/python.ts';
+import type { Key } from '../../../data/value.ts';
 import { isDict } from '../../../data/value.ts';
 import { readYaml } from '../../../data/yaml/read.ts';
-import { defineModule, type ModuleContext } from '../../../engine/module.ts';
+import { defineModule, type ModuleContext, ModuleFailure } from '../../../engine/module.ts';
+import { duplicateKeyHandler } from '../../../playbook/config.ts';
 import { asMapping } from '../../../playbook/shapes.ts';
 import { compilePattern } from '../../../template/python/regex.ts';
 import { type Args, schema } from '../../generated/include_vars.ts';
@@ -19,41 +22,71 @@ export const includeVars = defineModule({
   supportsCheckMode: true,
   runsOnController: true,
   async run(args, context) {
-    const written = args.dir ?? args.file ?? '';
-    const path = context.findFile('vars', written);
-    if (path === undefined) {
-      const hint = `looked in ${context.searchPath.join(', ')}, and in the vars/ of each`;
-      throw new RunbookError('not-found', `could not find ${written}`, { hint });
+    const paths: string[] = [];
+    const entries = new Map<Key, Entry>();
+    let failure: RunbookError | undefined;
+    try {
+      for (const path of args.dir === undefined ? [fileOf(args, context)] : await filesOf(args.dir, args, context)) {
+        for (const [name, entry] of read(path, context)?.entries ?? []) entries.set(name, entry);
+        paths.push(path);
+      }
+    } catch (error) {
+      // Ansible gives a result for any failure but a folder's file that cannot be parsed.
+      const isFinal =
+        args.dir !== undefined && error instanceof RunbookError && ['syntax', 'vault'].includes(error.code);
+      if (!(error instanceof RunbookError) || isFinal) throw error;
+      failure = error;
     }
-    const paths = args.dir === undefined ? [path] : filesIn(path, args, 1);
-    const combine = args.hash_behaviour === 'merge' ? mergeNodes : replaced;
-    const empty = new DictNode(new Map(), new Origin({ name: path, text: '' }));
-    const loaded = paths.map((file) => read(file, context) ?? empty).reduce(combine, empty);
-
+    const loaded = new DictNode(entries, new Origin({ name: paths.at(-1) ?? '<include_vars>', text: '' }));
     const variables = new Map<string, SourceNode>(
-      args.name === undefined
-        ? Array.from(loaded.entries, ([key, { value }]) => [str(key), value])
-        : [[args.name, loaded]],
+      args.name === undefined ? Array.from(entries, ([key, { value }]) => [str(key), value]) : [[args.name, loaded]],
     );
-    const ansible_facts = new Map(Array.from(variables, ([name, node]) => [name, literalValue(node)]));
     if (args.hash_behaviour === 'merge') await mergeIntoCurrent(variables, context);
     context.request({ type: 'include-vars', variables });
-    return { ansible_included_var_files: paths, ansible_facts };
+    const ansible_facts = new Map(Array.from(variables, ([name, node]) => [name, literalValue(node)]));
+    const result = { ansible_included_var_files: paths, ansible_facts };
+    if (!failure) return result;
+    const message = failure.origin ? `${failure.origin}: ${failure.message}` : failure.message;
+    throw new ModuleFailure(message, { ...result, message }, failure, failure.hint);
   },
 });
 
+function requirePath(written: string, context: ModuleContext): string {
+  const path = written && context.findFile('vars', written);
+  if (path) return path;
+  const hint = `looked in ${context.searchPath.join(', ')}, and in the vars/ of each`;
+  throw new RunbookError('not-found', `could not find ${written}`, { hint });
+}
+
+/** A name that is written as a folded scalar ends in a line break. */
+const fileOf = ({ file = '' }: Args, context: ModuleContext): string => requirePath(file.replace(/\n+$/, ''), context);
+
 function read(path: string, context: ModuleContext): DictNode | undefined {
-  const node = readYaml(decodeSource(path, context.readFile(path)));
+  const warn = duplicateKeyHandler(context.config, ({ origin, message }) => context.warn(`${origin}: ${message}`));
+  const node = readYaml(decodeSource(path, context.readFile(path)), warn);
   return node && asMapping(node, 'a variables file');
 }
 
-function filesIn(folder: string, args: Args, level: number): string[] {
-  if (!isDirectory(folder)) throw new RunbookError('not-found', `${folder} is not a folder`);
-  const names = readdirSync(folder).sort();
-  const folders = names.filter((name) => isDirectory(join(folder, name)));
-  const files = names.filter((name) => !folders.includes(name) && isWanted(folder, name, args));
-  const deeper = level === args.depth ? [] : folders.flatMap((name) => filesIn(join(folder, name), args, level + 1));
-  return [...files.map((name) => join(folder, name)), ...deeper];
+/** Folders are read in the order of their whole paths, so `app-old` comes between `app` and `app/prod`. */
+async function filesOf(written: string, args: Args, context: ModuleContext): Promise<string[]> {
+  const [nearest = context.directory] = context.searchPath;
+  const isInRole = (await context.templar.variable('role_path')) === nearest;
+  const usual = resolve(nearest, isInRole && written.split('/')[0] !== 'vars' ? 'vars' : '', written);
+  const root = written && isDirectory(usual) ? usual : requirePath(written, context);
+  if (!isDirectory(root)) throw new RunbookError('not-found', `${root} is not a folder`);
+  return foldersIn(root, args.depth)
+    .sort(compareText)
+    .flatMap((folder) =>
+      readdirSync(folder)
+        .sort(compareText)
+        .filter((name) => !isDirectory(join(folder, name)) && isWanted(folder, name, args))
+        .map((name) => join(folder, name)),
+    );
+}
+
+function foldersIn(folder: string, depth: number): string[] {
+  const inner = depth === 1 ? [] : readdirSync(folder).map((name) => join(folder, name));
+  return [folder, ...inner.filter((path) => isDirectory(path)).flatMap((path) => foldersIn(path, depth - 1))];
 }
 
 function isWanted(folder: string, name: string, args: Args): boolean {
@@ -66,9 +99,6 @@ function isWanted(folder: string, name: string, args: Args): boolean {
     hint: 'set `ignore_unknown_extensions` to pass over it',
   });
 }
-
-const replaced = (base: DictNode, next: DictNode): DictNode =>
-  new DictNode(new Map([...base.entries, ...next.entries]), next.origin);
 
 async function mergeIntoCurrent(variables: Map<string, SourceNode>, { templar }: ModuleContext): Promise<void> {
   for (const [name, node] of variables) {

@@ -1,4 +1,5 @@
 // The `copy` module. `template` renders its file and then copies the text, as in Ansible.
+import { statSync } from 'node:fs';
 import { readdir, readlink } from 'node:fs/promises';
 import { basename, dirname, resolve } from 'node:path';
 import { dumpJson } from '../../../data/json.ts';
@@ -172,9 +173,8 @@ function destinationOf({ dest, follow }: CopyOptions, src: string | undefined, c
 }
 
 function modeOf(src: string | undefined): number {
-  const stats = src === undefined ? undefined : statOf(src);
-  if (!stats) throw new ModuleFailure('`mode: preserve` needs a `src` to take the mode from');
-  return stats.mode & PERMISSION_BITS;
+  // Ansible passes `content` through a private temporary file, whose mode is then the one to preserve.
+  return src === undefined ? 0o600 : statSync(src).mode & PERMISSION_BITS;
 }
 
 async function contentDiff(

@@ -1,7 +1,8 @@
 import { closeSync, openSync, readdirSync, readlinkSync, rmdirSync, statSync, utimesSync } from 'node:fs';
 import { readdir, rm } from 'node:fs/promises';
-import { basename, dirname } from 'node:path';
+import { basename, dirname, relative } from 'node:path';
 import { DateTime } from '../../../data/datetime.ts';
+import { isDirectory } from '../../../data/files.ts';
 import { float } from '../../../data/value.ts';
 import { defineModule, type ModuleContext, ModuleFailure, type ModuleResult } from '../../../engine/module.ts';
 import { beneath, lstatOf, realPath, statOf } from '../../../system/files.ts';
@@ -78,8 +79,10 @@ async function ensureState(target: Target, state: State): Promise<(AttributeDiff
   const { path, current, args, dryRun, context } = target;
   const transition = { before: { state: current }, after: { state } };
   if (state === 'absent') {
-    if (current !== 'absent' && !dryRun) await rm(path, { recursive: true, force: true });
-    return [current === 'absent' ? undefined : transition];
+    if (current === 'absent') return [];
+    const path_content = current === 'directory' && context.diffMode ? await contentOf(target) : undefined;
+    if (!dryRun) await rm(path, { recursive: true, force: true });
+    return [{ ...transition, before: { ...transition.before, path_content } }];
   }
   if (!path) failOn(target, 'path is empty');
   const wanted = wantedAttributes(args, context);
@@ -96,6 +99,14 @@ async function ensureState(target: Target, state: State): Promise<(AttributeDiff
     }
   }
   return changes;
+}
+
+/** What removing a folder takes with it. A link to a folder counts as one. */
+async function contentOf({ name, path }: Target): Promise<{ directories: string[]; files: string[] }> {
+  const content = { directories: [] as string[], files: [] as string[] };
+  for await (const inner of descendants(path, false, new Set()))
+    content[isDirectory(inner) ? 'directories' : 'files'].push(beneath(name, relative(path, inner)));
+  return content;
 }
 
 /** Marks the task as changed by `recurse`, and adds nothing to its diff. */

@@ -35,10 +35,13 @@ export const find = defineModule({
     const accounts = systemAccounts();
     const counts: WalkCounts = { examined: 0, skipped: new Map() };
     const files: LooseObject[] = [];
-    for await (const { folder, name } of walk(args, counts, context)) {
+    for await (const { top, folder, name } of walk(args, counts, context)) {
       const path = locate(join(folder, name), context);
       const stats = hasName(name) ? lstatOf(path) : undefined;
-      if (!stats || !hasStats(stats) || !(await hasContent(path))) continue;
+      if (!stats || !hasStats(stats)) continue;
+      const isMatch = await hasContent(path);
+      if (isMatch === undefined) counts.skipped.set(top, `${join(folder, name)} is not ${args.encoding} text`);
+      if (!isMatch) continue;
       const checksum =
         args.get_checksum && stats.isFile() ? await digest({ path }, args.checksum_algorithm) : undefined;
       files.push({ path: join(folder, name), ...statFields(stats, accounts), checksum });
@@ -77,7 +80,7 @@ async function* walk(args: Args, counts: WalkCounts, context: ModuleContext) {
       if (target?.isDirectory()) yield* visit(join(folder, entry.name), [...above, real]);
     }
   }
-  for (const folder of args.paths) yield* visit(folder, []);
+  for (const top of args.paths) for await (const entry of visit(top, [])) yield { top, ...entry };
 }
 
 function nameTest({ patterns, excludes, use_regex, hidden }: Args): (name: string) => boolean {
@@ -112,13 +115,21 @@ function boundTest(option: string, text: string | undefined, units: Readonly<Rec
   return (amount: number) => (bound >= 0 ? amount >= bound : amount <= -bound);
 }
 
-function contentTest({ contains, read_whole_file, encoding, file_type }: Args): (path: string) => Promise<boolean> {
+/** The test gives undefined for a file that is not in the encoding. */
+function contentTest({
+  contains,
+  read_whole_file,
+  encoding,
+  file_type,
+}: Args): (path: string) => Promise<boolean | undefined> {
   if (contains === undefined || file_type !== 'file') return async () => true;
   const regex = compilePattern(contains, { anchor: read_whole_file ? undefined : 'start' });
-  const { decode } = encodingNamed(encoding);
+  const { decode, isValid } = encodingNamed(encoding);
   return async (path) => {
     if (!isAllowed(path, 'read')) return false;
-    const text = decode(await readWhole(chunksOf({ path }), path)).replace(/^\ufeff|\r(?=\n)/g, '');
+    const bytes = await readWhole(chunksOf({ path }), path);
+    if (isValid?.(bytes) === false) return undefined;
+    const text = decode(bytes).replace(/^\ufeff|\r(?=\n)/g, '');
     return (read_whole_file ? [text] : text.split(/(?<=\n)/)).some((part) => regex.test(part));
   };
 }

@@ -13,7 +13,7 @@ import { asText, bindArguments, param } from '../../../template/python/arguments
 import { bytesToText } from '../../../template/python/bytes.ts';
 import { refuse } from '../../../template/python/errors.ts';
 import { requireFile } from '../../local.ts';
-import { defineLookup, option, textsOf } from '../../lookup.ts';
+import { defineLookup, knownOptions, option, textsOf } from '../../lookup.ts';
 import { glob } from '../files/wildcards.ts';
 import { openTemplate, syntaxOf } from '../template-file.ts';
 
@@ -76,7 +76,8 @@ const SEARCH_OPTIONS = { files: param.value([]), paths: param.value([]), skip: o
 const firstFound: Lookup = {
   names: ['ansible.builtin.first_found'],
   skipsUndefined: true,
-  run(terms, options, context) {
+  run(terms, keywords, context) {
+    const options = knownOptions(SEARCH_OPTIONS, keywords, context);
     const searches = (terms.length > 0 ? leavesOf(terms) : [new Map()]).map((term) => searchOf(term, options));
     const subfolder = subfolderFor(context.loopAction);
     for (const name of searches.flatMap(({ names }) => names)) {

@@ -1,4 +1,5 @@
 // The lookups that make random text: `password` and `random_string`.
+
 import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { expandPath } from '../../../data/files.ts';
@@ -13,7 +14,7 @@ import { type Bound, param } from '../../../template/python/arguments.ts';
 import { bytesToText, textToBytes } from '../../../template/python/bytes.ts';
 import { refuse } from '../../../template/python/errors.ts';
 import { Random } from '../../../template/python/random.ts';
-import { checkLength, defineLookup, option, splitTerm, textsOf } from '../../lookup.ts';
+import { checkLength, defineLookup, knownOptions, option, splitTerm, textsOf } from '../../lookup.ts';
 
 const LOWER = 'abcdefghijklmnopqrstuvwxyz';
 const UPPER = LOWER.toUpperCase();
@@ -45,7 +46,8 @@ const PASSWORD_OPTIONS = {
   length: option.integer(20),
   chars: param.value(['ascii_letters', 'digits', '.,:-_']),
   seed: option.text,
-  encrypt: param.optional(param.choice('sha512_crypt', 'sha256_crypt')),
+  encrypt: (value: Value | undefined, name: string) =>
+    value ? param.choice('sha512_crypt', 'sha256_crypt')(value, name) : undefined,
 };
 
 type PasswordOptions = Bound<typeof PASSWORD_OPTIONS>;
@@ -54,7 +56,7 @@ const password: Lookup = {
   names: ['ansible.builtin.password'],
   run: (terms, keywords, context) =>
     mapInOrder(textsOf(terms), (term) => {
-      const [name, options] = splitTerm(term, PASSWORD_OPTIONS, keywords);
+      const [name, options] = splitTerm(term, PASSWORD_OPTIONS, knownOptions(PASSWORD_OPTIONS, keywords, context));
       const path = resolve(context.directory, expandPath(name.trim(), context.environment));
       const stored = path !== '/dev/null' && statOf(path) ? readPasswordFile(path, context) : undefined;
       const secret = stored?.secret ?? generate(options);

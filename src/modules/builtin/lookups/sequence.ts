@@ -4,7 +4,7 @@ import type { Keywords } from '../../../template/api.ts';
 import { type Bound, param } from '../../../template/python/arguments.ts';
 import { refuse } from '../../../template/python/errors.ts';
 import { percentFormat } from '../../../template/python/format.ts';
-import { checkLength, option, splitTerm } from '../../lookup.ts';
+import { checkLength, knownOptions, option, splitTerm } from '../../lookup.ts';
 
 const OPTIONS = {
   start: option.integer(1),
@@ -18,8 +18,10 @@ const SHORT_FORM = /^(?:(?<start>\w+)-)?(?<end>\w+)(?:\/(?<stride>\w+))?(?::(?<f
 
 export const sequence: Lookup = {
   names: ['ansible.builtin.sequence'],
-  run: (terms, options) =>
-    (terms.length === 0 && options.size > 0 ? [''] : terms).flatMap((term) => numbers(parseTerm(str(term), options))),
+  run: (terms, options, context) =>
+    (terms.length === 0 && options.size > 0 ? [''] : terms).flatMap((term) =>
+      numbers(parseTerm(str(term), knownOptions(OPTIONS, options, context))),
+    ),
 };
 
 function parseTerm(term: string, options: Keywords): Bound<typeof OPTIONS> {

@@ -1,4 +1,5 @@
 // The `csvfile` and `ini` lookups.
+
 import { RunbookError } from '../../../data/errors.ts';
 import { Origin, type Source } from '../../../data/origin.ts';
 import { str } from '../../../data/python.ts';
@@ -7,7 +8,7 @@ import { param } from '../../../template/python/arguments.ts';
 import { refuse } from '../../../template/python/errors.ts';
 import { compilePattern } from '../../../template/python/regex.ts';
 import { requireFile } from '../../local.ts';
-import { option, splitTerm } from '../../lookup.ts';
+import { knownOptions, option, splitTerm } from '../../lookup.ts';
 import { BOM, encodingNamed } from '../files/encoding.ts';
 
 function read({ file, encoding }: { file: string; encoding: string }, context: TaskContext): Source {
@@ -28,8 +29,8 @@ const CSV_OPTIONS = {
 const csvfile: Lookup = {
   names: ['ansible.builtin.csvfile'],
   run: (terms, keywords, context) =>
-    terms.flatMap((term) => {
-      const [key, options] = splitTerm(str(term), CSV_OPTIONS, keywords);
+    (terms.length > 0 ? terms : ['']).flatMap((term) => {
+      const [key, options] = splitTerm(str(term), CSV_OPTIONS, knownOptions(CSV_OPTIONS, keywords, context));
       if (!key) refuse('csvfile needs a key to search for');
       const rows = csvRows(read(options, context).text, options.delimiter === 'TAB' ? '\t' : options.delimiter);
       const row = rows.find((each) => each.at(options.keycol) === key.trim());
@@ -73,7 +74,7 @@ const ini: Lookup = {
   names: ['ansible.builtin.ini'],
   run: (terms, keywords, context) =>
     terms.flatMap((term) => {
-      const [text, options] = splitTerm(str(term), INI_OPTIONS, keywords);
+      const [text, options] = splitTerm(str(term), INI_OPTIONS, knownOptions(INI_OPTIONS, keywords, context));
       const fold = (name: string) => (options.case_sensitive ? name : name.toLowerCase());
       const first = options.type === 'properties' ? options.section : undefined;
       const sections = iniSections(read(options, context), first, fold, options.allow_no_value || options.allow_none);

@@ -17,6 +17,7 @@ export const url = defineLookup(
     timeout: param.number(10),
     force: option.flag(false),
     force_basic_auth: option.flag(false),
+    use_gssapi: option.flag(false),
     use_netrc: option.flag(true),
     use_proxy: option.flag(true),
     validate_certs: option.flag(true),
@@ -27,6 +28,7 @@ export const url = defineLookup(
     unredirected_headers: option.texts,
   },
   async (terms, options, context) => {
+    if (options.use_gssapi) throw new RunbookError('unsupported', 'runbook does not have the option `use_gssapi`');
     const settings = { ...options, url_username: options.username, url_password: options.password, decompress: true };
     const texts = await mapInOrder(textsOf(terms), (address) =>
       withResponse({ url: address }, settings, context, async ({ ok, msg, body }) => {
