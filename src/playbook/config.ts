@@ -151,7 +151,7 @@ const UNSUPPORTED: readonly (readonly [Name, RegExp?])[] = [
   [{ key: 'fact_caching', variable: 'ANSIBLE_CACHE_PLUGIN' }, /^(ansible\.builtin\.)?memory$/],
   ['facts_modules', /^(smart|(ansible\.\w+\.)?setup)$/],
   ['invalid_task_attribute_failed', ON],
-  ['jinja2_extensions', /^(jinja2\.ext\.(do|loopcontrols)[\s,]*)+$/],
+  ['jinja2_extensions'],
   ['log_path', /^\/dev\/null$/],
   ['null_representation'],
   ['playbook_vars_root', /^top$/],

@@ -23,7 +23,7 @@ const WORD = new RegExp(String.raw`(?:${TEMPLATE}|${quoted('"')}|${quoted("'")}|
 const WORD_OR_CONTINUATION = new RegExp(String.raw`(\\ *\n)|${WORD.source}`, 'g');
 const OPTION = new RegExp(String.raw`^((?:${TEMPLATE}|[\w.-])+)=([^]*)$`);
 const ESCAPE = new RegExp(
-  String.raw`${TEMPLATE}|\\(?:x([\da-fA-F]{2})|u([\da-fA-F]{4})|U(000[\da-fA-F]{5}|0010[\da-fA-F]{4})|([\\'"abfnrtv]))`,
+  String.raw`\\(?:x([\da-fA-F]{2})|u([\da-fA-F]{4})|U(000[\da-fA-F]{5}|0010[\da-fA-F]{4})|([\\'"abfnrtv]))`,
   'g',
 );
 const ESCAPED_LETTERS: Readonly<Record<string, string>> = {
@@ -36,6 +36,7 @@ const ESCAPED_LETTERS: Readonly<Record<string, string>> = {
   v: '\v',
 };
 
+/** Escapes are read inside templates too, before Jinja sees them. */
 function unquote(text: string): string {
   const bare = /^(["']).*\1$/s.test(text) ? text.slice(1, -1) : text;
   return bare.replace(ESCAPE, (whole, byte?: string, unit?: string, point?: string, letter?: string) => {

@@ -72,6 +72,8 @@ async function applyMeta(meta: Meta, chosen: readonly Host[], { frame }: Scope, 
       break;
     case 'refresh_inventory':
       await run.refreshInventory();
+      // A host that has left the inventory leaves the play too.
+      for (const host of batch) if (!run.inventory.has(host.name)) ended.add(host);
       break;
     default:
   }

@@ -77,18 +77,23 @@ const firstFound: Lookup = {
   names: ['ansible.builtin.first_found'],
   skipsUndefined: true,
   run(terms, keywords, context) {
-    const options = knownOptions(SEARCH_OPTIONS, keywords, context);
-    const searches = (terms.length > 0 ? leavesOf(terms) : [new Map()]).map((term) => searchOf(term, options));
+    const optionsOf = (given: Keywords) => bindArguments(SEARCH_OPTIONS, [], knownOptions(SEARCH_OPTIONS, given, context));
+    // A mapping among the terms sets the options for itself and for the names that follow it.
+    let options = optionsOf(keywords);
+    const names = leavesOf(terms.length > 0 ? terms : [options.files]).flatMap((term) => {
+      if (!isDict(term)) return namesOf(term, options.paths);
+      options = optionsOf(new Map([...keywords, ...Array.from(term, ([key, value]) => [str(key), value] as const)]));
+      return namesOf(options.files, options.paths);
+    });
     const subfolder = subfolderFor(context.loopAction);
-    for (const name of searches.flatMap(({ names }) => names)) {
+    for (const name of names) {
       const path = context.findFile(subfolder, name);
       if (path) return [resolve(path)];
     }
-    if (searches.some(({ skip }) => skip) || bindArguments(SEARCH_OPTIONS, [], options).skip) return [];
-    const names = searches.flatMap((search) => search.names).join(', ');
+    if (options.skip) return [];
     return refuse(
       'No file was found when using first_found.',
-      `looked for ${names || 'nothing'}; skip=true allows that`,
+      `looked for ${names.join(', ') || 'nothing'}; skip=true allows that`,
     );
   },
 };
@@ -100,20 +105,13 @@ const subfolderFor = (action = ''): string => `${['template', 'var'].find((word)
 const leavesOf = (terms: List): Value[] =>
   terms.filter((term) => term !== OMIT).flatMap((term) => (isList(term) ? leavesOf(term) : term));
 
-function searchOf(term: Value, options: Keywords): { names: string[]; skip: boolean } {
-  const own: [string, Value][] = isDict(term)
-    ? Array.from(term, ([key, value]) => [str(key), value])
-    : [['files', term]];
-  const { files, paths, skip } = bindArguments(SEARCH_OPTIONS, [], new Map([...options, ...own]));
+function namesOf(files: Value, paths: Value): string[] {
   const split = (value: Value, separator: RegExp) =>
     leavesOf([value])
       .flatMap((each) => asText(each, 'a name').split(separator))
       .filter(Boolean);
   const [names, folders] = [split(files, /[,;]/), split(paths, /[,:;]/)];
-  return {
-    names: folders.length > 0 ? folders.flatMap((folder) => names.map((name) => beneath(folder, name))) : names,
-    skip,
-  };
+  return folders.length > 0 ? folders.flatMap((folder) => names.map((name) => beneath(folder, name))) : names;
 }
 
 export const fileLookups = [file, unvault, template, fileglob, firstFound];

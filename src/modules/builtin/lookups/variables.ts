@@ -15,7 +15,7 @@ const env = defineLookup(['ansible.builtin.env'], { default: param.value('') }, 
   }),
 );
 
-const vars = defineLookup(['ansible.builtin.vars'], { default: param.ifGiven }, (terms, options, { templar }) =>
+const vars = defineLookup(['ansible.builtin.vars'], { default: param.optional(param.value()) }, (terms, options, { templar }) =>
   mapInOrder(textsOf(terms), (name) =>
     chain(templar.variable(name), (value) => {
       if (value !== undefined) return value;
