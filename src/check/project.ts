@@ -145,7 +145,7 @@ export class ProjectCheck {
     // Preflight follows a role only from the first place that includes it.
     const name = step.kind === 'include' && step.of === 'role' ? literalText(step.target) : undefined;
     const user = place.scope.frame?.role;
-    const used = name && user && new Diagnostics().attempt(() => findRole(name, step.origin, loadContextAt(place, [])));
+    const used = name && user && new Diagnostics().attempt(() => findRole(name, step.origin, loadContextAt(place)));
     if (used) this.#verdicts.noteUse(user.path, used.path);
   }
 }

@@ -100,7 +100,7 @@ export interface TaskContext {
   readonly config: Config;
   /** The `ansible_managed` setting, for template files. */
   readonly managedNotice: string;
-  /** The module of the task whose loop is being worked out. */
+  /** The module of the task whose `with_` loop is being worked out. */
   readonly loopAction: string | undefined;
   service<Service>(key: ServiceKey<Service>): Service;
   /** Tells the run of a value that must not be shown. `key` is its name in a Secret. */

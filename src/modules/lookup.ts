@@ -1,6 +1,6 @@
 // Defining a lookup, and reading its terms and options.
 
-import { distance } from 'fastest-levenshtein';
+import { closest, distance } from 'fastest-levenshtein';
 import { RunbookError } from '../data/errors.ts';
 import { LIMITS } from '../data/limits.ts';
 import type { MaybePromise } from '../data/maybe.ts';
@@ -29,8 +29,8 @@ export function knownOptions(signature: Signature, options: Keywords, context: T
   const known = Object.keys(signature);
   for (const name of options.keys()) {
     if (known.includes(name)) continue;
-    const meant = known.find((other) => distance(name, other) <= 2);
-    if (!meant) context.warn(`the lookup has no option \`${name}\`, so it is ignored`);
+    const meant = closest(name, known) ?? '';
+    if (!meant || distance(name, meant) > 2) context.warn(`the lookup has no option \`${name}\`, so it is ignored`);
     else
       throw new RunbookError('unsupported', `the lookup has no option \`${name}\``, {
         hint: `did you mean \`${meant}\`?`,

@@ -22,10 +22,7 @@ const WORD = new RegExp(String.raw`(?:${TEMPLATE}|${quoted('"')}|${quoted("'")}|
 /** A backslash that stands alone at the end of a line joins it to the next. */
 const WORD_OR_CONTINUATION = new RegExp(String.raw`(\\ *\n)|${WORD.source}`, 'g');
 const OPTION = new RegExp(String.raw`^((?:${TEMPLATE}|[\w.-])+)=([^]*)$`);
-const ESCAPE = new RegExp(
-  String.raw`\\(?:x([\da-fA-F]{2})|u([\da-fA-F]{4})|U(000[\da-fA-F]{5}|0010[\da-fA-F]{4})|([\\'"abfnrtv]))`,
-  'g',
-);
+const ESCAPE = /\\(?:x([\da-fA-F]{2})|u([\da-fA-F]{4})|U(000[\da-fA-F]{5}|0010[\da-fA-F]{4})|([\\'"abfnrtv]))/g;
 const ESCAPED_LETTERS: Readonly<Record<string, string>> = {
   a: '\x07',
   b: '\b',

@@ -46,17 +46,30 @@ test('points at the quotes in a selector, and gives the right spelling', async (
 test.each([
   ['when', '- {nope: {}, when: false}'],
   ['a loop that may be empty', '- {nope: {}, loop: "{{ [] }}"}'],
-  ['ignore_errors', '- {nope: {}, ignore_errors: true}'],
-  ['failed_when', '- {debug: {nope: 1}, failed_when: false}'],
-  ['a block with a rescue', '- {block: [{nope: {}}], rescue: [{debug: {}}]}'],
+  ['ignore_errors', '- {debug: {nope: 1}, ignore_errors: true}'],
+  ['failed_when', '- {file: {path: a, nope: 1}, failed_when: false}'],
+  ['a block with a rescue', '- {block: [{debug: {nope: 1}}], rescue: [{debug: {}}]}'],
   ['a rescue', '- {block: [{debug: {}}], rescue: [{nope: {}}]}'],
   ['an earlier end of the play', '- meta: end_play\n- nope: {}'],
   ['a conditional include', '- {include_tasks: bad.yml, when: false}'],
+  ['a template that may give omit', '- debug: {nope: "{{ omit }}"}'],
   ['a branch of a template', '- debug: {msg: "{% if false %}{{ 1 | nope }}{% endif %}"}'],
 ])('under %s, a fault is a warning', async (_, tasks) => {
   const run = await runTasks(tasks, { files: { 'bad.yml': '- nope: {}' } });
   expect(run.status).toBe('ok');
   expect(told(run, 'warning')).toEqual([expect.stringContaining('`nope`')]);
+});
+
+test.each([
+  ['ignore_errors', '{nope: {}, ignore_errors: true}'],
+  ['ignore_errors in a loop', '{nope: {}, ignore_errors: true, loop: [1]}'],
+  ['rescue', '{block: [{nope: {}}], rescue: [{debug: {}, register: rescued}]}'],
+])('%s does not forgive a module that is not there', async (_, task) => {
+  const run = await runTasks(
+    `- {block: [${task}, {debug: {}, register: next}], always: [{debug: {}, register: always}]}`,
+  );
+  expect(run.status).toBe('failed');
+  expect(Object.keys(run.variables)).toEqual(['always']);
 });
 
 test('a fault that was only a warning fails when it is reached', async () => {

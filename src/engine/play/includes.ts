@@ -101,7 +101,10 @@ async function collectRequests(
       const rendered = await templar.render(written);
       const options = isDict(rendered) ? rendered : new Map();
       own.push({ name, options, item, isCensored, hosts: [host] });
-      const fields = include.of === 'tasks' ? { include: name, include_args: {} } : { include_args: { name, ...Object.fromEntries(options) } };
+      const fields =
+        include.of === 'tasks'
+          ? { include: name, include_args: {} }
+          : { include_args: { name, ...Object.fromEntries(options) } };
       return outcomeOf({ ...fields, changed: false });
     };
     const hostTask = new HostTask(play.place(scope, host, include.origin), host, task, play.run.emit);

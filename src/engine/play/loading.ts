@@ -5,6 +5,7 @@ import { LIMITS } from '../../data/limits.ts';
 import type { MaybePromise } from '../../data/maybe.ts';
 import { attempt, chain, isPending } from '../../data/maybe.ts';
 import type { SourceNode } from '../../data/node.ts';
+import { literalValue } from '../../data/node.ts';
 import { repr } from '../../data/python.ts';
 import type { Dict, Value } from '../../data/value.ts';
 import { findIncludedFile, loadTaskFile } from '../../playbook/includes.ts';
@@ -75,7 +76,7 @@ function renderWhileLoading(node: SourceNode, context: LoadContext, place: Place
   }).render(node);
 }
 
-function loadContextAt(place: Place, render: LoadContext['render']): LoadContext {
+export function loadContextAt(place: Place, render: LoadContext['render'] = literalValue): LoadContext {
   const { run, scope, directory } = place;
   const { files, config, cwd } = run.project;
   const { collections, trail } = scope;

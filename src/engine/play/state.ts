@@ -93,7 +93,11 @@ async function readVarsFile(
       if (!(error instanceof RunbookError) || error.code !== 'undefined') throw error;
       // Facts are the only thing that can still define it.
       if (host?.facts.has('module_setup'))
-        throw new RunbookError('not-found', `the name of a variables file cannot be worked out: ${error.message}`, error);
+        throw new RunbookError(
+          'not-found',
+          `the name of a variables file cannot be worked out: ${error.message}`,
+          error,
+        );
       if (host && !play.gathersFacts) run.warn({ ...error, message: `this file is passed over: ${error.message}` });
       return undefined;
     }

@@ -49,7 +49,7 @@ export async function runOnHost(
   if (!leaf.loop) return once(body);
   let items: Items;
   try {
-    items = await itemsOf(leaf.loop, { ...hostTask.place, loopAction: hostTask.task.action });
+    items = await itemsOf(leaf.loop, { ...hostTask.place, loopAction: leaf.loop.lookup && hostTask.task.action });
   } catch (error) {
     // A loop over something undefined is no error if the task is skipped anyway.
     const isUndefined = error instanceof RunbookError && error.code === 'undefined';

@@ -77,18 +77,20 @@ const firstFound: Lookup = {
   names: ['ansible.builtin.first_found'],
   skipsUndefined: true,
   run(terms, keywords, context) {
-    const optionsOf = (given: Keywords) => bindArguments(SEARCH_OPTIONS, [], knownOptions(SEARCH_OPTIONS, given, context));
-    // A mapping among the terms sets the options for itself and for the names that follow it.
+    const optionsOf = (given: Keywords) =>
+      bindArguments(SEARCH_OPTIONS, [], knownOptions(SEARCH_OPTIONS, given, context));
+    // A mapping among the terms replaces the options, for itself and for the names that follow it.
     let options = optionsOf(keywords);
     const names = leavesOf(terms.length > 0 ? terms : [options.files]).flatMap((term) => {
       if (!isDict(term)) return namesOf(term, options.paths);
-      options = optionsOf(new Map([...keywords, ...Array.from(term, ([key, value]) => [str(key), value] as const)]));
+      options = optionsOf(new Map(Array.from(term, ([key, value]) => [str(key), value])));
       return namesOf(options.files, options.paths);
     });
-    const subfolder = subfolderFor(context.loopAction);
-    for (const name of names) {
-      const path = context.findFile(subfolder, name);
-      if (path) return [resolve(path)];
+    for (const subfolder of subfoldersFor(context)) {
+      for (const name of names) {
+        const path = context.findFile(subfolder, name);
+        if (path) return [resolve(path)];
+      }
     }
     if (options.skip) return [];
     return refuse(
@@ -98,8 +100,11 @@ const firstFound: Lookup = {
   },
 };
 
-/** `with_first_found` looks where its task's module would. */
-const subfolderFor = (action = ''): string => `${['template', 'var'].find((word) => action.includes(word)) ?? 'file'}s`;
+/** `with_first_found` looks where its task's module would. Other calls look in `files/` up to 2.18, so that comes last. */
+function subfoldersFor({ loopAction, templar }: TaskContext): string[] {
+  if (loopAction === undefined) return templar.host.native ? ['', 'files'] : ['files'];
+  return [`${['template', 'var'].find((word) => loopAction.includes(word)) ?? 'file'}s`];
+}
 
 /** In a loop, `omit` stands where a name was undefined. */
 const leavesOf = (terms: List): Value[] =>

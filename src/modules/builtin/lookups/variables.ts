@@ -15,13 +15,18 @@ const env = defineLookup(['ansible.builtin.env'], { default: param.value('') }, 
   }),
 );
 
-const vars = defineLookup(['ansible.builtin.vars'], { default: param.optional(param.value()) }, (terms, options, { templar }) =>
-  mapInOrder(textsOf(terms), (name) =>
-    chain(templar.variable(name), (value) => {
-      if (value !== undefined) return value;
-      return options.default === undefined ? new Undefined(`No variable named '${name}' was found.`) : options.default;
-    }),
-  ),
+const vars = defineLookup(
+  ['ansible.builtin.vars'],
+  { default: param.optional(param.value()) },
+  (terms, options, { templar }) =>
+    mapInOrder(textsOf(terms), (name) =>
+      chain(templar.variable(name), (value) => {
+        if (value !== undefined) return value;
+        return options.default === undefined
+          ? new Undefined(`No variable named '${name}' was found.`)
+          : options.default;
+      }),
+    ),
 );
 
 const varnames = defineLookup(['ansible.builtin.varnames'], {}, (terms, _, { templar }) => {

@@ -1,0 +1,4 @@
+- {name: Restart, assert: {that: unit == last}}
+- {name: "Hear {{ unit }}", debug: {}, listen: topic}
+- {debug: {}, listen: topic}
+- {name: Same, assert: {that: unit == last}, listen: topic}

@@ -1,0 +1,1 @@
+- import_tasks: "{{ lookup('pipe', 'echo step') }}.yml"

@@ -1,0 +1,1 @@
+from: under vars

@@ -1,0 +1,1 @@
+- {fail: {}, run_once: true}
