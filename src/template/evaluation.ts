@@ -18,7 +18,7 @@ import { resolveNode } from './nodes.ts';
 import { runTemplate } from './runtime/composition.ts';
 import { findExtension } from './runtime/extensions.ts';
 import { type Context, Frame, Output, originWithin, TemplateInstance } from './runtime/frame.ts';
-import { DEFAULT_DIALECT, readHeader } from './syntax/dialect.ts';
+import { DEFAULT_DIALECT, hasQuotedFlag, readHeader } from './syntax/dialect.ts';
 import { TemplateSyntaxError } from './syntax/tokens.ts';
 
 /** What all the evaluations behind one result share. */
@@ -141,7 +141,10 @@ export class Evaluation implements Context {
     }
   }
 
-  #instantiate({ template, text, origin }: RenderRequest): TemplateInstance {
+  #instantiate({ template, text, origin, form }: RenderRequest): TemplateInstance {
+    // Older roles have quoted flags in their template files, so those always work.
+    if (form === 'inline' && this.host.native && hasQuotedFlag(text))
+      throw new RunbookError('template-syntax', 'a flag in a `#jinja2:` line must be True or False', { origin });
     if (template instanceof TemplateSyntaxError) {
       const place = originWithin(origin, text, template.offset);
       throw new RunbookError(template.code, template.message, { origin: place, hint: template.hint });

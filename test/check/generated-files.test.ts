@@ -26,8 +26,11 @@ describe('the editor schema', () => {
     const refused = paths.filter((path) => !accepts(readSource(path)));
     expect(paths.length).toBeGreaterThan(50);
     expect(refused.map((path) => path.split('/').slice(2, 4).join('/'))).toEqual([
+      'handoff/refused-options',
       'kubernetes/k8s-errors',
+      'language/failures-before-the-module',
       'language/includes-written-earlier',
+      'language/omitted-option-and-bare-dash',
     ]);
   });
 

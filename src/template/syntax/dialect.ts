@@ -64,6 +64,10 @@ export function readHeader(text: string, base: Dialect): { dialect: Dialect; sta
 
 const QUOTED = /^(['"]).*\1$/;
 
+/** Ansible refuses this from 2.19 on. */
+export const hasQuotedFlag = (text: string): boolean =>
+  text.startsWith(HEADER) && /^.*(_blocks|_newline)\s*:\s*['"]/.test(text);
+
 function readSetting(pair: string, at: number): Partial<Dialect> {
   const colon = pair.indexOf(':');
   if (colon < 0) throw new TemplateSyntaxError(`expected 'name: value' in the '${HEADER}' line`, at);

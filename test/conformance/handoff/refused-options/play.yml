@@ -9,7 +9,7 @@
     - name: Write a file with an SELinux type
       template: {src: name.j2, dest: "{{ playbook_dir }}/name", setype: etc_t}
     - name: Edit it in a rare encoding
-      replace: {path: "{{ playbook_dir }}/name", regexp: local, replace: "\u20ac", encoding: cp1252}
+      replace: {path: "{{ playbook_dir }}/name", regexp: local, replace: "\u20ac", encoding: cp858}
     - name: Read it
       slurp: {src: "{{ playbook_dir }}/name"}
       register: read
@@ -17,4 +17,4 @@
       assert:
         that:
           - (playbook_dir ~ '/out/new/file') is file
-          - read.content == 'gGhvc3QK'
+          - read.content == '1Whvc3QK'
