@@ -13,7 +13,7 @@ import { asText, bindArguments, param } from '../../../template/python/arguments
 import { bytesToText } from '../../../template/python/bytes.ts';
 import { refuse } from '../../../template/python/errors.ts';
 import { requireFile } from '../../local.ts';
-import { defineLookup, option, textsOf } from '../../lookup.ts';
+import { defineLookup, knownOptions, option, textsOf } from '../../lookup.ts';
 import { glob } from '../files/wildcards.ts';
 import { openTemplate, syntaxOf } from '../template-file.ts';
 
@@ -76,43 +76,47 @@ const SEARCH_OPTIONS = { files: param.value([]), paths: param.value([]), skip: o
 const firstFound: Lookup = {
   names: ['ansible.builtin.first_found'],
   skipsUndefined: true,
-  run(terms, options, context) {
-    const searches = (terms.length > 0 ? leavesOf(terms) : [new Map()]).map((term) => searchOf(term, options));
-    const subfolder = subfolderFor(context.loopAction);
-    for (const name of searches.flatMap(({ names }) => names)) {
-      const path = context.findFile(subfolder, name);
-      if (path) return [resolve(path)];
+  run(terms, keywords, context) {
+    const optionsOf = (given: Keywords) =>
+      bindArguments(SEARCH_OPTIONS, [], knownOptions(SEARCH_OPTIONS, given, context));
+    // A mapping among the terms replaces the options, for itself and for the names that follow it.
+    let options = optionsOf(keywords);
+    const names = leavesOf(terms.length > 0 ? terms : [options.files]).flatMap((term) => {
+      if (!isDict(term)) return namesOf(term, options.paths);
+      options = optionsOf(new Map(Array.from(term, ([key, value]) => [str(key), value])));
+      return namesOf(options.files, options.paths);
+    });
+    for (const subfolder of subfoldersFor(context)) {
+      for (const name of names) {
+        const path = context.findFile(subfolder, name);
+        if (path) return [resolve(path)];
+      }
     }
-    if (searches.some(({ skip }) => skip) || bindArguments(SEARCH_OPTIONS, [], options).skip) return [];
-    const names = searches.flatMap((search) => search.names).join(', ');
+    if (options.skip) return [];
     return refuse(
       'No file was found when using first_found.',
-      `looked for ${names || 'nothing'}; skip=true allows that`,
+      `looked for ${names.join(', ') || 'nothing'}; skip=true allows that`,
     );
   },
 };
 
-/** `with_first_found` looks where its task's module would. */
-const subfolderFor = (action = ''): string => `${['template', 'var'].find((word) => action.includes(word)) ?? 'file'}s`;
+/** `with_first_found` looks where its task's module would. Other calls look in `files/` up to 2.18, so that comes last. */
+function subfoldersFor({ loopAction, templar }: TaskContext): string[] {
+  if (loopAction === undefined) return templar.host.native ? ['', 'files'] : ['files'];
+  return [`${['template', 'var'].find((word) => loopAction.includes(word)) ?? 'file'}s`];
+}
 
 /** In a loop, `omit` stands where a name was undefined. */
 const leavesOf = (terms: List): Value[] =>
   terms.filter((term) => term !== OMIT).flatMap((term) => (isList(term) ? leavesOf(term) : term));
 
-function searchOf(term: Value, options: Keywords): { names: string[]; skip: boolean } {
-  const own: [string, Value][] = isDict(term)
-    ? Array.from(term, ([key, value]) => [str(key), value])
-    : [['files', term]];
-  const { files, paths, skip } = bindArguments(SEARCH_OPTIONS, [], new Map([...options, ...own]));
+function namesOf(files: Value, paths: Value): string[] {
   const split = (value: Value, separator: RegExp) =>
     leavesOf([value])
       .flatMap((each) => asText(each, 'a name').split(separator))
       .filter(Boolean);
   const [names, folders] = [split(files, /[,;]/), split(paths, /[,:;]/)];
-  return {
-    names: folders.length > 0 ? folders.flatMap((folder) => names.map((name) => beneath(folder, name))) : names,
-    skip,
-  };
+  return folders.length > 0 ? folders.flatMap((folder) => names.map((name) => beneath(folder, name))) : names;
 }
 
 export const fileLookups = [file, unvault, template, fileglob, firstFound];
