@@ -15,6 +15,7 @@ const FLAGS = {
   'skip-tags': { type: 'string', multiple: true, value: 'TAGS', help: 'No tasks with one of these tags' },
   'start-at-task': { type: 'string', value: 'NAME', help: 'Start at the task of this name' },
   forks: { type: 'string', short: 'f', value: 'N', help: 'How many hosts run side by side (5)' },
+  parallel: { type: 'string', value: 'N', help: "How many of a Kubernetes task's writes may overlap (1)" },
   connection: {
     type: 'string',
     short: 'c',
@@ -65,6 +66,7 @@ export function runOptionsOf(flags: PlayFlags): RunOptions {
     skipTags: commaList(flags['skip-tags']),
     limit: limitOf(flags.limit),
     forks: flags.forks === undefined ? undefined : positiveInteger('--forks', flags.forks),
+    parallel: flags.parallel === undefined ? undefined : positiveInteger('--parallel', flags.parallel),
     connection: flags.connection,
     startAtTask: flags['start-at-task'],
     forceHandlers: flags['force-handlers'],

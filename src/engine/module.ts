@@ -26,6 +26,8 @@ export interface Module<Args = unknown> {
   readonly runsOnce?: boolean;
   /** True if it acts on the machine that runs the play whatever the host is, and so needs no connection. */
   readonly runsOnController?: boolean;
+  /** True if `run` obeys `context.loopItem` and `context.parallel`. */
+  readonly overlaps?: boolean;
   /**
    * What a schema cannot say. At the task it gets all arguments. In preflight it gets the literal ones, and the
    * names of those that are templates; within a dict, a member that is a template is `OMIT`.
@@ -115,6 +117,10 @@ export interface ModuleContext extends TaskContext {
   readonly verbosity: number;
   /** What the earlier items of the task's loop have requested. It happens when the loop has ended. */
   readonly earlierEffects?: readonly Effect[];
+  /** For a module that `overlaps`: how many of its writes may be under way at once. */
+  readonly parallel?: number | undefined;
+  /** For a module that `overlaps`, in a loop whose items may overlap. */
+  readonly loopItem?: LoopItem | undefined;
   /** Says what the task is doing or waiting for just now. */
   progress(message: string): void;
   /** Says what failed and how, with no value that could be secret. `no_log` shows this in place of the message. */
@@ -123,6 +129,18 @@ export interface ModuleContext extends TaskContext {
   prompt(question: string, options: { readonly echo: boolean }): Promise<string | undefined>;
   /** Asks the engine for something that happens if the task succeeds. */
   request(effect: Effect): void;
+}
+
+/** The module may have been called before the earlier items have ended. It sees to the order of what it does. */
+export interface LoopItem {
+  /** How many items the loop has. */
+  readonly total: number;
+  /** What the items of this loop share. */
+  readonly services: Services;
+  /** Resolves when all earlier items have ended. Undefined if they have. */
+  readonly earlier: Promise<void> | undefined;
+  /** Lets the next item start. The module must render nothing after this. */
+  startNext(): void;
 }
 
 export type Effect =

@@ -24,6 +24,7 @@ export interface RunOptions {
   readonly skipTags?: readonly string[] | undefined;
   readonly limit?: string | undefined;
   readonly forks?: number | undefined;
+  readonly parallel?: number | undefined;
   readonly connection?: string | undefined;
   readonly startAtTask?: string | undefined;
   readonly forceHandlers?: boolean | undefined;

@@ -4,7 +4,7 @@ import { proxyAddress } from '../system/proxy.ts';
 import type { Connection } from './channel.ts';
 import { Channel } from './channel.ts';
 import { follow } from './follow.ts';
-import { list } from './list.ts';
+import { list, listIfSmall } from './list.ts';
 import { pathOf } from './paths.ts';
 import type {
   Access,
@@ -39,6 +39,10 @@ export class Client implements KubeClient {
     this.scope = scope;
     this.#connection = connection;
     this.#channel = new Channel(connection, scope);
+  }
+
+  get connection(): object {
+    return this.#connection;
   }
 
   get description(): ConnectionDescription {
@@ -79,6 +83,10 @@ export class Client implements KubeClient {
 
   list(query: Query) {
     return list(this.#channel, query);
+  }
+
+  listIfSmall(collection: Collection, limit: number) {
+    return listIfSmall(this.#channel, collection, limit);
   }
 
   follow(query: Query, options?: FollowOptions) {

@@ -1,6 +1,6 @@
 import { isJsonObject } from '../data/plain.ts';
 import type { Channel } from './channel.ts';
-import type { KubeObject, Query } from './types.ts';
+import type { Collection, KubeObject, Query } from './types.ts';
 
 export interface Listing {
   readonly items: KubeObject[];
@@ -15,24 +15,40 @@ const METADATA_ONLY = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.
 /** After this many expired continuations, the list is read in one piece, which cannot expire. */
 const PAGED_ATTEMPTS = 2;
 
-/** Undefined if the snapshot that the pages come from expired on the way. */
-async function readPages(channel: Channel, query: Query, limit: number | undefined): Promise<Listing | undefined> {
+/** `next` continues the list. Undefined if the snapshot that the pages come from has expired. */
+async function readPage(channel: Channel, query: Query, limit: number | undefined, next?: string) {
   const { resource, namespace, labelSelector, fieldSelector } = query;
   const { apiVersion, kind } = resource;
   const headers = query.metadataOnly ? { accept: METADATA_ONLY } : undefined;
+  const parameters = { labelSelector, fieldSelector, limit, continue: next };
+  const reply = await channel.send({ resource, namespace }, { method: 'GET', query: parameters, headers });
+  if (reply.code === 410 && next) return undefined;
+  if (reply.code === 404) channel.discovery.forget(resource);
+  const page = channel.objectOf(reply) as Page;
+  const items = page.items ?? [];
+  if (!Array.isArray(items) || !items.every(isJsonObject)) throw channel.transport.notAnApiServer('sent no list');
+  for (const item of items) Object.assign(item, { apiVersion, kind });
+  return { items, next: page.metadata?.continue, resourceVersion: page.metadata?.resourceVersion ?? '' };
+}
+
+async function readPages(channel: Channel, query: Query, limit: number | undefined): Promise<Listing | undefined> {
   const items: KubeObject[] = [];
   for (let next: string | undefined; ; ) {
-    const parameters = { labelSelector, fieldSelector, limit, continue: next };
-    const reply = await channel.send({ resource, namespace }, { method: 'GET', query: parameters, headers });
-    if (reply.code === 410 && next) return undefined;
-    if (reply.code === 404) channel.discovery.forget(resource);
-    const page = channel.objectOf(reply) as Page;
-    const found = page.items ?? [];
-    if (!Array.isArray(found) || !found.every(isJsonObject)) throw channel.transport.notAnApiServer('sent no list');
-    for (const item of found) items.push(Object.assign(item, { apiVersion, kind }));
-    next = page.metadata?.continue;
-    if (!next) return { items, resourceVersion: page.metadata?.resourceVersion ?? '' };
+    const page = await readPage(channel, query, limit, next);
+    if (!page) return undefined;
+    for (const item of page.items) items.push(item);
+    next = page.next;
+    if (!next) return { items, resourceVersion: page.resourceVersion };
   }
+}
+
+export async function listIfSmall(
+  channel: Channel,
+  target: Collection,
+  limit: number,
+): Promise<KubeObject[] | undefined> {
+  const page = await readPage(channel, target, limit);
+  return page && !page.next ? page.items.map((item) => channel.deliver(item, { verb: 'list', target })) : undefined;
 }
 
 export async function list(channel: Channel, query: Query): Promise<Listing> {

@@ -33,7 +33,7 @@ const EXPIRY_MARGIN_MS = 10_000;
 /** The kubelet replaces a pod's token long before it expires. */
 const TOKEN_FILE_LIFETIME_MS = 60_000;
 /** In a burst, a TLS handshake for each request costs more than waiting for one of eight sockets. */
-const MAX_SOCKETS = 8;
+const MAX_SOCKETS = 64;
 const KEEP_ALIVE: AgentOptions = { keepAlive: true, keepAliveMsecs: KEEP_ALIVE_MS, timeout: 90_000 };
 
 /** Keeps one connection's credentials fresh. Callers that overlap share one renewal. */

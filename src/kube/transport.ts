@@ -81,6 +81,8 @@ export class Transport {
   readonly #sessions: Sessions;
   readonly #closing = new AbortController();
   readonly #history = new ServerHistory();
+  /** After a 429, no request is sent until this time, so that those which overlap slow down together. */
+  #throttledUntil = 0;
 
   constructor(settings: ConnectionSettings, { env, cwd, timeoutMs }: TransportOptions) {
     this.where = describeServer(settings);
@@ -99,6 +101,7 @@ export class Transport {
     if (scope.dryRun && !isHarmless) throw notADryRun(`${request.method} ${request.path}`);
     const retries = new RetryCounter();
     for (let inDoubt = false; ; ) {
+      while (this.#throttledUntil > Date.now()) await this.pause(this.#throttledUntil - Date.now(), scope);
       const result = await this.#attempt(request, scope);
       const { answer, retryable } = result;
       const isDoubtful = !isHarmless && retryable?.mayHaveApplied === true;
@@ -111,6 +114,7 @@ export class Transport {
         return { inDoubt, ...result.answer };
       }
       inDoubt ||= isDoubtful;
+      if (answer?.code === 429) this.#throttledUntil = Math.max(this.#throttledUntil, Date.now() + pauseMs);
       await this.pause(pauseMs, scope);
     }
   }

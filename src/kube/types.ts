@@ -161,6 +161,8 @@ export interface LocalProxy {
 
 /** A refusal is an `ApiError`, and an aborted call throws the signal's reason. Selectors reach the server unchanged. */
 export interface KubeClient {
+  /** The same for all clients with the same server and credentials. */
+  readonly connection: object;
   readonly server: string;
   /** The namespace of the kubeconfig's context or of the pod, if it names one. */
   readonly defaultNamespace: string | undefined;
@@ -181,6 +183,8 @@ export interface KubeClient {
   get(target: Target): Promise<KubeObject | undefined>;
   /** Reads page by page. Items have their `apiVersion` and `kind`. */
   list(query: Query): Promise<{ items: KubeObject[]; resourceVersion: string }>;
+  /** The whole collection, or undefined if it has more than `limit` objects. It does not count as a right that is needed. */
+  listIfSmall(collection: Collection, limit: number): Promise<KubeObject[] | undefined>;
   /** With a name and a subresource, posts to that, as an eviction does. */
   create(into: Collection | Target, object: KubeObject, options?: WriteOptions): Promise<KubeObject>;
   replace(target: Target, object: KubeObject, options?: WriteOptions): Promise<KubeObject>;

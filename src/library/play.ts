@@ -26,6 +26,8 @@ export interface PlayOptions {
   /** An unknown field in a manifest fails its task. */
   readonly strict?: boolean;
   readonly forks?: number;
+  /** How many writes of one Kubernetes task may be under way at once. */
+  readonly parallel?: number;
   readonly kubeconfig?: string;
   readonly context?: string;
   readonly vaultPassword?: string;
@@ -84,6 +86,7 @@ async function playWith(runner: Runner, paths: readonly string[], options: PlayO
     checkMode: options.check,
     diffMode: options.diff,
     forks: options.forks,
+    parallel: options.parallel === undefined ? undefined : checkedParallel(options.parallel),
     signal: options.signal,
     onEvent(event) {
       const problem = problemIn(event);
@@ -106,4 +109,9 @@ function registeredOf({ hosts }: Run): PlayResult['registered'] {
     return [name, Object.fromEntries(Array.from(registered, ([variable, result]) => [variable, toJson(result)]))];
   });
   return Object.fromEntries(byHost);
+}
+
+function checkedParallel(parallel: number): number {
+  if (Number.isInteger(parallel) && parallel > 0) return parallel;
+  throw new RunbookError('usage', `\`parallel\` must be a whole number above 0, not ${parallel}`);
 }

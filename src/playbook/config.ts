@@ -71,6 +71,7 @@ function searchPaths(settings: ConfigReader, defaultHome: string) {
 function runSettings(settings: ConfigReader) {
   return {
     forks: settings.integer('forks', 1) ?? 5,
+    parallel: settings.integer({ section: 'runbook', key: 'parallel', variable: 'RUNBOOK_PARALLEL' }, 1) ?? 1,
     gathering: settings.choice('gathering', ['implicit', 'explicit', 'smart']) ?? 'implicit',
     forceHandlers: settings.flag('force_handlers') ?? false,
     anyErrorsFatal: settings.flag('any_errors_fatal') ?? false,

@@ -103,7 +103,8 @@ function refuseExports(path: string): never {
 }
 
 /** A module as its author writes it: with a plain JSON Schema where ours have a compiled one. */
-export interface ModuleDefinition<Args = never> extends Omit<Module<Args>, 'schema' | 'summarize' | 'handOver'> {
+export interface ModuleDefinition<Args = never>
+  extends Omit<Module<Args>, 'schema' | 'summarize' | 'handOver' | 'overlaps'> {
   /** Without it, the module takes no options. */
   readonly schema?: OptionSchema;
 }

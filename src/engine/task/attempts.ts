@@ -24,7 +24,12 @@ export function producedBy({ register }: Leaf, outcome: Outcome): Map<string, Bi
 export async function runAttempts(task: Task, hostTask: HostTask, templar: Templar): Promise<Outcome> {
   const call = await prepareCall(task, hostTask, templar);
   const retries = Math.trunc((await amountOf(task.retries, templar)) ?? (task.until.length > 0 ? DEFAULT_RETRIES : 0));
-  if (retries <= 0) return applyResultConditions(task, await call(), templar);
+  if (retries <= 0) {
+    const outcome = await call();
+    // The conditions may read anything, so an item that was started early waits for its turn here.
+    if (hostTask.place.turn?.earlier) await hostTask.place.turn.earlier;
+    return applyResultConditions(task, outcome, templar);
+  }
 
   const delay = (await amountOf(task.delay, templar)) ?? DEFAULT_DELAY_SECONDS;
   for (let attempts = 1; ; attempts += 1) {

@@ -24,6 +24,7 @@ import { collectionFinder, type Place, taskContext } from '../variables/place.ts
 import type { HostTask } from './host-task.ts';
 import { jobs } from './jobs.ts';
 import { amend, failureFrom, failureOf, type Outcome, outcomeOf } from './outcome.ts';
+import { parallelAt } from './overlap.ts';
 
 /** The part of a module's context that all its attempts share. */
 type Prepared = Omit<ModuleContext, 'request' | 'summarize'>;
@@ -77,6 +78,12 @@ export async function prepareCall(task: Task, hostTask: HostTask, templar: Templ
   const poll = asyncLimit > 0 ? await amountOf(task.poll, templar) : undefined;
   // A job on another host must outlive its connection, so Ansible starts and polls it.
   const job = remote && asyncLimit > 0 ? { async: Math.ceil(asyncLimit), poll } : undefined;
+  // A time limit would run while the item waits for its turn, and a second attempt has no place in the order.
+  const isPlain = !handOff && timeout <= 0 && asyncLimit <= 0 && task.until.length === 0 && !task.retries;
+  const overlaps = module.overlaps && isPlain && isLiteral(task.action);
+  if (!overlaps) place.turn?.require();
+  if (module.overlaps)
+    Object.assign(context, { parallel: await parallelAt(place, templar), loopItem: overlaps ? place.turn : undefined });
   hostTask.handOff = handOff;
   const { trusted } = rendered;
   const runner = handOff

@@ -17,6 +17,7 @@ import { producedBy } from './attempts.ts';
 import { HostTask } from './host-task.ts';
 import { type Items, itemsOf } from './loop-items.ts';
 import { failureFrom, has, isFailure, type Outcome, outcomeOf, skippedBy, statusOf } from './outcome.ts';
+import { OverlappingItems, type Turn } from './overlap.ts';
 
 export interface Item {
   readonly variables: ReadonlyMap<string, Binding>;
@@ -116,16 +117,25 @@ async function runLoop(
   whole.ignoresUnreachable = true;
   addSecretsOfItems(items.values, items.name, 'args' in leaf ? (leaf as Task).args : [], run.secrets);
 
+  const runItem = async (index: number, turn?: Turn) => {
+    const variables = items.variablesFor(index);
+    const locals = layered(variables, turn?.guard(produced, leaf.register) ?? produced);
+    const hostTask = new HostTask(Object.assign({}, place, { locals, turn }), host, task, emit);
+    const templar = templarAt(hostTask.place);
+    hostTask.earlierEffects = effects;
+    const item: Item = { variables, label: null };
+    return { hostTask, templar, item, returned: await runIfConditionsHold(hostTask, templar, body, item) };
+  };
+  const mayOverlap = total > 1 && items.pauseSeconds <= 0 && breakWhen.length === 0;
+  const overlapping = mayOverlap ? new OverlappingItems(total, runItem) : undefined;
+
   for (let index = 0; index < total; index += 1) {
     if (index > 0 && items.pauseSeconds > 0) await sleep(items.pauseSeconds * 1000, run.signal);
     await run.yieldToEventLoop();
-    const variables = items.variablesFor(index);
-    const hostTask = new HostTask(Object.assign({}, place, { locals: layered(variables, produced) }), host, task, emit);
-    const templar = templarAt(hostTask.place);
+    const { hostTask, templar, item, returned } = await (overlapping?.resultOf(index) ?? runItem(index));
+    const { variables } = item;
     const value = items.values[index] ?? null;
-    hostTask.earlierEffects = effects;
-    const item: Item = { variables, label: null };
-    let outcome = withItem(await runIfConditionsHold(hostTask, templar, body, item), variables);
+    let outcome = withItem(returned, variables);
     for (const [name, binding] of producedBy(leaf, outcome)) produced.set(name, binding);
     item.label = await labelOf(loop, value, templar);
     let stops = false;

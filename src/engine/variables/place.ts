@@ -9,7 +9,7 @@ import { toValue } from '../../data/plain.ts';
 import type { List } from '../../data/value.ts';
 import { findCollection } from '../../playbook/role-paths.ts';
 import { explained } from '../../system/errors.ts';
-import type { IsAuthored, Keywords, Templar, TemplateHost, Test, Variables } from '../../template/api.ts';
+import type { Filter, IsAuthored, Keywords, Templar, TemplateHost, Test, Variables } from '../../template/api.ts';
 import { createTemplar } from '../../template/templar.ts';
 import type { CollectionFinder } from '../catalog.ts';
 import { ansibleExtension, ansibleLookup, findPluginExtension } from '../handoff/templates.ts';
@@ -17,6 +17,7 @@ import { warnAt } from '../masking/no-log.ts';
 import type { Lookup, TaskContext } from '../module.ts';
 import type { PlayState } from '../play/state.ts';
 import type { Host, Run } from '../run.ts';
+import { isLocalLookup, type Turn } from '../task/overlap.ts';
 import { connectionDefaults } from './connection.ts';
 import { layered, merging } from './layers.ts';
 import { hostVariables, magicVariables } from './magic.ts';
@@ -39,6 +40,7 @@ export interface Place {
   readonly loopAction?: string | undefined;
   /** A loop's item, and what the task has produced so far. */
   readonly locals?: Variables | undefined;
+  readonly turn?: Turn | undefined;
 }
 
 /** Ansible's precedence, strongest first. */
@@ -76,6 +78,11 @@ export const collectionFinder =
 export function templarAt(place: Place): Templar {
   const { run } = place;
   const { config, files, ansible, ansibleNames } = run.project;
+  // A plugin may do anything.
+  const inTurn = (plugin: Filter | undefined) => {
+    if (plugin) place.turn?.require();
+    return plugin;
+  };
   const host: TemplateHost = {
     variables: variablesAt(place),
     native: config.native,
@@ -84,10 +91,10 @@ export function templarAt(place: Place): Templar {
     directory: place.directory,
     environment: run.env,
     signal: run.signal,
-    findFilter: (name) => findPluginExtension('filter', name, place),
-    findTest: (name) => findPluginExtension('test', name, place) as Test | undefined,
+    findFilter: (name) => inTurn(findPluginExtension('filter', name, place)),
+    findTest: (name) => inTurn(findPluginExtension('test', name, place)) as Test | undefined,
     hasAnsible: () => ansible.isAvailable,
-    findInAnsible: (kind, name) => (ansible.isAvailable ? ansibleExtension(kind, name, place) : undefined),
+    findInAnsible: (kind, name) => (ansible.isAvailable ? inTurn(ansibleExtension(kind, name, place)) : undefined),
     existsInAnsible: async (kind, name) => (await ansibleNames.resolve(kind, name, place)).name !== undefined,
     lookup: (name, terms, keywords, templar, isAuthored) =>
       chain(findLookup(name, terms, keywords, place, isAuthored), (lookup) =>
@@ -100,7 +107,10 @@ export function templarAt(place: Place): Templar {
     cameFromVault: (text) => files.cameFromVault(text),
     onRendered: ({ text, origin }, value) => files.isEncrypted(origin.file) && run.secrets.addRendered(text, value),
     addSecret: run.secrets.add,
-    warn: (message, origin) => warnAt(place, { code: 'template', message, origin: origin ?? place.origin }),
+    warn(message, origin) {
+      place.turn?.require();
+      warnAt(place, { code: 'template', message, origin: origin ?? place.origin });
+    },
   };
   return createTemplar(host);
 }
@@ -115,6 +125,7 @@ function findLookup(
   const { catalog, ansible } = place.run.project;
   const known = catalog.lookup(name);
   const prefersAnsible = catalog.plugins.isForeign('lookup', name) || known?.needsAnsible?.(terms, keywords);
+  if (!known || prefersAnsible || !isLocalLookup(known)) place.turn?.require();
   if (known && !(prefersAnsible && ansible.isAvailable)) return known;
   return catalog
     .loadCollectionsFor(name, [], collectionFinder(place))

@@ -58,6 +58,10 @@ interface ServerState {
 export interface TaskCluster<Context extends TaskContext = ModuleContext> extends ServerState {
   readonly client: KubeClient;
   readonly context: Context;
+  /** Told when the executor has sent a plan's write or found none to send, before it waits. */
+  readonly onWritten?: ((wasSent: boolean) => void) | undefined;
+  /** Told when a wait has ended that was not met at once. */
+  readonly onWaited?: (() => void) | undefined;
 }
 
 const stateByServer: ServiceKey<Map<string, ServerState>> = { create: () => new Map() };

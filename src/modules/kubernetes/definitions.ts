@@ -87,6 +87,8 @@ const DOWNLOAD: HttpSettings = {
   http_agent: 'runbook',
 };
 
+export const isUrl = (src = ''): boolean => /^https?:\/\//i.test(src);
+
 /** Undefined if the task names no source, and so describes its object by options alone. */
 async function readDocuments(args: SourceArgs, context: TaskContext): Promise<Value[] | undefined> {
   const { resource_definition: inline = null, src, template } = args;
@@ -94,7 +96,7 @@ async function readDocuments(args: SourceArgs, context: TaskContext): Promise<Va
     const parts = isList(inline) ? inline : [inline];
     return parts.flatMap((part) => (typeof part === 'string' ? parse(part, '<definition>') : [part]));
   }
-  if (src && /^https?:\/\//i.test(src)) return parse(await download(src, context), '<downloaded src>');
+  if (src && isUrl(src)) return parse(await download(src, context), '<downloaded src>');
   if (src) return parseFile(requireFile('files', src, context), context);
   if (!template) return undefined;
   const rendered: Value[][] = [];

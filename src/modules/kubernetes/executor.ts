@@ -1,6 +1,6 @@
 // The one path for writes. A module says what it wants of an object in a `Plan`; this reads, writes and waits.
 // Check mode needs little here, since the client then makes every write a dry run.
-import { RunbookError } from '../../data/errors.ts';
+import { RunbookError, unlessBug } from '../../data/errors.ts';
 import { sameJson } from '../../data/json-equality.ts';
 import type { JsonObject, Loose } from '../../data/plain.ts';
 import { isJsonObject } from '../../data/plain.ts';
@@ -40,11 +40,13 @@ export async function executePlans(
     const wrapper = plan.kind.object(plan.address);
     steps.push({ plan, wrapper, planResult: await readAndWrite(cluster, plan, wrapper) });
   }
+  cluster.onWritten?.(steps.some(({ planResult }) => planResult.wasSent));
   const result = () => report(steps.map(({ planResult }) => planResult));
   for (const step of steps) {
     const { plan, wrapper, planResult } = step;
     if (!plan.wait || cluster.context.checkMode) continue;
     const waited = await waitAfter(cluster, plan.kind, wrapper, planResult, plan.wait);
+    if (planResult.wasSent || waited.object !== planResult.after) cluster.onWaited?.();
     step.planResult = { ...planResult, waited };
     if (waited.failure) throw asModuleFailure(waited.failure, result());
   }
@@ -75,7 +77,15 @@ async function readAndWrite(cluster: TaskCluster, plan: Plan, wrapper: Resource)
     return noted(live, { wasSent: true, warnings, ...(await sendAndCompare(cluster, plan, wrapper, write, live)) });
   };
   try {
-    return await (plan.failsOnConflict ? attempt() : retryOnConflict(attempt, cluster.context.signal));
+    const run = () => (plan.failsOnConflict ? attempt() : retryOnConflict(attempt, cluster.context.signal));
+    if (!plan.reading || plan.reading.live) return await run();
+    return await run().catch(async (error: unknown) => {
+      // If the object has appeared since it was read ahead, a creation was the wrong write, whatever the refusal says.
+      const live = isApiError(error) ? await wrapper.read().catch(unlessBug) : undefined;
+      if (!live) throw error;
+      reading = { live };
+      return run();
+    });
   } catch (error) {
     throw isApiError(error) ? refusal(action, error, plan.describeRefusal?.(error)) : error;
   }

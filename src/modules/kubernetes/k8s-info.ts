@@ -1,3 +1,5 @@
+import pLimit, { type LimitFunction } from 'p-limit';
+import type { ServiceKey } from '../../engine/module.ts';
 import { defineModule, type ModuleContext, type ModuleResult } from '../../engine/module.ts';
 import type { KubeObject } from '../../kube/types.ts';
 import { hideFields } from '../../resources/apply/diff.ts';
@@ -10,6 +12,7 @@ import { RETRIEVE, summarize, withRefusalMessage } from './failure.ts';
 import { canMatch, filterOf, findObjects } from './find.ts';
 import { K8S_GROUPS, namesOf } from './names.ts';
 import type { PlannedWait } from './plan.ts';
+import { READS_AT_ONCE } from './read-ahead.ts';
 import { checkSelectors } from './selectors.ts';
 import { plannedWait, waitOptions, waitUntilReady } from './wait.ts';
 
@@ -18,10 +21,29 @@ export const k8sInfo = defineModule({
   schema,
   groups: K8S_GROUPS,
   supportsCheckMode: true,
+  overlaps: true,
   check: checkSelectors,
-  run: (args, context) => withRefusalMessage(RETRIEVE, gather(args, context)),
+  run: (args, context) => withRefusalMessage(RETRIEVE, gatherInLoop(args, context)),
   summarize,
 });
+
+const readsOfLoop: ServiceKey<LimitFunction> = { create: () => pLimit(READS_AT_ONCE) };
+
+/** A loop's reads go side by side. One that waits does so in its turn, and holds up those after it. */
+async function gatherInLoop(args: Args, context: ModuleContext): Promise<ModuleResult> {
+  const { loopItem } = context;
+  if (args.wait) await loopItem?.earlier;
+  if (!loopItem || args.wait) return gather(args, context);
+  const warnings: string[] = [];
+  const reading = loopItem.services.get(readsOfLoop)(() =>
+    gather(args, { ...context, warn: (text) => warnings.push(text) }),
+  );
+  loopItem.startNext();
+  return reading.finally(async () => {
+    await loopItem.earlier;
+    for (const warning of warnings) context.warn(warning);
+  });
+}
 
 async function gather(args: Args, context: ModuleContext): Promise<ModuleResult> {
   const cluster = await connect(args, context);

@@ -26,16 +26,16 @@ export const addressOf = ({ kindDefinition }: ServedKind, { metadata }: KubeObje
   namespace: metadata.namespace,
 });
 
-export function planPresent(kind: ServedKind, definition: KubeObject, args: PresentArgs, listed?: Reading): Plan {
+export function planPresent(kind: ServedKind, definition: KubeObject, args: PresentArgs, reading?: Reading): Plan {
   const { name, namespace } = addressOf(kind, definition);
   const creates = args.state !== 'patched';
-  // The listed copy is enough to do nothing, or to create: a stale creation gets a 409. An update reads again.
-  const canSkipRead = listed && (listed.live ? !updateOf(definition, listed.live, args) : creates);
+  // What was read ahead is enough to do nothing, or to create: a stale creation gets a 409. An update reads again.
+  const canSkipRead = reading && (reading.live ? !updateOf(definition, reading.live, args) : creates);
   return {
     kind,
     address: { name, namespace },
     rights: name ? ['get', args.force && !args.apply ? 'update' : 'patch', ...(creates ? ['create'] : [])] : [],
-    reading: canSkipRead ? listed : undefined,
+    reading: canSkipRead ? reading : undefined,
     ifMissing: () => (creates ? creationOf(kind, definition, args) : undefined),
     ifPresent: (live) => updateOf(definition, live, args),
     failsOnConflict: Boolean(definition.metadata.resourceVersion),

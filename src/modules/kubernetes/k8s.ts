@@ -9,14 +9,15 @@ import { joinSelectors } from '../../resources/waiting/selection.ts';
 import { configHash } from '../../template/filters/kubernetes.ts';
 import { type Args, schema } from '../generated/k8s.ts';
 import { connect, declareRights, findKindToRemove, requireKind, type TaskCluster } from './cluster.ts';
-import { loadDefinitions } from './definitions.ts';
+import { isUrl, loadDefinitions } from './definitions.ts';
 import { diffOf, executePlan, executePlans, resultOf } from './executor.ts';
-import { asModuleFailure, RETRIEVE, summarize, summaryOf, withRefusalMessage } from './failure.ts';
+import { RETRIEVE, summarize, withRefusalMessage } from './failure.ts';
 import { canMatch, filterOf, findObjects } from './find.ts';
+import type { ObjectTask } from './k8s-objects.ts';
+import { runObjects } from './k8s-objects.ts';
 import { type AbsentArgs, addressOf, type PresentArgs, planAbsent, planPresent } from './k8s-plan.ts';
 import { K8S_GROUPS, namesOf } from './names.ts';
 import type { Reading } from './plan.ts';
-import { ReadAhead } from './read-ahead.ts';
 import { addressAsWritten, checkWriteSelectors, refuseBlank } from './selectors.ts';
 import { checkSubresource, planSubresource } from './subresource.ts';
 
@@ -25,35 +26,22 @@ export const k8s = defineModule({
   schema,
   groups: K8S_GROUPS,
   supportsCheckMode: true,
+  overlaps: true,
   check: (args) => [...checkWriteSelectors(args), ...checkSubresource(args)],
   run: manageAll,
   summarize,
 });
 
 async function manageAll(args: Args, context: ModuleContext): Promise<ModuleResult> {
+  // An earlier item may deploy the server that it comes from.
+  if (isUrl(args.src)) await context.loopItem?.earlier;
   const given = await loadDefinitions(args, context);
   const cluster = await connect(args, context);
+  if (deletesAll(args) || args.validate?.version) await context.loopItem?.earlier;
   const definitions = deletesAll(args) ? await everyObject(cluster, args) : given;
   if (args.validate?.version) await warnOfOtherVersion(cluster, args.validate.version);
-  // Waits leave a list too old to trust, and writes that are always sent read afresh anyway.
-  const alwaysWrites = args.apply ? args.server_side_apply : args.force;
-  const readAhead = new ReadAhead(args.wait || alwaysWrites ? [] : definitions);
-
-  const results: ModuleResult[] = [];
-  for (const definition of definitions) {
-    if (definitions.length > 1) context.progress(`${results.length + 1}/${definitions.length} ${labelOf(definition)}`);
-    try {
-      results.push(await manage(cluster, definition, args, readAhead));
-    } catch (error) {
-      if (!(error instanceof RunbookError) || context.signal.aborted) throw error;
-      const failure = asModuleFailure(error);
-      if (!args.continue_on_error) {
-        context.summarize(summaryOf(failure, labelOf(definition)));
-        throw failure;
-      }
-      results.push({ changed: false, result: {}, error: failure.result });
-    }
-  }
+  const tasks = definitions.map((definition) => taskFor(definition, args));
+  const results = await runObjects(cluster, tasks, args.continue_on_error);
   if (definitions.length > 0 && args.state !== 'absent' && !definitions.some((each) => isSelected(each, args))) {
     context.warn(
       '`label_selectors` match no definition, so nothing is done. They do not choose objects on the cluster.',
@@ -63,22 +51,35 @@ async function manageAll(args: Args, context: ModuleContext): Promise<ModuleResu
   return only && results.length === 1 ? only : { changed: results.some(({ changed }) => changed), result: { results } };
 }
 
+function taskFor(definition: KubeObject, args: Args): ObjectTask {
+  const { state, subresource, validate } = args;
+  // A write that is always sent reads afresh anyway.
+  const alwaysWrites = state !== 'absent' && (args.apply ? args.server_side_apply : args.force);
+  return {
+    definition,
+    state,
+    readsAhead: !alwaysWrites && !subresource && !validate && isSelected(definition, args),
+    addressIn: (kind) => addressOf(kind, asSent(definition, kind.api, args)),
+    run: (cluster, takeReading) => manage(cluster, definition, args, takeReading),
+  };
+}
+
 async function manage(
   cluster: TaskCluster,
   given: KubeObject,
   args: Args,
-  readAhead: ReadAhead,
+  takeReading: (kind: ServedKind) => Promise<Reading | undefined>,
 ): Promise<ModuleResult> {
   const kind = await (args.state === 'absent' ? findKindToRemove : requireKind)(cluster, given.apiVersion, given.kind);
   if (!kind) return { changed: false, result: {}, method: 'delete', duration: args.wait ? 0 : undefined };
   refuseBlankAddress(kind, given, args);
   const definition = asSent(given, kind.api, args);
-  const listed = () => readAhead.take(kind, definition.metadata, given);
-  if (args.state === 'absent') return ensureAbsent(cluster, kind, addressOf(kind, definition), args, await listed());
+  const reading = await takeReading(kind);
+  if (args.state === 'absent') return ensureAbsent(cluster, kind, addressOf(kind, definition), args, reading);
   if (!isSelected(definition, args)) {
     return { changed: false, result: {}, msg: `${labelOf(definition)} was filtered by label_selectors.` };
   }
-  return ensurePresent(cluster, kind, definition, args, await listed());
+  return ensurePresent(cluster, kind, definition, args, reading);
 }
 
 function refuseBlankAddress(kind: ServedKind, { metadata }: KubeObject, args: Args): void {
@@ -97,12 +98,12 @@ export function ensurePresent(
   kind: ServedKind,
   definition: KubeObject,
   args: PresentArgs & Pick<Args, 'hidden_fields' | 'subresource'>,
-  listed?: Reading,
+  reading?: Reading,
 ): Promise<ModuleResult> {
   const { subresource } = args;
   const plan = subresource
     ? planSubresource(kind, definition, subresource, args)
-    : planPresent(kind, definition, args, listed);
+    : planPresent(kind, definition, args, reading);
   return executePlan(cluster, plan, (change) => {
     const { before, after, wasSent, warnings } = change;
     if (!after) {
@@ -138,7 +139,7 @@ export async function ensureAbsent(
   kind: ServedKind,
   address: Address,
   args: AbsentArgs & Pick<Args, 'hidden_fields'>,
-  listed?: Reading,
+  reading?: Reading,
 ): Promise<ModuleResult> {
   const { name, namespace } = address;
   const labelSelector = joinSelectors(...(args.label_selectors ?? []));
@@ -154,7 +155,7 @@ export async function ensureAbsent(
   const planArgs = cluster.context.checkMode ? { ...args, delete_options: undefined } : args;
   const plans = matches.map((live) => planAbsent(kind, live.metadata, planArgs, { live }));
   // Labels decide whether the object may go, so they are not taken from an old reading.
-  if (plans.length === 0) plans.push(planAbsent(kind, address, planArgs, labelSelector ? undefined : listed));
+  if (plans.length === 0) plans.push(planAbsent(kind, address, planArgs, labelSelector ? undefined : reading));
   return executePlans(cluster, plans, (changes) => {
     const spared = name && changes.find(({ after }) => after)?.after;
     if (spared) cluster.context.warn(`${labelOf(spared)} does not match \`label_selectors\`, so it is not deleted.`);

@@ -85,6 +85,7 @@ export class Preview {
 const STAND_IN = 'default';
 
 export class PreviewClient implements KubeClient {
+  readonly connection: object;
   readonly server: string;
   readonly defaultNamespace: string | undefined;
   readonly scope: ClientScope;
@@ -93,6 +94,7 @@ export class PreviewClient implements KubeClient {
   readonly #preview: Preview;
 
   constructor(real: KubeClient, preview: Preview) {
+    this.connection = real.connection;
     this.server = real.server;
     this.defaultNamespace = real.defaultNamespace;
     this.scope = real.scope;
@@ -124,6 +126,9 @@ export class PreviewClient implements KubeClient {
       this.#preview.isImagined({ resource, namespace: metadata.namespace });
     return { ...real, items: [...real.items, ...this.#preview.created(query).filter(isImagined)] };
   }
+
+  listIfSmall: KubeClient['listIfSmall'] = async (collection, limit) =>
+    this.#preview.isImagined(collection) ? undefined : this.#real.listIfSmall(collection, limit);
 
   async create(into: Collection | Target, object: KubeObject, options?: WriteOptions): Promise<KubeObject> {
     const created = await this.#write(into, object, options, () => this.#real.create(into, object, options));
