@@ -128,7 +128,8 @@ async function sendAndCompare(
     const replicas = valueAt(write.body, 'spec.replicas');
     const predicted = { ...live, spec: mergeJson(live.spec, { replicas }) };
     const after = checkMode ? predicted : await withRefusalMessage(RETRIEVE, readOrFail(cluster, plan, wrapper));
-    return { answer, before: live, after, changed: hasChanged(live, after) };
+    // The status may have moved between the two reads.
+    return { answer, before: live, after, changed: !sameJson(live.spec ?? null, after.spec ?? null) };
   }
   const hasController = api.subresources.includes('status') && !write.options?.subresource;
   const onlyStatusChanged = hasController && isJsonObject(write.body) && onlyControllersWrote(live, answer, write.body);
