@@ -29,6 +29,18 @@ export function mapInOrder<T, U>(
   return results;
 }
 
+/** The same for steps whose results are not wanted, and so are not kept. */
+export function eachInOrder<T>(items: readonly T[], step: (item: T, index: number) => unknown): MaybePromise<void> {
+  const finish = async (pending: Promise<unknown>, next: number): Promise<void> => {
+    await pending;
+    for (let at = next; at < items.length; at += 1) await step(items[at] as T, at);
+  };
+  for (let at = 0; at < items.length; at += 1) {
+    const result = step(items[at] as T, at);
+    if (isPending(result)) return finish(result, at + 1);
+  }
+}
+
 /** `try` and `catch` for a step that may or may not wait. */
 export function attempt<T>(step: () => MaybePromise<T>, recover: (error: unknown) => MaybePromise<T>): MaybePromise<T> {
   try {

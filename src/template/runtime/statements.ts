@@ -1,5 +1,5 @@
 // Compiles statements to closures.
-import { chain, type MaybePromise, mapInOrder } from '../../data/maybe.ts';
+import { chain, eachInOrder, type MaybePromise, mapInOrder } from '../../data/maybe.ts';
 import { equals } from '../../data/python.ts';
 import type { List, Value } from '../../data/value.ts';
 import type { Keywords } from '../api.ts';
@@ -23,7 +23,7 @@ import { capture, type Output } from './frame.ts';
 export function compileBody(nodes: readonly Statement[], compiler: Compiler): Execute {
   const steps = nodes.map((node) => compileStatement(node, compiler));
   const [first] = steps;
-  return first && steps.length === 1 ? first : (frame, output) => mapInOrder(steps, (step) => step(frame, output));
+  return first && steps.length === 1 ? first : (frame, output) => eachInOrder(steps, (step) => step(frame, output));
 }
 
 function assign(frame: Frame, target: Target, value: Value): void {
@@ -195,7 +195,7 @@ function compileLoop(node: Of<Statement, 'for'>, compiler: Compiler): Execute {
         if (!node.recursive) refuse("the loop must be marked 'recursive' to be called");
         return frame.instance.context.descend(() => capture((_, inner) => run(frame, inner, nested, depth + 1), frame));
       });
-      return mapInOrder(items, (item, index) => {
+      return eachInOrder(items, (item, index) => {
         const inner = frameFor(frame, item);
         loop.index = index;
         inner.locals.set('loop', loop);
@@ -223,7 +223,7 @@ function compileMacro(macro: MacroDefinition, compiler: Compiler): (frame: Frame
   }));
   const execute: Execute = (frame, output) => {
     const unset = parameters.filter(({ name }) => !frame.locals.has(name));
-    const filled = mapInOrder(unset, ({ name, fallback }) =>
+    const filled = eachInOrder(unset, ({ name, fallback }) =>
       chain(fallback(frame), (value) => frame.locals.set(name, value)),
     );
     return chain(filled, () => body(frame, output));
