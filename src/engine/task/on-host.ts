@@ -9,7 +9,7 @@ import type { Leaf, Loop, Task } from '../../playbook/tree.ts';
 import { sleep } from '../../system/cancellation.ts';
 import { type Binding, plainOf, type Templar } from '../../template/api.ts';
 import { addSecretsOfItems } from '../masking/loop-items.ts';
-import type { Effect } from '../module.ts';
+import { LoopEffects } from '../play/loop-effects.ts';
 import { allHold, firstFalse } from '../variables/keywords.ts';
 import { layered } from '../variables/layers.ts';
 import { templarAt } from '../variables/place.ts';
@@ -109,8 +109,7 @@ async function runLoop(
   const breakWhen = loop.control ? parseConditions(loop.control, 'break_when') : [];
   const tally = new LoopResults(leaf.register !== undefined || place.scope.rescued);
   const produced = new Map<string, Binding>();
-  const parts: { hostTask: HostTask; outcome: Outcome }[] = [];
-  const effects: Effect[] = [];
+  const parts = new LoopEffects();
   whole.isNoLog = false;
   whole.ignoresErrors = true;
   whole.ignoresUnreachable = true;
@@ -123,7 +122,7 @@ async function runLoop(
     const hostTask = new HostTask(Object.assign({}, place, { locals: layered(variables, produced) }), host, task, emit);
     const templar = templarAt(hostTask.place);
     const value = items.values[index] ?? null;
-    hostTask.earlierEffects = effects;
+    hostTask.earlierEffects = parts.earlier;
     const item: Item = { variables, label: null };
     let outcome = withItem(await runIfConditionsHold(hostTask, templar, body, item), variables);
     for (const [name, binding] of producedBy(leaf, outcome)) produced.set(name, binding);
@@ -136,10 +135,7 @@ async function runLoop(
     }
 
     tally.add(outcome);
-    if (outcome.effects.some(({ type }) => type !== 'show-result')) {
-      parts.push({ hostTask, outcome });
-      effects.push(...outcome.effects);
-    }
+    parts.add(hostTask, outcome);
     whole.lacksModule ||= hostTask.lacksModule;
     whole.isNoLog ||= hostTask.isNoLog;
     whole.notifications.push(...hostTask.notifications);
@@ -151,7 +147,7 @@ async function runLoop(
     }
     if (stops) break;
   }
-  return { hostTask: whole, outcome: tally.outcome(), parts, looped: true };
+  return { hostTask: whole, outcome: tally.outcome(), parts: parts.all, looped: true };
 }
 
 async function labelOf({ control }: Loop, item: Value, templar: Templar): Promise<Value> {
