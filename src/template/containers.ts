@@ -70,6 +70,22 @@ export function track<T extends Value>(value: T, depth = 1): T {
   return value;
 }
 
+/** `track` for two lists joined. A part that was measured is not searched again, so a list can grow item by item. */
+export function trackJoined(joined: List, ...parts: readonly List[]): List {
+  if (!parts.some((part) => printedLengths.has(part)) || parts.some(hasMarkers)) return track(joined);
+  let [length, depth] = [0, 1];
+  for (const part of parts) {
+    const measured = printedLengths.has(part) ? part : track([...part]);
+    if (hasMarkers(measured)) return track(joined);
+    length += printedLengths.get(measured) ?? measured.reduce<number>((sum, item) => sum + 2 + printedLength(item), 0);
+    depth = Math.max(depth, depths.get(measured) ?? 1);
+  }
+  checkTextLength(length);
+  printedLengths.set(joined, length);
+  if (depth > 1) depths.set(joined, depth);
+  return joined;
+}
+
 /** For the result of a filter or a method, which may have put the markers of its inputs at any depth. */
 export const trackResult = (result: Value, inputs: List): Value =>
   track(result, inputs.some(hasMarkers) ? LIMITS.yamlDepth : 1);

@@ -4,7 +4,7 @@ import { CalendarDate, DateTime, TimeDelta } from '../data/datetime.ts';
 import { RunbookError } from '../data/errors.ts';
 import { compare, equals, typeName } from '../data/python.ts';
 import { float, int, isDict, isFloat, isList, type List, numberOf, type Value } from '../data/value.ts';
-import { hasMarkers, track } from './containers.ts';
+import { hasMarkers, track, trackJoined } from './containers.ts';
 import { EmptyUndefined, LazyDict, requireDefined } from './markers.ts';
 import { hasKey } from './methods/collections.ts';
 import { isTuple, tuple } from './python/collections.ts';
@@ -93,7 +93,8 @@ const sum: Rule = (left, right) => {
   }
   if (isList(left) && isList(right)) {
     checkItemCount(left.length + right.length);
-    return sequenceLike(left, [...left, ...right]);
+    const items = left.concat(right);
+    return trackJoined(isTuple(left) ? tuple(items) : items, left, right);
   }
   if (right instanceof TimeDelta) return isMoment(left) || left instanceof TimeDelta ? left.add(right) : undefined;
   return left instanceof TimeDelta && isMoment(right) ? right.add(left) : undefined;
