@@ -25,7 +25,7 @@ import type { Play, Playbook } from '../playbook/tree.ts';
 import { Diagnostics } from './diagnostics.ts';
 import { type Manifest, manifestsOf } from './manifests/documents.ts';
 import { checkDocumentedOptions, literalText, writtenOptions } from './options.ts';
-import { roleOf, taskFilesOf, tasksFolderOf } from './targets.ts';
+import { filesAmongTasksOf, holdsTasks, roleOf, tasksFolderOf } from './targets.ts';
 import { TemplateCheck } from './templates.ts';
 import type { Verdicts } from './verdicts.ts';
 
@@ -50,9 +50,12 @@ export class ProjectCheck {
   readonly #run: Run;
   readonly #diagnostics: Diagnostics;
   readonly #verdicts: Verdicts;
-  readonly #reachedFiles = new Set<string>();
+  /** Each with the number of the check that first reached it. */
+  readonly #reachedFiles = new Map<string, number>();
+  #checks = 0;
   /** Roles of which any task file may run. */
   readonly #wholeRoles = new Set<string>();
+  readonly #roleSearches = new Set<string>();
 
   constructor(run: Run, diagnostics: Diagnostics, verdicts: Verdicts) {
     this.#run = run;
@@ -83,32 +86,34 @@ export class ProjectCheck {
     this.#wholeRoles.add(path);
     if (this.roles.has(path)) return;
     this.roles.add(path);
-    await this.#check(playWithRole(path), inRole, new Set(this.#reachedFiles));
+    await this.#check(playWithRole(path), inRole, { skipsCheckedFiles: true });
   }
 
   async taskFile(path: string): Promise<void> {
     if (this.#reachedFiles.has(path)) return;
-    await this.#check(playWithTaskFile(path), roleOf(path) ? inRole : inLoneFile, new Set(this.#reachedFiles));
+    await this.#check(playWithTaskFile(path), roleOf(path) ? inRole : inLoneFile, { skipsCheckedFiles: true });
   }
 
   /** Comes last, so that each file is seen where it is used, if it is. */
   async unreachedTaskFiles(): Promise<void> {
-    for (const role of this.#wholeRoles) for (const file of taskFilesOf(role)) await this.taskFile(file);
+    for (const role of this.#wholeRoles) {
+      for (const file of filesAmongTasksOf(role)) {
+        if (!this.#reachedFiles.has(file) && holdsTasks(file)) await this.taskFile(file);
+      }
+    }
   }
 
-  /** Findings in `checkedFiles` are dropped: those files have been checked already, within the play that uses them. */
-  async #check(
-    load: PlaybookLoader,
-    severityOf: SeverityRule,
-    checkedFiles: ReadonlySet<string> = new Set(),
-  ): Promise<Play[]> {
+  /** `skipsCheckedFiles` drops the findings in files that have been checked already, within the play that uses them. */
+  async #check(load: PlaybookLoader, severityOf: SeverityRule, { skipsCheckedFiles = false } = {}): Promise<Play[]> {
+    this.#checks += 1;
+    const wasChecked = (file: string) => (this.#reachedFiles.get(file) ?? this.#checks) < this.#checks;
     const found = new Diagnostics();
     const templates = new TemplateCheck(found);
     const inspect = (checked: CheckedStep) => this.#step(checked, templates, found);
     const { playbooks, findings } = await loadAndCheck(this.#run, [load], { thorough: true, inspect });
     for (const { problem, stage } of findings) found.add(stage === 'unwritten' ? 'warning' : 'error', problem);
     for (const { severity, problem } of found.all) {
-      if (problem.origin && checkedFiles.has(problem.origin.file)) continue;
+      if (skipsCheckedFiles && problem.origin && wasChecked(problem.origin.file)) continue;
       this.#diagnostics.add(severity === 'error' ? severityOf(problem) : severity, problem);
     }
     return playbooks.flatMap(({ plays }) => plays);
@@ -118,7 +123,7 @@ export class ProjectCheck {
     const { step, place } = checked;
     const { file, offset } = step.origin;
     await this.#run.yieldToEventLoop();
-    this.#reachedFiles.add(file);
+    if (!this.#reachedFiles.has(file)) this.#reachedFiles.set(file, this.#checks);
     this.tasks.add(`${file} ${offset}`);
     this.#noteRoles(checked);
     const role = place.scope.frame?.role;
@@ -145,7 +150,13 @@ export class ProjectCheck {
     // Preflight follows a role only from the first place that includes it.
     const name = step.kind === 'include' && step.of === 'role' ? literalText(step.target) : undefined;
     const user = place.scope.frame?.role;
-    const used = name && user && new Diagnostics().attempt(() => findRole(name, step.origin, loadContextAt(place)));
+    if (!name || !user) return;
+    const search = [name, user.path, place.directory, place.play?.definition.importers, place.scope.collections].join(
+      '\n',
+    );
+    if (this.#roleSearches.has(search)) return;
+    this.#roleSearches.add(search);
+    const used = new Diagnostics().attempt(() => findRole(name, step.origin, loadContextAt(place)));
     if (used) this.#verdicts.noteUse(user.path, used.path);
   }
 }

@@ -85,10 +85,10 @@ export function checkoutAround(path: string): [name: string, folder: string][] {
   return parts.every((part) => /^\w+$/.test(part ?? '')) ? [[parts.join('.'), path]] : [];
 }
 
-export const taskFilesOf = (role: string): string[] =>
-  globSync('**/*.{yml,yaml}', { cwd: join(role, 'tasks'), absolute: true })
-    .sort()
-    .filter((path) => areTasks(keysOfEntries(path)));
+export const filesAmongTasksOf = (role: string): string[] =>
+  globSync('**/*.{yml,yaml}', { cwd: join(role, 'tasks'), absolute: true }).sort();
+
+export const holdsTasks = (path: string): boolean => areTasks(keysOfEntries(path));
 
 /** Some projects keep manifests, and templates of them, among their tasks. */
 const areTasks = (entries: readonly string[][]): boolean =>

@@ -20,7 +20,8 @@ export function parseAction(task: DictNode, context: LoadContext): Action {
     const name = str(key.value);
     return ACTION_KEYWORDS.includes(name) || !(TASK_KEYWORDS.has(name) || name.startsWith('with_'));
   });
-  const chosen = candidates.find((entry) => !isMistypedKeyword(entry)) ?? candidates[0];
+  const likeliest = candidates.length > 1 ? candidates.find((entry) => !isMistypedKeyword(entry)) : undefined;
+  const chosen = likeliest ?? candidates[0];
   if (!chosen) throw new RunbookError('structure', 'this task names no module', { origin: task.origin });
   context.problems.push(...candidates.filter((entry) => entry !== chosen).map((entry) => strayKey(entry, chosen)));
 

@@ -67,7 +67,7 @@ export function parseInclude(
   const applyNode = given(options, 'apply');
   const apply = applyNode && asMapping(applyNode, '`apply`');
   if (apply) context.problems.push(...unknownKeys(apply, BLOCK_KEYWORDS, 'a keyword that can be applied'));
-  return { ...leaf, kind: 'include', of, target, options, apply: apply && parseInherited(apply, context) };
+  return { kind: 'include', of, target, options, apply: apply && parseInherited(apply, context), ...leaf };
 }
 
 function refuseLoop({ loop, action }: Leaf): void {

@@ -122,7 +122,6 @@ function parseMeta(leaf: Leaf, { name, args }: Action, context: LoadContext): Me
 
 function taskOf(leaf: Leaf, args: readonly SourceNode[], node: DictNode): Task {
   return {
-    ...leaf,
     kind: 'task',
     args,
     changedWhen: parseConditions(node, 'changed_when'),
@@ -132,6 +131,8 @@ function taskOf(leaf: Leaf, args: readonly SourceNode[], node: DictNode): Task {
     delay: given(node, 'delay'),
     async: given(node, 'async'),
     poll: given(node, 'poll'),
+    // V8 is many times slower to add members after a spread.
+    ...leaf,
   };
 }
 

@@ -41,10 +41,10 @@ export interface RenderRequest extends ParseOptions {
 }
 
 export const requestOf = (text: string, origin: Origin, options: ParseOptions): RenderRequest => ({
-  ...options,
   text,
   origin,
   template: compile(text, options),
+  ...options,
 });
 
 /** Who asks for an evaluation, and on which host. */

@@ -9,7 +9,7 @@ import { roleOptionsOf } from '../../playbook/includes.ts';
 import { isLiteral } from '../../playbook/load-context.ts';
 import { findVarsFile, missingVarsFile } from '../../playbook/project-files.ts';
 import { oneOrMany } from '../../playbook/shapes.ts';
-import type { Include, Loop, Play, Playbook, Setting, Step, Task } from '../../playbook/tree.ts';
+import type { Include, Loop, Play, Playbook, Setting, Step } from '../../playbook/tree.ts';
 import { refusalOf, remoteHandOff } from '../handoff/tasks.ts';
 import { withoutSourceLine } from '../masking/no-log.ts';
 import type { Module } from '../module.ts';
@@ -21,6 +21,7 @@ import { isRunnable, type Runnable, walk } from '../play/walk.ts';
 import type { Run } from '../run.ts';
 import { type Place, templarAt } from '../variables/place.ts';
 import { enter, type Scope } from '../variables/scope.ts';
+import { Mentions } from './mentions.ts';
 import { checkStep } from './steps.ts';
 import { type InspectedTemplate, templatesIn } from './templates.ts';
 
@@ -57,8 +58,7 @@ class Preflight {
   readonly findings = new Findings();
   readonly #run: Run;
   readonly #options: PreflightOptions;
-  /** The tasks checked so far. One whose arguments hold a name may create that file or set that variable. */
-  readonly #earlier: Task[] = [];
+  readonly #mentions = new Mentions();
   /** An earlier task runs a program, which may fetch or write a file or role that is missing now. */
   #mayHaveWritten = false;
   #startAt: string | undefined;
@@ -103,15 +103,11 @@ class Preflight {
     return undefined;
   }
 
-  #wasMentioned(word: string): boolean {
-    return this.#earlier.some(({ args }) => args.some((node) => str(literalValue(node)).includes(word)));
-  }
-
   #checkVarsFiles({ varsFiles, directory }: Play): void {
     for (const alternatives of varsFiles) {
       const names = alternatives.filter(isLiteral).map(({ value }) => str(value));
       if (names.length < alternatives.length || findVarsFile(names, directory) !== undefined) continue;
-      if (names.some((name) => this.#wasMentioned(basename(name)))) continue;
+      if (names.some((name) => this.#mentions.has(basename(name)))) continue;
       this.findings.add(missingVarsFile(names, directory, alternatives[0]?.origin), false);
     }
   }
@@ -134,14 +130,14 @@ class Preflight {
     const { module, problems, templates } = await checkStep(step, place);
     const shown = mayBeOn(scope, 'no_log') ? withoutSourceLine : (problem: Problem) => problem;
     for (const { problem, isReached } of problems) this.findings.add(shown(problem), isFatal && isReached);
-    await this.#options.inspect?.({ step, module, place, templates, wasMentioned: (word) => this.#wasMentioned(word) });
+    await this.#options.inspect?.({ step, module, place, templates, wasMentioned: (word) => this.#mentions.has(word) });
     this.#notifications.push(...oneOrMany(scope.settings.get('notify')));
     if (step.kind === 'meta') this.#mayHaveEnded ||= step.directive.startsWith('end_');
     if (step.kind === 'include') await this.#follow(step, outer, place, runs, play);
     if (step.kind !== 'task') return;
     if (module && !module.runsOnController) await this.#checkConnections(module, place, isFatal, play);
     this.#mayHaveWritten ||= module?.freeForm === 'cmd';
-    this.#earlier.push(step);
+    this.#mentions.add(step.args);
   }
 
   async #checkConnections(module: Module, place: Place, isFatal: boolean, { hosts }: PlayState): Promise<void> {
@@ -153,9 +149,10 @@ class Preflight {
       const remote = await remoteHandOff(at, templarAt(at), delegate && str(delegate.value), thorough).catch(unlessBug);
       const refusal = remote && (await refusalOf(remote, module, at));
       if (remote && !refusal) this.#run.options.onHandOff?.(remote, at);
-      if (!refusal || this.#wasMentioned('ansible_connection') || this.#wasMentioned('ansible_become')) continue;
       // Once a host is enough: every later task on it would say the same.
-      if (!this.#followed.has(`${refusal.message} ${isFatal}`)) this.findings.add(refusal, isFatal);
+      if (!refusal || this.#followed.has(`${refusal.message} ${isFatal}`)) continue;
+      if (this.#mentions.has('ansible_connection') || this.#mentions.has('ansible_become')) continue;
+      this.findings.add(refusal, isFatal);
       this.#followed.add(`${refusal.message} ${isFatal}`);
     }
   }
@@ -169,7 +166,7 @@ class Preflight {
       return;
     }
     const name = str(include.target.value);
-    const mayBeRewritten = include.of === 'tasks' && this.#wasMentioned(basename(name));
+    const mayBeRewritten = include.of === 'tasks' && this.#mentions.has(basename(name));
     const runs = isCertain && !mayBeRewritten;
     try {
       const { target, steps, problems } = await loadIncluded(include, name, options, place, play);
@@ -185,7 +182,7 @@ class Preflight {
       await this.#steps(steps, inner, runs, play);
     } catch (error) {
       if (!(error instanceof RunbookError)) throw error;
-      if (this.#wasMentioned(basename(name))) return;
+      if (this.#mentions.has(basename(name))) return;
       const mayBeWritten = include.of === 'tasks' && this.#mayHaveWritten;
       this.findings.add(error, runs && !outer.rescued && !this.#mayHaveWritten, mayBeWritten ? 'unwritten' : 'task');
     }

@@ -2,6 +2,7 @@
 
 import { type Problem, RunbookError } from '../../data/errors.ts';
 import { DictNode, ListNode, ScalarNode, type SourceNode } from '../../data/node.ts';
+import type { Origin } from '../../data/origin.ts';
 import { str } from '../../data/python.ts';
 import type { Key, Value } from '../../data/value.ts';
 import { isDict, isList } from '../../data/value.ts';
@@ -18,6 +19,7 @@ import { missing } from '../handoff/names.ts';
 import { moduleHandOff, remainingProblems } from '../handoff/tasks.ts';
 import type { Module } from '../module.ts';
 import type { Runnable } from '../play/walk.ts';
+import type { Run } from '../run.ts';
 import { findModule } from '../task/invoke.ts';
 import { amountOf, flagOf, type Reader } from '../variables/keywords.ts';
 import { type Place, templarAt } from '../variables/place.ts';
@@ -146,7 +148,7 @@ async function checkTask(task: Task, check: StepCheck): Promise<Module | undefin
   try {
     const written = writtenArguments(task, module, place.scope, catalog);
     for (const layer of written) await checkTemplatesOf(layer, module, check);
-    const { problems, omissible } = checkWrittenArguments(task, module, written, place);
+    const { problems, omissible } = checkArgumentsOnce(task, module, written, place.run);
     const handOff = await moduleHandOff(module, problems, place);
     if (handOff) place.run.options.onHandOff?.(handOff, place);
     for (const problem of remainingProblems(problems, handOff, place))
@@ -190,8 +192,31 @@ function knownValue(node: SourceNode): Value {
 
 const hasUnknownItem = (node: SourceNode): boolean => node instanceof ListNode && node.items.some(isUnknown);
 
+interface ArgumentReport {
+  readonly module: Module;
+  readonly written: readonly SourceNode[];
+  readonly problems: readonly Problem[];
+  /** The places of the problems that go away if a template gives `omit`. */
+  readonly omissible: ReadonlySet<Origin | undefined>;
+}
+
+/** For each run, by the node that names a task's module. */
+const argumentReports = new WeakMap<Run, WeakMap<SourceNode, ArgumentReport>>();
+
+/** Many plays and includes can lead to one task, and its arguments differ only by `module_defaults`. */
+function checkArgumentsOnce(task: Task, module: Module, written: readonly SourceNode[], run: Run): ArgumentReport {
+  const reports = argumentReports.get(run) ?? new WeakMap<SourceNode, ArgumentReport>();
+  argumentReports.set(run, reports);
+  const known = reports.get(task.action);
+  const isSame = known?.written.length === written.length && known.written.every((node, at) => node === written[at]);
+  if (isSame && known.module === module) return known;
+  const report = { module, written, ...checkWrittenArguments(task, module, written, run) };
+  reports.set(task.action, report);
+  return report;
+}
+
 /** Checks those of a task's arguments that are not templates. */
-function checkWrittenArguments(task: Task, module: Module, written: readonly SourceNode[], { run }: Place) {
+function checkWrittenArguments(task: Task, module: Module, written: readonly SourceNode[], run: Run) {
   const given = new Map<Key, Value>();
   const layers = written.map(knownPart);
   const partlyKnown: string[] = [];

@@ -26,11 +26,21 @@ export function* templatesIn(node: SourceNode | undefined): Generator<SourceNode
   else if (node && holdsTemplate(node)) yield node;
 }
 
+/** A block's condition is met again at each of its tasks, and a role's templates in each play that uses it. */
+const inspected = {
+  template: new WeakMap<SourceNode, InspectedTemplate>(),
+  condition: new WeakMap<SourceNode, InspectedTemplate>(),
+};
+
 export function inspectNode(node: SourceNode, form: 'template' | 'condition'): InspectedTemplate | undefined {
   if (!isText(node) || node.tag !== undefined) return undefined;
+  const known = inspected[form].get(node);
+  if (known) return known;
   const { value: text, origin } = node;
   const inspection = form === 'condition' ? inspectCondition(text) : inspectTemplate(text);
-  return { ...inspection, text, originOf: (offset) => origin.within(text, offset) };
+  const template = { text, originOf: (offset: number) => origin.within(text, offset), ...inspection };
+  inspected[form].set(node, template);
+  return template;
 }
 
 export async function findingsOf(
