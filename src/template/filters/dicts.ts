@@ -74,11 +74,20 @@ function mergeAll(dicts: readonly Dict[], options: MergeOptions): Dict {
   // Ansible does not double the lists of two equal dicts, and roles rely on that to stay idempotent.
   const last = dicts.at(-1) ?? new Map();
   const differing = dicts.slice(0, dicts.findLastIndex((dict) => !equals(dict, last)) + 1);
-  const members = new Map<Key, Value[]>();
+  const merged = new Map<Key, Value>();
+  // Most keys are in one dict only, and need no list of their values.
+  const repeated = new Map<Key, Value[]>();
   for (const dict of [...differing, last]) {
-    for (const [key, value] of dict) gather(members, key, requireDefined(value));
+    for (const [key, member] of dict) {
+      const value = requireDefined(member);
+      const first = merged.get(key);
+      if (first === undefined) merged.set(key, value);
+      else if (repeated.has(key)) gather(repeated, key, value);
+      else repeated.set(key, [first, value]);
+    }
   }
-  return new Map(Array.from(members, ([key, values]) => [key, mergeMembers(values, options)]));
+  for (const [key, values] of repeated) merged.set(key, mergeMembers(values, options));
+  return merged;
 }
 
 function mergeMembers(values: List, options: MergeOptions): Value {
