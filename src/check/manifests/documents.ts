@@ -7,6 +7,7 @@ import { toJson } from '../../data/plain.ts';
 import { readYamlDocuments } from '../../data/yaml/read.ts';
 import { withLineText } from '../../engine/masking/events.ts';
 import type { CheckedStep } from '../../engine/preflight/preflight.ts';
+import type { Run } from '../../engine/run.ts';
 import { findFileAt } from '../../engine/variables/place.ts';
 import { secretsIn } from '../../kube/secrets.ts';
 import { holdsTemplate } from '../../playbook/load-context.ts';
@@ -72,9 +73,22 @@ function templateDocuments(checked: CheckedStep, options: Options): SourceNode[]
   return templateFilesOf(checked, options).flatMap(({ name, syntax }) => {
     const path = findFileAt(checked.place, 'templates', name);
     if (path === undefined || !isFile(path) || Object.keys(syntax).length > 0) return [];
-    const source = unlessFaulty(() => withLineFeeds(checked.place.run.project.files.readSource(path)));
-    return source ? aroundExpressions(source, (offset) => new Origin(source, offset)) : [];
+    return templateFileDocuments(path, checked.place.run);
   });
+}
+
+/** For each run, by path, since many tasks and plays may name one file. */
+const parsedTemplates = new WeakMap<Run, Map<string, SourceNode[]>>();
+
+function templateFileDocuments(path: string, run: Run): SourceNode[] {
+  const parsed = parsedTemplates.get(run) ?? new Map<string, SourceNode[]>();
+  parsedTemplates.set(run, parsed);
+  const known = parsed.get(path);
+  if (known) return known;
+  const source = unlessFaulty(() => withLineFeeds(run.project.files.readSource(path)));
+  const documents = source ? aroundExpressions(source, (offset) => new Origin(source, offset)) : [];
+  parsed.set(path, documents);
+  return documents;
 }
 
 /** The reader counts offsets in such text. */

@@ -154,7 +154,7 @@ async function load(
   let included: Included;
   try {
     const place = { ...play.place(scope, undefined, include.origin), locals: request.item?.variables };
-    included = await loadIncluded(include, request.name, request.options, place, play);
+    included = await loadIncluded(include, request.name, request.options, place, play.loaded);
   } catch (error) {
     if (!(error instanceof RunbookError)) throw error;
     const outcome = failureFrom(error, run.signal);

@@ -107,26 +107,29 @@ export interface Included {
   readonly problems: readonly Problem[];
 }
 
+/** What has been loaded before, so that it is not loaded again. */
+export type LoadedSteps = Map<string, readonly Step[]>;
+
 /** Throws if the file or role is not there. Faults inside it are returned. */
-export const loadIncluded = (include: Include, name: string, values: Dict, place: Place, play: PlayState) =>
-  loadAt(place, (context) => loadTarget(include, name, values, place, play, context));
+export const loadIncluded = (include: Include, name: string, values: Dict, place: Place, loaded: LoadedSteps) =>
+  loadAt(place, (context) => loadTarget(include, name, values, place, loaded, context));
 
 function loadTarget(
   include: Include,
   name: string,
   values: Dict,
   place: Place,
-  play: PlayState,
+  loaded: LoadedSteps,
   context: LoadContext,
 ): Included {
   if (place.scope.trail.length >= LIMITS.includeDepth) {
     throw new RunbookError('limit', `includes are nested more than ${LIMITS.includeDepth} deep`, include);
   }
-  const { problems } = context;
+  const { problems, role, directory, importers, collections } = context;
   const target = include.of === 'tasks' ? findIncludedFile(name, include.target, context) : name;
-  const key = [target, repr(values), context.role?.path, ...context.collections].join('\n');
-  let steps = play.loaded.get(key) ?? [];
-  if (play.loaded.has(key)) return { target, steps, problems };
+  const key = [target, repr(values), role?.path, directory, importers, ...collections].join('\n');
+  let steps = loaded.get(key) ?? [];
+  if (loaded.has(key)) return { target, steps, problems };
 
   // A file that imports by a templated name may load differently the next time.
   let isReusable = true;
@@ -144,7 +147,7 @@ function loadTarget(
     if (!(error instanceof RunbookError) || error.code === 'not-found') throw error;
     problems.push(error);
   }
-  if (isReusable && problems.length === 0) play.loaded.set(key, steps);
+  if (isReusable && problems.length === 0) loaded.set(key, steps);
   place.run.reportFileWarnings();
   return { target, steps, problems };
 }

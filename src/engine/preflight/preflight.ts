@@ -13,7 +13,7 @@ import type { Include, Loop, Play, Playbook, Setting, Step } from '../../playboo
 import { refusalOf, remoteHandOff } from '../handoff/tasks.ts';
 import { withoutSourceLine } from '../masking/no-log.ts';
 import type { Module } from '../module.ts';
-import { loadIncluded, registerRoles, scopeInside } from '../play/loading.ts';
+import { type LoadedSteps, loadIncluded, registerRoles, scopeInside } from '../play/loading.ts';
 import { preparePlay } from '../play/play.ts';
 import { hasName, isSelected, selectHosts } from '../play/selection.ts';
 import type { PlayState } from '../play/state.ts';
@@ -54,11 +54,15 @@ export async function preflight(
   return check.findings.all;
 }
 
+/** No task has run yet that could change a role, so all plays share what is loaded. */
+const loadedRoles = new WeakMap<Run, LoadedSteps>();
+
 class Preflight {
   readonly findings = new Findings();
   readonly #run: Run;
   readonly #options: PreflightOptions;
-  readonly #mentions = new Mentions();
+  readonly #mentions: Mentions;
+  readonly #loadedRoles: LoadedSteps;
   /** An earlier task runs a program, which may fetch or write a file or role that is missing now. */
   #mayHaveWritten = false;
   #startAt: string | undefined;
@@ -71,6 +75,9 @@ class Preflight {
   constructor(run: Run, options: PreflightOptions) {
     this.#run = run;
     this.#options = options;
+    this.#mentions = new Mentions(run);
+    this.#loadedRoles = loadedRoles.get(run) ?? new Map();
+    loadedRoles.set(run, this.#loadedRoles);
     this.#startAt = run.startAt;
   }
 
@@ -168,8 +175,9 @@ class Preflight {
     const name = str(include.target.value);
     const mayBeRewritten = include.of === 'tasks' && this.#mentions.has(basename(name));
     const runs = isCertain && !mayBeRewritten;
+    const loaded = include.of === 'role' ? this.#loadedRoles : play.loaded;
     try {
-      const { target, steps, problems } = await loadIncluded(include, name, options, place, play);
+      const { target, steps, problems } = await loadIncluded(include, name, options, place, loaded);
       // The name of an import in it may hold a loop's item, which only the run knows.
       for (const problem of problems.filter(({ code }) => code !== 'undefined')) {
         this.findings.add(problem, runs, mayBeRewritten ? 'unwritten' : 'task');

@@ -95,6 +95,7 @@ class StepCheck {
     const template = inspectNode(node, form);
     if (!template) return;
     this.inspected.push(template);
+    if (!template.error && template.uses.length === 0) return;
     for (const finding of await findingsOf(template, this.place)) {
       this.problems.push({ ...finding, isReached: isReached && finding.isReached });
     }
