@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { play } from '../../dist/index.js';
 import { startSandbox } from '../../dist/sandbox.js';
+import { startRelay } from './relay.mjs';
 
 const DISPATCHED = /^apiserver_flowcontrol_dispatched_requests_total\{flow_schema="bench".*\} (.*)$/m;
 
@@ -26,6 +27,7 @@ class Cluster {
   #sandbox;
   #authority;
   #token;
+  #accountToken;
   #namespaces = 0;
 
   constructor(sandbox) {
@@ -39,16 +41,20 @@ class Cluster {
     await this.setUp(join(import.meta.dirname, 'account.yml'));
     const grant = { spec: { expirationSeconds: 86_400 } };
     const { status } = await this.call('POST', '/api/v1/namespaces/default/serviceaccounts/bench/token', grant);
-    const authority = join(this.scratch, 'ca.crt');
-    writeFileSync(authority, this.#authority);
-    writeFileSync(
-      this.kubeconfig,
-      `current-context: bench
-clusters: [{name: bench, cluster: {server: "${this.#sandbox.server}", certificate-authority: "${authority}"}}]
-users: [{name: bench, user: {token: "${status.token}"}}]
-contexts: [{name: bench, context: {cluster: bench, user: bench}}]
-`,
-    );
+    this.#accountToken = status.token;
+    this.#writeKubeconfig(this.#sandbox.server);
+  }
+
+  /** While `run` lasts, the programs under test reach the server through a relay. The harness stays near. */
+  async atDistance(roundTrip, run) {
+    const relay = await startRelay(this.#sandbox.server, roundTrip);
+    this.#writeKubeconfig(relay.server);
+    try {
+      return await run();
+    } finally {
+      this.#writeKubeconfig(this.#sandbox.server);
+      await relay.stop();
+    }
   }
 
   /** Plays a playbook that is not measured. */
@@ -79,6 +85,22 @@ contexts: [{name: bench, context: {cluster: bench, user: bench}}]
   async stop() {
     await this.#sandbox.stop();
     rmSync(this.scratch, { recursive: true, force: true });
+  }
+
+  #writeKubeconfig(server) {
+    const authority = join(this.scratch, 'ca.crt');
+    writeFileSync(authority, this.#authority);
+    writeFileSync(
+      this.kubeconfig,
+      `apiVersion: v1
+kind: Config
+current-context: bench
+clusters: [{name: bench, cluster: {server: "${server}", certificate-authority: "${authority}"}}]
+users: [{name: bench, user: {token: "${this.#accountToken}"}}]
+contexts: [{name: bench, context: {cluster: bench, user: bench}}]
+`,
+      { mode: 0o600 },
+    );
   }
 
   async #send(method, path, body) {

@@ -10,9 +10,9 @@ export const BENCH = join(import.meta.dirname, '..');
 export const COMMAND = join(BENCH, '../bin/runbook.js');
 export const PLAYERS = { runbook: [process.execPath, COMMAND, 'play'], ansible: ['ansible-playbook'] };
 
-/** The first line of a program's `--version`, if it is on PATH. */
-export const versionOf = (program) =>
-  spawnSync(program, ['--version'], { encoding: 'utf8', stdio: ['ignore', 'pipe', 'ignore'] }).stdout?.split('\n')[0];
+/** The first line that a program prints about its version, if it is on PATH. */
+export const versionOf = (program, args = ['--version']) =>
+  spawnSync(program, args, { encoding: 'utf8', stdio: ['ignore', 'pipe', 'ignore'] }).stdout?.split('\n')[0];
 
 export const GNU_TIME = ['time', 'gtime'].find((program) => versionOf(program)?.includes('GNU'));
 
@@ -23,6 +23,7 @@ export const environmentFor = ({ scratch, kubeconfig }) => ({
   HOME: process.env.HOME,
   TMPDIR: scratch,
   KUBECONFIG: kubeconfig,
+  KUBECACHEDIR: join(scratch, 'kube-cache'),
   ANSIBLE_PIPELINING: 'true',
   ANSIBLE_COLLECTIONS_PATH: process.env.ANSIBLE_COLLECTIONS_PATH,
 });

@@ -3,6 +3,8 @@ const NAMES = {
   selector: () => 'selector.yml',
   stack: () => 'stack.yml',
   loop: (size) => `loop.yml, ${whole(size)} objects`,
+  install: () => 'install.yml, 84 objects',
+  rollouts: (size) => `rollouts.yml, ${whole(size)} Deployments`,
   query: (size) => `query.yml, ${whole(size)} objects`,
   engine: (size) => `engine.yml, ${whole(4 * size)} tasks`,
   awx: () => 'awx-operator',
@@ -13,8 +15,10 @@ export const rounded = (number) => (number >= 100 ? whole(number) : number.toPre
 export const seconds = (number) => `${rounded(number)} s`;
 export const times = (ratio) => `${ratio >= 10 ? whole(ratio) : ratio.toFixed(ratio < 3 ? 2 : 1)}×`;
 
-export const nameOf = ({ workload, pass, runbook }) =>
-  NAMES[workload](runbook.size) + (pass === 'second' ? ', second run' : '');
+export const nameOf = (row, runner = 'runbook') =>
+  NAMES[row.workload]((row[runner] ?? row.runbook).size) +
+  (row.pass === 'second' ? ', second run' : '') +
+  (runner === 'parallel' ? ', --parallel 16' : '');
 
 export const isEstimate = ({ runbook, ansible }) => ansible.size !== runbook.size;
 
@@ -22,4 +26,4 @@ export const isEstimate = ({ runbook, ansible }) => ansible.size !== runbook.siz
 export const ansibleTime = ({ runbook, ansible }, figure) =>
   (ansible[figure] * (runbook.size + 1)) / (ansible.size + 1);
 
-export const speedUp = (row, figure) => ansibleTime(row, figure) / row.runbook[figure];
+export const speedUp = (row, figure, runner = 'runbook') => ansibleTime(row, figure) / row[runner][figure];
