@@ -24,6 +24,7 @@ export async function startCluster() {
 class Cluster {
   scratch = mkdtempSync(join(tmpdir(), 'runbook-bench-'));
   kubeconfig = join(this.scratch, 'kubeconfig');
+  isFar = false;
   #sandbox;
   #authority;
   #token;
@@ -49,9 +50,11 @@ class Cluster {
   async atDistance(roundTrip, run) {
     const relay = await startRelay(this.#sandbox.server, roundTrip);
     this.#writeKubeconfig(relay.server);
+    this.isFar = true;
     try {
       return await run();
     } finally {
+      this.isFar = false;
       this.#writeKubeconfig(this.#sandbox.server);
       await relay.stop();
     }

@@ -28,10 +28,10 @@ export const environmentFor = ({ scratch, kubeconfig }) => ({
   ANSIBLE_COLLECTIONS_PATH: process.env.ANSIBLE_COLLECTIONS_PATH,
 });
 
-/** The controllers go on working after a run, and would be charged to the next. Gives up after three seconds. */
-async function untilIdle() {
+/** The controllers go on working after a run, and would be charged to the next. Gives up after `seconds`. */
+async function untilIdle(seconds) {
   const busy = () => cpus().reduce((sum, { times }) => sum + times.user + times.sys, 0);
-  for (let tries = 0; tries < 15; tries += 1) {
+  for (let tries = 0; tries < 5 * seconds; tries += 1) {
     const before = busy();
     await sleep(200);
     if (busy() - before <= 30) return;
@@ -44,7 +44,8 @@ export async function measure(cluster, command, env = {}) {
   const log = openSync(logFile, 'w');
   const options = { cwd: cluster.scratch, env: { ...environmentFor(cluster), ...env }, stdio: ['ignore', log, log] };
   const requestsBefore = await cluster.requests();
-  await untilIdle();
+  // A far run feeds the controllers slowly, so they have little left to do.
+  await untilIdle(cluster.isFar ? 1 : 3);
   const child = spawn(GNU_TIME, ['-o', usageFile, '-f', '%U %S %M', ...command], options);
   const start = performance.now();
   const [status] = await once(child, 'exit');

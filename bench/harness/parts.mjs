@@ -14,7 +14,7 @@ const FAR = {
   install: { runners: ['runbook', 'parallel', ...PEERS, 'ansible'] },
   loop: { runners: ['runbook', 'parallel', 'floor', 'parallelFloor'], inFull: [...PEERS, 'ansible'] },
   rollouts: { runners: ['runbook', 'parallel', 'ansible'], briefAnsibleCount: 3 },
-  stack: { runners: ['runbook', 'ansible'] },
+  stack: { runners: ['runbook'], inFull: ['ansible'] },
 };
 const SECOND_RUN_IN_FULL = ['parallel', 'floor', 'ansible'];
 

@@ -1,7 +1,9 @@
 // The programs that can put a workload's objects on a cluster. Each prepares a job, unmeasured, and gives its command.
+import { execFile } from 'node:child_process';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { BENCH, measure, PLAYERS } from './measure.mjs';
+import { promisify } from 'node:util';
+import { BENCH, environmentFor, PLAYERS } from './measure.mjs';
 import { WORKLOADS } from './workloads.mjs';
 
 const WIDTH = '16';
@@ -42,7 +44,7 @@ function kubectl(...flags) {
   return async (cluster, job) => {
     const { manifests, namespace } = await chartAndNamespace(cluster, job);
     // Someone who uses kubectl has its discovery cache filled.
-    await measure(cluster, ['kubectl', 'get', 'namespace', namespace]);
+    await promisify(execFile)('kubectl', ['get', 'namespace', namespace], { env: environmentFor(cluster) });
     return ['kubectl', 'apply', ...flags, '--namespace', namespace, '--filename', manifests];
   };
 }
