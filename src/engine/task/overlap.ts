@@ -9,6 +9,8 @@ import type { Place } from '../variables/place.ts';
 
 /** How many items may have started and not yet be the earliest. Each holds its rendered arguments. */
 const WINDOW = 256;
+/** After this many items the event loop gets a turn, so that their requests travel while the next are rendered. */
+const FIRST_BATCH = 32;
 
 /** These give the same whenever they are called, as long as only a cluster is written to. */
 const LOCAL_LOOKUP =
@@ -105,10 +107,15 @@ export class OverlappingItems<Result> {
     this.#next = index + 1;
     this.#mayStartNext = false;
     return new Turn(this.#total, this.#services, isEarly, () => {
-      if (this.#next !== index + 1) return;
-      this.#mayStartNext = true;
-      this.#startAhead();
+      if (index + 1 === FIRST_BATCH) setImmediate(() => this.#startAfter(index));
+      else this.#startAfter(index);
     });
+  }
+
+  #startAfter(index: number): void {
+    if (this.#next !== index + 1) return;
+    this.#mayStartNext = true;
+    this.#startAhead();
   }
 
   #startAhead(): void {

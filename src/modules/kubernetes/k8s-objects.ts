@@ -92,13 +92,19 @@ async function overlapping(
   { loopItem }: ModuleContext,
 ): Promise<(Ending | undefined)[]> {
   let firstFailure = objects.length;
-  const endings = objects.map((object, index) =>
-    order.add(object.task.definition, object.task.state === 'absent', async (onWritten) => {
+  const firstOfKind = new Map<string, Promise<unknown>>();
+  const endings = objects.map((object, index) => {
+    const { definition, state } = object.task;
+    const work = async (onWritten: () => void) => {
       const ending = index > firstFailure ? undefined : await object.run(onWritten);
       if (ending && stops(ending)) firstFailure = Math.min(firstFailure, index);
       return ending;
-    }),
-  );
+    };
+    // A missing right or a faulty template fails every object of a kind, so the first tries it alone.
+    const { written, result } = order.add(definition, state === 'absent', work, firstOfKind.get(definition.kind));
+    if (!firstOfKind.has(definition.kind)) firstOfKind.set(definition.kind, written);
+    return result;
+  });
   loopItem?.startNext();
   await Promise.allSettled(endings);
   await loopItem?.earlier;

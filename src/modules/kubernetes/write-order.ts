@@ -74,7 +74,8 @@ export class WriteOrder {
     object: KubeObject,
     isDeletion: boolean,
     work: (onWritten: () => void) => Promise<Result>,
-  ): Promise<Result> {
+    after?: Promise<unknown>,
+  ): { readonly written: Promise<unknown>; readonly result: Promise<Result> } {
     const group = groupOf(object, isDeletion);
     const { name, namespace } = object.metadata;
     // A kind without namespaces ignores one that is given.
@@ -84,7 +85,7 @@ export class WriteOrder {
       const stage = stageNeeded(group, earlier.group);
       return stage && earlier[stage];
     });
-    const started = Promise.all([...needed, objectKey && this.#objects.get(objectKey)]).then(() =>
+    const started = Promise.all([...needed, after, objectKey && this.#objects.get(objectKey)]).then(() =>
       this.#limit(() => untilWritten(work)),
     );
     const result = started.then(({ ending }) => ending);
@@ -97,7 +98,7 @@ export class WriteOrder {
       ended: Promise.all([before?.ended, ended]).then(nothing),
     });
     if (objectKey) this.#objects.set(objectKey, ended);
-    return result;
+    return { written: started, result };
   }
 }
 

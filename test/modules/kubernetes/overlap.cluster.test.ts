@@ -47,7 +47,7 @@ function holdBack(match, times, condition) {
 const needAtOnce = (match, count) =>
   holdBack(match, count, () => eventually(() => scene.proxy.seen(match).length >= count));
 
-describe.each(Object.entries(FORMS))('in %s', (_form, tasks) => {
+describe.each(Object.entries(FORMS))('in %s', (form, tasks) => {
   test('reads overlap, and writes keep their order', async () => {
     const objects = mapsOf(6);
     needAtOnce(/^GET .*configmaps\//, 6);
@@ -96,10 +96,13 @@ describe.each(Object.entries(FORMS))('in %s', (_form, tasks) => {
   test('with --parallel, writes overlap up to that number, and results keep their order', async () => {
     const objects = mapsOf(9);
     const counts = [];
-    holdBack(/^POST/, 4, async () => {
-      await eventually(() => writes().length >= 4);
+    // In one task, the first object of a kind goes alone.
+    const alone = form === 'one task' ? objects[0].metadata.name : 'none';
+    const isOverlapping = ({ method, body }) => method === 'POST' && !body.includes(`"${alone}"`);
+    holdBack(isOverlapping, 4, async () => {
+      await eventually(() => scene.proxy.seen(isOverlapping).length >= 4);
       await getObject('v1', 'Namespace', scene.ns);
-      counts.push(writes().length);
+      counts.push(scene.proxy.seen(isOverlapping).length);
     });
     const results = resultsOf(await play(tasks, { objects }, { parallel: 4 }));
     expect(counts[0]).toBe(4);
@@ -221,11 +224,17 @@ test("a loop's calls of k8s_info overlap", async () => {
   expect(resultsOf(await play(tasks, { names })).map(({ resources }) => resources[0].metadata.name)).toEqual(names);
 });
 
+test('with --parallel, a fault that all objects of a kind share is met once', async () => {
+  scene.proxy.inject('forbidden', /^POST .*configmaps/);
+  const { r } = await play(FORMS['one task'], { objects: mapsOf(6) }, { parallel: 6 });
+  expect([r.failed, writes().length]).toEqual([true, 1]);
+});
+
 test('with --parallel, the first failure of a task starts no more, and what was under way is reported', async () => {
   const objects = mapsOf(6);
-  const [first, second] = objects.map(({ metadata }) => metadata.name);
+  const [, first, second] = objects.map(({ metadata }) => metadata.name);
   const refuse = async (response, forward) => {
-    await eventually(() => writes().length === 2);
+    await eventually(() => writes().length === 3);
     refuseWith(422, 'Invalid')(response, forward);
   };
   scene.proxy.inject(refuse, ({ body }) => body.includes(first));
@@ -252,7 +261,7 @@ test.each([
 ])('%s turns it on', async (_what, keyword, options) => {
   needAtOnce(/^POST/, 3);
   const { r } = await play(
-    `- {k8s: {definition: "{{ objects }}"}, register: r, ${keyword}}`,
+    `- {k8s: {definition: "{{ item }}"}, loop: "{{ objects }}", register: r, ${keyword}}`,
     { objects: mapsOf(3) },
     options,
   );
