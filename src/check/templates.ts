@@ -76,7 +76,7 @@ export class TemplateCheck {
 
   #includedVariables(checked: CheckedStep, options: Options): Variables | undefined {
     const node = checked.module?.names[0] === 'ansible.builtin.include_vars' ? options.get('file') : undefined;
-    const name = literalText(node);
+    const name = literalText(node)?.replace(/\n+$/, '');
     if (!node || !name) return undefined;
     const path = locateFile({ subfolder: 'vars', name, origin: node.origin }, checked, this.#diagnostics);
     const { files } = checked.place.run.project;

@@ -93,8 +93,9 @@ class Preflight {
     play.hosts = (await selectHosts(play, templarAt(play.place()), { quiet: true }).catch(unlessBug)) ?? [];
     play.batch = play.hosts;
     const hasHosts = play.hosts.length > 0;
-    this.#checkVarsFiles(definition);
     await this.#steps(definition.sections.flat(), play.scope, hasHosts, play);
+    // After the steps, because the play's own tasks may write the file.
+    this.#checkVarsFiles(definition);
     for (const { step, scope } of play.handlers.all) await this.#step(step, scope, false, play);
     if (this.#hasUnknownHandlers) return;
     for (const topic of this.#notifications.filter(isLiteral)) {
