@@ -34,6 +34,7 @@ export interface CheckReport {
 /** Roles are looked for where an operator's image would have them too, and a collection's checkout counts as installed. */
 export const configFor = (config: Config, targets: readonly Target[]): Config => ({
   ...config,
+  logPath: undefined,
   checkouts: new Map(targets.flatMap(({ path }) => checkoutAround(path))),
   rolesPath: [...new Set([...config.rolesPath, ...targets.flatMap(operatorRolesFor)])],
 });

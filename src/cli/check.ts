@@ -9,6 +9,7 @@ import { VERDICTS } from '../check/verdicts.ts';
 import { RunbookError, type Severity } from '../data/errors.ts';
 import { EXIT_CODES } from '../engine/execute.ts';
 import { loadConfig } from '../playbook/config.ts';
+import { annotation, withoutCommands } from '../report/github.ts';
 import { formatProblem } from '../report/problem.ts';
 import { oneLine, painter, printable } from '../report/text.ts';
 import { withRunner } from '../runner/runner.ts';
@@ -59,7 +60,7 @@ export async function run(argv: string[]): Promise<number> {
   const targets = paths.flatMap((path) => targetsAt(path, cwd));
   const config = configFor(loadConfig({ cwd, env: process.env }), targets);
   const options = await runnerOptionsOf(flags, config);
-  return cancellable(async (signal) => {
+  return cancellable(EXIT_CODES.cancelled, async (signal) => {
     const cluster = clusterOptionsOf(flags, { signal, dryRun: true });
     const report = await withRunner({ ...options, cluster }, (runner) =>
       check(runner, targets, {
@@ -83,9 +84,12 @@ interface Display {
 export function formatCheck(report: CheckReport, format: (typeof CHECK_FORMATS)[number], display: Display): string {
   if (format === 'json') return `${printable(JSON.stringify(asJson(report, display), null, 2))}\n`;
   const findings = report.diagnostics.map((each) =>
-    format === 'github' ? annotation(each, display) : `${formatProblem(each.problem, each.severity, display)}\n`,
+    format === 'github'
+      ? annotation(each.problem, each.severity, display.cwd)
+      : `${formatProblem(each.problem, each.severity, display)}\n`,
   );
-  return `${[...findings, ...summary(report, display)].join('\n')}\n`;
+  const ending = summary(report, display).map((line) => (format === 'github' ? withoutCommands(line) : line));
+  return `${[...findings, ...ending].join('\n')}\n`;
 }
 
 const countOf = ({ diagnostics }: CheckReport, wanted: Severity): number =>
@@ -146,15 +150,4 @@ function asJson(report: CheckReport, { cwd }: Display) {
   const [errors, warnings] = [countOf(report, 'error'), countOf(report, 'warning')];
   const { examined, handedOver, missing } = report;
   return { ok: errors === 0, errors, warnings, examined, handedOver, missing, roles: rolesOf(report, cwd), problems };
-}
-
-/** A workflow command ends at a line's end, and a property at `:` or `,`. */
-function annotation(diagnostic: Diagnostic, { cwd }: Display): string {
-  const { message, hint } = diagnostic.problem;
-  const place = placeOf(diagnostic, cwd);
-  const file = place?.file.replace(/[%\r\n:,]/g, encodeURIComponent);
-  const text = [message, ...(hint ? [`hint: ${hint}`] : [])].join('\n').replace(/[%\r\n]/g, encodeURIComponent);
-  return printable(
-    `::${diagnostic.severity}${place ? ` file=${file},line=${place.line},col=${place.column}` : ''}::${text}`,
-  );
 }

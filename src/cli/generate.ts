@@ -9,7 +9,7 @@ import { oneLine } from '../report/text.ts';
 import { chooseCluster } from '../runner/cluster.ts';
 import { describeFlags, type Flags, parseFlags, type Values } from './flags.ts';
 import { CLUSTER_FLAGS, checkClusterFlags, clusterOptionsOf } from './project-flags.ts';
-import { cancellable } from './terminal.ts';
+import { CANCELLED, cancellable } from './terminal.ts';
 
 const FLAGS = {
   kind: {
@@ -45,7 +45,7 @@ export async function run(argv: string[]): Promise<number> {
     throw new RunbookError('usage', message, { hint: 'see `runbook generate --help`' });
   }
   checkClusterFlags(flags);
-  return cancellable(async (signal) => {
+  return cancellable(CANCELLED, async (signal) => {
     const cluster = await chooseCluster(process.cwd(), process.env, clusterOptionsOf(flags, { signal, dryRun: true }));
     const lines = await generate(paths, flags, () => cluster.connections.client()).finally(cluster.close);
     process.stdout.write(lines.map((line) => `${oneLine(line)}\n`).join(''));

@@ -30,7 +30,9 @@ const FLAGS = {
   'list-tasks': { type: 'boolean', help: 'List the tasks, and run nothing' },
   'list-tags': { type: 'boolean', help: 'List the tags, and run nothing' },
   'list-hosts': { type: 'boolean', help: 'List the hosts, and run nothing' },
-  output: { type: 'string', short: 'o', value: 'FORMAT', help: 'tree (on a terminal), plain or json' },
+  output: { type: 'string', short: 'o', value: 'FORMAT', help: 'tree (on a terminal), plain, json or github' },
+  report: { type: 'string', multiple: true, value: 'FILE', help: 'Write a summary (.md) or JUnit (.xml) too' },
+  'fail-on-change': { type: 'boolean', help: 'Exit with 3 if anything changed, or would' },
   verbose: { type: 'boolean', short: 'v', multiple: true, help: 'Show results; repeat it for more' },
   'show-secrets': { type: 'boolean', help: 'Do not mask secrets in the output' },
   'rbac-out': { type: 'string', value: 'FILE', help: 'Write the least roles that the run needs' },
@@ -44,7 +46,8 @@ export const PLAY_HELP = `Usage: runbook play [options] PLAYBOOK...
 Checks the playbooks, then runs them.
 
 ${describeFlags(FLAGS)}
-Exit status: 0 done, 1 error, 2 a task failed, 4 a playbook has faults or a host is unreachable, 130 cancelled.
+Exit status: 0 done, 1 error, 2 a task failed, 3 see --fail-on-change,
+4 a playbook has faults or a host is unreachable, 130 cancelled.
 `;
 
 export const parsePlayFlags = (argv: string[]) => parseFlags('play', argv, FLAGS, REFUSED);

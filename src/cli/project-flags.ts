@@ -14,6 +14,7 @@ import {
   type VaultSecret,
   vaultSecretOf,
 } from '../playbook/vault.ts';
+import { logOf } from '../report/log.ts';
 import type { ClusterOptions } from '../runner/cluster.ts';
 import type { RunnerOptions } from '../runner/runner.ts';
 import type { Flags, Values } from './flags.ts';
@@ -56,6 +57,7 @@ export async function runnerOptionsOf(
     cwd: process.cwd(),
     env,
     config: { ...config, libraryPath: [...modulePath, ...config.libraryPath] },
+    log: logOf(config, process.cwd(), env),
     ansible: { isForbidden: flags['no-ansible'] },
     inventorySources: inventories.length > 0 ? inventories : undefined,
     vaultSecrets: [...(await vaultSecretsFor(flags, config)), ...configuredVaultSecrets(config, env)],

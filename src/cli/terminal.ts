@@ -2,7 +2,7 @@ import { createInterface } from 'node:readline/promises';
 import { Writable } from 'node:stream';
 import { setImmediate } from 'node:timers/promises';
 
-const CANCELLED = 130;
+export const CANCELLED = 130;
 
 /** A note for the person at the terminal, apart from the output. */
 export const say = (message: string): void => void process.stderr.write(`${message}\n`);
@@ -41,17 +41,20 @@ export function cancelOnSignal(): AbortSignal {
   return controller.signal;
 }
 
-/** Gives the exit status of `command`, or that of a cancellation if one came before it ended. */
-export async function cancellable(command: (signal: AbortSignal) => Promise<number>): Promise<number> {
+/** Gives the status of `command`, or `cancelled` if a signal came before it ended. */
+export async function cancellable<Status>(
+  cancelled: Status,
+  command: (signal: AbortSignal) => Promise<Status>,
+): Promise<Status> {
   const signal = cancelOnSignal();
   try {
     const status = await command(signal);
     // A signal that came while the last step blocked is handled in the next whole turn of the event loop.
     await setImmediate();
     await setImmediate();
-    return signal.aborted ? CANCELLED : status;
+    return signal.aborted ? cancelled : status;
   } catch (error) {
-    if (signal.aborted) return CANCELLED;
+    if (signal.aborted) return cancelled;
     throw error;
   }
 }

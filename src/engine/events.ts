@@ -17,6 +17,26 @@ export interface TaskInfo {
 
 export type Status = 'ok' | 'changed' | 'skipped' | 'failed';
 
+/** What a task did to one object, or would have done. */
+export interface Change {
+  readonly action: 'created' | 'changed' | 'deleted';
+  /** The API server's address. */
+  readonly cluster: string;
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly namespace: string | undefined;
+  readonly name: string;
+  readonly checkMode: boolean;
+  /** See `ModuleContext.isRehearsal`. */
+  readonly isRehearsal: boolean;
+  /** Present under `--diff`: `before` and `after`. */
+  readonly diff?: Value | undefined;
+  /** The mappings on each side of the diff whose values are secret, however short they are. */
+  readonly secretFields?: readonly string[] | undefined;
+  /** The result's own diff says the same, so that one is not printed. */
+  readonly isInResult: boolean;
+}
+
 interface HostResult {
   readonly task: TaskInfo;
   readonly host: string;
@@ -34,8 +54,12 @@ interface HostResult {
   readonly hidesSecret?: boolean | undefined;
   /** Present under `--diff`: see `ModuleResult.diff`. */
   readonly diff?: Value | undefined;
+  /** In the order written. A loop's come with its items. */
+  readonly changes: readonly Change[];
   /** The kind and place of a failure. */
   readonly problem?: Problem | undefined;
+  /** What the condition of a failed `assert` or `until` read, in brief. */
+  readonly reads?: ReadonlyMap<string, string> | undefined;
 }
 
 export interface HostRecap {
@@ -60,6 +84,8 @@ export interface ResultEvent extends HostResult {
   readonly type: 'result';
   /** A failure that `ignore_errors` forgives. */
   readonly ignored: boolean;
+  /** A failure that a `rescue` catches. */
+  readonly rescued?: boolean;
   /** `item` events came before, and this sums them up. Its `results` are left out. */
   readonly looped: boolean;
   /** An include or `meta` task that went well, for which Ansible prints no status. */
@@ -67,7 +93,8 @@ export interface ResultEvent extends HostResult {
 }
 
 export type RunEvent =
-  | { readonly type: 'play'; readonly name: string }
+  /** `hostCount` is of all its batches. */
+  | { readonly type: 'play'; readonly name: string; readonly hostCount: number }
   | { readonly type: 'no-hosts'; readonly reason: 'none-matched' | 'none-left' }
   | { readonly type: 'task'; readonly task: TaskInfo }
   | { readonly type: 'progress'; readonly task: TaskInfo; readonly host: string; readonly message: string }

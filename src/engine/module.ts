@@ -7,7 +7,10 @@ import type { SourceNode } from '../data/node.ts';
 import type { Loose, LooseObject } from '../data/plain.ts';
 import type { Dict, List, Value } from '../data/value.ts';
 import type { Config } from '../playbook/config.ts';
-import type { Keywords, Templar } from '../template/api.ts';
+import type { Keywords, Reads, Templar } from '../template/api.ts';
+import type { Change } from './events.ts';
+import type { JournalEntry } from './play/journal.ts';
+import type { Gaps } from './play/omissions.ts';
 import type { CompiledSchema } from './schema.ts';
 
 export interface Module<Args = unknown> {
@@ -28,6 +31,10 @@ export interface Module<Args = unknown> {
   readonly runsOnController?: boolean;
   /** True if `run` obeys `context.loopItem` and `context.parallel`. */
   readonly overlaps?: boolean;
+  /** True if `run` enters its writes in `context.journal`. Of any other module, the journal only names a task that changed. */
+  readonly journalsWrites?: boolean;
+  /** True if `run` reads `context.rescued`, and so belongs in a `rescue`. */
+  readonly undoes?: boolean;
   /**
    * What a schema cannot say. At the task it gets all arguments. In preflight it gets the literal ones, and the
    * names of those that are templates; within a dict, a member that is a template is `OMIT`.
@@ -113,7 +120,12 @@ export interface TaskContext {
 export interface ModuleContext extends TaskContext {
   readonly host: string;
   readonly checkMode: boolean;
+  /** The run was started with `--check`. */
+  readonly isCheckRun: boolean;
+  /** The task's own keyword put it in check mode, so no run would make its changes. */
+  readonly isRehearsal: boolean;
   readonly diffMode: boolean;
+  readonly isNoLog: boolean;
   readonly verbosity: number;
   /** What the earlier items of the task's loop have requested. It happens when the loop has ended. */
   readonly earlierEffects?: readonly Effect[];
@@ -121,6 +133,14 @@ export interface ModuleContext extends TaskContext {
   readonly parallel?: number | undefined;
   /** For a module that `overlaps`, in a loop whose items may overlap. */
   readonly loopItem?: LoopItem | undefined;
+  /** Keeps a record for the `rescue` of each block around the task. Undefined if none of them can read it. */
+  readonly journal: ((record: object) => void) | undefined;
+  /** In a `rescue`: what this host did in its block, in order. */
+  readonly rescued: readonly JournalEntry[] | undefined;
+  /** Where the run so far has done less than its playbooks say. */
+  gaps(): Gaps;
+  /** Tells the output of a change. It is reported even if the task then fails. */
+  noteChange(change: Change): void;
   /** Says what the task is doing or waiting for just now. */
   progress(message: string): void;
   /** Says what failed and how, with no value that could be secret. `no_log` shows this in place of the message. */
@@ -152,6 +172,8 @@ export type Effect =
   | { readonly type: 'join-group'; readonly group: string; readonly parents: readonly string[] }
   /** Output shows the result even without `-v`. */
   | { readonly type: 'show-result' }
+  /** If the task fails, output shows these values, which a condition has read. */
+  | { readonly type: 'show-reads'; readonly reads: Reads }
   /** The host could not be reached. Unlike the others, this counts although the task has not succeeded. */
   | { readonly type: 'unreachable' }
   /** Ends the whole run here, without an error. */

@@ -6,12 +6,14 @@ import type { Environment } from '../data/files.ts';
 import type { SourceNode } from '../data/node.ts';
 import type { Dict, Value } from '../data/value.ts';
 import type { Inventory } from '../playbook/inventory/index.ts';
+import type { Leaf } from '../playbook/tree.ts';
 import type { Binding, Variables } from '../template/api.ts';
 import type { HostRecap, Listener, RunEvent } from './events.ts';
 import type { HandOff } from './handoff/names.ts';
 import { maskEvent } from './masking/events.ts';
 import { Secrets } from './masking/secrets.ts';
 import type { Services } from './module.ts';
+import { Omissions } from './play/omissions.ts';
 import type { Project } from './project.ts';
 import type { Place } from './variables/place.ts';
 
@@ -59,10 +61,14 @@ export class Host {
   readonly assigned = new Map<string, Binding>();
   /** From `register` alone. */
   readonly registered = new Map<string, Dict>();
+  /** The variables that a task with `no_log` has set or registered. */
+  readonly hiddenByNoLog = new Set<string>();
   recap: HostRecap | undefined;
   /** Also true of a host that is unreachable. */
   failed = false;
   isUnreachable = false;
+  /** The task whose failure a `rescue` is about to catch. */
+  failedTask: Leaf | undefined;
 
   constructor(name: string) {
     this.name = name;
@@ -90,6 +96,7 @@ export class Run {
   /** See `TemplateHost.keptAsText`. */
   readonly keptAsText = new Set<string>();
   readonly hosts = new Map<string, Host>();
+  readonly omissions = new Omissions();
   readonly tags: readonly string[];
   readonly skipTags: readonly string[];
   readonly forks: number;

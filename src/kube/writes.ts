@@ -85,7 +85,7 @@ const RANDOM_LETTERS = 5;
 const LONGEST_PREFIX = 58;
 const NAME_ATTEMPTS = 8;
 
-function withGeneratedName(object: KubeObject, prefix: string): KubeObject {
+export function withGeneratedName(object: KubeObject, prefix: string): KubeObject {
   const letters = Array.from({ length: RANDOM_LETTERS }, () => NAME_LETTERS[randomInt(NAME_LETTERS.length)]);
   return { ...object, metadata: { ...object.metadata, name: prefix.slice(0, LONGEST_PREFIX) + letters.join('') } };
 }

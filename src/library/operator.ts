@@ -1,6 +1,7 @@
 import type { ModuleDefinition } from '../engine/plugins/javascript.ts';
 import { type OperatorSettings, operatorConfig } from '../operator/config/settings.ts';
 import type { LogEntry } from '../operator/log.ts';
+import { logOf } from '../report/log.ts';
 import { openRunner } from '../runner/runner.ts';
 
 export interface OperatorOptions extends OperatorSettings {
@@ -42,10 +43,12 @@ export async function startOperator(options: OperatorOptions = {}): Promise<Runn
     ...settings
   } = options;
   const { Operator } = await import('../operator/operator.ts');
+  const config = operatorConfig(cwd, env);
   const runner = await openRunner({
     cwd,
     env,
-    config: operatorConfig(cwd, env),
+    config,
+    log: logOf(config, cwd, env),
     cluster: { kubeconfig, context },
     modules,
     ansible: { isForbidden: ansible === false },

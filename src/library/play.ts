@@ -8,6 +8,7 @@ import type { Run } from '../engine/run.ts';
 import { loadConfig } from '../playbook/config.ts';
 import type { EventProblem, PlayEvent } from '../report/event-types.ts';
 import { eventToJson, problemToJson } from '../report/json.ts';
+import { logOf } from '../report/log.ts';
 import { type Runner, type RunnerOptions, withRunner } from '../runner/runner.ts';
 
 export interface PlayOptions {
@@ -63,10 +64,12 @@ export async function play(playbooks: string | readonly string[], options: PlayO
   const { cwd = process.cwd(), env = process.env, kubeconfig, context, vaultPassword, strict } = options;
   const paths = [playbooks].flat();
   if (paths.length === 0) throw new RunbookError('usage', '`play` needs a playbook');
+  const config = loadConfig({ cwd, env });
   const runnerOptions: RunnerOptions = {
     cwd,
     env,
-    config: loadConfig({ cwd, env }),
+    config,
+    log: logOf(config, cwd, env),
     cluster: { kubeconfig, context, scope: { strict } },
     modules: options.modules,
     ansible: { isForbidden: options.ansible === false },

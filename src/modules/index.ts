@@ -4,7 +4,6 @@ import { builtinLookups, builtinModules } from './builtin/index.ts';
 import { withReasons } from './kubernetes/failure.ts';
 import { helmLookups, helmModules } from './kubernetes/helm/index.ts';
 import { kubernetesLookups, kubernetesModules } from './kubernetes/index.ts';
-import { k8sResource } from './kubernetes/k8s-resource.ts';
 import { podModules } from './kubernetes/pods/index.ts';
 import { operatorModules } from './operator/index.ts';
 import { waitFor } from './wait/index.ts';
@@ -13,7 +12,7 @@ import { waitFor } from './wait/index.ts';
 export const LIBRARY: Library = {
   modules: [
     ...builtinModules,
-    ...[...kubernetesModules, ...podModules, k8sResource, waitFor].map(withReasons),
+    ...[...kubernetesModules, ...podModules, waitFor].map(withReasons),
     ...helmModules,
     ...operatorModules,
   ],

@@ -153,7 +153,6 @@ const UNSUPPORTED: readonly (readonly [Name, RegExp?])[] = [
   ['facts_modules', /^(smart|(ansible\.\w+\.)?setup)$/],
   ['invalid_task_attribute_failed', ON],
   ['jinja2_extensions'],
-  ['log_path', /^\/dev\/null$/],
   ['null_representation'],
   ['playbook_vars_root', /^top$/],
   ['plugin_filters_cfg'],
@@ -180,6 +179,7 @@ export const duplicateKeyHandler =
 function outputSettings(settings: ConfigReader, env: Environment) {
   return {
     verbosity: settings.integer('verbosity', 0) ?? 0,
+    logPath: settings.path('log_path'),
     noLog: settings.flag('no_log') ?? false,
     diff: settings.flag({ section: 'diff', key: 'always', variable: 'ANSIBLE_DIFF_ALWAYS' }) ?? false,
     displaySkippedHosts: settings.flag('display_skipped_hosts') ?? true,

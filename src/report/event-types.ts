@@ -7,6 +7,18 @@ type EventOrigin = { file: string; line: number; column: number };
 export type EventProblem = { code: ErrorCode; message: string; origin?: EventOrigin; hint?: string };
 export type EventTask = { id: number; name: string; action: string };
 
+export type EventChange = {
+  action: 'created' | 'changed' | 'deleted';
+  cluster: string;
+  apiVersion: string;
+  kind: string;
+  namespace?: string;
+  name: string;
+  checkMode?: true;
+  rehearsal?: true;
+  diff?: Json;
+};
+
 export type EventOutcome = {
   task: EventTask;
   host: string;
@@ -16,7 +28,9 @@ export type EventOutcome = {
   handedOver?: string;
   result: JsonObject;
   diff?: Json;
+  changes?: EventChange[];
   problem?: EventProblem;
+  reads?: Record<string, string>;
 };
 
 export type PlayEvent =

@@ -1,4 +1,5 @@
 import type { Problem } from '../data/errors.ts';
+import { githubReporter } from './github.ts';
 import { jsonReporter } from './json.ts';
 import { PlainReporter } from './plain.ts';
 import type { Format, Reporter, ReporterOptions } from './reporter.ts';
@@ -27,5 +28,6 @@ export async function createReporter(format: Format, options: ReporterOptions): 
     const { TreeReporter } = await import('./tree/reporter.ts');
     return withSecretsHint(new TreeReporter(options), options);
   }
+  if (format === 'github') return withSecretsHint(githubReporter(options), options);
   return format === 'json' ? jsonReporter(options) : withSecretsHint(new PlainReporter(options), options);
 }

@@ -2,8 +2,8 @@
 import type { Problem } from '../data/errors.ts';
 import { stringifyJson } from '../data/json.ts';
 import { toJson } from '../data/plain.ts';
-import type { RunEvent, TaskInfo } from '../engine/events.ts';
-import type { EventOutcome, EventProblem, EventTask, PlayEvent } from './event-types.ts';
+import type { Change, RunEvent, TaskInfo } from '../engine/events.ts';
+import type { EventChange, EventOutcome, EventProblem, EventTask, PlayEvent } from './event-types.ts';
 import type { Reporter, ReporterOptions } from './reporter.ts';
 import { Batch } from './reporter.ts';
 import type { StatusEvent } from './result.ts';
@@ -47,7 +47,9 @@ const statusToJson = ({
   handedOver,
   result,
   diff,
+  changes,
   problem,
+  reads,
 }: StatusEvent): EventOutcome => ({
   task: taskToJson(task),
   host,
@@ -57,7 +59,31 @@ const statusToJson = ({
   ...(handedOver !== undefined && { handedOver }),
   result: toJson(result),
   ...(diff !== undefined && { diff: toJson(diff) }),
+  ...(changes.length > 0 && { changes: changes.map(changeToJson) }),
   ...(problem && { problem: problemToJson(problem) }),
+  ...(reads?.size && { reads: Object.fromEntries(reads) }),
+});
+
+const changeToJson = ({
+  action,
+  cluster,
+  apiVersion,
+  kind,
+  namespace,
+  name,
+  checkMode,
+  isRehearsal,
+  diff,
+}: Change): EventChange => ({
+  action,
+  cluster,
+  apiVersion,
+  kind,
+  ...(namespace !== undefined && { namespace }),
+  name,
+  ...(checkMode && { checkMode }),
+  ...(isRehearsal && { rehearsal: true }),
+  ...(diff !== undefined && { diff: toJson(diff) }),
 });
 
 export const problemToJson = ({ code, message, origin, hint }: Problem): EventProblem => ({

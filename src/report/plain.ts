@@ -4,7 +4,7 @@ import type { Problem } from '../data/errors.ts';
 import { str } from '../data/python.ts';
 import type { Value } from '../data/value.ts';
 import type { HostRecap, RunEvent, TaskInfo } from '../engine/events.ts';
-import { formatDiff } from './diff.ts';
+import { formatDiffs } from './changes.ts';
 import { formatProblem } from './problem.ts';
 import type { Reporter, ReporterOptions } from './reporter.ts';
 import { Batch } from './reporter.ts';
@@ -83,6 +83,10 @@ export class PlainReporter implements Reporter {
     this.#out.flush();
   }
 
+  flush(): void {
+    this.#out.flush();
+  }
+
   #say(style: Style, text: string): void {
     this.#out.line(this.#paint(style, text));
   }
@@ -109,7 +113,7 @@ export class PlainReporter implements Reporter {
     if (!onlyItemsAreShown && !silent && isDisplayed(event, this.#options)) {
       this.#announce();
       if (event.handedOver && this.#options.verbosity > 0) this.#say('dim', handOffLine(event.handedOver));
-      const diff = event.status === 'changed' && event.diff ? formatDiff(event.diff, this.#paint) : [];
+      const diff = formatDiffs(event, this.#paint);
       if (diff.length > 0) this.#out.line(`${diff.join('\n')}\n`);
       if (event.status === 'failed') {
         this.#out.line(formatProblem(failureOf(event), 'error', { ...this.#options, source: isQuotable(event) }));

@@ -1,6 +1,6 @@
 import type { Listener } from '../engine/events.ts';
 
-export type Format = 'tree' | 'plain' | 'json';
+export type Format = 'tree' | 'plain' | 'json' | 'github';
 
 /** The part of `process.stdout` that reporters use. */
 export interface Output {

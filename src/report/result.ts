@@ -31,6 +31,10 @@ export const statusOfHost = ({ failed, unreachable, changed }: Readonly<HostReca
 /** An event that has a status and a result. */
 export type StatusEvent = ItemEvent | ResultEvent;
 
+/** A task may have changed something before it failed. */
+export const isChange = ({ status, changes, result }: StatusEvent): boolean =>
+  status === 'changed' || (status === 'failed' && (changes.length > 0 || result.get('changed') === true));
+
 const NEVER_SHOWN: readonly Key[] = ['failed', 'skipped', 'exception', 'warnings', 'deprecations'];
 const SHOWN_AT_THREE: readonly Key[] = ['invocation', 'diff'];
 const HIDDEN_BY_DEBUG: readonly Key[] = [
@@ -69,9 +73,10 @@ export const isDisplayed = ({ status }: StatusEvent, options: ReporterOptions): 
   (status !== 'ok' || options.displayOkHosts) && (status !== 'skipped' || options.displaySkippedHosts);
 
 /** The cause and place of a failure. */
-export function failureOf({ task, result, problem }: StatusEvent): Problem {
+export function failureOf({ task, result, problem, reads }: StatusEvent): Problem {
   const origin = problem?.origin ?? task.origin;
-  const message = problem?.message ?? str(result.get('msg') ?? 'the task failed');
+  const cause = problem?.message ?? str(result.get('msg') ?? 'the task failed');
+  const message = [cause, ...Array.from(reads ?? [], ([path, value]) => `${path} = ${value}`)].join('\n');
   return { code: problem?.code ?? 'failed', message, origin, hint: problem?.hint };
 }
 

@@ -2,6 +2,7 @@
 
 import { join, resolve } from 'node:path';
 import { type Environment, expandPath, isDirectory, listDirectory } from '../data/files.ts';
+import type { Listener } from '../engine/events.ts';
 import type { AnsibleOptions } from '../engine/handoff/ansible.ts';
 import { maskError } from '../engine/masking/events.ts';
 import { Services } from '../engine/module.ts';
@@ -30,6 +31,8 @@ export interface RunnerOptions {
   /** The caller's own. They win over built-in ones of the same name. */
   readonly modules?: readonly ModuleDefinition[] | undefined;
   readonly ansible?: AnsibleOptions | undefined;
+  /** Gives each run a listener beside its own. */
+  readonly log?: ((verbosity: number) => Listener) | undefined;
 }
 
 /** How an operator stands between one run and the cluster, to give owners to what the run creates. */
@@ -76,7 +79,12 @@ export async function openRunner(options: RunnerOptions): Promise<Runner> {
         checkHandOff: cluster.checkHandOff,
         isSandboxed: options.cluster.sandbox !== undefined,
       };
-      return new Run(project, access, runOptions);
+      const log = options.log?.(runOptions.verbosity ?? config.verbosity);
+      const onEvent: Listener = (event) => {
+        log?.(event);
+        runOptions.onEvent?.(event);
+      };
+      return new Run(project, access, log ? { ...runOptions, onEvent } : runOptions);
     },
     close: () => project.close().finally(cluster.close),
   };

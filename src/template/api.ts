@@ -24,6 +24,8 @@ export interface Variables {
   keys(): Iterable<string>;
 }
 
+export type Reads = Map<string, Value>;
+
 export type Keywords = ReadonlyMap<string, Value>;
 
 /** What a filter or test gets besides its input. */
@@ -114,8 +116,8 @@ export interface Templar {
   render(node: SourceNode): MaybePromise<Value>;
   /** The same, as `Trusted` if no data went into any of its strings. */
   renderTracked(node: SourceNode): MaybePromise<Trusted | Value>;
-  /** One `when`-style condition. */
-  isTrue(condition: SourceNode): MaybePromise<boolean>;
+  /** One `when`-style condition. `reads` gets each variable or member that it reads, such as `pods.resources[0]`. */
+  isTrue(condition: SourceNode, reads?: Reads): MaybePromise<boolean>;
   /** An expression without braces, as in `debug: var=`. Braces inside follow the rule for conditions. */
   evaluate(expression: SourceNode): MaybePromise<Value>;
   /** A `.j2` file. Null if it renders nothing. */

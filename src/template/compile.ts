@@ -16,12 +16,13 @@ import { TemplateSyntaxError } from './syntax/tokens.ts';
 /**
  * Ansible reads text in slightly different ways, by where it stands:
  * - `inline`: a string in a playbook. Between `{{` and `}}`, a backslash in a literal is only a backslash.
+ * - `inserted`: the same, within a condition.
  * - `file`: a template file, in which literals have Python's escapes.
  * - `loaded`: a file that another includes, imports or extends. Its `#jinja2:` line is only text.
  * - `condition`: an expression without delimiters, with escapes, whose literals are templates.
  * - `spliced`: a condition into which values have been written, so that its literals are only text.
  */
-export type Form = 'inline' | 'file' | 'loaded' | 'condition' | 'spliced';
+export type Form = 'inline' | 'inserted' | 'file' | 'loaded' | 'condition' | 'spliced';
 
 interface Parsed {
   /** An expression is a template with one output. */
@@ -35,7 +36,10 @@ export const isExpression = (form: Form): boolean => form === 'condition' || for
 function parse(text: string, form: Form, base: Dialect = DEFAULT_DIALECT): Parsed {
   if (isExpression(form)) return parseBare(text, form);
   const { dialect, start } = form === 'loaded' ? { dialect: base, start: 0 } : readHeader(text, base);
-  const stream = new TokenStream(new Lexer(text, start, dialect, form === 'inline').template(), text.length);
+  const stream = new TokenStream(
+    new Lexer(text, start, dialect, form === 'inline' || form === 'inserted').template(),
+    text.length,
+  );
   return { body: parseStatements(stream), meta: stream.meta };
 }
 
@@ -91,7 +95,7 @@ function compileUncached(text: string, { form, dialect }: ParseOptions): Templat
     const { body, meta } = parse(text, form, dialect);
     // Templates that load one another share their values, so a change in any of them must show in all.
     const mutates = form === 'loaded' || meta.loadsTemplates || [...meta.attributes].some(isMutatingMethod);
-    const compiler: Compiler = { mutates, blocks: new Map() };
+    const compiler: Compiler = { mutates, notesReads: isExpression(form) || form === 'inserted', blocks: new Map() };
     const { uses } = meta;
     const printsOnlyText = !meta.printsValues && !isExpression(form);
     return {

@@ -33,7 +33,7 @@ function piecesOf(whole: RenderRequest): (string | RenderRequest)[] {
     if (token.kind === 'text') return [token.text];
     if (token.kind === 'open') start = token.at;
     if (token.kind !== 'close') return [];
-    return [requestOf(`${text.slice(start, token.at)}}}`, originWithin(origin, text, start), { form: 'inline' })];
+    return [requestOf(`${text.slice(start, token.at)}}}`, originWithin(origin, text, start), { form: 'inserted' })];
   });
 }
 

@@ -10,7 +10,7 @@ import { isNode, ScalarNode } from '../data/node.ts';
 import { Origin } from '../data/origin.ts';
 import type { Value } from '../data/value.ts';
 import { isDict, isList, numberOf } from '../data/value.ts';
-import { plainOf, type Templar, type TemplateHost, Trusted, type Variables } from './api.ts';
+import { plainOf, type Reads, type Templar, type TemplateHost, Trusted, type Variables } from './api.ts';
 import { compile, isExpression, type ParseOptions, type Template } from './compile.ts';
 import { deferErrors, finalize, mutableCopy } from './containers.ts';
 import { LazyDict, OMIT } from './markers.ts';
@@ -53,6 +53,7 @@ export interface Invocation {
   readonly session: Session;
   /** The evaluation that asked for this one. */
   readonly caller: Evaluation | undefined;
+  readonly reads?: Reads;
   templarFor(evaluation: Evaluation): Templar;
 }
 
@@ -200,6 +201,10 @@ export class Evaluation implements Context {
 
   get hasReadData(): boolean {
     return this.invocation.session.readData;
+  }
+
+  noteRead(path: string, value: Value): void {
+    this.invocation.reads?.set(path, value);
   }
 
   noteData(): void {

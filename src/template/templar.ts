@@ -3,7 +3,7 @@ import { ScalarNode, type SourceNode } from '../data/node.ts';
 import { Origin, type Source } from '../data/origin.ts';
 import { isTruthy } from '../data/python.ts';
 import type { Value } from '../data/value.ts';
-import { type FileOptions, type Templar, type TemplateHost, Trusted, type Variables } from './api.ts';
+import { type FileOptions, type Reads, type Templar, type TemplateHost, Trusted, type Variables } from './api.ts';
 import { type Condition, evaluateCondition, readCondition, untrusted } from './conditions.ts';
 import { finalize } from './containers.ts';
 import { Evaluation, type Invocation, type RenderRequest, readVariable, requestOf, Session } from './evaluation.ts';
@@ -44,14 +44,14 @@ class HostTemplar implements Templar {
     );
   }
 
-  isTrue(condition: SourceNode): MaybePromise<boolean> {
+  isTrue(condition: SourceNode, reads?: Reads): MaybePromise<boolean> {
     const isBlank = (value: Value) => value === null || (typeof value === 'string' && value.trim() === '');
     // An empty condition holds, as it did before 2.19.
     if (condition instanceof ScalarNode && isBlank(condition.value)) return true;
-    return chain(this.evaluate(condition), isTruthy);
+    return chain(this.evaluate(condition, reads), isTruthy);
   }
 
-  evaluate(node: SourceNode): MaybePromise<Value> {
+  evaluate(node: SourceNode, reads?: Reads): MaybePromise<Value> {
     if (!(node instanceof ScalarNode) || typeof node.value !== 'string') return this.render(node);
     if (node.tag) throw untrusted(node.origin);
     let condition = conditions.get(node);
@@ -59,7 +59,7 @@ class HostTemplar implements Templar {
       condition = readCondition(node.value, node.origin);
       conditions.set(node, condition);
     }
-    return evaluateCondition(this.#invocation(), condition);
+    return evaluateCondition(reads ? { ...this.#invocation(), reads } : this.#invocation(), condition);
   }
 
   renderFile(file: Source, options: FileOptions): MaybePromise<Value> {

@@ -3,7 +3,7 @@ import { parse } from 'yaml';
 import { setScene } from '../operator/scene.ts';
 import { createNamespace, deleteNamespace, getObject, testKubeconfig } from '../support/cluster.ts';
 import { SANDBOX_ENVIRONMENT } from '../support/command.ts';
-import { actionPlugin, command, playOf, pythonModule, WITH_ANSIBLE, withAnsible } from './support.ts';
+import { actionPlugin, command, handOver, playOf, pythonModule, WITH_ANSIBLE, withAnsible } from './support.ts';
 
 /** Makes a ConfigMap with Python's own client. */
 const MAKE_MAP = {
@@ -19,6 +19,22 @@ module.exit_json(credentials=sorted(name for name in os.environ if name.startswi
 };
 
 withAnsible('Python reaches the cluster of the run', () => {
+  test('but k8s_prune cannot know what it declared, and deletes nothing', async () => {
+    const namespace = await createNamespace('handoff');
+    const map = (name) =>
+      `- k8s: {kind: ConfigMap, name: ${name}, namespace: ${namespace}, definition: {metadata: {labels: {a: b}}}}`;
+    const files = { 'library/k8s_map.py': MAKE_MAP['library/make_map.py'] };
+    const tasks = `${map('kept')}
+- k8s_map: {text: {name: old, namespace: ${namespace}}}
+- k8s_prune: {namespace: ${namespace}, label_selectors: [a=b]}`;
+    await handOver(map('old'));
+    expect((await handOver(tasks, { files })).errors[0].message).toContain(
+      '`k8s_map` at play.yml:5 was handed to Ansible',
+    );
+    expect(await getObject('v1', 'ConfigMap', 'old', namespace)).toBeDefined();
+    await deleteNamespace(namespace);
+  });
+
   test('that of --kubeconfig and --context', async () => {
     const namespace = await createNamespace('handoff');
     const config = parse(readFileSync(testKubeconfig(), 'utf8'));

@@ -3,9 +3,16 @@ import { chmodSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { parse, parseAllDocuments } from 'yaml';
-import { createNamespace, deleteNamespace, getObject, patchObject, testKubeconfig } from '../support/cluster.ts';
+import {
+  createNamespace,
+  deleteNamespace,
+  getObject,
+  patchObject,
+  testKubeconfig,
+  uniqueName,
+} from '../support/cluster.ts';
 import { runbook, SANDBOX_ENVIRONMENT } from '../support/command.ts';
-import { scratchFolder } from '../support/play.ts';
+import { changesIn, runTasks, scratchFolder, warningsIn } from '../support/play.ts';
 import { runEach, serve } from './builtin/support.ts';
 
 const describeWith = (program: string) => (spawnSync(program, ['version']).error ? describe.skip : describe);
@@ -64,6 +71,46 @@ describeWith('helm')('with helm on PATH', () => {
     expect(changes(results)).toEqual([true, false, true, true, false]);
     expect(results[2].diff.after.values).toEqual({});
     expect(await deployed('values')).toEqual({ deep: { a: true, b: 'y' }, list: [{ a: '22:22', b: 2 }], more: 1 });
+  });
+
+  test('a preview lists the objects that the real run then creates, changes and deletes', async () => {
+    const space = uniqueName('charted');
+    const extra = '{{ if .Values.extra }}{apiVersion: v1, kind: ServiceAccount, metadata: {name: extra}}{{ end }}';
+    const files = { ...CHART, 'chart/templates/extra.yaml': extra };
+    const helm = (options) => release('listed')({ namespace: space, create_namespace: true, ...options });
+    const inside = { k8s: { kind: 'ConfigMap', name: 'own', namespace: space } };
+    async function expectForeseen(tasks, expected) {
+      const text = tasks.map((task) => `- ${JSON.stringify(task)}`).join('\n');
+      const [preview, real] = [
+        await runTasks(text, { files, checkMode: true, diffMode: true }),
+        await runTasks(text, { files }),
+      ];
+      expect([changesIn(preview.events), changesIn(real.events)]).toEqual([expected, expected]);
+      expect(JSON.stringify(preview.events)).not.toMatch(new RegExp(`from-the-chart|${btoa('from-the-chart')}`));
+      return preview.results[0].changes;
+    }
+    const objects = ['Secret listed', 'ConfigMap listed'];
+    const first = [`Namespace ${space}`, 'ServiceAccount extra', ...objects, 'ConfigMap own'];
+    await expectForeseen(
+      [helm({ values: { extra: true } }), inside],
+      first.map((object) => `created ${object}`),
+    );
+    const upgrade = await expectForeseen([helm()], ['deleted ServiceAccount extra', 'changed ConfigMap listed']);
+    expect(upgrade[1].diff).toEqual({
+      before: { data: { values: '{"extra":true}' } },
+      after: { data: { values: '{}' } },
+    });
+    await expectForeseen(
+      [helm({ state: 'absent' })],
+      objects.map((object) => `deleted ${object}`),
+    );
+    await deleteNamespace(space);
+  });
+
+  test('k8s_undo names a release that it cannot take back', async () => {
+    const block = [release('undone')(), { fail: {} }];
+    const { events } = await runTasks(`- ${JSON.stringify({ block, rescue: [{ k8s_undo: {} }] })}`, { files: CHART });
+    expect(warningsIn(events)).toEqual(['What `helm` did at play.yml:4 is not taken back.']);
   });
 
   test('force, history and removal', async () => {

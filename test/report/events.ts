@@ -13,6 +13,7 @@ const outcome = (task, status, values, more) => ({
   status,
   result: toValue(values),
   show: false,
+  changes: [],
   problem: status === 'failed' ? { code: 'failed', message: values.msg ?? '', origin } : undefined,
   ...more,
 });

@@ -5,6 +5,7 @@ import { item, open, recap, report, result, taskInfo } from './events.ts';
 
 const task = taskInfo('Deploy');
 const PLACE = ['    at site.yml:3:7', '      3 |     - fail: msg=hunter2', '        |       ^'];
+const PLAY = { type: 'play', name: 'Site', hostCount: 3 };
 const times = (count, make) => Array.from({ length: count }, (_, at) => make(at));
 
 beforeEach(() => jest.useFakeTimers());
@@ -47,10 +48,11 @@ test.each([
       '    … and 995 more changed; -v lists all',
     ],
   ],
+  ['the host in a batch of one', [PLAY, result(task, 'changed')], ['Site', '  ● Deploy  changed', '    ● h1']],
   [
     'the hosts that failed, with one place',
-    ['h1', 'h2', 'h3'].map((host) => result(task, host === 'h2' ? 'ok' : 'failed', { msg: 'no' }, { host })),
-    ['  ✖ Deploy  2 failed · 1 ok', '    ✖ h1  no', '    ✖ h3  no', ...PLACE],
+    [PLAY, ...['h1', 'h2', 'h3'].map((host) => result(task, host === 'h2' ? 'ok' : 'failed', { msg: 'no' }, { host }))],
+    ['Site', '  ✖ Deploy  2 failed · 1 ok', '    ✖ h1  no', '    ✖ h3  no', ...PLACE],
   ],
 ])('shows %s', async (_name, events, lines) => {
   expect((await report('tree', events)).stdout).toBe(`${lines.join('\n')}\n`);
@@ -109,6 +111,8 @@ describe('on a terminal', () => {
   });
 
   test('names the hosts that are still at work, within the height', async () => {
+    reporter.onEvent(PLAY);
+    await nextFrame();
     for (const host of times(30, (at) => `h${at}`))
       reporter.onEvent({ type: 'progress', task, host, message: 'waiting' });
     reporter.onEvent(result(task, 'ok', {}, { host: 'h0' }));

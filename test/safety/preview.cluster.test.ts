@@ -58,7 +58,11 @@ test('changes to objects that exist are predicted, shown briefly, and not made',
   const preview = await playIn(cwd, '-e', 'word=new', '--check', '--diff');
   expect(realWrites()).toEqual([]);
   expect(same.stdout).toContain('changed=0');
-  expect(preview.stdout.match(/^[-+] .*/gm)).toEqual(Array(4).fill(['-  b: old', '+  b: new']).flat());
+  expect(preview.stdout.match(/^[-+] .*/gm)).toEqual([
+    ...Array(4).fill(['-  b: old', '+  b: new']).flat(),
+    '-  name: doomed',
+    `-  namespace: ${ns}`,
+  ]);
   expect((await playIn(cwd, '-e', 'word=new', '--diff')).stdout).toBe(preview.stdout);
 });
 
@@ -69,7 +73,13 @@ test('what a preview would create in a real namespace can be scaled and patched'
     - k8s_scale: {kind: ReplicationController, name: new, namespace: ${ns}, replicas: 2}
     - k8s_json_patch: {kind: ReplicationController, name: new, namespace: ${ns}, patch: [{op: replace, path: /spec/replicas, value: 3}]}`);
   const { status, stdout } = await playIn(cwd, '--check', '--diff');
-  expect(stdout.match(/^[-+] .*/gm)).toEqual(['-  replicas: 1', '+  replicas: 2', '-  replicas: 2', '+  replicas: 3']);
+  expect(stdout.match(/^[-+] +replicas.*/gm)).toEqual([
+    '+  replicas: 1',
+    '-  replicas: 1',
+    '+  replicas: 2',
+    '-  replicas: 2',
+    '+  replicas: 3',
+  ]);
   expect([status, realWrites()]).toEqual([0, []]);
 });
 

@@ -54,3 +54,13 @@ export function runTasks(tasks: string, options = {}) {
   const indented = tasks.replace(/^\n/, '').replace(/^(?=.)/gm, '  ');
   return runPlaybook(`- hosts: localhost\n  gather_facts: false\n  tasks:\n${indented}`, options);
 }
+
+/** Each write that the events report, such as `created ConfigMap settings`. */
+export const changesIn = (events) =>
+  events
+    .flatMap(({ changes = [] }) => changes)
+    .filter(({ rehearsal }) => !rehearsal)
+    .map(({ action, kind, name }) => `${action} ${kind} ${name}`);
+
+export const warningsIn = (events) =>
+  events.filter(({ type }) => type === 'warning').map(({ problem }) => problem.message);

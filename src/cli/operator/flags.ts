@@ -160,7 +160,17 @@ export function metricsOf(flags: OperatorFlags): MetricsEndpoint | undefined {
   return address && { ...address, secure, requireRbac, http2: flags['enable-http2'] ?? false, certificateFolder };
 }
 
-const NOT_FOR_RECONCILES = ['sandbox', 'rbac-out', 'syntax-check', 'list-tasks', 'list-tags', 'list-hosts', 'help'];
+const NOT_FOR_RECONCILES = [
+  'sandbox',
+  'rbac-out',
+  'report',
+  'fail-on-change',
+  'syntax-check',
+  'list-tasks',
+  'list-tags',
+  'list-hosts',
+  'help',
+];
 
 export function playFlagsOf({ 'ansible-args': written = '', once }: OperatorFlags): PlayFlags {
   const { values, positionals } = parsePlayFlags(splitWords(written));

@@ -11,7 +11,7 @@ import type { Dict, Key, Value } from '../../data/value.ts';
 import { isDict, isList } from '../../data/value.ts';
 import type { Setting } from '../../playbook/tree.ts';
 import type { Templar } from '../../template/api.ts';
-import type { Effect, Module, ModuleContext, ModuleResult } from '../module.ts';
+import type { Effect, Module, ModuleContext, ModuleResult, TaskContext } from '../module.ts';
 import { pythonTimeout } from '../python/process.ts';
 import { decode, encode, type Wire } from '../python/wire.ts';
 import type { HostTask } from '../task/host-task.ts';
@@ -143,7 +143,7 @@ export interface TaskCall {
   readonly job?: LooseObject | undefined;
 }
 
-type CallContext = Omit<ModuleContext, 'progress' | 'summarize' | 'prompt'>;
+type CallContext = TaskContext & Pick<ModuleContext, 'host' | 'checkMode' | 'diffMode' | 'verbosity' | 'request'>;
 
 interface TaskReply {
   readonly result: Wire;

@@ -13,6 +13,24 @@ export function maskDiff(diff: Value, secrets: Secrets): Value {
   return new Map([...maskDict(diff, secrets), ['after', maskChange(before, after, secrets, '')]]);
 }
 
+/** Masks every value of these mappings, on both sides of a diff. */
+export function withoutFields(diff: Value, fields: readonly string[]): Value {
+  if (!isDict(diff) || fields.length === 0) return diff;
+  const memberOf = (value: Value | undefined, key: Key) => (isDict(value) ? value.get(key) : undefined);
+  const maskSide = (side: Value, old: Value | undefined): Value => {
+    if (!isDict(side)) return side;
+    const masked = new Map(side);
+    for (const field of fields) {
+      const values = side.get(field);
+      const maskOf = (key: Key) => (memberOf(memberOf(old, field), key) === undefined ? MASK : markedAsChanged(MASK));
+      if (isDict(values)) masked.set(field, new Map(Array.from(values.keys(), (key) => [key, maskOf(key)])));
+    }
+    return masked;
+  };
+  const [before = null, after = null] = [diff.get('before'), diff.get('after')];
+  return new Map([...diff, ['before', maskSide(before, undefined)], ['after', maskSide(after, before)]]);
+}
+
 function addReplaced(before: Value, after: Value, secrets: Secrets): void {
   if (before === after) return;
   if (typeof before === 'string' && typeof after === 'string') addReplacedLines(before, after, secrets);

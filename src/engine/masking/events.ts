@@ -5,8 +5,8 @@ import { LIMITS, whyUnprintable } from '../../data/limits.ts';
 import { Origin } from '../../data/origin.ts';
 import type { Dict, Value } from '../../data/value.ts';
 import type { ProjectFiles } from '../../playbook/project-files.ts';
-import type { ItemEvent, ResultEvent, RunEvent } from '../events.ts';
-import { maskDiff } from './diffs.ts';
+import type { Change, ItemEvent, ResultEvent, RunEvent } from '../events.ts';
+import { maskDiff, withoutFields } from './diffs.ts';
 import type { Secrets } from './secrets.ts';
 import { maskDict, maskValue } from './values.ts';
 
@@ -76,6 +76,7 @@ const NO_RESULT: Dict = new Map();
 function maskResult(event: ItemEvent | ResultEvent, secrets: Secrets | undefined, files: ProjectFiles): RunEvent {
   // The diff comes first, since the old values in it are secret in the result too.
   const diff = event.diff && shown(event.diff, secrets, maskDiff);
+  const changes = secrets ? event.changes.map((change) => maskChange(change, secrets)) : event.changes;
   const masked = Object.assign(new MaskedOnRead(secrets), event);
   return Object.assign(masked, {
     hidesSecret: event.show && showsLess(masked.result, event.result, secrets),
@@ -83,7 +84,21 @@ function maskResult(event: ItemEvent | ResultEvent, secrets: Secrets | undefined
     delegate: event.delegate && (secrets?.mask(event.delegate) ?? event.delegate),
     problem: event.problem && secrets ? maskProblem(event.problem, secrets, files) : event.problem,
     diff,
+    changes,
   });
+}
+
+function maskChange(change: Change, secrets: Secrets): Change {
+  const { cluster, namespace, name, diff, secretFields = [] } = change;
+  if (!diff && secrets.isEmpty) return change;
+  const masked = diff && shown(withoutFields(diff, secretFields), secrets, maskDiff);
+  return {
+    ...change,
+    cluster: secrets.mask(cluster),
+    namespace: namespace && secrets.mask(namespace),
+    name: secrets.mask(name),
+    diff: masked,
+  };
 }
 
 function shownResult(result: Dict, show: boolean, secrets: Secrets | undefined): Dict {

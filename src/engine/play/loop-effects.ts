@@ -31,7 +31,7 @@ export class LoopEffects {
   #merged: MergedFacts | undefined;
 
   add(hostTask: HostTask, outcome: Outcome): void {
-    const effects = outcome.effects.filter(({ type }) => type !== 'show-result');
+    const effects = outcome.effects.filter(({ type }) => type !== 'show-result' && type !== 'show-reads');
     if (effects.length === 0) return;
     if (!effects.every(setsFacts)) {
       this.all.push({ hostTask, outcome });

@@ -50,7 +50,7 @@ export async function runPlay(run: Run, definition: Play): Promise<boolean> {
   const name = await nameOf(first, templar);
   const batches = await batchesOf(first, templar);
   if (batches.length === 0) {
-    run.emit({ type: 'play', name });
+    run.emit({ type: 'play', name, hostCount: first.hosts.length });
     run.emit({ type: 'no-hosts', reason: 'none-matched' });
   }
   for (const [index, batch] of batches.entries()) {
@@ -58,7 +58,7 @@ export async function runPlay(run: Run, definition: Play): Promise<boolean> {
     play.name = name;
     play.hosts = first.hosts;
     play.batch = batch.filter((host) => !host.failed);
-    run.emit({ type: 'play', name });
+    run.emit({ type: 'play', name, hostCount: first.hosts.length });
     await runBatch(play, templar);
     if (play.batch.length > 0 && play.batch.every((host) => host.failed)) return false;
     if (play.isOver || run.ended) break;

@@ -11,6 +11,7 @@ import type { Leaf, VariableNodes } from '../../playbook/tree.ts';
 import type { Binding } from '../../template/api.ts';
 import { quotedAt } from '../masking/no-log.ts';
 import type { Host } from '../run.ts';
+import { producedBy } from '../task/attempts.ts';
 import { applyEffects } from '../task/effects.ts';
 import type { HostTask } from '../task/host-task.ts';
 import type { HostOutcome } from '../task/on-host.ts';
@@ -34,10 +35,15 @@ export async function record(
   const status = statusOf(outcome);
   const ignores = outcome.isUnreachable ? hostTask.ignoresUnreachable : hostTask.ignoresErrors;
   const ignored = status === 'failed' && ignores && !hostTask.lacksModule;
+  const rescued = status === 'failed' && !ignored && scope.rescued && !hostTask.lacksModule && !outcome.isUnreachable;
   if (status === 'changed') notify(hostTask, play);
   const described = hostTask.describe(looped ? { ...outcome, result: withoutItems(result) } : outcome);
-  run.emit({ type: 'result', ...described, ignored, looped, silent: silent && status === 'ok' });
+  run.emit({ type: 'result', ...described, ignored, rescued, looped, silent: silent && status === 'ok' });
 
+  if (hostTask.isNoLog) {
+    const names = [outcome, ...parts.map((part) => part.outcome)].flatMap((each) => [...producedBy(leaf, each).keys()]);
+    for (const { hiddenByNoLog } of recipients) for (const name of names) hiddenByNoLog.add(name);
+  }
   if (leaf.register !== undefined) {
     const binding = withIncludedTemplates(result, parts, leaf.origin);
     for (const recipient of recipients) {
@@ -58,9 +64,8 @@ export async function record(
     return true;
   }
   if (status === 'failed' && !ignored) {
-    const isRescued = scope.rescued && !hostTask.lacksModule;
-    host.count(isRescued ? 'rescued' : 'failed');
-    if (isRescued) await prepareRescue(leaf, result, place, recipients);
+    host.count(rescued ? 'rescued' : 'failed');
+    if (rescued) await prepareRescue(leaf, result, place, recipients);
     else host.failed = true;
     return true;
   }
@@ -98,7 +103,10 @@ const withoutItems = (result: Dict): Dict => new Map([...result].filter(([key]) 
 export async function prepareRescue(leaf: Leaf, result: Dict, place: Place, hosts: readonly Host[]): Promise<void> {
   const name = leaf.name ? await unmaskedTitleOf(leaf.name, templarAt(place)) : '';
   const task = toValue({ name, action: leaf.action.value, tags: place.scope.tags, register: leaf.register ?? null });
-  for (const { assigned } of hosts) assigned.set('ansible_failed_task', task).set('ansible_failed_result', result);
+  for (const host of hosts) {
+    host.assigned.set('ansible_failed_task', task).set('ansible_failed_result', result);
+    host.failedTask = leaf;
+  }
 }
 
 async function factReceivers({ place, delegate }: HostTask, recipients: readonly Host[]): Promise<readonly Host[]> {

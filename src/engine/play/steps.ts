@@ -11,6 +11,7 @@ import { templarAt } from '../variables/place.ts';
 import { enter, enterRole, framesOf, type Scope } from '../variables/scope.ts';
 import { forEachHost } from './forks.ts';
 import { runInclude } from './includes.ts';
+import { journalFor } from './journal.ts';
 import { runMeta } from './meta.ts';
 import { record, sharersOf, spreadFailure } from './record.ts';
 import { hasName, isSelected } from './selection.ts';
@@ -59,11 +60,26 @@ function isWanted(step: Runnable, scope: Scope, { run, definition }: PlayState):
 
 async function runBlock(block: Block, hosts: Hosts, outer: Scope, play: PlayState): Promise<Hosts> {
   const scope = enter(outer, block.inherited);
-  const catches = canRescue(block, scope, play);
-  const failedBefore = await runSteps(block.steps, hosts, catches ? { ...scope, rescued: true } : scope, play);
-  const failed = catches ? await runSteps(block.rescue, failedBefore, scope, play) : failedBefore;
+  const failed = await (canRescue(block, scope, play)
+    ? runWithRescue(block, hosts, scope, play)
+    : runSteps(block.steps, hosts, scope, play));
   if (block.always.length === 0) return failed;
   return [...failed, ...(await runSteps(block.always, hosts, { ...scope, cleaningUp: true }, play))];
+}
+
+async function runWithRescue(block: Block, hosts: Hosts, scope: Scope, play: PlayState): Promise<Hosts> {
+  const { project, omissions } = play.run;
+  const journal = journalFor(block, scope, project.catalog);
+  const guarded = { ...scope, rescued: true, journal: journal ?? scope.journal };
+  const failed = await runSteps(block.steps, hosts, guarded, play);
+  for (const host of failed) {
+    const steps = runnablesIn(block.steps, scope).map(({ step }) => step);
+    // A failure within an include is not among these, and then they all count.
+    const failedAt = steps.findIndex((step) => step === host.failedTask && step.kind === 'task');
+    for (const { action, origin } of steps.slice(failedAt + 1)) omissions.add('not-reached', str(action.value), origin);
+    host.failedTask = undefined;
+  }
+  return runSteps(block.rescue, failed, { ...scope, rescuedJournal: journal }, play);
 }
 
 /** A `rescue` catches nothing if tags have deselected all of its tasks. */
@@ -113,12 +129,13 @@ async function runTask(task: Task, hosts: Hosts, scope: Scope, play: PlayState):
 }
 
 /** Runs the notified handlers in the order of their definition. One handler can notify another. */
-export async function flushHandlers(hosts: Hosts, { rescued, cleaningUp }: Scope, play: PlayState): Promise<Hosts> {
+export async function flushHandlers(hosts: Hosts, scope: Scope, play: PlayState): Promise<Hosts> {
+  const { rescued, journal, cleaningUp } = scope;
   const { handlers } = play;
   const failed: Host[] = [];
   for (const handler of handlers.all) {
     const waiting = hosts.filter((host) => !failed.includes(host) && handlers.take(handler, host));
-    failed.push(...(await runSteps([handler.step], waiting, { ...handler.scope, rescued, cleaningUp }, play)));
+    failed.push(...(await runSteps([handler.step], waiting, { ...handler.scope, rescued, journal, cleaningUp }, play)));
   }
   return failed;
 }

@@ -13,6 +13,7 @@ import type { Include, Loop, Play, Playbook, Setting, Step } from '../../playboo
 import { refusalOf, remoteHandOff } from '../handoff/tasks.ts';
 import { withoutSourceLine } from '../masking/no-log.ts';
 import type { Module } from '../module.ts';
+import { outsideRescue } from '../play/journal.ts';
 import { type LoadedSteps, loadIncluded, registerRoles, scopeInside } from '../play/loading.ts';
 import { preparePlay } from '../play/play.ts';
 import { hasName, isSelected, selectHosts } from '../play/selection.ts';
@@ -143,6 +144,10 @@ class Preflight {
     if (step.kind === 'meta') this.#mayHaveEnded ||= step.directive.startsWith('end_');
     if (step.kind === 'include') await this.#follow(step, outer, place, runs, play);
     if (step.kind !== 'task') return;
+    // A task that is certain to run is in no `rescue`. A role or a file that is checked alone may be meant for one.
+    if (module?.undoes && runs && !scope.frame && step.origin.file === play.definition.origin.file) {
+      this.findings.add(outsideRescue(str(step.action.value), step), isFatal);
+    }
     if (module && !module.runsOnController) await this.#checkConnections(module, place, isFatal, play);
     this.#mayHaveWritten ||= module?.freeForm === 'cmd';
     this.#mentions.add(step.args);

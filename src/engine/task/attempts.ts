@@ -5,7 +5,7 @@ import type { SourceNode } from '../../data/node.ts';
 import { str } from '../../data/python.ts';
 import type { Leaf, Task } from '../../playbook/tree.ts';
 import { sleep } from '../../system/cancellation.ts';
-import type { Binding, Templar } from '../../template/api.ts';
+import type { Binding, Reads, Templar } from '../../template/api.ts';
 import { allHold, amountOf } from '../variables/keywords.ts';
 import { variablesSetBy } from './effects.ts';
 import type { HostTask } from './host-task.ts';
@@ -21,7 +21,19 @@ export function producedBy({ register }: Leaf, outcome: Outcome): Map<string, Bi
   return register === undefined ? variables : variables.set(register, outcome.result);
 }
 
-export async function runAttempts(task: Task, hostTask: HostTask, templar: Templar): Promise<Outcome> {
+export function runAttempts(task: Task, hostTask: HostTask, templar: Templar): Promise<Outcome> {
+  const { journal } = hostTask.place.scope;
+  const attempts = attemptUntilDone(task, hostTask, templar);
+  if (!journal) return attempts;
+  return attempts.then((outcome) => {
+    // What Ansible did before a failure is not known.
+    const mayHaveChanged = has(outcome.result, 'changed') || (hostTask.handOff && has(outcome.result, 'failed'));
+    if (mayHaveChanged && !hostTask.isJournaled) journal.add(hostTask.host.name, { task: hostTask.task });
+    return outcome;
+  });
+}
+
+async function attemptUntilDone(task: Task, hostTask: HostTask, templar: Templar): Promise<Outcome> {
   const call = await prepareCall(task, hostTask, templar);
   const retries = Math.trunc((await amountOf(task.retries, templar)) ?? (task.until.length > 0 ? DEFAULT_RETRIES : 0));
   if (retries <= 0) {
@@ -35,12 +47,14 @@ export async function runAttempts(task: Task, hostTask: HostTask, templar: Templ
   for (let attempts = 1; ; attempts += 1) {
     const outcome = await applyResultConditions(task, amend(await call(), { attempts }), templar);
     if (outcome.isFinal) return outcome;
+    const reads: Reads = new Map();
     const isDone =
       task.until.length > 0
-        ? await allHold(task.until, templar.with(producedBy(task, outcome)))
+        ? await allHold(task.until, templar.with(producedBy(task, outcome)), reads)
         : !has(outcome.result, 'failed');
     if (isDone) return outcome;
-    if (attempts > retries) return exhausted(outcome, retries, task);
+    if (attempts > retries)
+      return exhausted({ ...outcome, effects: [...outcome.effects, { type: 'show-reads', reads }] }, retries, task);
     hostTask.emit({
       type: 'retry',
       task: hostTask.task,

@@ -49,6 +49,7 @@ export function applyEffects(outcome: Outcome, hosts: readonly Host[], run: Run)
         run.ended = true;
         break;
       case 'show-result':
+      case 'show-reads':
       case 'unreachable':
         break;
     }

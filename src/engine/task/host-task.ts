@@ -7,9 +7,10 @@ import { str } from '../../data/python.ts';
 import type { Value } from '../../data/value.ts';
 import { holdsTemplate } from '../../playbook/load-context.ts';
 import type { Templar } from '../../template/api.ts';
-import type { Listener, TaskInfo } from '../events.ts';
+import type { Change, Listener, TaskInfo } from '../events.ts';
 import type { HandOff } from '../handoff/names.ts';
 import { censorProblem, censorResult, censorWarning } from '../masking/no-log.ts';
+import { describeReads } from '../masking/reads.ts';
 import type { Effect } from '../module.ts';
 import { withRoleName } from '../play/selection.ts';
 import type { Runnable } from '../play/walk.ts';
@@ -38,6 +39,10 @@ export class HostTask {
   handOff: HandOff | undefined;
   /** What `notify` names. For a loop, that of every item that ran. */
   notifications: string[] = [];
+  /** Of all its attempts. */
+  readonly changes: Change[] = [];
+  /** Its module has entered its own writes in the journal, or makes none. */
+  isJournaled = true;
   /** Stays on if the keyword cannot be evaluated, so that a mistake there shows no secret. */
   isNoLog: boolean;
 
@@ -80,6 +85,10 @@ export class HostTask {
     this.notifications = (await settingOf(scope, 'notify', textsOf, templar)) ?? [];
   }
 
+  noteNotStarted(): void {
+    this.place.run.omissions.add('not-started', this.task.action, this.task.origin);
+  }
+
   progress(message: string): void {
     if (!this.isNoLog) this.place.run.emit({ type: 'progress', task: this.task, host: this.host.name, message });
   }
@@ -98,6 +107,7 @@ export class HostTask {
     // A program's output may hold a Secret, of which a later task shows one value.
     this.place.run.secrets.addFoundIn(result, 1);
     const problem = status === 'failed' ? this.#problemOf(known, result.get('msg'), isUnreachable) : undefined;
+    const reads = problem && !isNoLog && effects.find((effect) => effect.type === 'show-reads')?.reads;
     return {
       task,
       host: this.host.name,
@@ -108,7 +118,9 @@ export class HostTask {
       result: isNoLog ? censorResult(result) : result,
       show: !isNoLog && effects.some((effect) => effect.type === 'show-result'),
       diff: this.showsDiff && !isNoLog ? result.get('diff') : undefined,
+      changes: isNoLog ? this.changes.map((change) => ({ ...change, diff: undefined })) : this.changes,
       problem: problem && isNoLog ? censorProblem(problem, result, summary) : problem,
+      reads: reads ? describeReads(reads, this.host, this.place.run) : undefined,
     };
   }
 

@@ -19,6 +19,8 @@ import { moduleHandOff, refusalOf, remainingProblems, remoteHandOff, runInAnsibl
 import { quotedAt } from '../masking/no-log.ts';
 import type { AnsibleRunner } from '../module.ts';
 import { ActionError, type Effect, type Module, type ModuleContext, ModuleFailure } from '../module.ts';
+import { outsideRescue } from '../play/journal.ts';
+import { gapsOf } from '../play/omissions.ts';
 import { amountOf, flagOf, settingOf } from '../variables/keywords.ts';
 import { collectionFinder, type Place, taskContext } from '../variables/place.ts';
 import type { HostTask } from './host-task.ts';
@@ -48,6 +50,7 @@ export async function prepareCall(task: Task, hostTask: HostTask, templar: Templ
   const module = await findModule(name, place);
   hostTask.lacksModule = !module && isLiteral(task.action);
   if (!module) throw problemError(await missing('module', name, place, task.action.origin));
+  if (module.undoes && !scope.rescuedJournal) throw problemError(outsideRescue(name, task));
   const remote = module.runsOnController ? undefined : await remoteHandOff(place, templar, hostTask.delegate);
   const refusal = remote && (await refusalOf(remote, module, place));
   if (refusal) throw problemError(refusal);
@@ -55,16 +58,32 @@ export async function prepareCall(task: Task, hostTask: HostTask, templar: Templ
   const rendered = await renderArguments(task, module, place, templar);
   const handOff = remote ?? (await moduleHandOff(module, rendered.problems, place));
   const [problem, ...others] = remainingProblems(rendered.problems, handOff, place);
-  if (problem) return async () => ({ ...failureOf(problem, ...others), isFinal: module.runsOnController });
+  if (problem) {
+    hostTask.noteNotStarted();
+    return async () => ({ ...failureOf(problem, ...others), isFinal: module.runsOnController });
+  }
 
   const environment = await environmentAt(place, templar);
+  const host = hostTask.host.name;
+  const isCheckRun = run.options.checkMode ?? false;
+  const checkMode = (await settingOf(scope, 'check_mode', flagOf, templar)) ?? isCheckRun;
+  const ownKeyword = task.inherited.settings.get('check_mode');
+  const { journal } = scope;
   // V8 is slow to add keys after a spread, and then slow to read the result, so the hot paths avoid that form.
   const context: Prepared = Object.assign(taskContext(place, templar, environment && { ...run.env, ...environment }), {
-    host: hostTask.host.name,
-    checkMode: (await settingOf(scope, 'check_mode', flagOf, templar)) ?? run.options.checkMode ?? false,
+    host,
+    checkMode,
+    isCheckRun,
+    // Under `--check`, a template there may only be passing the flag on.
+    isRehearsal: checkMode && ownKeyword !== undefined && (!isCheckRun || isLiteral(ownKeyword)),
     diffMode: hostTask.showsDiff,
+    isNoLog: hostTask.isNoLog,
     verbosity: run.verbosity,
     earlierEffects: hostTask.earlierEffects,
+    journal: journal && ((record) => journal.add(host, { task: hostTask.task, record })),
+    rescued: scope.rescuedJournal?.of(host),
+    gaps: () => gapsOf(run),
+    noteChange: (change) => void hostTask.changes.push(change),
     progress: (message) => hostTask.progress(message),
     prompt: async (question, { echo }) => run.options.prompt?.(question, echo, run.signal),
     warn: (message) => hostTask.warn(message),
@@ -85,6 +104,8 @@ export async function prepareCall(task: Task, hostTask: HostTask, templar: Templ
   if (module.overlaps)
     Object.assign(context, { parallel: await parallelAt(place, templar), loopItem: overlaps ? place.turn : undefined });
   hostTask.handOff = handOff;
+  hostTask.isJournaled = context.isRehearsal || (!handOff && Boolean(module.journalsWrites || module.runsOnController));
+  if (handOff) run.omissions.add('handed-over', module.names[0], task.origin);
   const { trusted } = rendered;
   const runner = handOff
     ? handedOver(module, rendered, { handOff, hostTask, environment: environment ?? {}, trusted, job })

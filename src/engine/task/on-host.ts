@@ -56,7 +56,7 @@ export async function runOnHost(
     const isUndefined = error instanceof RunbookError && error.code === 'undefined';
     const skipping = isUndefined && (await firstFalse(hostTask.place.scope.when, templar).catch(unlessBug));
     const outcome = skipping ? skippedBy(skipping) : failureFrom(error, hostTask.place.run.signal);
-    await readReportingKeywords(hostTask, templar, outcome);
+    await endWithoutModule(hostTask, templar, outcome);
     return { hostTask, outcome, parts: [], looped: false };
   }
   return runLoop(leaf, leaf.loop, items, hostTask, body, announcesItems);
@@ -86,14 +86,16 @@ async function runIfConditionsHold(
   } catch (error) {
     outcome = failureFrom(error, hostTask.place.run.signal);
   }
-  await readReportingKeywords(hostTask, templar, outcome);
+  await endWithoutModule(hostTask, templar, outcome);
   return outcome;
 }
 
-/** For a task that did not get as far as its module. Keywords that cannot be read keep their safe defaults. */
-async function readReportingKeywords(hostTask: HostTask, templar: Templar, { result }: Outcome): Promise<void> {
+/** Reads the keywords that decide how the task is reported. Those that cannot be read keep their safe defaults. */
+async function endWithoutModule(hostTask: HostTask, templar: Templar, { result }: Outcome): Promise<void> {
   await hostTask.readNoLog(templar).catch(unlessBug);
-  if (has(result, 'failed')) await hostTask.readIgnoreErrors(templar).catch(unlessBug);
+  if (!has(result, 'failed')) return;
+  hostTask.noteNotStarted();
+  await hostTask.readIgnoreErrors(templar).catch(unlessBug);
 }
 
 async function runLoop(

@@ -6,7 +6,7 @@ import { parseBoolean, repr, str } from '../../data/python.ts';
 import { isList, numberOf, type Value } from '../../data/value.ts';
 import { holdsTemplate } from '../../playbook/load-context.ts';
 import type { Setting } from '../../playbook/tree.ts';
-import type { Templar } from '../../template/api.ts';
+import type { Reads, Templar } from '../../template/api.ts';
 import { OMIT } from '../../template/markers.ts';
 import type { Run } from '../run.ts';
 import type { Scope } from './scope.ts';
@@ -48,13 +48,17 @@ export function settingOf<Result>(
 }
 
 /** The first condition that does not hold, if any. Later ones are not looked at. */
-export async function firstFalse(conditions: readonly SourceNode[], templar: Templar): Promise<SourceNode | undefined> {
-  for (const condition of conditions) if (!(await templar.isTrue(condition))) return condition;
+export async function firstFalse(
+  conditions: readonly SourceNode[],
+  templar: Templar,
+  reads?: Reads,
+): Promise<SourceNode | undefined> {
+  for (const condition of conditions) if (!(await templar.isTrue(condition, reads))) return condition;
   return undefined;
 }
 
-export const allHold = async (conditions: readonly SourceNode[], templar: Templar): Promise<boolean> =>
-  (await firstFalse(conditions, templar)) === undefined;
+export const allHold = async (conditions: readonly SourceNode[], templar: Templar, reads?: Reads): Promise<boolean> =>
+  (await firstFalse(conditions, templar, reads)) === undefined;
 
 /** A name for a header. A part that cannot be rendered yet, as one with `item`, fails nothing. */
 export async function titleOf(node: SourceNode, templar: Templar, run: Run): Promise<string> {

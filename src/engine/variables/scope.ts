@@ -9,6 +9,7 @@ import {
   type VariableNodes,
 } from '../../playbook/tree.ts';
 import type { Variables } from '../../template/api.ts';
+import type { Journal } from '../play/journal.ts';
 import type { Host } from '../run.ts';
 import { layered, NO_VARIABLES, replacing } from './layers.ts';
 
@@ -39,6 +40,10 @@ export interface Scope extends Omit<Inherited, 'vars'> {
   readonly trail: readonly string[];
   /** A `rescue` will catch a failure here. */
   readonly rescued: boolean;
+  /** Of the nearest block around that keeps one. */
+  readonly journal: Journal | undefined;
+  /** In a `rescue`, the journal of its block. */
+  readonly rescuedJournal: Journal | undefined;
   /** Hosts that have failed run this too, as they do `always`. */
   readonly cleaningUp: boolean;
   readonly handler: boolean;
@@ -59,6 +64,8 @@ export const TOP: Scope = {
   frame: undefined,
   trail: [],
   rescued: false,
+  journal: undefined,
+  rescuedJournal: undefined,
   cleaningUp: false,
   handler: false,
 };

@@ -12,7 +12,9 @@ import type { KubeClient } from '../../kube/types.ts';
 import { groupOf } from '../../resources/declaring/kind.ts';
 import { type Address, resolveKind, type ServedKind } from '../../resources/registry.ts';
 import { CustomKinds, isSpelledAs } from './custom-kinds.ts';
-import { Preview, PreviewClient } from './preview.ts';
+import { type Ledger, ledger } from './ledger.ts';
+import { Preview, seesPreview } from './preview.ts';
+import { PreviewClient } from './preview-client.ts';
 import { isBlank } from './selectors.ts';
 
 /** The options of `schemas/shared/auth.json`. */
@@ -30,12 +32,19 @@ function locateKubeconfig(paths: string | undefined, context: TaskContext): stri
     .join(delimiter);
 }
 
-export async function clientFor(args: AuthArgs, context: TaskContext | ModuleContext): Promise<KubeClient> {
+export const clientFor = async (args: AuthArgs, context: TaskContext): Promise<KubeClient> =>
+  scoped(await unscopedClient(args, context), context);
+
+/** It has the task's credentials, and nothing else of the task. */
+export function unscopedClient(args: AuthArgs, context: TaskContext): Promise<KubeClient> {
   const kubeconfig = isDict(args.kubeconfig) ? toJson(args.kubeconfig) : locateKubeconfig(args.kubeconfig, context);
   if (isJsonObject(kubeconfig)) for (const secret of credentialsIn(kubeconfig)) context.addSecret(secret);
-  const client = await context
+  return context
     .service(connections)
     .client(Object.assign({}, args, { kubeconfig }), context.environment, context.directory);
+}
+
+function scoped(client: KubeClient, context: TaskContext | ModuleContext): KubeClient {
   return client.with({
     signal: context.signal,
     dryRun: 'checkMode' in context && context.checkMode,
@@ -57,7 +66,9 @@ interface ServerState {
 
 export interface TaskCluster<Context extends TaskContext = ModuleContext> extends ServerState {
   readonly client: KubeClient;
+  readonly unscoped: KubeClient;
   readonly context: Context;
+  readonly ledger: Ledger;
   /** Told when the executor has sent a plan's write or found none to send, before it waits. */
   readonly onWritten?: ((wasSent: boolean) => void) | undefined;
   /** Told when a wait has ended that was not met at once. */
@@ -69,15 +80,33 @@ const stateByServer: ServiceKey<Map<string, ServerState>> = { create: () => new 
 /** Pauses in milliseconds. A control plane of several servers takes five seconds to serve a new kind. */
 const DISCOVERY_PAUSES = [10, 20, 40, 80, 150, 300, 600, 1000, 1000, 2000, 2000, 3000, 5000, 5000];
 
-export async function connect<Context extends TaskContext>(
+/** For a module that only reads. */
+export const connect = async <Context extends TaskContext>(
   args: AuthArgs,
   context: Context,
-): Promise<TaskCluster<Context>> {
-  const client = await clientFor(args, context);
+): Promise<TaskCluster<Context>> => clusterOf(await unscopedClient(args, context), context, false);
+
+export const connectToWrite = async (args: AuthArgs, context: ModuleContext): Promise<TaskCluster> =>
+  clusterToWrite(await unscopedClient(args, context), context);
+
+/** In check mode, it sees what earlier tasks pretended to write. */
+export function clusterToWrite(unscoped: KubeClient, context: ModuleContext): TaskCluster {
+  const cluster = clusterOf(unscoped, context, seesPreview(context));
+  cluster.ledger.noteServer(context, unscoped.server);
+  return cluster;
+}
+
+function clusterOf<Context extends TaskContext>(
+  unscoped: KubeClient,
+  context: Context,
+  seesWrites: boolean,
+): TaskCluster<Context> {
   const states = context.service(stateByServer);
-  const state = states.get(client.server) ?? { newKinds: new CustomKinds(), preview: new Preview() };
-  states.set(client.server, state);
-  return { context, client: client.scope.dryRun ? new PreviewClient(client, state.preview) : client, ...state };
+  const state = states.get(unscoped.server) ?? { newKinds: new CustomKinds(), preview: new Preview() };
+  states.set(unscoped.server, state);
+  const real = scoped(unscoped, context);
+  const client = real.scope.dryRun ? new PreviewClient(real, state.preview, seesWrites) : real;
+  return { context, client, unscoped, ledger: context.service(ledger), ...state };
 }
 
 /** Undefined if the server does not serve the kind. One that this run has just defined is waited for. */

@@ -1,4 +1,4 @@
-// The one path for writes. A module says what it wants of an object in a `Plan`; this reads, writes and waits.
+// The one path for writes. A module says what it wants of an object in a `Plan`; this reads, writes, records and waits.
 // Check mode needs little here, since the client then makes every write a dry run.
 import { RunbookError, unlessBug } from '../../data/errors.ts';
 import { sameJson } from '../../data/json-equality.ts';
@@ -19,6 +19,7 @@ import { declareRights } from './cluster.ts';
 import { asModuleFailure, RETRIEVE, refusal, withoutEchoes, withRefusalMessage } from './failure.ts';
 import { isReadable } from './find.ts';
 import type { Plan, PlanResult, Write } from './plan.ts';
+import { JournaledWrite, recordResult } from './records.ts';
 import { refuseBlank } from './selectors.ts';
 import { waitAfter } from './wait.ts';
 
@@ -53,14 +54,26 @@ export async function executePlans(
   return result();
 }
 
+/** For a module that goes on between a plan's write and its wait. `wait` throws if the wait fails. */
+export async function writePlan(cluster: TaskCluster, plan: Plan) {
+  const wrapper = plan.kind.object(plan.address);
+  const result = await readAndWrite(cluster, plan, wrapper);
+  async function wait(): Promise<void> {
+    if (!plan.wait || cluster.context.checkMode) return;
+    const { failure } = await waitAfter(cluster, plan.kind, wrapper, result, plan.wait);
+    if (failure) throw failure;
+  }
+  return { result, wait };
+}
+
 /** Reads, decides and writes, until no one else has written in between. */
 async function readAndWrite(cluster: TaskCluster, plan: Plan, wrapper: Resource): Promise<PlanResult> {
   refuseBlank(plan.kind, { name: plan.address.name });
   declareRights(cluster, plan.kind, plan.address, plan.rights ?? []);
   const readIfExists = () => (isReadable(plan.kind, wrapper) ? wrapper.read() : undefined);
   const read = plan.ifMissing ? readIfExists : () => readOrFail(cluster, plan, wrapper);
-  const noted = (live: KubeObject | undefined, result: PlanResult): PlanResult => {
-    if (!cluster.context.checkMode) cluster.newKinds.note(live, result.after);
+  const recorded = (write: Write | undefined, result: PlanResult): PlanResult => {
+    recordResult(cluster, plan, result, write);
     return result;
   };
   let { reading } = plan;
@@ -70,11 +83,15 @@ async function readAndWrite(cluster: TaskCluster, plan: Plan, wrapper: Resource)
     const live = reading ? reading.live : await read();
     reading = undefined;
     const write = live ? await plan.ifPresent(live) : plan.ifMissing?.();
-    if (!write) return noted(live, { wasSent: false, before: live, after: live, changed: false, warnings: [] });
+    if (!write) return recorded(write, { wasSent: false, before: live, after: live, changed: false, warnings: [] });
     action = write.action;
     const warnings = plan.validation ? await validate(plan, write, live, plan.validation) : [];
     for (const warning of warnings) cluster.context.warn(warning);
-    return noted(live, { wasSent: true, warnings, ...(await sendAndCompare(cluster, plan, wrapper, write, live)) });
+    const { journal, isRehearsal } = cluster.context;
+    const journaled = journal && !isRehearsal && new JournaledWrite(cluster, plan, write, live);
+    if (journaled) journal(journaled);
+    const sending = sendAndCompare(cluster, plan, wrapper, write, live);
+    return recorded(write, { wasSent: true, warnings, ...(await (journaled ? journaled.follow(sending) : sending)) });
   };
   try {
     const run = () => (plan.failsOnConflict ? attempt() : retryOnConflict(attempt, cluster.context.signal));
@@ -96,7 +113,7 @@ async function readOrFail(cluster: TaskCluster, { kind }: Plan, wrapper: Resourc
   if (live) return live;
   // In check mode, an earlier task may have pretended to create it.
   const target = { resource: kind.api, namespace: wrapper.namespace, name: wrapper.name ?? '' };
-  const pretended = cluster.client.scope.dryRun && cluster.preview.pretended(target);
+  const pretended = cluster.client.scope.dryRun && cluster.preview.created(target);
   if (pretended) return pretended;
   throw new ApiError(404, `${kind.api.plural} "${wrapper.name}" not found`, { reason: 'NotFound' });
 }

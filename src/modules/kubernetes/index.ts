@@ -6,24 +6,24 @@ import { k8sClusterInfo } from './k8s-cluster-info.ts';
 import { k8sDrain } from './k8s-drain.ts';
 import { k8sInfo } from './k8s-info.ts';
 import { k8sJsonPatch } from './k8s-json-patch.ts';
+import { k8sPrune } from './k8s-prune.ts';
+import { k8sResource } from './k8s-resource.ts';
 import { k8sRollback } from './k8s-rollback.ts';
 import { k8sScale } from './k8s-scale.ts';
 import { k8sService } from './k8s-service.ts';
 import { k8sTaint } from './k8s-taint.ts';
+import { k8sUndo } from './k8s-undo.ts';
+import { inLedger } from './ledger.ts';
 import { k8sLookup } from './lookup.ts';
 
 export const kubernetesModules: readonly Module[] = [
-  k8s,
+  ...[k8s, k8sScale, k8sJsonPatch, k8sRollback, k8sService, k8sTaint, k8sDrain, k8sResource, k8sStatus, k8sEvent].map(
+    inLedger,
+  ),
   k8sInfo,
-  k8sScale,
-  k8sJsonPatch,
-  k8sRollback,
-  k8sService,
-  k8sTaint,
-  k8sDrain,
   k8sClusterInfo,
-  k8sStatus,
-  k8sEvent,
+  k8sPrune,
+  k8sUndo,
 ];
 
 export const kubernetesLookups: readonly Lookup[] = [k8sLookup];

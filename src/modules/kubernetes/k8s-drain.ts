@@ -8,7 +8,7 @@ import { labelOf, objectsAt, textAt, valueAt } from '../../resources/status.ts';
 import { fieldEquals, joinSelectors } from '../../resources/waiting/selection.ts';
 import { sleep } from '../../system/cancellation.ts';
 import { type Args, schema } from '../generated/k8s_drain.ts';
-import { connect, declareRights, requireKind, type TaskCluster } from './cluster.ts';
+import { connectToWrite, declareRights, requireKind, type TaskCluster } from './cluster.ts';
 import { executePlan } from './executor.ts';
 import { asModuleFailure, summarize, withRefusalMessage } from './failure.ts';
 import { K8S_GROUPS } from './names.ts';
@@ -85,7 +85,7 @@ export const k8sDrain = defineModule({
 });
 
 async function manageNode(args: Args, context: ModuleContext): Promise<ModuleResult> {
-  const cluster = await connect(args, context);
+  const cluster = await connectToWrite(args, context);
   const unschedulable = args.state !== 'uncordon';
   const changed = await mark(cluster, args, unschedulable);
   const result = `node ${args.name} ${changed ? '' : 'already '}marked ${unschedulable ? 'un' : ''}schedulable.`;

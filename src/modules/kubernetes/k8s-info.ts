@@ -53,6 +53,7 @@ async function gather(args: Args, context: ModuleContext): Promise<ModuleResult>
     return { changed: false, resources: [], msg, api_found: false };
   }
   const filter = filterOf(args);
+  cluster.ledger.noteRead(cluster.client.server, kind.api, filter);
   const wait = plannedWait(args);
   // A wait needs the status.
   const found = await findObjects(kind, { ...filter, metadataOnly: args.metadata_only && !wait });
@@ -77,7 +78,7 @@ async function waitForAll(
 ) {
   if (cluster.context.checkMode && cluster.preview.hasWrites) {
     // What was only pretended will never appear, or become ready.
-    return found.length > 0 ? found : cluster.preview.created(toQuery({ ...filter, resource: kind.api }));
+    return found.length > 0 ? found : cluster.preview.select(toQuery({ ...filter, resource: kind.api }));
   }
   const ready: KubeObject[] = [];
   for (const match of found.length > 0 ? found : await waitForMatch(cluster, kind, filter, wait)) {

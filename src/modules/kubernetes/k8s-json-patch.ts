@@ -1,7 +1,7 @@
 import { toJson } from '../../data/plain.ts';
 import { defineModule, type ModuleContext, type ModuleResult } from '../../engine/module.ts';
 import { type Args, schema } from '../generated/k8s_json_patch.ts';
-import { connect, noteSecrets, requireKind } from './cluster.ts';
+import { connectToWrite, noteSecrets, requireKind } from './cluster.ts';
 import { executePlan, resultOf } from './executor.ts';
 import { summarize } from './failure.ts';
 import { K8S_GROUPS, namesOf } from './names.ts';
@@ -20,10 +20,11 @@ export const k8sJsonPatch = defineModule({
 async function patchObject(args: Args, context: ModuleContext): Promise<ModuleResult> {
   const operations = args.patch.map((operation) => toJson(operation));
   if (/^secrets?$/i.test(args.kind)) noteSecrets({ kind: 'SecretList', items: [operations] }, context);
-  const cluster = await connect(args, context);
+  const cluster = await connectToWrite(args, context);
   const plan: Plan = {
     kind: await requireKind(cluster, args.api_version, args.kind),
     address: args,
+    hiddenFields: args.hidden_fields,
     ifPresent: () => ({ action: 'patch existing object', verb: 'patch', body: operations, types: ['json'] }),
     failsOnConflict: true,
     wait: plannedWait(args),

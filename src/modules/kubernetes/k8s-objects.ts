@@ -1,5 +1,6 @@
 // Takes the objects of a `k8s` task through their reads, writes and waits: in order, or overlapping with `--parallel`.
 import { RunbookError } from '../../data/errors.ts';
+import type { Change } from '../../engine/events.ts';
 import type { ModuleContext, ModuleFailure, ModuleResult, ServiceKey } from '../../engine/module.ts';
 import type { KubeObject } from '../../kube/types.ts';
 import type { Address, ServedKind } from '../../resources/registry.ts';
@@ -46,7 +47,7 @@ export async function runObjects(
   const { readAhead, order } = shared;
   const objects = tasks.map((task, index) => {
     const progress = tasks.length > 1 ? `${index + 1}/${tasks.length} ${labelOf(task.definition)}` : undefined;
-    return new ObjectRun(order ? withHeldWarnings(cluster) : cluster, task, readAhead, progress);
+    return new ObjectRun(order ? withHeldOutput(cluster) : cluster, task, readAhead, progress);
   });
   const stops = (ending: Ending) => 'failure' in ending && !continuesOnError;
   const endings = await (order ? overlapping(objects, stops, order, context) : inOrder(objects, stops, context));
@@ -56,14 +57,16 @@ export async function runObjects(
   for (const [index, object] of objects.entries()) {
     const ending = endings[index];
     const label = labelOf(object.task.definition);
-    for (const warning of object.heldWarnings) context.warn(warning);
+    for (const release of object.cluster.held ?? []) release();
     if (!ending) object.drop();
     else if (failure && 'failure' in ending) context.warn(`${label} failed too: ${ending.failure.message}`);
     else if (failure) {
       if ('result' in ending && ending.result.changed) context.warn(`${label} was under way, and has been changed.`);
     } else if ('result' in ending) results.push(ending.result);
-    else if (continuesOnError) results.push({ changed: false, result: {}, error: ending.failure.result });
-    else {
+    else if (continuesOnError) {
+      cluster.ledger.noteFailure(context);
+      results.push({ changed: false, result: {}, error: ending.failure.result });
+    } else {
       failure = ending.failure;
       context.summarize(summaryOf(failure, label));
     }
@@ -111,14 +114,16 @@ async function overlapping(
   return Promise.all(endings);
 }
 
-type HoldingCluster = TaskCluster & { readonly heldWarnings?: readonly string[] };
+type HoldingCluster = TaskCluster & { readonly held?: readonly (() => void)[] };
 
-/** Warnings come in the order written, whichever object meets its own first. */
-function withHeldWarnings(cluster: TaskCluster): HoldingCluster {
-  const heldWarnings: string[] = [];
-  const warn = (message: string): void => void heldWarnings.push(message);
+/** Warnings and changes come in the order written, whichever object meets its own first. */
+function withHeldOutput(cluster: TaskCluster): HoldingCluster {
+  const { context } = cluster;
+  const held: (() => void)[] = [];
+  const warn = (message: string): void => void held.push(() => context.warn(message));
+  const noteChange = (change: Change): void => void held.push(() => context.noteChange(change));
   const client = cluster.client.with({ onWarning: warn });
-  return { ...cluster, client, context: { ...cluster.context, warn }, heldWarnings };
+  return { ...cluster, client, context: { ...context, warn, noteChange }, held };
 }
 
 class ObjectRun implements Wanted {
@@ -135,10 +140,6 @@ class ObjectRun implements Wanted {
     this.#readAhead = readAhead;
     this.#progress = progress;
     if (task.readsAhead) readAhead.add(this);
-  }
-
-  get heldWarnings(): readonly string[] {
-    return this.cluster.heldWarnings ?? [];
   }
 
   addressIn(kind: ServedKind): Address {

@@ -16,7 +16,7 @@ import { plannedWait } from './wait.ts';
 type WriteArgs = Pick<Args, 'apply' | 'force' | 'merge_type' | 'server_side_apply'>;
 export type PresentArgs = WriteArgs & WaitArgs & Pick<Args, 'state' | 'validate'>;
 export type AbsentArgs = WaitArgs &
-  Pick<Args, 'label_selectors'> & { delete_options?: Args['delete_options'] | undefined };
+  Pick<Args, 'label_selectors' | 'hidden_fields'> & { delete_options?: Args['delete_options'] | undefined };
 
 const DEFAULT_MERGE_TYPES: readonly MergeType[] = ['strategic-merge', 'merge'];
 
@@ -34,6 +34,7 @@ export function planPresent(kind: ServedKind, definition: KubeObject, args: Pres
   return {
     kind,
     address: { name, namespace },
+    declares: creates,
     rights: name ? ['get', args.force && !args.apply ? 'update' : 'patch', ...(creates ? ['create'] : [])] : [],
     reading: canSkipRead ? reading : undefined,
     ifMissing: () => (creates ? creationOf(kind, definition, args) : undefined),
@@ -89,6 +90,7 @@ export function planAbsent(kind: ServedKind, address: Address, args: AbsentArgs,
   return {
     kind,
     address,
+    hiddenFields: args.hidden_fields,
     reading,
     ifMissing: () => undefined,
     ifPresent: ({ metadata }) =>

@@ -7,12 +7,12 @@ import type { Identity } from '../../resources/declaring/parameters.ts';
 import type { Values } from '../../resources/declaring/validation.ts';
 import { definitionNamed, definitions } from '../../resources/registry.ts';
 import { type Args, schema } from '../generated/k8s_resource.ts';
-import { connect, findKindToRemove, requireKind } from './cluster.ts';
+import { connectToWrite, findKindToRemove, requireKind } from './cluster.ts';
 import { diffOf, executePlan } from './executor.ts';
 import { summarize } from './failure.ts';
 import { checkParams, readParams } from './k8s-resource-params.ts';
 import { K8S_GROUPS } from './names.ts';
-import type { Plan } from './plan.ts';
+import { deletionOf, type Plan } from './plan.ts';
 import { refuseBlank } from './selectors.ts';
 
 const BOOKKEEPING = ['metadata.managedFields', 'metadata.resourceVersion', 'metadata.generation'];
@@ -65,7 +65,7 @@ async function manageResource(args: Args, context: ModuleContext): Promise<Modul
   if (!definition) throw new RunbookError('argument', unknownKind(args.kind).message);
   const { name = definition.fixedName, namespace = definition.defaultNamespace } = args;
   const address = { name, namespace: definition.namespaced ? namespace : undefined };
-  const cluster = await connect(args, context);
+  const cluster = await connectToWrite(args, context);
   const find = args.state === 'absent' ? findKindToRemove : requireKind;
   const kind = await find(cluster, definition.apiVersion, definition.kind);
   if (!kind) return { changed: false, result: {} };
@@ -84,18 +84,19 @@ async function manageResource(args: Args, context: ModuleContext): Promise<Modul
   }));
 }
 
-type Decisions = Pick<Plan, 'rights' | 'ifMissing' | 'ifPresent'>;
+type Decisions = Pick<Plan, 'rights' | 'declares' | 'ifMissing' | 'ifPresent'>;
 
 const ABSENT: Decisions = {
   rights: ['delete'],
   ifMissing: () => undefined,
-  ifPresent: () => ({ action: 'delete object', verb: 'delete', body: { propagationPolicy: 'Background' } }),
+  ifPresent: () => deletionOf('delete object'),
 };
 
 function present(definition: KindDefinition, identity: Identity, values: Values): Decisions {
   const options = { fieldValidation: 'Strict' } as const;
   return {
     rights: ['create', 'patch'],
+    declares: true,
     ifMissing() {
       // Null asks for a field's absence, which in a new object means leaving it out.
       const body = copyOf(mergeJson({}, validManifest(definition, identity, values)));

@@ -8,7 +8,7 @@ import { mergeJson } from '../../resources/apply/merge.ts';
 import type { ServedKind } from '../../resources/registry.ts';
 import { isStale, labelOf, valueAt } from '../../resources/status.ts';
 import { type Args, schema } from '../generated/k8s_rollback.ts';
-import { connect, requireKind, type TaskCluster } from './cluster.ts';
+import { connectToWrite, requireKind, type TaskCluster } from './cluster.ts';
 import { executePlan } from './executor.ts';
 import { RETRIEVE, summarize, withRefusalMessage } from './failure.ts';
 import { filterOf, findObjects } from './find.ts';
@@ -61,7 +61,7 @@ export const k8sRollback = defineModule({
 });
 
 async function rollBackAll(args: Args, context: ModuleContext): Promise<ModuleResult> {
-  const cluster = await connect(args, context);
+  const cluster = await connectToWrite(args, context);
   const kind = await requireKind(cluster, args.api_version, args.kind);
   const history = HISTORIES[`${kind.api.apiVersion} ${kind.api.kind}`];
   if (!history)

@@ -5,7 +5,7 @@ import type { KubeObject } from '../../kube/types.ts';
 import type { Address, ServedKind } from '../../resources/registry.ts';
 import { labelOf, valueAt } from '../../resources/status.ts';
 import { type Args, schema } from '../generated/k8s_scale.ts';
-import { connect, requireKind, type TaskCluster } from './cluster.ts';
+import { connectToWrite, requireKind, type TaskCluster } from './cluster.ts';
 import { loadDefinitions } from './definitions.ts';
 import { diffOf, executePlan, resultOf } from './executor.ts';
 import { RETRIEVE, summarize, withRefusalMessage } from './failure.ts';
@@ -28,7 +28,7 @@ export const k8sScale = defineModule({
 async function scaleAll(args: Args, context: ModuleContext): Promise<ModuleResult> {
   const [definition, ...others] = await loadDefinitions(args, context);
   if (others.length > 0) context.warn('Only the first object of the definition is scaled.');
-  const cluster = await connect(args, context);
+  const cluster = await connectToWrite(args, context);
   const kind = await requireKind(cluster, definition?.apiVersion ?? args.api_version, definition?.kind ?? '');
   const filter = filterOf({ ...definition?.metadata, label_selectors: args.label_selectors });
   refuseBlank(kind, addressAsWritten(definition?.metadata ?? {}, args));
@@ -60,6 +60,7 @@ async function scaleSeveral(
       results.push((await scale(cluster, kind, address, args)) ?? { changed: false });
     } catch (error) {
       if (!args.continue_on_error || !(error instanceof RunbookError)) throw error;
+      cluster.ledger.noteFailure(cluster.context);
       errors.push({ error: error.message, failed: true });
     }
   }

@@ -2,7 +2,7 @@ import { toJson } from '../../data/plain.ts';
 import { defineModule, type ModuleContext, type ModuleResult } from '../../engine/module.ts';
 import { mergeJson } from '../../resources/apply/merge.ts';
 import { type Args, schema } from '../generated/k8s_service.ts';
-import { connect, requireKind } from './cluster.ts';
+import { connectToWrite, requireKind } from './cluster.ts';
 import { loadDefinitions } from './definitions.ts';
 import { summarize } from './failure.ts';
 import { ensureAbsent, ensurePresent } from './k8s.ts';
@@ -23,7 +23,7 @@ export const k8sService = defineModule({
 async function manageService(args: Args, context: ModuleContext): Promise<ModuleResult> {
   const { name, namespace, type, ports, selector } = args;
   const [given] = await loadDefinitions({ ...args, api_version: 'v1', kind: 'Service' }, context);
-  const cluster = await connect(args, context);
+  const cluster = await connectToWrite(args, context);
   const kind = await requireKind(cluster, 'v1', 'Service');
   refuseBlank(kind, { name, namespace });
   if (args.state === 'absent') return ensureAbsent(cluster, kind, { name, namespace }, NO_WAIT);

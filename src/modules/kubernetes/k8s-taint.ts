@@ -2,7 +2,7 @@ import { isJsonObject, type Json, type JsonObject } from '../../data/plain.ts';
 import { defineModule, type ModuleContext, type ModuleResult } from '../../engine/module.ts';
 import { objectsAt } from '../../resources/status.ts';
 import { type Args, schema } from '../generated/k8s_taint.ts';
-import { connect, requireKind } from './cluster.ts';
+import { connectToWrite, requireKind } from './cluster.ts';
 import { executePlan } from './executor.ts';
 import { summarize } from './failure.ts';
 import type { Plan } from './plan.ts';
@@ -21,7 +21,7 @@ export const k8sTaint = defineModule({
 });
 
 async function taintNode(args: Args, context: ModuleContext): Promise<ModuleResult> {
-  const cluster = await connect(args, context);
+  const cluster = await connectToWrite(args, context);
   const plan: Plan = {
     kind: await requireKind(cluster, 'v1', 'Node'),
     address: args,

@@ -8,7 +8,7 @@ import { label, labelOf, textAt } from '../../resources/status.ts';
 import { joinSelectors } from '../../resources/waiting/selection.ts';
 import { configHash } from '../../template/filters/kubernetes.ts';
 import { type Args, schema } from '../generated/k8s.ts';
-import { connect, declareRights, findKindToRemove, requireKind, type TaskCluster } from './cluster.ts';
+import { connectToWrite, declareRights, findKindToRemove, requireKind, type TaskCluster } from './cluster.ts';
 import { isUrl, loadDefinitions } from './definitions.ts';
 import { diffOf, executePlan, executePlans, resultOf } from './executor.ts';
 import { RETRIEVE, summarize, withRefusalMessage } from './failure.ts';
@@ -36,7 +36,7 @@ async function manageAll(args: Args, context: ModuleContext): Promise<ModuleResu
   // An earlier item may deploy the server that it comes from.
   if (isUrl(args.src)) await context.loopItem?.earlier;
   const given = await loadDefinitions(args, context);
-  const cluster = await connect(args, context);
+  const cluster = await connectToWrite(args, context);
   if (deletesAll(args) || args.validate?.version) await context.loopItem?.earlier;
   const definitions = deletesAll(args) ? await everyObject(cluster, args) : given;
   if (args.validate?.version) await warnOfOtherVersion(cluster, args.validate.version);
@@ -104,7 +104,7 @@ export function ensurePresent(
   const plan = subresource
     ? planSubresource(kind, definition, subresource, args)
     : planPresent(kind, definition, args, reading);
-  return executePlan(cluster, plan, (change) => {
+  return executePlan(cluster, args.hidden_fields ? { ...plan, hiddenFields: args.hidden_fields } : plan, (change) => {
     const { before, after, wasSent, warnings } = change;
     if (!after) {
       const reason = wasSent ? 'already exists' : 'was not found, and `state: patched` does not create it';
@@ -138,7 +138,7 @@ export async function ensureAbsent(
   cluster: TaskCluster,
   kind: ServedKind,
   address: Address,
-  args: AbsentArgs & Pick<Args, 'hidden_fields'>,
+  args: AbsentArgs,
   reading?: Reading,
 ): Promise<ModuleResult> {
   const { name, namespace } = address;

@@ -16,6 +16,10 @@ export interface Plan {
   readonly address: Address;
   /** What the plan could ask of a cluster in any state, such as `patch` or `patch scale`. See `declareRights`. */
   readonly rights?: readonly string[];
+  /** The task says that the object is to exist, and does not merely edit it. */
+  readonly declares?: boolean;
+  /** Left out of the diff that is printed. */
+  readonly hiddenFields?: readonly string[] | undefined;
   /** What the module has read already. It takes the place of the first read. */
   readonly reading?: Reading | undefined;
   /** Without it, a missing object fails the task. */
@@ -48,6 +52,13 @@ export type Write = {
   | { readonly verb: 'patch'; readonly body: Json; readonly types: readonly PatchType[] }
   | { readonly verb: 'delete'; readonly body: JsonObject | undefined }
 );
+
+/** By default, Jobs and ReplicationControllers would leave their pods behind. */
+export const deletionOf = (action: string): Write => ({
+  action,
+  verb: 'delete',
+  body: { propagationPolicy: 'Background' },
+});
 
 export interface PlannedWait extends Pick<WaitOptions, 'timeout' | 'pollSeconds'> {
   /** Ansible's few rules of readiness, or the wrapper's full ones. */

@@ -1,25 +1,34 @@
-// Check mode's client. The server answers whatever it can. Where a namespace or a kind exists only because an earlier
-// task pretended to create it, the answer is worked out here.
-import { randomUUID } from 'node:crypto';
-import { applyJsonPatch } from '../../data/json-patch.ts';
-import { isJsonObject, type Json, type JsonObject } from '../../data/plain.ts';
-import { isApiError } from '../../kube/api-error.ts';
-import { pathOf } from '../../kube/paths.ts';
+// What a run in check mode has pretended to do to one cluster. `preview-client.ts` answers from it.
+import type { Dict } from '../../data/value.ts';
+import type { ModuleContext } from '../../engine/module.ts';
+import { type ApiError, isApiError } from '../../kube/api-error.ts';
 import { matchesLabels, parseFieldSelector } from '../../kube/selectors.ts';
-import type {
-  ApiResource,
-  ClientScope,
-  Collection,
-  KubeClient,
-  KubeObject,
-  PatchType,
-  Query,
-  Target,
-  WriteOptions,
-} from '../../kube/types.ts';
-import { foldStringData, mergeJson, predictPatch } from '../../resources/apply/merge.ts';
-import { objectsAt, valueAt } from '../../resources/status.ts';
+import type { ApiResource, Collection, KubeObject, Query, Target } from '../../kube/types.ts';
+import { valueAt } from '../../resources/status.ts';
 import { CustomKinds } from './custom-kinds.ts';
+
+export interface Pretended {
+  /** Undefined if it would have been deleted. */
+  readonly object: KubeObject | undefined;
+  /** The server's object, if `object` is an edit of that. */
+  readonly stored?: KubeObject | undefined;
+}
+
+export interface PretendedRelease {
+  /** As `helm list` would give it, with its values. Undefined if it would have been removed. */
+  readonly row: Dict | undefined;
+  readonly manifests: string;
+}
+
+/** A rehearsal in a real run asks about the real cluster. */
+export const seesPreview = ({ checkMode, isRehearsal, isCheckRun }: ModuleContext): boolean =>
+  checkMode && (isCheckRun || !isRehearsal);
+
+/** The real run would not make a rehearsal's change, so under `--check` the tasks after it must not see one. */
+export const entersPreview = ({ checkMode, isRehearsal, isCheckRun }: ModuleContext): boolean =>
+  checkMode && !(isCheckRun && isRehearsal);
+
+const DELETED: Pretended = { object: undefined };
 
 const keyOf = (apiVersion: string, kind: string, namespace = '', name = ''): string =>
   [apiVersion, kind, namespace, name].join(' ');
@@ -27,199 +36,114 @@ const keyOf = (apiVersion: string, kind: string, namespace = '', name = ''): str
 const targetKey = ({ resource, namespace, name }: Target): string =>
   keyOf(resource.apiVersion, resource.kind, resource.namespaced ? namespace : '', name);
 
-/**
- * What a run in check mode has pretended to do to one cluster. A pretended object is any that the run would have
- * created. An imagined one is also in a pretended namespace or of a pretended kind, so the server cannot even try it.
- */
+const namespaceKey = (name: string | undefined): string => keyOf('v1', 'Namespace', '', name);
+
+const definitionKey = ({ plural, group }: ApiResource): string =>
+  keyOf('apiextensions.k8s.io/v1', 'CustomResourceDefinition', '', `${plural}.${group}`);
+
+/** A place is imagined if its namespace or its kind exists only here, so that not even a dry run can write there. */
 export class Preview {
   readonly kinds = new CustomKinds();
   /** Whether any write was only pretended, so that a wait could be for something that never comes. */
   hasWrites = false;
-  readonly #created = new Map<string, KubeObject>();
+  /** Helm's, by namespace and name. */
+  readonly releases = new Map<string, PretendedRelease>();
+  readonly #objects = new Map<string, Pretended>();
+  /** Also those that were made again since. What a namespace or a kind held has gone with it. */
+  readonly #deleted = new Set<string>();
+  /** What each field manager last applied to each object. */
+  readonly #applied = new Map<string, Map<string | undefined, KubeObject>>();
 
-  /** True if not even a dry run can write there, as the namespace or the kind exists only here. */
   isImagined({ resource, namespace }: Collection): boolean {
-    return (
-      this.imagines(resource) || (resource.namespaced && this.#created.has(keyOf('v1', 'Namespace', '', namespace)))
-    );
+    return this.imagines(resource) || (resource.namespaced && isCreation(this.#objects.get(namespaceKey(namespace))));
   }
 
   imagines(resource: ApiResource): boolean {
     return this.kinds.find(resource.apiVersion, resource.kind) === resource;
   }
 
-  remember(object: KubeObject): KubeObject {
-    const { apiVersion, kind, metadata } = object;
-    this.#created.set(keyOf(apiVersion, kind, metadata.namespace, metadata.name), object);
-    return object;
+  record(target: Target, before: KubeObject | undefined, after: KubeObject | undefined): void {
+    const key = targetKey(target);
+    const known = this.#objects.get(key);
+    this.#objects.set(key, {
+      object: after,
+      stored: after && before && (before === known?.object ? known.stored : before),
+    });
+    this.kinds.note(before, after);
+    if (after) return;
+    this.#deleted.add(key);
+    this.#applied.delete(key);
   }
 
+  /** For an object that has really been written since. */
   forget(target: Target): void {
-    this.#created.delete(targetKey(target));
+    if (this.#objects.size > 0) this.#objects.delete(targetKey(target));
   }
 
-  /** An object that the server cannot know of, since its place is imagined. */
-  inImaginedPlace(target: Target): KubeObject | undefined {
-    return this.isImagined(target) ? this.pretended(target) : undefined;
+  /** Gives what the same manager applied before. */
+  noteApplied(target: Target, manager: string | undefined, applied: KubeObject): KubeObject | undefined {
+    const byManager = this.#applied.get(targetKey(target)) ?? new Map<string | undefined, KubeObject>();
+    const previous = byManager.get(manager);
+    this.#applied.set(targetKey(target), byManager.set(manager, applied));
+    return previous;
   }
 
-  /** An object that the run would have created, in any place. */
-  pretended(target: Target): KubeObject | undefined {
-    return this.#created.get(targetKey(target));
+  /** Undefined if the run has left the object as the server has it. */
+  find(target: Target): Pretended | undefined {
+    const { resource, namespace } = target;
+    const holders = [definitionKey(resource), ...(resource.namespaced ? [namespaceKey(namespace)] : [])];
+    const known = this.#objects.get(targetKey(target));
+    if (holders.some((key) => this.#deleted.has(key) && !this.#objects.get(key)?.object)) return DELETED;
+    return known ?? (holders.some((key) => this.#deleted.has(key)) ? DELETED : undefined);
   }
 
-  /** The pretended creations that a query selects, in imagined places and in real ones. */
-  created({ resource, namespace, labelSelector = '', fieldSelector = '' }: Query): KubeObject[] {
+  /** The object, if the run would have created it. */
+  created(target: Target): KubeObject | undefined {
+    const known = this.find(target);
+    return isCreation(known) ? known?.object : undefined;
+  }
+
+  /** The objects that the run would have created or changed, and that a query selects. */
+  select({ resource, namespace, labelSelector = '', fieldSelector = '' }: Query): KubeObject[] {
     const hasFields = (object: KubeObject) =>
       parseFieldSelector(fieldSelector).every(
         ({ field, operator, value }) => (String(valueAt(object, field) ?? '') === value) === (operator === '='),
       );
-    return [...this.#created.values()]
-      .filter(({ apiVersion, kind }) => apiVersion === resource.apiVersion && kind === resource.kind)
+    return [...this.#objects.values()]
+      .flatMap(({ object }) =>
+        object?.apiVersion === resource.apiVersion && object.kind === resource.kind ? object : [],
+      )
       .filter(({ metadata }) => !resource.namespaced || !namespace || metadata.namespace === namespace)
-      .filter((object) => matchesLabels(labelSelector, object.metadata.labels) && hasFields(object));
+      .filter((object) => matchesLabels(labelSelector, object.metadata.labels) && hasFields(object))
+      .filter((object) => this.find(targetOf(resource, object)) !== DELETED);
+  }
+
+  /** Whether the server refused a dry run only because it knows nothing of the pretended writes. */
+  explains(refusal: ApiError, target: Target): boolean {
+    const { message } = refusal;
+    const hasDeleted = (prefix: string) => [...this.#deleted].some((key) => key.startsWith(prefix));
+    if (isApiError(refusal, 409)) return refusal.status?.reason === 'AlreadyExists' && this.find(target) !== undefined;
+    if (isApiError(refusal, 422)) return message.includes('already allocated') && hasDeleted('v1 Service ');
+    if (message.includes('exceeded quota'))
+      return hasDeleted(keyOf(target.resource.apiVersion, target.resource.kind, target.namespace));
+    // Admission looks up a Pod's ServiceAccount and classes, and a binding's role.
+    const words = message.toLowerCase().split(/[\s"/,]+/);
+    const isNamed = ({ kind, metadata: { name = '', namespace = target.namespace } }: KubeObject) =>
+      namespace === target.namespace &&
+      words.includes(name) &&
+      words.some((word) => word.startsWith(kind.toLowerCase()));
+    return (
+      isApiError(refusal, 403, 404) &&
+      words.includes('found') &&
+      [...this.#objects.values()].some((known) => isCreation(known) && known.object && isNamed(known.object))
+    );
   }
 }
 
-/** Every cluster has this namespace, so an object bound for an imagined one is tried out here. */
-const STAND_IN = 'default';
+const isCreation = (known: Pretended | undefined): boolean => known?.object !== undefined && !known.stored;
 
-export class PreviewClient implements KubeClient {
-  readonly connection: object;
-  readonly server: string;
-  readonly defaultNamespace: string | undefined;
-  readonly scope: ClientScope;
-  readonly description: KubeClient['description'];
-  readonly #real: KubeClient;
-  readonly #preview: Preview;
-
-  constructor(real: KubeClient, preview: Preview) {
-    this.connection = real.connection;
-    this.server = real.server;
-    this.defaultNamespace = real.defaultNamespace;
-    this.scope = real.scope;
-    this.description = real.description;
-    this.#real = real;
-    this.#preview = preview;
-  }
-
-  with: KubeClient['with'] = (scope) => new PreviewClient(this.#real.with(scope), this.#preview);
-  allResources: KubeClient['allResources'] = (onUnavailable) => this.#real.allResources(onUnavailable);
-  follow: KubeClient['follow'] = (query, options) => this.#real.follow(query, options);
-  readText: KubeClient['readText'] = (target, query) => this.#real.readText(target, query);
-  request: KubeClient['request'] = (request) => this.#real.request(request);
-  connect: KubeClient['connect'] = (target, open) => this.#real.connect(target, open);
-  openProxy: KubeClient['openProxy'] = () => this.#real.openProxy();
-  skipped: KubeClient['skipped'] = (access) => this.#real.skipped(access);
-
-  findResource: KubeClient['findResource'] = async (apiVersion, kind) =>
-    (await this.#real.findResource(apiVersion, kind)) ?? this.#preview.kinds.find(apiVersion, kind);
-
-  async get(target: Target): Promise<KubeObject | undefined> {
-    return (await this.#real.get(target)) ?? this.#preview.inImaginedPlace(target);
-  }
-
-  async list(query: Query): Promise<{ items: KubeObject[]; resourceVersion: string }> {
-    const { resource } = query;
-    const real = this.#preview.imagines(resource) ? { items: [], resourceVersion: '' } : await this.#real.list(query);
-    const isImagined = ({ metadata }: KubeObject) =>
-      this.#preview.isImagined({ resource, namespace: metadata.namespace });
-    return { ...real, items: [...real.items, ...this.#preview.created(query).filter(isImagined)] };
-  }
-
-  listIfSmall: KubeClient['listIfSmall'] = async (collection, limit) =>
-    this.#preview.isImagined(collection) ? undefined : this.#real.listIfSmall(collection, limit);
-
-  async create(into: Collection | Target, object: KubeObject, options?: WriteOptions): Promise<KubeObject> {
-    const created = await this.#write(into, object, options, () => this.#real.create(into, object, options));
-    return 'subresource' in into && into.subresource ? created : this.#preview.remember(created);
-  }
-
-  async replace(target: Target, object: KubeObject, options?: WriteOptions): Promise<KubeObject> {
-    const imagined = this.#preview.inImaginedPlace(target);
-    if (!imagined) return this.#noted(await this.#real.replace(target, object, options));
-    return this.#preview.remember(await this.#imagine(target, object, options, imagined.metadata.uid));
-  }
-
-  async patch(target: Target, type: PatchType, patch: Json, options?: WriteOptions): Promise<KubeObject> {
-    const imagined = type === 'apply' ? this.#preview.inImaginedPlace(target) : await this.#unknownToServer(target);
-    if (imagined) return this.#preview.remember(patched(imagined, type, patch));
-    const send = () => this.#real.patch(target, type, patch, options);
-    if (type !== 'apply') return this.#noted(await send());
-    const applied = await this.#write(target, patch as KubeObject, options, send);
-    // A dry run gives no resource version to what it creates.
-    return applied.metadata.resourceVersion ? applied : this.#preview.remember(applied);
-  }
-
-  delete: KubeClient['delete'] = async (target, options) => {
-    const imagined = this.#preview.inImaginedPlace(target);
-    this.#preview.hasWrites = true;
-    this.#preview.forget(target);
-    return imagined ?? this.#real.delete(target, options);
-  };
-
-  async #unknownToServer(target: Target): Promise<KubeObject | undefined> {
-    const pretended = this.#preview.pretended(target);
-    // A task with `check_mode: false` may have made it since.
-    const isReal = pretended && !this.#preview.isImagined(target) && (await this.#real.get(target));
-    return isReal ? undefined : pretended;
-  }
-
-  #noted(object: KubeObject): KubeObject {
-    this.#preview.hasWrites = true;
-    this.#preview.kinds.learn(object);
-    return object;
-  }
-
-  /** Sends a write that may create the object, and imagines its outcome if the server lacks the place for it. */
-  async #write(
-    into: Collection,
-    object: KubeObject,
-    options: WriteOptions | undefined,
-    send: () => Promise<KubeObject>,
-  ) {
-    try {
-      return this.#noted(await send());
-    } catch (error) {
-      if (!isApiError(error, 404) || !this.#preview.isImagined(into)) throw error;
-      return this.#imagine(into, object, options);
-    }
-  }
-
-  async #imagine(into: Collection, object: KubeObject, options: WriteOptions | undefined, uid: string = randomUUID()) {
-    const tried = this.#preview.imagines(into.resource) ? undefined : await this.#tryOut(into, object, options);
-    const made = tried ?? (foldStringData(mergeJson({}, object)) as KubeObject);
-    const name = made.metadata.name ?? `${made.metadata.generateName}${uid.slice(0, 5)}`;
-    const namespace = into.resource.namespaced ? into.namespace : undefined;
-    return { ...made, metadata: { ...made.metadata, name, namespace, uid } };
-  }
-
-  /** Gets the server's defaults and its verdict on the content. What it says of the stand-in namespace does not count. */
-  async #tryOut({ resource }: Collection, object: KubeObject, options?: WriteOptions): Promise<KubeObject | undefined> {
-    const path = pathOf({ resource, namespace: STAND_IN });
-    const body = { ...object, metadata: { ...object.metadata, namespace: STAND_IN } };
-    const query = {
-      dryRun: 'All',
-      fieldValidation: options?.fieldValidation ?? (this.scope.strict ? 'Strict' : 'Warn'),
-    };
-    try {
-      // A bare request, since the real run will need no rights in that namespace.
-      return (await this.#real.request({ method: 'POST', path, query, body })) as KubeObject;
-    } catch (error) {
-      if (!isApiError(error) || (isApiError(error, 400, 422) && !blamesNamespace(error.status))) throw error;
-      return undefined;
-    }
-  }
-}
-
-const blamesNamespace = (status: JsonObject | undefined): boolean =>
-  objectsAt(status, 'details.causes').some(({ field }) => String(field).endsWith('.namespace'));
-
-function patched(imagined: KubeObject, type: PatchType, patch: Json): KubeObject {
-  if (Array.isArray(patch)) return applyJsonPatch(imagined, patch.filter(isJsonObject)) as KubeObject;
-  return predictPatch(
-    imagined,
-    isJsonObject(patch) ? patch : {},
-    type === 'merge' ? type : 'strategic-merge',
-  ) as KubeObject;
-}
+export const targetOf = (resource: ApiResource, { metadata: { namespace, name = '' } }: KubeObject): Target => ({
+  resource,
+  namespace,
+  name,
+});

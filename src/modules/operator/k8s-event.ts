@@ -2,7 +2,7 @@ import type { JsonObject } from '../../data/plain.ts';
 import { defineModule, type ModuleContext, type ModuleResult } from '../../engine/module.ts';
 import type { KubeObject } from '../../kube/types.ts';
 import { type Args, schema } from '../generated/k8s_event.ts';
-import { connect, findKind, requireKind, type TaskCluster } from '../kubernetes/cluster.ts';
+import { connectToWrite, findKind, requireKind, type TaskCluster } from '../kubernetes/cluster.ts';
 import { executePlan } from '../kubernetes/executor.ts';
 import { RETRIEVE, summarize, withRefusalMessage } from '../kubernetes/failure.ts';
 import { isReadable } from '../kubernetes/find.ts';
@@ -16,7 +16,7 @@ export const k8sEvent = defineModule({
 });
 
 async function record(args: Args, context: ModuleContext): Promise<ModuleResult> {
-  const cluster = await connect(args, context);
+  const cluster = await connectToWrite(args, context);
   const kind = await requireKind(cluster, 'v1', 'Event');
   const involvedObject = args.involvedObject && (await referenceTo(cluster, args.involvedObject));
   const { namespace, appendTimestamp } = args;

@@ -6,7 +6,7 @@ import { type ArgumentProblem, defineModule, type ModuleContext, type ModuleResu
 import type { KubeObject } from '../../kube/types.ts';
 import { objectsAt } from '../../resources/status.ts';
 import { type Args, schema } from '../generated/k8s_status.ts';
-import { connect, requireKind } from '../kubernetes/cluster.ts';
+import { connectToWrite, requireKind } from '../kubernetes/cluster.ts';
 import { executePlan } from '../kubernetes/executor.ts';
 import { summarize } from '../kubernetes/failure.ts';
 import type { Decision, Plan } from '../kubernetes/plan.ts';
@@ -45,7 +45,7 @@ function check({ conditions = [], status }: Partial<Args>): ArgumentProblem[] {
 }
 
 async function writeStatus(args: Args, context: ModuleContext): Promise<ModuleResult> {
-  const cluster = await connect(args, context);
+  const cluster = await connectToWrite(args, context);
   const served = await requireKind(cluster, args.api_version, args.kind);
   const { apiVersion, kind, subresources } = served.api;
   if (!subresources.includes('status')) {

@@ -1,10 +1,10 @@
 // Who owns an object: by a reference, or by annotations where Kubernetes allows no reference.
 import { isApiError } from '../../kube/api-error.ts';
 import type { Access, Collection, KubeClient, KubeObject, Observer } from '../../kube/types.ts';
+import { OWNER_ANNOTATION as OWNER, type Reconciled } from '../../modules/kubernetes/prune-guards.ts';
 import type { OwnersDependents } from './dependents.ts';
 
-const OWNER = 'operator-sdk/primary-resource';
-const OWNER_TYPE = 'operator-sdk/primary-resource-type';
+const OWNER_TYPE = `${OWNER}-type`;
 
 /** An owner as a dependent names it. */
 export interface Owner {
@@ -33,7 +33,7 @@ const isWatchable = ({ resource }: Collection): boolean =>
   ['get', 'list', 'watch'].every((verb) => resource.verbs.includes(verb));
 
 /** Gives one run's creations their owner, and has their kinds watched. */
-export class Ownership implements Observer {
+export class Ownership implements Observer, Reconciled {
   readonly #owner: KubeObject;
   readonly #client: KubeClient;
   readonly #dependents: OwnersDependents | undefined;
@@ -70,12 +70,21 @@ export class Ownership implements Observer {
     }
   }
 
+  get namespace(): string | undefined {
+    return this.#owner.metadata.namespace;
+  }
+
+  ownsAlone(object: KubeObject): boolean {
+    return this.#owns(object) && ownersOf(object).every((owner) => this.#is(owner));
+  }
+
   #owns(object: KubeObject): boolean {
+    return ownersOf(object).some((owner) => this.#is(owner));
+  }
+
+  #is(owner: Owner): boolean {
     const { name, namespace } = this.#owner.metadata;
-    const type = typeOf(this.#owner);
-    return ownersOf(object).some(
-      (owner) => owner.type === type && owner.name === name && (!namespace || owner.namespace === namespace),
-    );
+    return owner.type === typeOf(this.#owner) && owner.name === name && (!namespace || owner.namespace === namespace);
   }
 
   #owned(object: KubeObject, into: Collection): KubeObject {

@@ -6,6 +6,7 @@ import type { RunOptions } from '../../engine/run.ts';
 import { layered } from '../../engine/variables/layers.ts';
 import type { Connections } from '../../kube/connections.ts';
 import type { KubeClient, KubeObject, Target } from '../../kube/types.ts';
+import { reconciled } from '../../modules/kubernetes/prune-guards.ts';
 import { metricsRegistry } from '../../modules/operator/osdk-metric.ts';
 import { requeue } from '../../modules/operator/requeue-after.ts';
 import { IMPLICIT_VARIABLES } from '../../playbook/inventory/index.ts';
@@ -134,6 +135,7 @@ export class Reconcile {
       // As under ansible-operator, Python modules run on Ansible's own interpreter, which has the image's packages.
       if (run.inventory.sources.includes(OWN_INVENTORY))
         run.changeInventory((inventory) => inventory.addHost('localhost', [], new Map(IMPLICIT_VARIABLES)));
+      run.services.provide(reconciled, interception.ownership);
       run.services.provide(metricsRegistry, metrics?.registry).provide(requeue, (delayMs) => {
         requeueMs = delayMs;
       });
@@ -166,6 +168,7 @@ export class Reconcile {
     const ownership = new Ownership(owner, client.with({ signal }), dependents?.of(this.#kind, owner));
     const observers = settings.injectOwnerRef === false ? [this.writeLog] : [this.writeLog, ownership];
     return {
+      ownership,
       // On another cluster the owner does not exist, and the garbage collector would delete what named it.
       connections: connections.on(client.server, { observers }),
       ...proxy.admit({ owner: this.#target, observers, signal }),

@@ -5,7 +5,8 @@ import { stripVTControlCharacters } from 'node:util';
 import { str } from '../../data/python.ts';
 import { type Dict, isDict, isList, type Value } from '../../data/value.ts';
 import type { Status } from '../../engine/events.ts';
-import { formatDiff, readableYaml } from '../diff.ts';
+import { formatDiffs } from '../changes.ts';
+import { readableYaml } from '../diff.ts';
 import { excerpt } from '../problem.ts';
 import type { ReporterOptions } from '../reporter.ts';
 import {
@@ -123,7 +124,7 @@ function titleOf(event: StatusEvent, nameHosts: boolean): string | undefined {
 }
 
 function detailsOf(event: StatusEvent, page: Page): string[] {
-  const diff = event.status === 'changed' && event.diff ? formatDiff(event.diff, page.paint) : [];
+  const diff = formatDiffs(event, page.paint);
   // A result is masked when it is first read, which takes time.
   if (page.verbosity === 0 && !event.show && event.status !== 'failed') return diff;
   const note = event.handedOver && page.verbosity > 0 ? [page.paint('dim', handOffLine(event.handedOver))] : [];
@@ -133,7 +134,11 @@ function detailsOf(event: StatusEvent, page: Page): string[] {
 function resultLines(event: StatusEvent, diff: string[], page: Page): string[] {
   const result = shownResult(event, page.verbosity);
   if (event.status === 'failed') {
-    return [...causeOf(event, page), ...(page.verbosity > 0 ? dimmed(result, page) : evidenceOf(result, page))];
+    return [
+      ...diff,
+      ...causeOf(event, page),
+      ...(page.verbosity > 0 ? dimmed(result, page) : evidenceOf(result, page)),
+    ];
   }
   if (event.show && event.status !== 'skipped') {
     return [...diff, ...textOf(result.has('msg') ? (result.get('msg') ?? null) : result, page.width)];

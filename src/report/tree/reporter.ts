@@ -1,5 +1,6 @@
 // A tree for people: finished tasks scroll away, and only the running ones are redrawn.
 import type { HostRecap, RunEvent, TaskInfo } from '../../engine/events.ts';
+import { ACTIONS, ChangeTally } from '../changes.ts';
 import { formatProblem } from '../problem.ts';
 import type { Reporter, ReporterOptions } from '../reporter.ts';
 import { RECAP_COUNTS, statusOfHost } from '../result.ts';
@@ -10,6 +11,7 @@ import { Screen } from './renderer.ts';
 import type { HostEvent } from './task-run.ts';
 import { TreeTask } from './tasks.ts';
 
+const ACTION_STYLES = { created: 'green', changed: 'yellow', deleted: 'red' } as const;
 const FRAME_MS = 80;
 /** A warning reads best below its task's line, but should not wait long for it. */
 const HOLD_WARNINGS_MS = 1000;
@@ -20,7 +22,8 @@ export class TreeReporter implements Reporter {
   readonly #screen: Screen;
   readonly #frames = setInterval(() => this.#drawFrame(), FRAME_MS).unref();
   readonly #running = new Map<number, TreeTask>();
-  readonly #playHosts = new Set<string>();
+  #hostCount = 1;
+  readonly #tally = new ChangeTally();
   /** The task of each host's last failure that was not ignored. */
   readonly #failures = new Map<string, TaskInfo>();
   readonly #problems: string[] = [];
@@ -42,6 +45,7 @@ export class TreeReporter implements Reporter {
     switch (event.type) {
       case 'play':
         this.#startPlay(event.name);
+        this.#hostCount = event.hostCount;
         break;
       case 'no-hosts':
         this.#print([this.#paint('dim', `  no hosts ${event.reason === 'none-left' ? 'are left' : 'matched'}`)]);
@@ -91,7 +95,6 @@ export class TreeReporter implements Reporter {
   #startPlay(name: string): void {
     const gap = this.#startedAt === undefined ? [] : [''];
     this.#print([...gap, this.#paint('bold', oneLine(name.trim()) || 'Play')]);
-    this.#playHosts.clear();
     this.#startedAt ??= performance.now();
   }
 
@@ -107,9 +110,9 @@ export class TreeReporter implements Reporter {
   }
 
   #update(event: HostEvent): void {
-    this.#playHosts.add(event.host);
     this.#latest = this.#taskOf(event.task);
     this.#latest.update(event);
+    if (event.type === 'item' || event.type === 'result') this.#tally.add(event);
     if (event.type !== 'result') return;
     if (event.status === 'changed') this.#changes += 1;
     if (event.status === 'failed' && !event.ignored) this.#failures.set(event.host, event.task);
@@ -123,7 +126,7 @@ export class TreeReporter implements Reporter {
   #finishTasks(tasks = [...this.#running.values()]): void {
     for (const task of tasks) {
       const width = Math.max(30, this.#screen.columns - 2 * task.run.level - 4);
-      const page = { ...this.#options, paint: this.#paint, width, nameHosts: this.#playHosts.size > 1 };
+      const page = { ...this.#options, paint: this.#paint, width, nameHosts: this.#hostCount > 1 };
       const summary = summarize(task.run, page);
       this.#running.delete(task.run.task.id);
       this.#inOrder(() => task.finish(summary));
@@ -153,7 +156,7 @@ export class TreeReporter implements Reporter {
       if (task.run.elapsed > HOLD_WARNINGS_MS) this.#writeProblems();
     }
     const footer = this.#paint('dim', `task ${this.#tasks} · ${this.#changes} changed · ${this.#elapsed}`);
-    this.#inOrder(() => this.#screen.drawFrame(footer, this.#playHosts.size > 1));
+    this.#inOrder(() => this.#screen.drawFrame(footer, this.#hostCount > 1));
   }
 
   /** Says where each failed host failed, since that may have scrolled away. */
@@ -170,6 +173,18 @@ export class TreeReporter implements Reporter {
       if (!task) return row;
       return [row, `    ${oneLine(task.name.trim())}  ${paint('dim', placeOf(task.origin, this.#options.cwd))}`];
     });
-    return ['', `${paint('bold', 'Recap')}  ${paint('dim', this.#elapsed)}`, ...rows];
+    return ['', `${paint('bold', 'Recap')}  ${paint('dim', this.#elapsed)}`, ...rows, ...this.#objectLines()];
+  }
+
+  #objectLines(): string[] {
+    const paint = this.#paint;
+    const rows = this.#tally.counts.map((count) => {
+      const counts = ACTIONS.map((action) =>
+        paint(count[action] > 0 ? ACTION_STYLES[action] : 'dim', `${count[action]} ${action}`),
+      );
+      const note = count.checkMode ? [paint('dim', 'preview')] : [];
+      return `  ${oneLine(count.cluster)}  ${[...counts, ...note].join(paint('dim', ' · '))}`;
+    });
+    return rows.length > 0 ? ['', paint('bold', 'Objects'), ...rows] : [];
   }
 }

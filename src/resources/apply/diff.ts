@@ -16,6 +16,16 @@ const WITHOUT_COUNTERS = { metadata: { generation: null, resourceVersion: null }
 export const hasChanged = (before: JsonObject, after: JsonObject): boolean =>
   before !== after && !sameJson(mergeJson(before, WITHOUT_COUNTERS), mergeJson(after, WITHOUT_COUNTERS));
 
+const BOOKKEEPING = [
+  ...['uid', 'resourceVersion', 'generation', 'creationTimestamp', 'selfLink', 'managedFields'],
+  ...['deletionTimestamp', 'deletionGracePeriodSeconds'],
+  ...['annotations[deployment.kubernetes.io/revision]', 'annotations[deprecated.daemonset.template.generation]'],
+].map((field) => `metadata.${field}`);
+
+/** Without what the server and its controllers note in `metadata` and, unless `keepsStatus`, without the status. */
+export const contentOf = (object: JsonObject, keepsStatus = false): JsonObject =>
+  hideFields(object, keepsStatus ? BOOKKEEPING : [...BOOKKEEPING, 'status']);
+
 /** True if all that differs is what a controller writes through the status subresource, between a read and a write. */
 export function onlyControllersWrote(before: KubeObject, after: KubeObject, sent: JsonObject): boolean {
   // A Deployment's controller writes an annotation along with its status.

@@ -1,7 +1,7 @@
 // Compiles expressions to closures.
 import { didYouMean } from '../../data/errors.ts';
 import { chain, type MaybePromise, mapInOrder } from '../../data/maybe.ts';
-import { isTruthy, str, typeName } from '../../data/python.ts';
+import { isTruthy, repr, str, typeName } from '../../data/python.ts';
 import type { List, Value } from '../../data/value.ts';
 import { getAttribute, getItem, getSlice } from '../access.ts';
 import type { Keywords } from '../api.ts';
@@ -29,15 +29,37 @@ import { findGlobal } from './globals.ts';
 export interface Compiler {
   /** Whether the template may change a list or a dict. */
   readonly mutates: boolean;
+  /** In a condition, the variables and members that are read are noted. */
+  readonly notesReads: boolean;
   readonly blocks: Map<string, Block>;
 }
 
 export function compileExpression(node: Expression, compiler: Compiler): Evaluate {
+  const path = compiler.notesReads && pathOf(node);
+  if (path) return noting(path, compileExpression(node, { ...compiler, notesReads: false }));
   const evaluate = compileNode(node, compiler);
   return compiler.mutates && node.type !== 'constant'
     ? (frame) => chain(evaluate(frame), withMutableMembers)
     : evaluate;
 }
+
+/** Such as `pods.resources[0]`. Undefined for anything but a variable or a member of one. */
+function pathOf(node: Expression): string | undefined {
+  if (node.type === 'name') return node.name;
+  const owner = (node.type === 'attribute' || node.type === 'item') && pathOf(node.target);
+  if (!owner) return undefined;
+  if (node.type === 'attribute') return `${owner}.${node.name}`;
+  const key = node.key.type === 'constant' ? repr(node.key.value) : pathOf(node.key);
+  return key && `${owner}[${key}]`;
+}
+
+const noting =
+  (path: string, evaluate: Evaluate): Evaluate =>
+  (frame) =>
+    chain(evaluate(frame), (value) => {
+      frame.instance.context.noteRead(path, value);
+      return value;
+    });
 
 export function compileAll(nodes: readonly Expression[], compiler: Compiler): (frame: Frame) => MaybePromise<List> {
   const parts = nodes.map((node) => compileExpression(node, compiler));
@@ -210,7 +232,9 @@ export function compileCall(
   compiler: Compiler,
   extra?: (frame: Frame) => Keywords,
 ): Evaluate {
-  const [target, given] = [compileExpression(node.target, compiler), compileArguments(node.args, compiler)];
+  // Of `out.stdout.find()`, it is `out.stdout` that is read, and not the method.
+  const target = (compiler.notesReads ? compileNode : compileExpression)(node.target, compiler);
+  const given = compileArguments(node.args, compiler);
   return (frame) =>
     chain(target(frame), (callee) =>
       chain(given(frame), ([args, keywords]) => {

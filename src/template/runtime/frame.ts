@@ -24,6 +24,8 @@ export interface Context {
   readonly hasReadData: boolean;
   /** Notes that something other than the playbook's own text went into the result. */
   noteData(): void;
+  /** Notes what a condition found at a path, for the report of its failure. */
+  noteRead(path: string, value: Value): void;
   /** Notes that, with `jinja2_native` off, this text is not to be read as a list or a mapping. */
   keepAsText(text: string): void;
   /** The value of an output, by the rules of `jinja2_native`. */

@@ -3,7 +3,8 @@ import { createNamespace, deleteNamespace } from '../../support/cluster.ts';
 import { FaultProxy } from '../../support/fault-proxy.ts';
 import { runTasks } from '../../support/play.ts';
 
-export function useScene() {
+/** With `isFresh`, each test has a namespace of its own. */
+export function useScene({ isFresh = false } = {}) {
   const scene = {
     ns: '',
     proxy: undefined,
@@ -27,7 +28,10 @@ export function useScene() {
   beforeAll(async () => {
     [scene.ns, scene.proxy] = await Promise.all([createNamespace(), FaultProxy.start()]);
   });
-  beforeEach(() => scene.proxy.reset());
+  beforeEach(async () => {
+    scene.proxy.reset();
+    if (isFresh) [scene.ns] = await Promise.all([createNamespace(), deleteNamespace(scene.ns)]);
+  });
   afterAll(() => Promise.all([deleteNamespace(scene.ns), scene.proxy.close()]));
   return scene;
 }

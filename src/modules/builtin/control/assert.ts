@@ -2,7 +2,7 @@ import { literalValue, nodeOf, type SourceNode } from '../../../data/node.ts';
 import { isList } from '../../../data/value.ts';
 import { defineModule } from '../../../engine/module.ts';
 import { isText, oneOrMany } from '../../../playbook/shapes.ts';
-import { plainOf, type Templar, Trusted } from '../../../template/api.ts';
+import { plainOf, type Reads, type Templar, Trusted } from '../../../template/api.ts';
 import { schema } from '../../generated/assert.ts';
 
 export const assert = defineModule({
@@ -13,7 +13,9 @@ export const assert = defineModule({
   async run({ that, fail_msg, success_msg, quiet }, { templar, request }) {
     if (!quiet) request({ type: 'show-result' });
     for (const condition of await conditionsOf(that, templar)) {
-      if (await templar.isTrue(condition)) continue;
+      const reads: Reads = new Map();
+      if (await templar.isTrue(condition, reads)) continue;
+      request({ type: 'show-reads', reads });
       return { failed: true, evaluated_to: false, assertion: literalValue(condition), msg: fail_msg };
     }
     return { changed: false, msg: success_msg };

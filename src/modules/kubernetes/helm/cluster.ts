@@ -6,16 +6,20 @@ import { parseBoolean } from '../../../data/python.ts';
 import { isDict } from '../../../data/value.ts';
 import { ModuleFailure } from '../../../engine/module.ts';
 import { withVariables } from '../../../kube/config/options.ts';
-import type { KubeClient } from '../../../kube/types.ts';
 import { locate } from '../../local.ts';
-import { type AuthArgs, clientFor } from '../cluster.ts';
+import { type AuthArgs, connectToWrite, type TaskCluster } from '../cluster.ts';
 import type { Helm } from './program.ts';
 
 type ClusterArgs = AuthArgs & { readonly release_namespace: string };
 
 /** Helm repeats no request, and one that fails can leave a release locked. So its requests go through our client. */
-export async function onCluster<T>(helm: Helm, args: ClusterArgs, use: (helm: Helm) => Promise<T>): Promise<T> {
-  const proxy = await (await clientOf(helm, args)).openProxy();
+export async function onCluster<T>(
+  helm: Helm,
+  args: ClusterArgs,
+  use: (helm: Helm, cluster: TaskCluster) => Promise<T>,
+): Promise<T> {
+  const cluster = await clusterOf(helm, args);
+  const proxy = await cluster.client.openProxy();
   try {
     return await use(
       helm.with({
@@ -30,6 +34,7 @@ export async function onCluster<T>(helm: Helm, args: ClusterArgs, use: (helm: He
         HELM_KUBEINSECURE_SKIP_TLS_VERIFY: undefined,
         HELM_KUBETLS_SERVER_NAME: undefined,
       }),
+      cluster,
     );
   } catch (error) {
     const cause = proxy.lastFailure();
@@ -47,11 +52,11 @@ function withCause({ message, fields, hint }: ModuleFailure, cause: RunbookError
 }
 
 /** This opens no connection. It applies `--context`, and under `--sandbox` it refuses every other server. */
-async function clientOf(helm: Helm, args: ClusterArgs): Promise<KubeClient> {
+async function clusterOf(helm: Helm, args: ClusterArgs): Promise<TaskCluster> {
   const options = credentialsOf(helm, args);
   if (options.api_key) helm.context.addSecret(options.api_key);
   try {
-    return await clientFor(options, helm.context);
+    return await connectToWrite(options, helm.context);
   } catch (error) {
     if (!(error instanceof RunbookError)) throw error;
     // Under Ansible it is helm that finds these faults, so playbooks look for them in its output.

@@ -5,17 +5,22 @@ import { loadYamlDocuments } from '../../../data/yaml/read.ts';
 import { defineModule, ModuleFailure, type ModuleResult } from '../../../engine/module.ts';
 import { type Args, schema } from '../../generated/helm.ts';
 import { locate } from '../../local.ts';
+import type { TaskCluster } from '../cluster.ts';
 import { namesOf } from '../names.ts';
 import { mergeValues, sourceFlags, valuesOf } from './chart.ts';
 import { onCluster } from './cluster.ts';
 import { LocalChart } from './local-chart.ts';
 import { flags, HELM_GROUPS, type Helm, withHelm } from './program.ts';
-import { ALL_STATES, findRelease, LIVE_STATES, noteSecretsIn } from './releases.ts';
+import { type Deployment, pretendedRelease, reportingChanges } from './release-changes.ts';
+import { ALL_STATES, findRelease, LIVE_STATES } from './releases.ts';
 
 /** The helm command to run. There is none if the release is as it should be. */
 interface ReleasePlan {
   readonly command?: readonly string[];
   readonly diff?: ModuleResult['diff'];
+  /** The diff compares manifests, and not values. */
+  readonly comparesManifests?: boolean;
+  readonly deployment?: Deployment;
 }
 
 export const helm = defineModule({
@@ -24,27 +29,35 @@ export const helm = defineModule({
   groups: HELM_GROUPS,
   supportsCheckMode: true,
   run: (args, context) =>
-    withHelm(args, context, (program) => onCluster(program, args, (helm) => ensureRelease(helm, args))),
+    withHelm(args, context, (program) =>
+      onCluster(program, args, (helm, cluster) => ensureRelease(helm, cluster, args)),
+    ),
 });
 
-async function ensureRelease(helm: Helm, args: Args): Promise<ModuleResult> {
+async function ensureRelease(helm: Helm, cluster: TaskCluster, args: Args): Promise<ModuleResult> {
   const { context } = helm;
   const isWanted = args.release_state === 'present';
   context.summarize(`release ${args.release_namespace}/${args.release_name}: helm failed`);
   if (args.update_repo_cache) await helm.run(['repo', 'update']);
-  const latest = await findRelease(helm, args.release_name, ALL_STATES);
+  const pretended = pretendedRelease(cluster, args);
+  const latest = pretended ? pretended.row : await findRelease(helm, args.release_name, ALL_STATES);
   const release = !isWanted || LIVE_STATES.includes(stateOf(latest)) ? latest : undefined;
   const revision = Number(str(latest?.get('revision') ?? 0));
-  const { command, diff } = isWanted ? await planDeployment(helm, release, revision, args) : planRemoval(release, args);
+  const plan = isWanted ? await planDeployment(helm, release, revision, args, !pretended) : planRemoval(release, args);
+  const { command, diff, deployment, comparesManifests: isInResult = false } = plan;
+  const subject = { helm, cluster, args, exists: release !== undefined, deployment, isInResult };
+  // `k8s_undo` can only name this.
+  if (command && !context.isRehearsal) context.journal?.({});
   const report = { changed: command !== undefined, diff: context.diffMode ? diff : undefined };
   const notRun = { ...report, stdout: '', stderr: '', command: helm.commandText(command ?? []) };
   if (context.checkMode) {
+    if (command) await reportingChanges(subject);
     const values = { current: release?.get('values') ?? {}, declared: release ?? {} };
     return { ...notRun, status: { values, release_values: values } };
   }
   if (!command) return { ...notRun, status: release ?? null };
   context.progress(`helm ${command[0]} ${args.release_name}`);
-  const done = { ...report, ...(await helm.run(command)) };
+  const done = { ...report, ...(await reportingChanges(subject, () => helm.run(command))) };
   try {
     return { ...done, status: (await findRelease(helm, args.release_name, ALL_STATES)) ?? null };
   } catch (error) {
@@ -65,12 +78,13 @@ function planRemoval(release: Dict | undefined, args: Args): ReleasePlan {
   return { command: ['uninstall', ...options, '--', args.release_name] };
 }
 
-/** `revision` is the last in the release's history, or 0. */
+/** `revision` is the last in the release's history, or 0. `isStored` is false if the release is only a preview's. */
 async function planDeployment(
   helm: Helm,
   release: Dict | undefined,
   revision: number,
   args: Args,
+  isStored: boolean,
 ): Promise<ReleasePlan> {
   const { chart_ref: chart, release_name: name } = args;
   if (!chart) throw new ModuleFailure('release_state is present but all of the following are missing: chart_ref');
@@ -89,23 +103,32 @@ async function planDeployment(
   const { values, valueFlags } = await valuesOf(args, helm);
   const rendering = [...source, ...valueFlags, ...renderingFlags(args), '--', name, chart];
   const local = isFolder || isFile(path) ? await LocalChart.read(helm, path) : undefined;
-  const usesPlugin = release && (await hasDiffPlugin(helm));
-  let diff = usesPlugin ? await pluginDiff(helm, rendering) : versionAndValuesDiff(release, metadata, values, args);
+  const usesPlugin = isStored && release && (await hasDiffPlugin(helm));
+  const wanted = versionAndValues(release, metadata, values, args);
+  let diff = usesPlugin ? await pluginDiff(helm, rendering) : diffWith(release, wanted);
   // Helm records the chart and the values of a deployment that failed, so they match although the objects may not.
   if (stateOf(release) === 'failed') diff ??= { before: { status: 'failed' }, after: { status: 'deployed' } };
   const trial = [...flags({ 'take-ownership': args.take_ownership }), ...rendering];
-  if (!usesPlugin && !args.force) diff ??= await local?.edits(name, revision, trial);
+  const comparesManifests = usesPlugin || !diff;
+  if (isStored && !usesPlugin && !args.force) diff ??= await local?.edits(name, revision, trial);
   if (!diff && !args.force) return {};
-  if (helm.context.checkMode && helm.context.diffMode && valueFlags.length > 0) {
-    await noteRenderedSecrets(helm, [...source, ...valueFlags, '--', name, chart]);
-  }
   const verb = args.replace ? ['install', '--replace'] : ['upgrade', '--install'];
   const extras = flags({
     'dependency-update': args.dependency_update && !isFolder,
     labels: local?.label(revision + 1),
   });
-  const deployment = await deploymentFlags(helm, release !== undefined, args);
-  return { diff, command: [...verb, ...extras, ...deployment, ...applying, ...rendering] };
+  const deploying = await deploymentFlags(helm, release !== undefined, args);
+  return {
+    diff,
+    comparesManifests,
+    command: [...verb, ...extras, ...deploying, ...applying, ...rendering],
+    deployment: {
+      row: new Map([...wanted, ['status', 'deployed'], ['revision', String(revision + 1)]]),
+      chart: [...source, '--', chart],
+      template: [...source, ...valueFlags, '--', name, chart],
+      dryRun: trial,
+    },
+  };
 }
 
 function warnOfIgnoredReuse({ context }: Helm, args: Args): void {
@@ -127,16 +150,6 @@ async function applyFlags(helm: Helm, { server_side, force_conflicts, replace }:
     'server-side': replace && server_side === 'auto' ? undefined : server_side,
     'force-conflicts': force_conflicts,
   });
-}
-
-/** A check-mode diff shows new values, so the chart is rendered to learn which are secret. Some charts need a cluster. */
-async function noteRenderedSecrets(helm: Helm, rendering: readonly string[]): Promise<void> {
-  try {
-    noteSecretsIn((await helm.run(['template', ...rendering])).stdout, helm.context);
-  } catch (error) {
-    if (!(error instanceof ModuleFailure)) throw error;
-    helm.context.warn('the chart could not be rendered, so values that it would put into Secrets may not be masked');
-  }
 }
 
 /** The flags that decide what the manifests are. The diff plugin takes them too. */
@@ -175,21 +188,19 @@ async function pluginDiff(helm: Helm, rendering: readonly string[]): Promise<Rel
   return prepared ? { prepared } : undefined;
 }
 
-/** What can be compared without rendering the chart. */
-function versionAndValuesDiff(
-  release: Dict | undefined,
-  metadata: Dict,
-  given: Value,
-  args: Args,
-): ReleasePlan['diff'] {
+/** What can be compared without rendering the chart: its version, and the values that the release would have. */
+function versionAndValues(release: Dict | undefined, metadata: Dict, given: Value, args: Args): Dict {
   const text = (key: string) => str(metadata.get(key) ?? '');
   const isEmpty = isDict(given) && given.size === 0;
   const reuses = !args.reset_values && (args.reuse_values || args.reset_then_reuse_values || isEmpty);
-  const after = new Map([
+  return new Map([
     ['chart', `${text('name')}-${text('version')}`],
     ['app_version', text('appVersion')],
     ['values', reuses ? mergeValues(release?.get('values') ?? null, given) : given],
   ]);
-  const before = new Map([...(release ?? [])].filter(([key]) => after.has(str(key))));
+}
+
+function diffWith(release: Dict | undefined, after: Dict): ReleasePlan['diff'] {
+  const before = new Map([...(release ?? [])].filter(([key]) => after.has(key)));
   return equals(before, after) ? undefined : { before, after };
 }

@@ -1,0 +1,133 @@
+// What a run has declared, read and failed to write, on every cluster. It keeps names and labels, and no contents.
+
+import type { Module, ModuleContext, ServiceKey, TaskContext } from '../../engine/module.ts';
+import { parseFieldSelector } from '../../kube/selectors.ts';
+import type { ApiResource, KubeObject } from '../../kube/types.ts';
+import type { Address, Filter } from '../../resources/registry.ts';
+import { objectsAt } from '../../resources/status.ts';
+
+/** Where a declared object is, and how it is labelled. */
+export interface Labelled {
+  readonly server: string;
+  readonly namespace: string | undefined;
+  readonly labels: Readonly<Record<string, string>>;
+}
+
+/** One call of a module that writes. */
+interface Call {
+  readonly module: string;
+  readonly args: unknown;
+  /** Undefined until it has connected. */
+  server?: string;
+}
+
+/** The server names a field manager after the user agent. These are runbook's, and those of Ansible's client. */
+const USUAL_MANAGERS = ['runbook', 'OpenAPI-Generator', 'Swagger-Codegen'];
+
+type Kind = Pick<ApiResource, 'group' | 'kind' | 'namespaced'>;
+
+const NAMESPACE: Kind = { group: '', kind: 'Namespace', namespaced: false };
+const DEFINITION: Kind = { group: 'apiextensions.k8s.io', kind: 'CustomResourceDefinition', namespaced: false };
+
+const keyOf = (server: string, { group, kind, namespaced }: Kind, { namespace, name }: Address): string =>
+  [server, group, kind, (namespaced && namespace) || '', name].join(' ');
+
+export class Ledger {
+  /** Those of `k8s` tasks, in this run and in earlier ones. */
+  readonly fieldManagers = new Set(USUAL_MANAGERS);
+  /** The servers on which `k8s_undo` has taken writes back. */
+  readonly undone = new Set<string>();
+  /** Names, and uids too, which are the same under every address of a cluster and in every group that serves a kind. */
+  readonly #inUse = new Set<string | undefined>();
+  readonly #labelled = new Map<string, Labelled>();
+  readonly #underWay = new Map<TaskContext, Call>();
+  /** By their arguments, which all attempts of a task share. */
+  readonly #failed = new Map<unknown, Call>();
+
+  /** For an object that a task wrote to, or found as it should be. What would take it along if deleted is in use too. */
+  noteUse(server: string, api: ApiResource, { metadata }: KubeObject): void {
+    this.noteRead(server, api, metadata);
+    for (const { uid } of [metadata, ...(metadata.ownerReferences ?? [])]) if (uid) this.#inUse.add(uid);
+    if (metadata.namespace) this.#inUse.add(keyOf(server, NAMESPACE, { name: metadata.namespace }));
+    if (api.group) this.#inUse.add(keyOf(server, DEFINITION, { name: `${api.plural}.${api.group}` }));
+  }
+
+  noteDeclared(server: string, { metadata: { namespace, labels } }: KubeObject): void {
+    if (labels) this.#labelled.set(JSON.stringify([server, namespace, labels]), { server, namespace, labels });
+  }
+
+  /** Only a read by name counts. A selector finds whatever is there. */
+  noteRead(server: string, api: ApiResource, { name, namespace, fieldSelector }: Filter): void {
+    const named = fieldSelector && parseFieldSelector(fieldSelector).find(isByName)?.value;
+    if (name || named) this.#inUse.add(keyOf(server, api, { name: name || named, namespace }));
+  }
+
+  isInUse(server: string, api: ApiResource, { metadata: { name, namespace, uid } }: KubeObject): boolean {
+    // A read without a namespace may have been of any.
+    const keys = [uid, keyOf(server, api, { name, namespace }), keyOf(server, api, { name })];
+    return keys.some((key) => this.#inUse.has(key));
+  }
+
+  /** A write to `scale` or `status` does not count. */
+  wasWrittenByTask(object: KubeObject): boolean {
+    return objectsAt(object, 'metadata.managedFields').some(
+      ({ manager, subresource }) => !subresource && this.fieldManagers.has(String(manager)),
+    );
+  }
+
+  declaredOn(server: string): Labelled[] {
+    return [...this.#labelled.values()].filter((each) => each.server === server);
+  }
+
+  async track<Result>(
+    module: string,
+    args: unknown,
+    context: ModuleContext,
+    run: () => Result,
+  ): Promise<Awaited<Result>> {
+    this.#failed.delete(args);
+    this.#underWay.set(context, { module, args });
+    try {
+      return await run();
+    } catch (error) {
+      this.noteFailure(context);
+      throw error;
+    } finally {
+      this.#underWay.delete(context);
+    }
+  }
+
+  noteServer(context: TaskContext, server: string): void {
+    const call = this.#underWay.get(context);
+    if (call) call.server = server;
+  }
+
+  /** A module that carries on past a failure says so itself. */
+  noteFailure(context: TaskContext): void {
+    const call = this.#underWay.get(context);
+    if (call) this.#failed.set(call.args, call);
+  }
+
+  /** The module of a call that has failed, or has not ended, and that may have been meant for this server. */
+  unfinishedOn(server: string): { readonly module: string; readonly hasFailed: boolean } | undefined {
+    const find = (calls: Iterable<Call>) => [...calls].find((call) => (call.server ?? server) === server);
+    const failed = find(this.#failed.values());
+    const call = failed ?? find(this.#underWay.values());
+    return call && { module: call.module, hasFailed: failed !== undefined };
+  }
+}
+
+const isByName = ({ field, operator }: { field: string; operator: string }): boolean =>
+  field === 'metadata.name' && operator === '=';
+
+export const ledger: ServiceKey<Ledger> = { create: () => new Ledger() };
+
+/** For a module that writes objects. The ledger learns of each call that fails, whatever the task makes of that. */
+export function inLedger(module: Module): Module {
+  const name = module.names[0].replace(/^.*\./, '');
+  return {
+    ...module,
+    journalsWrites: true,
+    run: (args, context) => context.service(ledger).track(name, args, context, () => module.run(args, context)),
+  };
+}
