@@ -1,8 +1,8 @@
 // A task's options as they are written, and the files that they name.
 
 import { basename, isAbsolute, join } from 'node:path';
-import { didYouMean, RunbookError } from '../data/errors.ts';
-import { DictNode, type SourceNode } from '../data/node.ts';
+import { didYouMean, unlessBug } from '../data/errors.ts';
+import { DictNode, type Entry, type SourceNode } from '../data/node.ts';
 import type { Origin } from '../data/origin.ts';
 import { str } from '../data/python.ts';
 import { optionsOf } from '../engine/arguments/normalize.ts';
@@ -17,27 +17,30 @@ import type { Diagnostics } from './diagnostics.ts';
 /** By each option's own name, whichever alias was used. */
 export type Options = ReadonlyMap<string, SourceNode>;
 
-export function writtenOptions({ step, module, place }: CheckedStep): Options {
-  if (step.kind !== 'task' || !module) return new Map();
-  const { names } = optionsOf(module.schema.definition);
+export function writtenEntries({ step, module, place }: CheckedStep): Entry[] {
+  if (step.kind !== 'task' || !module) return [];
   try {
     const layers = writtenArguments(step, module, place.scope, place.run.project.catalog);
-    const entries = layers.flatMap((layer) => (layer instanceof DictNode ? [...layer.entries] : []));
-    const given = entries.filter(([, { value }]) => !isNull(value));
-    return new Map(given.map(([key, { value }]) => [names.get(str(key)) ?? str(key), value]));
+    return layers.flatMap((layer) => (layer instanceof DictNode ? [...layer.entries.values()] : []));
   } catch (error) {
     // Preflight has reported it.
-    if (error instanceof RunbookError) return new Map();
-    throw error;
+    return unlessBug(error) ?? [];
   }
 }
 
+export function writtenOptions(checked: CheckedStep): Options {
+  const names = checked.module && optionsOf(checked.module.schema.definition).names;
+  const given = writtenEntries(checked).filter(({ value }) => !isNull(value));
+  return new Map(given.map(({ key, value }) => [names?.get(str(key.value)) ?? str(key.value), value]));
+}
+
 /** Holds the options of a module of Ansible's against its documentation. */
-export async function checkDocumentedOptions({ step, module, place }: CheckedStep, found: Diagnostics): Promise<void> {
-  const { ansibleNames, catalog } = place.run.project;
-  if (step.kind !== 'task' || !module || !ansibleNames.isAnsibles(module)) return;
-  const keys = (found.attempt(() => writtenArguments(step, module, place.scope, catalog)) ?? [])
-    .flatMap((layer) => (layer instanceof DictNode ? Array.from(layer.entries.values(), ({ key }) => key) : []))
+export async function checkDocumentedOptions(checked: CheckedStep, found: Diagnostics): Promise<void> {
+  const { module, place } = checked;
+  const { ansibleNames } = place.run.project;
+  if (!module || !ansibleNames.isAnsibles(module)) return;
+  const keys = writtenEntries(checked)
+    .map(({ key }) => key)
     .filter(isLiteral);
   const documented = await ansibleNames.options(module, place);
   for (const { value, origin } of keys) {

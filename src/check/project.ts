@@ -9,6 +9,7 @@ import { Origin } from '../data/origin.ts';
 import { type LooseObject, toValue } from '../data/plain.ts';
 import { loadAndCheck, type PlaybookLoader } from '../engine/execute.ts';
 import { loadContextAt } from '../engine/play/loading.ts';
+import type { PlayState } from '../engine/play/state.ts';
 import type { CheckedStep } from '../engine/preflight/preflight.ts';
 import { templatesIn } from '../engine/preflight/templates.ts';
 import type { Project } from '../engine/project.ts';
@@ -22,14 +23,21 @@ import { loadPlaybook, parsePlay } from '../playbook/plays.ts';
 import { findRole } from '../playbook/role-paths.ts';
 import { asMapping } from '../playbook/shapes.ts';
 import type { Play, Playbook } from '../playbook/tree.ts';
+import { NO_PASSWORD_HINT } from '../playbook/vault.ts';
+import { Assignments, assignmentsOf, includedBy } from './assignments.ts';
 import { Diagnostics } from './diagnostics.ts';
-import { type Manifest, manifestsOf } from './manifests/documents.ts';
+import { HostsCheck } from './hosts.ts';
+import type { ManifestTask } from './manifests/reader.ts';
+import { locateSrc, Manifests, sendsManifests } from './manifests/sources.ts';
 import { checkDocumentedOptions, literalText, writtenOptions } from './options.ts';
 import { filesAmongTasksOf, holdsTasks, roleOf, tasksFolderOf } from './targets.ts';
 import { TemplateCheck } from './templates.ts';
+import { VariableNames } from './variable-names.ts';
 import type { Verdicts } from './verdicts.ts';
 
 type SeverityRule = (problem: Problem) => Severity;
+
+const inPlaybook: SeverityRule = () => 'error';
 
 /** A resource's spec may bring any variable. */
 const inOperator: SeverityRule = ({ code }) => (code === 'undefined' ? 'warning' : 'error');
@@ -41,12 +49,24 @@ const inRole: SeverityRule = ({ code, message }) =>
 /** A lone task file also lacks its playbook's folder, so a file that it names may well exist. */
 const inLoneFile: SeverityRule = ({ code }) => (code === 'undefined' || code === 'not-found' ? 'warning' : 'error');
 
+/** What one pass through preflight gathers. */
+interface Pass {
+  readonly isPlaybook: boolean;
+  readonly found: Diagnostics;
+  readonly templates: TemplateCheck;
+  readonly assignments: Assignments;
+  readonly manifestTasks: ManifestTask[];
+}
+
 export class ProjectCheck {
   readonly playbooks = new Set<string>();
   readonly roles = new Set<string>();
-  /** Keyed by file and offset, since many includes can lead to one task or manifest. */
+  /** Keyed by file and offset, since many includes can lead to one task. */
   readonly tasks = new Set<string>();
-  readonly manifests = new Map<string, Manifest>();
+  readonly manifests = new Manifests();
+  readonly names = new VariableNames();
+  readonly hosts = new HostsCheck();
+  readonly #plays = new WeakSet<PlayState>();
   readonly #run: Run;
   readonly #diagnostics: Diagnostics;
   readonly #verdicts: Verdicts;
@@ -66,10 +86,7 @@ export class ProjectCheck {
   async playbook(path: string): Promise<void> {
     if (this.playbooks.has(path)) return;
     this.playbooks.add(path);
-    await this.#check(
-      (context) => loadPlaybook(path, context),
-      () => 'error',
-    );
+    await this.#check((context) => loadPlaybook(path, context), inPlaybook);
   }
 
   async watches(path: string): Promise<void> {
@@ -108,19 +125,48 @@ export class ProjectCheck {
     this.#checks += 1;
     const wasChecked = (file: string) => (this.#reachedFiles.get(file) ?? this.#checks) < this.#checks;
     const found = new Diagnostics();
-    const templates = new TemplateCheck(found);
-    const inspect = (checked: CheckedStep) => this.#step(checked, templates, found);
+    const templates = new TemplateCheck(found, this.names);
+    const isPlaybook = severityOf === inPlaybook;
+    const pass: Pass = { isPlaybook, found, templates, assignments: new Assignments(), manifestTasks: [] };
+    const inspect = (checked: CheckedStep) => this.#step(checked, pass);
     const { playbooks, findings } = await loadAndCheck(this.#run, [load], { thorough: true, inspect });
     for (const { problem, stage } of findings) found.add(stage === 'unwritten' ? 'warning' : 'error', problem);
+    // Only now is it known which variables the tasks change.
+    for (const task of pass.manifestTasks) await this.manifests.add(task);
     for (const { severity, problem } of found.all) {
       if (skipsCheckedFiles && problem.origin && wasChecked(problem.origin.file)) continue;
-      this.#diagnostics.add(severity === 'error' ? severityOf(problem) : severity, problem);
+      const isError = severity === 'error' && !this.#mayNeedVault(problem);
+      this.#diagnostics.add(isError ? severityOf(problem) : 'warning', problem);
     }
     return playbooks.flatMap(({ plays }) => plays);
   }
 
-  async #step(checked: CheckedStep, templates: TemplateCheck, found: Diagnostics): Promise<void> {
+  /** A vault that stays closed may hold a variable or a handler. */
+  #mayNeedVault(problem: Problem): boolean {
+    if (problem.code === 'vault') return problem.hint === NO_PASSWORD_HINT;
+    const { locked } = this.#run.project.files;
+    if (problem.code === 'undefined') return locked.size > 0;
+    return inRole(problem) === 'warning' && [...locked].some((path) => path.includes('/handlers/'));
+  }
+
+  async #play(play: PlayState, { isPlaybook, found, assignments }: Pass): Promise<void> {
+    this.#plays.add(play);
+    const { hosts, definition } = play;
+    if (isPlaybook) await this.hosts.play(play);
+    for (const name of definition.prompts.flatMap((prompt) => literalText(prompt.get('name')) ?? [])) {
+      this.names.define([name]);
+      assignments.add([name, undefined]);
+    }
+    for (const { name } of hosts.length > 0 ? hosts : [this.#run.host('localhost')]) {
+      const layers = found.attempt(() => this.#run.inventory.layers(name, definition.directory));
+      for (const layer of layers ?? []) this.names.define(layer.keys());
+    }
+  }
+
+  async #step(checked: CheckedStep, pass: Pass): Promise<void> {
     const { step, place } = checked;
+    const { found, assignments } = pass;
+    if (place.play && !this.#plays.has(place.play)) await this.#play(place.play, pass);
     const { file, offset } = step.origin;
     await this.#run.yieldToEventLoop();
     if (!this.#reachedFiles.has(file)) this.#reachedFiles.set(file, this.#checks);
@@ -131,14 +177,19 @@ export class ProjectCheck {
     if (role && hidesTarget) this.#wholeRoles.add(role.path);
 
     const options = writtenOptions(checked);
-    await templates.step(checked, options);
+    const included = includedBy(checked, options, found);
+    await pass.templates.step(checked, options, included);
     await checkDocumentedOptions(checked, found);
-    const manifests = manifestsOf(checked, options, found);
-    // A deletion sends no more than the object's name.
-    if (literalText(options.get('state')) === 'absent') return;
-    for (const manifest of manifests) {
-      const { origin } = manifest.node;
-      this.manifests.set(`${origin.file} ${origin.offset} ${manifest.apiVersion} ${manifest.kind}`, manifest);
+    this.hosts.step(checked, options);
+    this.names.defineDeclared(checked, options);
+    if (sendsManifests(checked)) {
+      locateSrc(checked, options, found);
+      const assigned = assignments.before(assignments.position);
+      pass.manifestTasks.push({ checked, options, assigned, hasAllVariables: pass.isPlaybook, found });
+    }
+    for (const assignment of assignmentsOf(checked, options, included)) {
+      assignments.add(assignment);
+      this.names.define([assignment[0]]);
     }
   }
 

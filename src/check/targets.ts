@@ -1,6 +1,6 @@
 // What a path is: a playbook, a role, a task file or a watches file, or a folder that holds some.
 
-import { lstatSync } from 'node:fs';
+import { existsSync, lstatSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { globSync } from 'tinyglobby';
 import { RunbookError } from '../data/errors.ts';
@@ -74,6 +74,20 @@ export function operatorRolesFor({ kind, path }: Target): string[] {
     if (isFile(join(folder, 'watches.yaml'))) return [join(folder, 'roles')];
   }
   return kind === 'watches' ? [join(dirname(path), 'roles')] : [];
+}
+
+const PROJECT_MARKS = ['ansible.cfg', 'galaxy.yml', 'watches.yaml', '.git'];
+
+function projectAround(folder: string): string | undefined {
+  if (PROJECT_MARKS.some((name) => existsSync(join(folder, name)))) return folder;
+  return folder === dirname(folder) ? undefined : projectAround(dirname(folder));
+}
+
+/** The outermost folders of the projects that the targets are in. */
+export function projectFoldersOf(targets: readonly Target[]): string[] {
+  const own = targets.map(({ kind, path }) => (kind === 'role' ? path : dirname(path)));
+  const folders = [...new Set([...new Set(own)].map((folder) => projectAround(folder) ?? folder))];
+  return folders.filter((folder) => !folders.some((outer) => folder.startsWith(`${outer}/`)));
 }
 
 /** The name and folder of the collection whose source the path is in, by its galaxy.yml. */

@@ -14,6 +14,7 @@ import type { Syntax, Variables } from '../template/api.ts';
 import { inspectTemplate } from '../template/inspect.ts';
 import type { Diagnostics } from './diagnostics.ts';
 import { type FileReference, literalText, locateFile, type Options } from './options.ts';
+import type { VariableNames } from './variable-names.ts';
 
 const TEMPLATE_LOOKUP = /^(ansible\.(builtin|legacy)\.)?template$/;
 
@@ -23,7 +24,7 @@ interface TemplateFile extends FileReference {
 }
 
 /** The files that a task gives to the module `template`, or to the option of that name. */
-export function templateFilesOf({ module }: CheckedStep, options: Options): TemplateFile[] {
+function templateFilesOf({ module }: CheckedStep, options: Options): TemplateFile[] {
   if (module?.names[0] === 'ansible.builtin.template') return templateFile(options.get('src'), options);
   if (module?.names[0] !== 'kubernetes.core.k8s') return [];
   return oneOrMany(options.get('template')).flatMap((node) => {
@@ -53,19 +54,24 @@ function variablesAround({ place: { scope, play } }: CheckedStep): (Variables | 
 
 export class TemplateCheck {
   readonly #diagnostics: Diagnostics;
+  readonly #names: VariableNames;
   /** Sets of variables, their values, and template files. */
   readonly #seen = new Set<Variables | SourceNode | string>();
 
-  constructor(diagnostics: Diagnostics) {
+  constructor(diagnostics: Diagnostics, names: VariableNames) {
     this.#diagnostics = diagnostics;
+    this.#names = names;
   }
 
-  async step(checked: CheckedStep, options: Options): Promise<void> {
-    for (const template of checked.templates) await this.#lookups(template, checked, true);
+  async step(checked: CheckedStep, options: Options, included: Variables | undefined): Promise<void> {
+    for (const template of checked.templates) {
+      this.#names.read(template);
+      await this.#lookups(template, checked, true);
+    }
     for (const file of templateFilesOf(checked, options)) {
       await this.#file(locateFile(file, checked, this.#diagnostics), file.syntax, checked);
     }
-    for (const variables of [...variablesAround(checked), this.#includedVariables(checked, options)]) {
+    for (const variables of [...variablesAround(checked), included]) {
       if (variables && this.#isNew(variables)) await this.#variables(variables, checked);
     }
   }
@@ -74,17 +80,9 @@ export class TemplateCheck {
     return !this.#seen.has(subject) && Boolean(this.#seen.add(subject));
   }
 
-  #includedVariables(checked: CheckedStep, options: Options): Variables | undefined {
-    const node = checked.module?.names[0] === 'ansible.builtin.include_vars' ? options.get('file') : undefined;
-    const name = literalText(node)?.replace(/\n+$/, '');
-    if (!node || !name) return undefined;
-    const path = locateFile({ subfolder: 'vars', name, origin: node.origin }, checked, this.#diagnostics);
-    const { files } = checked.place.run.project;
-    return path === undefined ? undefined : this.#diagnostics.attempt(() => files.readVariables(path), node.origin);
-  }
-
   async #variables(variables: Variables, checked: CheckedStep): Promise<void> {
     for (const name of variables.keys()) {
+      this.#names.define([name]);
       const value = variables.get(name);
       if (!isNode(value) || !this.#isNew(value)) continue;
       for (const node of templatesIn(value)) {
@@ -106,6 +104,7 @@ export class TemplateCheck {
   }
 
   async #template(template: InspectedTemplate, checked: CheckedStep, needsFiles: boolean): Promise<void> {
+    this.#names.read(template);
     for (const { problem } of await findingsOf(template, checked.place)) this.#diagnostics.add('error', problem);
     await this.#lookups(template, checked, needsFiles);
   }

@@ -53,14 +53,28 @@ export async function runnerOptionsOf(
   const { env } = process;
   const inventories = [...(flags.inventory ?? []), ...(flags['inventory-file'] ?? [])];
   const modulePath = (flags['module-path'] ?? []).flatMap((paths) => paths.split(':')).map((path) => resolve(path));
+  const warnings = [...config.warnings];
+  // A pull request from a fork has no file where ansible.cfg expects one, or gets an empty secret.
+  const unless = (isForgiven: (error: RunbookError) => boolean) => (read: () => VaultSecret) => {
+    try {
+      return [read()];
+    } catch (error) {
+      if (!config.skipsLockedFiles || !(error instanceof RunbookError) || !isForgiven(error)) throw error;
+      warnings.push({ code: 'vault', message: `a vault password is left out: ${error.message}` });
+      return [];
+    }
+  };
+  const [unlessEmpty, unlessUnreadable] = [unless(({ code }) => code === 'vault'), unless(() => true)];
+  const given = await vaultSecretsFor(flags, config, unlessEmpty);
+  const vaultSecrets = [...given, ...configuredVaultSecrets(config, env, unlessUnreadable)];
   return {
     cwd: process.cwd(),
     env,
-    config: { ...config, libraryPath: [...modulePath, ...config.libraryPath] },
+    config: { ...config, warnings, libraryPath: [...modulePath, ...config.libraryPath] },
     log: logOf(config, process.cwd(), env),
     ansible: { isForbidden: flags['no-ansible'] },
     inventorySources: inventories.length > 0 ? inventories : undefined,
-    vaultSecrets: [...(await vaultSecretsFor(flags, config)), ...configuredVaultSecrets(config, env)],
+    vaultSecrets,
   };
 }
 
@@ -72,16 +86,20 @@ export function clusterOptionsOf(flags: Values<typeof CLUSTER_FLAGS>, scope: Cli
 export const extraVarsOf = (flags: Values<typeof PROJECT_FLAGS>, { files, cwd }: Project): VariableNodes =>
   parseExtraVars(flags['extra-vars'] ?? [], files, cwd);
 
-async function vaultSecretsFor(flags: Values<typeof PROJECT_FLAGS>, config: Config): Promise<VaultSecret[]> {
+async function vaultSecretsFor(
+  flags: Values<typeof PROJECT_FLAGS>,
+  config: Config,
+  attempt: (read: () => VaultSecret) => VaultSecret[],
+): Promise<VaultSecret[]> {
   const files = [...(flags['vault-password-file'] ?? []), ...(flags['vault-pass-file'] ?? [])];
-  const secrets: VaultSecret[] = files.map((path) => ({ password: readVaultPassword(path, process.env) }));
+  const secrets = files.flatMap((path) => attempt(() => ({ password: readVaultPassword(path, process.env) })));
   const asks = flags['ask-vault-password'] || flags['ask-vault-pass'] || config.askVaultPass;
   for (const identity of [...(flags['vault-id'] ?? []), ...(asks ? ['prompt'] : [])]) {
     const { id, source } = splitVaultId(identity);
-    if (source !== 'prompt') secrets.push(vaultSecretOf(identity, process.env));
+    if (source !== 'prompt') secrets.push(...attempt(() => vaultSecretOf(identity, process.env)));
     else secrets.push({ id, password: (await ask(`Vault password${id ? ` (${id})` : ''}: `, false)).trim() });
   }
-  return secrets;
+  return secrets.filter(({ password }) => password !== '' || !config.skipsLockedFiles);
 }
 
 export function checkClusterFlags({ sandbox, kubeconfig, context }: Values<typeof CLUSTER_FLAGS>): void {

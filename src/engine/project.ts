@@ -57,7 +57,7 @@ export async function openProject(options: ProjectOptions): Promise<Project> {
       onSecret: secrets.add,
       onWarning: duplicateKeyHandler(config, (problem) => warnings.push(problem)),
     },
-    config.mergesMappings,
+    config,
   );
   const plugins = new Plugins(options);
   const catalog = new Catalog(options.library, plugins);

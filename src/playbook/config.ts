@@ -22,6 +22,8 @@ export function loadConfig({ cwd, env }: { readonly cwd: string; readonly env: E
     file,
     /** The folders of collections that count as installed wherever they are, by name. Only `check` has any. */
     checkouts: new Map() as ReadonlyMap<string, string>,
+    /** A vault file whose password was not given reads as empty. Only for `check`. */
+    skipsLockedFiles: false as boolean,
     ...searchPaths(settings, resolve(cwd, expandPath('~/.ansible', env))),
     ...runSettings(settings),
     ...connectionSettings(settings),

@@ -45,6 +45,7 @@ function findPlaybook(name: string, folder: string, context: LoadContext): strin
 
 function loadPlays(path: string, outer: Inherited, importer: LoadContext): Play[] {
   const root = importer.files.readYaml(path);
+  if (importer.files.locked.has(path)) return [];
   if (!root || (root instanceof ListNode && root.items.length === 0)) {
     throw new RunbookError('structure', `the playbook ${path} is empty`);
   }

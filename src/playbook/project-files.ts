@@ -9,6 +9,7 @@ import { Origin, type Source } from '../data/origin.ts';
 import { str } from '../data/python.ts';
 import type { Key } from '../data/value.ts';
 import { readYaml, readYamlDocuments } from '../data/yaml/read.ts';
+import type { Config } from './config.ts';
 import { asVariables } from './shapes.ts';
 import type { VariableNodes } from './tree.ts';
 import { isVault, type Vault } from './vault.ts';
@@ -19,27 +20,31 @@ interface FileListeners {
   onWarning(problem: Problem): void;
 }
 
+type FileSettings = Partial<Pick<Config, 'mergesMappings' | 'skipsLockedFiles'>>;
+
 export class ProjectFiles {
+  /** The vault files that were read as empty, for want of their password. */
+  readonly locked = new Set<string>();
   readonly #vault: Vault;
   readonly #listeners: FileListeners;
-  readonly #mergesMappings: boolean;
+  readonly #settings: FileSettings;
   readonly #parsed = new Map<string, { readonly stamp: string; readonly node: SourceNode | undefined }>();
   readonly #variables = new WeakMap<SourceNode, VariableNodes>();
   readonly #plaintexts = new Set<string>();
   readonly #vaults = new Set<string>();
   readonly #searched = new Set<string>();
 
-  constructor(vault: Vault, listeners: FileListeners, mergesMappings = false) {
+  constructor(vault: Vault, listeners: FileListeners, settings: FileSettings = {}) {
     this.#vault = vault;
     this.#listeners = listeners;
-    this.#mergesMappings = mergesMappings;
+    this.#settings = settings;
   }
 
   /** Several sets of variables as one. The last is the strongest. */
   combine(sets: readonly VariableNodes[]): VariableNodes {
     const all = new Map<string, SourceNode>();
     for (const [name, node] of sets.flatMap((set) => [...set])) {
-      all.set(name, this.#mergesMappings ? mergeNodes(all.get(name), node) : node);
+      all.set(name, this.#settings.mergesMappings ? mergeNodes(all.get(name), node) : node);
     }
     return all;
   }
@@ -64,8 +69,13 @@ export class ProjectFiles {
     const bytes = readBytes(path);
     if (!isVault(bytes)) return bytes;
     const text = new TextDecoder().decode(bytes);
+    const origin = new Origin({ name: path, text });
+    if (this.#settings.skipsLockedFiles && (this.locked.has(path) || this.#vault.lacksPasswordFor(text, origin))) {
+      this.locked.add(path);
+      return Buffer.alloc(0);
+    }
     this.#vaults.add(path);
-    const plaintext = this.decrypt(text, new Origin({ name: path, text }));
+    const plaintext = this.decrypt(text, origin);
     this.#noteValuesOf({ name: path, text: new TextDecoder().decode(plaintext) });
     return plaintext;
   }

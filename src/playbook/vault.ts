@@ -9,7 +9,7 @@ import type { Config } from './config.ts';
 
 export type { VaultSecret };
 
-const NO_PASSWORD_HINT = 'give one with --vault-password-file or --vault-id, or set ANSIBLE_VAULT_PASSWORD_FILE';
+export const NO_PASSWORD_HINT = 'give one with --vault-password-file or --vault-id, or set ANSIBLE_VAULT_PASSWORD_FILE';
 
 export function isVault(content: Uint8Array | string): boolean {
   const start = typeof content === 'string' ? content : new TextDecoder().decode(content.subarray(0, 32));
@@ -29,6 +29,12 @@ export class Vault {
     const plaintext = this.#plaintexts.get(ciphertext) ?? this.#open(ciphertext, origin);
     this.#plaintexts.set(ciphertext, plaintext);
     return plaintext;
+  }
+
+  /** No password that was given is meant for it. A wrong password is another matter. */
+  lacksPasswordFor(ciphertext: string, origin: Origin): boolean {
+    const envelope = parseEnvelope(ciphertext, origin);
+    return this.#secrets.every(({ id, password }) => id && id !== envelope.id && !openEnvelope(envelope, password));
   }
 
   #open(ciphertext: string, origin: Origin | undefined): Buffer {
@@ -76,9 +82,10 @@ export function vaultSecretOf(identity: string, env: Environment): VaultSecret {
 export function configuredVaultSecrets(
   { vaultPasswordFile, vaultIdentityList }: Config,
   env: Environment,
+  attempt = (read: () => VaultSecret): VaultSecret[] => [read()],
 ): VaultSecret[] {
   return [
-    ...vaultIdentityList.map((identity) => vaultSecretOf(identity, env)),
-    ...(vaultPasswordFile ? [{ password: readVaultPassword(vaultPasswordFile, env) }] : []),
+    ...vaultIdentityList.flatMap((identity) => attempt(() => vaultSecretOf(identity, env))),
+    ...(vaultPasswordFile ? attempt(() => ({ password: readVaultPassword(vaultPasswordFile, env) })) : []),
   ];
 }

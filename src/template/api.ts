@@ -4,6 +4,7 @@ import type { MaybePromise } from '../data/maybe.ts';
 import type { SourceNode } from '../data/node.ts';
 import type { Origin, Source } from '../data/origin.ts';
 import type { List, Value } from '../data/value.ts';
+import type { Output } from './runtime/frame.ts';
 
 /** A rendered value that was made from the playbook's own text alone, such as an item of a literal loop. */
 export class Trusted {
@@ -84,6 +85,8 @@ export interface TemplateHost {
   cameFromVault?(text: string): boolean;
   /** Told what each template gives, since that of a vault's is secret. */
   onRendered?(template: { readonly text: string; readonly origin: Origin }, value: Value): void;
+  /** For `runbook check`, which has some templates write to a `Sketch`. */
+  outputFor?(template: { readonly origin: Origin; readonly form: string }): Output | undefined;
   /** Tells the run of a value that must not be shown. */
   addSecret(secret: string): void;
   warn(message: string, origin?: Origin): void;

@@ -51,7 +51,7 @@ function parseBare(text: string, form: Form): Parsed {
   return { body: [{ type: 'output', value, at: 0 }], meta: stream.meta };
 }
 
-export interface Template extends Program {
+export interface Template extends Program, Pick<TemplateMeta, 'names' | 'optionalNames'> {
   readonly uses: readonly Use[];
   /** The filters and tests that it always uses and that are not built in. */
   readonly needs: readonly (Use & { kind: 'filter' | 'test' })[];
@@ -96,12 +96,14 @@ function compileUncached(text: string, { form, dialect }: ParseOptions): Templat
     // Templates that load one another share their values, so a change in any of them must show in all.
     const mutates = form === 'loaded' || meta.loadsTemplates || [...meta.attributes].some(isMutatingMethod);
     const compiler: Compiler = { mutates, notesReads: isExpression(form) || form === 'inserted', blocks: new Map() };
-    const { uses } = meta;
+    const { uses, names, optionalNames } = meta;
     const printsOnlyText = !meta.printsValues && !isExpression(form);
     return {
       execute: compileBody(body, compiler),
       blocks: compiler.blocks,
       uses,
+      names,
+      optionalNames,
       needs: uses.filter(needsPlugin),
       printsOnlyText,
     };

@@ -111,7 +111,7 @@ export class Evaluation implements Context {
   }
 
   #render(instance: TemplateInstance): MaybePromise<Value> {
-    const output = new Output();
+    const output = this.host.outputFor?.(this.#request) ?? new Output();
     const result = chain(runTemplate(new Frame(instance), output), () => this.#resultOf(output));
     return chain(result, (value) => (typeof value === 'string' ? this.#withTrailingNewlines(value) : value));
   }

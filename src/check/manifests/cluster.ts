@@ -1,22 +1,22 @@
 // Finds each manifest's schema, on the server or among the definitions that the playbooks bring. It only reads.
-import { didYouMean, RunbookError } from '../../data/errors.ts';
+import { didYouMean, type Problem, RunbookError } from '../../data/errors.ts';
 import { DictNode, ListNode, type SourceNode } from '../../data/node.ts';
 import { isJsonObject, type Json, toJson } from '../../data/plain.ts';
 import { str } from '../../data/python.ts';
 import type { KubeClient } from '../../kube/types.ts';
 import { isLiteral } from '../../playbook/load-context.ts';
 import { groupOf } from '../../resources/declaring/kind.ts';
-import type { Diagnostic, Diagnostics } from '../diagnostics.ts';
+import { type Diagnostic, Diagnostics } from '../diagnostics.ts';
 import { type KindSchema, kindsOfDefinition, PublishedSchemas } from '../openapi.ts';
 import type { Manifest } from './documents.ts';
 import { problemsOf } from './validate.ts';
 
-/** Gives how many manifests had a schema to be held against. */
+/** Gives how many manifests had a schema to be held against, and why each of the others had none. */
 export async function checkManifests(
   manifests: readonly Manifest[],
   client: KubeClient,
   diagnostics: Diagnostics,
-): Promise<number> {
+): Promise<{ readonly checked: number; readonly unchecked: Problem[] }> {
   const published = new PublishedSchemas(client);
   // Read first, so that a server that cannot be asked is never taken for one without faults.
   const core = await published.definitions('v1');
@@ -25,12 +25,17 @@ export async function checkManifests(
     .map(({ node }) => knownPart(node))
     .filter(isJsonObject)
     .flatMap((definition) => kindsOfDefinition(definition, core));
-  const unchecked: Diagnostic[] = [];
-  let checked = 0;
+  const unchecked = new Diagnostics();
+  const reported = new Set<string>();
+  // A template counts once, however many ways it was rendered.
+  const checked = new Set<string>();
   for (const manifest of manifests) {
     const candidates = ownKinds.filter((own) => isKindOf(manifest, own));
     const api = candidates.length > 0 ? undefined : await findServed(manifest, client, diagnostics);
-    if (api === null) continue;
+    if (api === null) {
+      unchecked.add('warning', { code: 'api', message: 'its kind could not be looked up', origin: manifest.origin });
+      continue;
+    }
     const schema = api && (await published.of(api));
     if (api && schema) candidates.push({ ...api, schema });
     // A playbook that defines a kind twice, as an upgrade does, may mean either.
@@ -38,15 +43,16 @@ export async function checkManifests(
       .map(({ schema, kind }) => problemsOf(manifest.node, schema, kind))
       .sort((a, b) => a.length - b.length);
     for (const problem of problems ?? []) diagnostics.add('error', problem);
-    if (problems) checked += 1;
-    else unchecked.push(api ? unpublished(manifest) : await unserved(manifest, client));
+    const { origin, apiVersion, kind } = manifest;
+    if (problems) checked.add(`${origin.file} ${origin.offset} ${apiVersion} ${kind}`);
+    if (problems) continue;
+    const { severity, problem } = api ? unpublished(manifest) : await unserved(manifest, client);
+    unchecked.add(severity, problem);
+    // One warning for a kind is enough.
+    if (severity === 'error' || !reported.has(problem.message)) diagnostics.add(severity, problem);
+    reported.add(problem.message);
   }
-  // One warning for a kind is enough.
-  for (const [index, { severity, problem }] of unchecked.entries()) {
-    const isFirst = unchecked.findIndex((other) => other.problem.message === problem.message) === index;
-    if (isFirst || severity === 'error') diagnostics.add(severity, problem);
-  }
-  return checked;
+  return { checked: checked.size, unchecked: unchecked.all.map(({ problem }) => problem) };
 }
 
 /** Null, and reported, if the name fits kinds of several groups or its group does not answer. */

@@ -22,8 +22,7 @@ export interface Items {
   variablesFor(index: number): Map<string, Binding>;
 }
 
-export async function itemsOf(loop: Loop, place: Place): Promise<Items> {
-  const templar = templarAt(place);
+export async function itemsOf(loop: Loop, place: Place, templar = templarAt(place)): Promise<Items> {
   const { control } = loop;
   const { values, isTrusted } = await (loop.lookup
     ? lookedUp(loop, str(loop.lookup.value), templar, place)

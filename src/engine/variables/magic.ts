@@ -150,5 +150,7 @@ const computed = (entries: Table, place: Place): Variables => ({
   keys: () => [...entries].filter(([, compute]) => compute(place) !== undefined).map(([name]) => name),
 });
 
+export const MAGIC_NAMES: readonly string[] = [...MAGIC.keys(), ...OF_HOST.keys()];
+
 export const magicVariables = (place: Place): Variables => computed(MAGIC, place);
 export const hostVariables = (place: Place): Variables => computed(OF_HOST, place);

@@ -39,14 +39,9 @@ export function compileComposition(node: Loading | Of<Statement, 'block'>, compi
       if (!other) return undefined;
       if (node.type === 'extends') return extend(frame.instance, other, output);
       const inner = node.withContext ? new Frame(other, frame) : new Frame(other, undefined, false);
-      const own = new Output();
-      return chain(
-        other.context.descend(() => runTemplate(inner, own)),
-        () => {
-          if (node.type === 'include') for (const piece of own.pieces) output.write(piece);
-          else bindImports(node, frame, inner);
-        },
-      );
+      const run = (own: Output) => other.context.descend(() => runTemplate(inner, own));
+      if (node.type === 'include') return output.include(run);
+      return chain(run(new Output()), () => bindImports(node, frame, inner));
     });
 }
 

@@ -142,13 +142,28 @@ export class Output {
     return this.#isMixed ? undefined : this.pieces[0];
   }
 
-  /** The template's own text. */
-  writeText(text: string): void {
+  /** The template's own text. Only a sketch notes its place. */
+  writeText(text: string, _frame: Frame, _at: number): void {
     this.#isMixed = true;
-    this.write(text);
+    this.#write(text);
   }
 
-  write(value: Value): void {
+  print(evaluate: Evaluate, frame: Frame, at: number): MaybePromise<void> {
+    return chain(evaluate(frame), (value) => {
+      frame.instance.at = at;
+      this.#write(value);
+    });
+  }
+
+  /** Runs an included template, which has an output of its own since it may extend another. */
+  include(run: (own: Output) => MaybePromise<unknown>): MaybePromise<void> {
+    const own = new Output();
+    return chain(run(own), () => {
+      for (const piece of own.pieces) this.#write(piece);
+    });
+  }
+
+  #write(value: Value): void {
     if (value === null || this.discards) return;
     this.#length += (typeof value === 'string' && value.length) || 1;
     checkTextLength(this.#length);

@@ -90,6 +90,12 @@ export function findGlobal(name: string, frame: Frame): Value | undefined {
   return FUNCTIONS.find((known) => known.name === name);
 }
 
+/** What a template may read without any variable, if only inside a loop, a macro or a block. */
+export const GLOBAL_NAMES: readonly string[] = [
+  ...'omit self lookup query q loop super caller varargs kwargs'.split(' '),
+  ...FUNCTIONS.map(({ name }) => name),
+];
+
 const blockFunction = (frame: Frame, name: string, level: number): Callable =>
   new Callable('function', name, () => capture((_, output) => runBlock(frame, output, name, level), frame));
 

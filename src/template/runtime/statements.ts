@@ -17,7 +17,7 @@ import {
   compileExpression,
   compileTest,
 } from './expressions.ts';
-import type { Execute, Frame } from './frame.ts';
+import type { Evaluate, Execute, Frame } from './frame.ts';
 import { capture, type Output } from './frame.ts';
 
 export function compileBody(nodes: readonly Statement[], compiler: Compiler): Execute {
@@ -42,16 +42,12 @@ function assign(frame: Frame, target: Target, value: Value): void {
 }
 
 function compileStatement(node: Statement, compiler: Compiler): Execute {
-  const write = (frame: Frame, output: Output, value: Value) => {
-    frame.instance.at = node.at;
-    output.write(value);
-  };
   switch (node.type) {
     case 'text':
-      return (_, output) => output.writeText(node.text);
+      return (frame, output) => output.writeText(node.text, frame, node.at);
     case 'output': {
       const value = compileExpression(node.value, compiler);
-      return (frame, output) => output.discards || chain(value(frame), (result) => write(frame, output, result));
+      return (frame, output) => output.discards || output.print(value, frame, node.at);
     }
     case 'if': {
       const test = compileTest(node.test, compiler);
@@ -75,22 +71,24 @@ function compileStatement(node: Statement, compiler: Compiler): Execute {
     case 'call': {
       const createCaller = compileMacro(node.caller, compiler);
       const call = compileCall(node, compiler, (frame) => new Map([['caller', createCaller(frame)]]));
-      return (frame, output) => chain(call(frame), (result) => write(frame, output, result));
+      return (frame, output) => output.print(call, frame, node.at);
     }
     default:
       return compileComposition(node, compiler);
   }
 }
 
-function compileCapture({ target, filters, body }: Of<Statement, 'capture'>, compiler: Compiler): Execute {
+function compileCapture({ target, filters, body, at }: Of<Statement, 'capture'>, compiler: Compiler): Execute {
   const execute = compileBody(body, compiler);
   const steps = filters.map((filter) => compileApplication(filter, compiler));
-  return (frame, output) => {
+  const filtered: Evaluate = (frame) => {
     const inner = frame.child();
     let result = deferErrors(() => capture(execute, inner));
     for (const step of steps) result = chain(result, (value) => step(inner, value));
-    return chain(result, (value) => (target ? assign(frame, target, value) : output.write(value)));
+    return result;
   };
+  if (!target) return (frame, output) => output.print(filtered, frame, at);
+  return (frame) => chain(filtered(frame), (value) => assign(frame, target, value));
 }
 
 function compileWith({ bindings, body }: Of<Statement, 'with'>, compiler: Compiler): Execute {

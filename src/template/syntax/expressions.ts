@@ -127,8 +127,9 @@ function parseName(stream: TokenStream): Expression {
   const { text: name, at } = stream.next();
   const value = CONSTANTS.get(name);
   if (value !== undefined) return { type: 'constant', value, at };
-  stream.meta.names.push(name);
-  return { type: 'name', name, at };
+  const read = { type: 'name', name, at } as const;
+  stream.meta.names.push(read);
+  return read;
 }
 
 function parseString(stream: TokenStream): Expression {
@@ -206,8 +207,7 @@ function parseApplications(stream: TokenStream, start: Expression): Expression {
   let input = start;
   for (;;) {
     if (stream.accept('|')) {
-      const application = parseApplication(stream, 'filter');
-      input = { type: 'apply', input, application, at: application.at };
+      input = parseApplied(stream, input, 'filter');
     } else if (stream.accept('is')) input = parseTest(stream, input);
     else if (stream.sees('(')) input = parseCall(stream, input);
     else return input;
@@ -224,6 +224,22 @@ export function parseApplication(stream: TokenStream, kind: Application['kind'])
   return { kind, name, args, at };
 }
 
+const FORGIVES_UNDEFINED = /(^|\.)(d|default|(un)?defined)$/;
+
+function parseApplied(stream: TokenStream, input: Expression, kind: Application['kind']): Expression {
+  const application = parseApplication(stream, kind);
+  const name = FORGIVES_UNDEFINED.test(application.name) ? nameBehind(input) : undefined;
+  if (name) stream.meta.optionalNames.add(name);
+  return { type: 'apply', input, application, at: application.at };
+}
+
+/** An undefined variable passes through members and filters. */
+function nameBehind(node: Expression): string | undefined {
+  if (node.type === 'attribute' || node.type === 'item') return nameBehind(node.target);
+  if (node.type === 'apply') return nameBehind(node.input);
+  return node.type === 'name' ? node.name : undefined;
+}
+
 /** A test may take one argument without parentheses: `n is divisibleby 3`. */
 function startsBareArgument(stream: TokenStream): boolean {
   const { kind, text } = stream.peek();
@@ -234,8 +250,7 @@ function startsBareArgument(stream: TokenStream): boolean {
 
 function parseTest(stream: TokenStream, input: Expression): Expression {
   const negated = stream.accept('not');
-  const application = parseApplication(stream, 'test');
-  const test: Expression = { type: 'apply', input, application, at: application.at };
+  const test = parseApplied(stream, input, 'test');
   return negated ? { type: 'not', operand: test, at: test.at } : test;
 }
 

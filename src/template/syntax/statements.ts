@@ -102,6 +102,11 @@ function parseTarget(stream: TokenStream, allowMembers = false): Target {
   return { type: 'unpack', targets, at: first.at };
 }
 
+function bind(stream: TokenStream, name = stream.name()): string {
+  stream.meta.optionalNames.add(name);
+  return name;
+}
+
 function parseOneTarget(stream: TokenStream, allowMembers: boolean): Target {
   const { at } = stream.peek();
   if (stream.accept('(')) {
@@ -112,7 +117,7 @@ function parseOneTarget(stream: TokenStream, allowMembers: boolean): Target {
   const name = stream.name();
   if (CONSTANTS.has(name)) stream.fail(`cannot assign to '${name}'`, at);
   if (allowMembers && stream.accept('.')) return { type: 'member', namespace: name, name: stream.name(), at };
-  return { type: 'name', name, at };
+  return { type: 'name', name: bind(stream, name), at };
 }
 
 function parseFilters(stream: TokenStream): Application[] {
@@ -154,7 +159,7 @@ function parseParameters(stream: TokenStream): MacroDefinition['parameters'] {
   let needsDefault = false;
   stream.expect('(');
   return stream.commaSeparated(')', () => {
-    const name = stream.name();
+    const name = bind(stream);
     if (needsDefault && !stream.sees('=')) stream.fail(`parameter '${name}' needs a default, like those before it`);
     needsDefault = stream.accept('=');
     const parseDefault = () => stream.meta.within(['optional', 'scoped'], () => parseExpression(stream));
@@ -165,11 +170,11 @@ function parseParameters(stream: TokenStream): MacroDefinition['parameters'] {
 function parseMacroBody(stream: TokenStream, at: number, end: string): Pick<MacroDefinition, 'body' | 'reads'> {
   const from = stream.meta.names.length;
   const body = parseClosedBody(stream, at, end, ['optional', 'scoped']);
-  return { body, reads: new Set(stream.meta.names.slice(from)) };
+  return { body, reads: new Set(stream.meta.names.slice(from).map(({ name }) => name)) };
 }
 
 function parseMacro(stream: TokenStream, at: number): Statement {
-  const macro = { name: stream.name(), parameters: parseParameters(stream), ...parseMacroBody(stream, at, 'endmacro') };
+  const macro = { name: bind(stream), parameters: parseParameters(stream), ...parseMacroBody(stream, at, 'endmacro') };
   return { type: 'macro', macro, at };
 }
 
@@ -240,7 +245,7 @@ function parseInclude(stream: TokenStream, at: number): Statement {
 function parseImport(stream: TokenStream, at: number): Statement {
   const template = parseTemplateName(stream);
   stream.expect('as');
-  return { type: 'import', template, alias: stream.name(), withContext: parseContext(stream, false), at };
+  return { type: 'import', template, alias: bind(stream), withContext: parseContext(stream, false), at };
 }
 
 function parseFrom(stream: TokenStream, at: number): Statement {
@@ -250,7 +255,7 @@ function parseFrom(stream: TokenStream, at: number): Statement {
   while (!seesContext(stream)) {
     if (stream.peek().text.startsWith('_')) stream.fail('a name that starts with an underscore cannot be imported');
     const name = stream.name();
-    names.push([name, stream.accept('as') ? stream.name() : name]);
+    names.push([name, bind(stream, stream.accept('as') ? stream.name() : name)]);
     if (!stream.accept(',')) break;
   }
   return { type: 'from', template, names, withContext: parseContext(stream, false), at };

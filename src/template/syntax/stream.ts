@@ -103,11 +103,18 @@ export type UseFlag = 'optional' | 'guarded' | 'scoped';
 
 type RecordedUse = Omit<Use, 'certain'> & Partial<Record<UseFlag, true>>;
 
+export interface Name {
+  readonly name: string;
+  readonly at: number;
+}
+
 /** Like Jinja's `meta` module: the plugins and names that a template uses. */
 export class TemplateMeta {
   readonly #uses: RecordedUse[] = [];
   /** Every name that is read, in order. */
-  readonly names: string[] = [];
+  readonly names: Name[] = [];
+  /** The names that the template sets by itself, or reads only to see whether they are defined. */
+  readonly optionalNames = new Set<string>();
   /** Every attribute that is named. */
   readonly attributes = new Set<string>();
   readonly blocks = new Set<string>();

@@ -1,0 +1,76 @@
+// The variables that tasks set while a playbook runs.
+
+import { RunbookError } from '../data/errors.ts';
+import type { SourceNode } from '../data/node.ts';
+import { str } from '../data/python.ts';
+import type { CheckedStep } from '../engine/preflight/preflight.ts';
+import { given } from '../playbook/shapes.ts';
+import type { VariableNodes } from '../playbook/tree.ts';
+import type { Variables } from '../template/api.ts';
+import { DeferredError } from '../template/markers.ts';
+import type { Diagnostics } from './diagnostics.ts';
+import { literalText, locateFile, type Options, writtenEntries } from './options.ts';
+
+/** The value is undefined where only the run knows it. */
+export type Assignment = readonly [name: string, value: SourceNode | undefined];
+
+/** Why a template cannot be rendered yet. Reports find it by its wording. Neither `default` nor `is defined` takes it for an undefined variable. */
+export class NotKnown extends RunbookError {
+  constructor(subject: string) {
+    super('template', `only the run knows ${subject}`);
+  }
+}
+
+/** What `include_vars` reads from a file that is named literally. */
+export function includedBy(checked: CheckedStep, options: Options, found: Diagnostics): VariableNodes | undefined {
+  const node = checked.module?.names[0] === 'ansible.builtin.include_vars' ? options.get('file') : undefined;
+  const name = literalText(node)?.replace(/\n+$/, '');
+  if (!node || !name) return undefined;
+  const path = locateFile({ subfolder: 'vars', name, origin: node.origin }, checked, found);
+  const { files } = checked.place.run.project;
+  return path === undefined ? undefined : found.attempt(() => files.readVariables(path), node.origin);
+}
+
+export function assignmentsOf(checked: CheckedStep, options: Options, included?: VariableNodes): Assignment[] {
+  const { step, module, place } = checked;
+  const { loop, register } = step;
+  const control = (keyword: string) => literalText(given(loop?.control, keyword));
+  const holder = module?.names[0] === 'ansible.builtin.include_vars' ? literalText(options.get('name')) : undefined;
+  const unknown = [register, holder, loop && (control('loop_var') ?? 'item'), control('index_var')];
+  const facts = module?.names[0] === 'ansible.builtin.set_fact' ? writtenEntries(checked) : [];
+  const written = [
+    ...facts.map(({ key, value }) => [str(key.value), value] as const),
+    ...((!holder && included) || []),
+  ];
+  const isSure = !loop && place.scope.when.length === 0;
+  return [
+    ...unknown.flatMap((name) => (name ? [[name, undefined] as const] : [])),
+    ...written.map(([name, value]) => [name, isSure ? value : undefined] as const),
+  ];
+}
+
+/** Of one playbook. */
+export class Assignments {
+  readonly #byName = new Map<string, { readonly value: SourceNode | undefined; readonly position: number }>();
+
+  /** Grows with each new name. */
+  get position(): number {
+    return this.#byName.size;
+  }
+
+  add([name, value]: Assignment): void {
+    const earlier = this.#byName.get(name);
+    if (!earlier) this.#byName.set(name, { value, position: this.position });
+    else if (earlier.value !== value) this.#byName.set(name, { ...earlier, value: undefined });
+  }
+
+  /** A variable is known if just one task sets it, always, and that task comes earlier. */
+  before(position: number): Variables {
+    const get = (name: string) => {
+      const assigned = this.#byName.get(name);
+      if (!assigned) return undefined;
+      return (assigned.position < position && assigned.value) || new DeferredError(new NotKnown(`\`${name}\``));
+    };
+    return { get, keys: () => this.#byName.keys() };
+  }
+}
