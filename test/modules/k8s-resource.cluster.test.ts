@@ -10,7 +10,7 @@ import {
   writeStatus,
 } from '../resources/cases.ts';
 import { createNamespace, deleteNamespace, getObject, uniqueName } from '../support/cluster.ts';
-import { runPlaybook, runTasks } from '../support/play.ts';
+import { changesIn, runPlaybook, runTasks } from '../support/play.ts';
 
 let namespace;
 beforeAll(async () => {
@@ -165,6 +165,9 @@ test('playbooks/machine-config-pool.yml changes a pool while it is paused, once'
   const playbook = readFileSync(new URL('../../playbooks/machine-config-pool.yml', import.meta.url), 'utf8');
   const run = () => runPlaybook(playbook, { vars: { pool: pool.name } });
   const [first] = await Promise.all([run(), control()]);
+  const preview = await runPlaybook(playbook, { vars: { pool: pool.name, max_unavailable: 2 }, checkMode: true });
+  expect(changesIn(preview.events)).toEqual(changesIn(first.events));
+  expect(changesIn(first.events)).toContain(`changed MachineConfigPool ${pool.name}`);
   expect(first.variables.updated.resources[0]).toMatchObject({
     spec: { paused: false, maxUnavailable: '25%' },
     status: { observedGeneration: 4 },

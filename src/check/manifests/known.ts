@@ -42,10 +42,12 @@ export class KnownVariables {
     const { extraVars } = place.run.options;
     const withoutPlugin = (name: string, plugin: unknown) =>
       plugin ? ({ run: () => refuse(`what the plugin \`${name}\` gives`) } satisfies Filter) : undefined;
+    const variables = layered(place.locals, ALL_VARIABLES, extraVars, assigned, host.variables);
     this.place = place;
     this.templar = createTemplar({
       ...host,
-      variables: layered(place.locals, ALL_VARIABLES, extraVars, assigned, host.variables),
+      // Without names to choose from, no time goes into hints that nobody reads.
+      variables: { get: (name) => variables.get(name), keys: () => [] },
       findFilter: (name) => withoutPlugin(name, host.findFilter(name)),
       findTest: (name) => withoutPlugin(name, host.findTest(name)),
       findInAnsible: (_, name) => withoutPlugin(name, true),
@@ -68,7 +70,7 @@ export class KnownVariables {
     const lookup = catalog.plugins.isForeign('lookup', name) ? undefined : catalog.lookup(name);
     const isOwn = lookup && !lookup.needsAnsible?.([first ?? null], keywords);
     const shortName = lookup?.names[0].split('.').at(-1);
-    if (!isOwn || !isLocalLookup(lookup)) refuse(`what the lookup \`${name}\` gives`);
+    if (!isOwn || !isLocalLookup(lookup) || shortName === 'varnames') refuse(`what the lookup \`${name}\` gives`);
     this.hasReadEnvironment ||= shortName === 'env';
     if (shortName !== 'file' && shortName !== 'template') return;
     const path = findFileAt(this.place, `${shortName}s`, str(first ?? null));
