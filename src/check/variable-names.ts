@@ -45,8 +45,10 @@ export class VariableNames {
 
   /** `folders` are searched for variables files that the check did not reach, such as another inventory's. */
   mistyped(folders: readonly string[]): Problem[] {
+    const defined = [...this.#defined];
+    const byPlainName = new Map(defined.filter((name) => !name.startsWith('_')).map((name) => [plain(name), name]));
     const suspects = [...this.#undefined()].flatMap(([name, origins]) => {
-      const meant = this.#closeTo(name);
+      const meant = byPlainName.get(plain(name)) ?? defined.find((other) => isSlip(name, other));
       return meant ? [{ name, origins, meant }] : [];
     });
     const elsewhere = suspects.length > 0 ? namesDefinedIn(folders) : new Set();
@@ -70,11 +72,6 @@ export class VariableNames {
     }
     return places;
   }
-
-  #closeTo(name: string): string | undefined {
-    const close = [...this.#defined].filter((other) => isSlip(name, other));
-    return close.sort((a, b) => distance(name, a) - distance(name, b))[0];
-  }
 }
 
 const plain = (name: string): string => name.toLowerCase().replaceAll('_', '');
@@ -82,11 +79,10 @@ const letters = (name: string): string => [...name].sort().join('');
 
 /** Stricter than a hint's rule: `app_host` and `app_port`, or `node1` and `node2`, are different variables. */
 function isSlip(name: string, other: string): boolean {
-  if (plain(name) === plain(other)) return !other.startsWith('_');
   if (Math.abs(name.length - other.length) > 1 || Math.max(name.length, other.length) < 4) return false;
-  if (name.replace(/\d/g, '') === other.replace(/\d/g, '')) return false;
   const edits = distance(name, other);
-  return edits === 1 || (edits === 2 && letters(name) === letters(other));
+  const isClose = edits === 1 || (edits === 2 && letters(name) === letters(other));
+  return isClose && name.replace(/\d/g, '') !== other.replace(/\d/g, '');
 }
 
 const VARIABLES_FILES = ['**/*.{yml,yaml,ini}', '**/{group_vars,host_vars,inventory,inventories}/**', '**/hosts'];

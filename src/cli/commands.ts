@@ -27,7 +27,8 @@ function keepHeapSmall(): void {
 
 /** Gives the exit status. */
 export async function runCommand(name: string, argv: string[]): Promise<number> {
-  keepHeapSmall();
+  // A check keeps all that it loads, so collecting more often would only cost time.
+  if (name !== 'check') keepHeapSmall();
   try {
     const command = COMMANDS.get(name);
     if (command) return await (await command()).run(argv);
