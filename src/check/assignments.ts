@@ -4,6 +4,10 @@ import { RunbookError } from '../data/errors.ts';
 import type { SourceNode } from '../data/node.ts';
 import { str } from '../data/python.ts';
 import type { CheckedStep } from '../engine/preflight/preflight.ts';
+import { templatesIn } from '../engine/preflight/templates.ts';
+import { TOP } from '../engine/variables/scope.ts';
+import { roleOptionsOf } from '../playbook/includes.ts';
+import { holdsTemplate } from '../playbook/load-context.ts';
 import { given } from '../playbook/shapes.ts';
 import type { VariableNodes } from '../playbook/tree.ts';
 import type { Variables } from '../template/api.ts';
@@ -38,8 +42,11 @@ export function assignmentsOf(checked: CheckedStep, options: Options, included?:
   const holder = module?.names[0] === 'ansible.builtin.include_vars' ? literalText(options.get('name')) : undefined;
   const unknown = [register, holder, loop && (control('loop_var') ?? 'item'), control('index_var')];
   const facts = module?.names[0] === 'ansible.builtin.set_fact' ? writtenEntries(checked) : [];
+  // A later task, where the value is rendered here, does not have this task's own variables.
+  const hasOwnVariables = place.scope.vars !== TOP.vars || place.scope.parameters !== TOP.parameters;
+  const factOf = (value: SourceNode) => (hasOwnVariables && !templatesIn(value).next().done ? undefined : value);
   const written = [
-    ...facts.map(({ key, value }) => [str(key.value), value] as const),
+    ...facts.map(({ key, value }) => [str(key.value), factOf(value)] as const),
     ...((!holder && included) || []),
   ];
   const isSure = !loop && place.scope.when.length === 0;
@@ -49,8 +56,21 @@ export function assignmentsOf(checked: CheckedStep, options: Options, included?:
   ];
 }
 
+/** Whether the step may set variables whose names are not known, or keep later tasks from running with the known values. */
+export function hidesAssignments(checked: CheckedStep, options: Options, included?: VariableNodes): boolean {
+  const { step, module } = checked;
+  if (step.kind === 'meta') return step.directive.startsWith('end_');
+  if (step.kind === 'include') return [step.target, roleOptionsOf(step)].some((node) => !templatesIn(node).next().done);
+  if (module?.names[0] === 'ansible.builtin.include_vars') return !included && !literalText(options.get('name'));
+  if (module?.names[0] !== 'ansible.builtin.set_fact') return false;
+  const entries = writtenEntries(checked);
+  return entries.length === 0 || entries.some(({ key }) => holdsTemplate(key));
+}
+
 /** Of one playbook. */
 export class Assignments {
+  /** An earlier step `hidesAssignments`. */
+  isPartial = false;
   readonly #byName = new Map<string, { readonly value: SourceNode | undefined; readonly position: number }>();
 
   /** Grows with each new name. */

@@ -4,7 +4,7 @@ import { existsSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import type { Problem, Severity } from '../data/errors.ts';
 import { RunbookError } from '../data/errors.ts';
-import { nodeOf } from '../data/node.ts';
+import { nodeOf, type SourceNode } from '../data/node.ts';
 import { Origin } from '../data/origin.ts';
 import { type LooseObject, toValue } from '../data/plain.ts';
 import { loadAndCheck, type PlaybookLoader } from '../engine/execute.ts';
@@ -24,7 +24,7 @@ import { findRole } from '../playbook/role-paths.ts';
 import { asMapping } from '../playbook/shapes.ts';
 import type { Play, Playbook } from '../playbook/tree.ts';
 import { NO_PASSWORD_HINT } from '../playbook/vault.ts';
-import { Assignments, assignmentsOf, includedBy } from './assignments.ts';
+import { Assignments, assignmentsOf, hidesAssignments, includedBy } from './assignments.ts';
 import { Diagnostics } from './diagnostics.ts';
 import { HostsCheck } from './hosts.ts';
 import type { ManifestTask } from './manifests/reader.ts';
@@ -56,6 +56,8 @@ interface Pass {
   readonly templates: TemplateCheck;
   readonly assignments: Assignments;
   readonly manifestTasks: ManifestTask[];
+  /** For each depth of includes, the `when` of the last include there. */
+  readonly includeConditions: (readonly SourceNode[])[];
 }
 
 export class ProjectCheck {
@@ -127,7 +129,14 @@ export class ProjectCheck {
     const found = new Diagnostics();
     const templates = new TemplateCheck(found, this.names);
     const isPlaybook = severityOf === inPlaybook;
-    const pass: Pass = { isPlaybook, found, templates, assignments: new Assignments(), manifestTasks: [] };
+    const pass: Pass = {
+      isPlaybook,
+      found,
+      templates,
+      assignments: new Assignments(),
+      manifestTasks: [],
+      includeConditions: [],
+    };
     const inspect = (checked: CheckedStep) => this.#step(checked, pass);
     const { playbooks, findings } = await loadAndCheck(this.#run, [load], { thorough: true, inspect });
     for (const { problem, stage } of findings) found.add(stage === 'unwritten' ? 'warning' : 'error', problem);
@@ -182,12 +191,15 @@ export class ProjectCheck {
     await checkDocumentedOptions(checked, found);
     this.hosts.step(checked, options);
     this.names.defineDeclared(checked, options);
+    const guarded = withIncludeConditions(checked, pass);
     if (sendsManifests(checked)) {
       locateSrc(checked, options, found);
       const assigned = assignments.before(assignments.position);
-      pass.manifestTasks.push({ checked, options, assigned, hasAllVariables: pass.isPlaybook, found });
+      const hasAllVariables = pass.isPlaybook && !assignments.isPartial;
+      pass.manifestTasks.push({ checked: guarded, options, assigned, hasAllVariables, found });
     }
-    for (const assignment of assignmentsOf(checked, options, included)) {
+    assignments.isPartial ||= hidesAssignments(checked, options, included);
+    for (const assignment of assignmentsOf(guarded, options, included)) {
       assignments.add(assignment);
       this.names.define([assignment[0]]);
     }
@@ -210,6 +222,16 @@ export class ProjectCheck {
     const used = new Diagnostics().attempt(() => findRole(name, step.origin, loadContextAt(place)));
     if (used) this.#verdicts.noteUse(user.path, used.path);
   }
+}
+
+/** A task does not inherit the `when` of an include, but it runs only if that held. */
+function withIncludeConditions(checked: CheckedStep, { includeConditions }: Pass): CheckedStep {
+  const { step, place } = checked;
+  const { trail, when } = place.scope;
+  if (step.kind === 'include') includeConditions[trail.length] = when;
+  const outer = includeConditions.slice(0, trail.length).flat();
+  if (outer.length === 0) return checked;
+  return { ...checked, place: { ...place, scope: { ...place.scope, when: [...outer, ...when] } } };
 }
 
 /** Preflight checks plays, so a role or a task file is put into one. */

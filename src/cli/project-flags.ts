@@ -71,7 +71,7 @@ export async function runnerOptionsOf(
     cwd: process.cwd(),
     env,
     config: { ...config, warnings, libraryPath: [...modulePath, ...config.libraryPath] },
-    log: logOf(config, process.cwd(), env),
+    log: logOf({ ...config, warnings }, process.cwd(), env),
     ansible: { isForbidden: flags['no-ansible'] },
     inventorySources: inventories.length > 0 ? inventories : undefined,
     vaultSecrets,

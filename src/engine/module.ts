@@ -135,7 +135,9 @@ export interface ModuleContext extends TaskContext {
   readonly loopItem?: LoopItem | undefined;
   /** Keeps a record for the `rescue` of each block around the task. Undefined if none of them can read it. */
   readonly journal: ((record: object) => void) | undefined;
-  /** In a `rescue`: what this host did in its block, in order. */
+  /** Other hosts run the same tasks beside this one. */
+  readonly hasPeers: boolean;
+  /** For a module that `undoes`, in a `rescue`: what all hosts did in its block, in order. */
   readonly rescued: readonly JournalEntry[] | undefined;
   /** Where the run so far has done less than its playbooks say. */
   gaps(): Gaps;

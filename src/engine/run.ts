@@ -6,7 +6,6 @@ import type { Environment } from '../data/files.ts';
 import type { SourceNode } from '../data/node.ts';
 import type { Dict, Value } from '../data/value.ts';
 import type { Inventory } from '../playbook/inventory/index.ts';
-import type { Leaf } from '../playbook/tree.ts';
 import type { Binding, Variables } from '../template/api.ts';
 import type { HostRecap, Listener, RunEvent } from './events.ts';
 import type { HandOff } from './handoff/names.ts';
@@ -61,14 +60,10 @@ export class Host {
   readonly assigned = new Map<string, Binding>();
   /** From `register` alone. */
   readonly registered = new Map<string, Dict>();
-  /** The variables that a task with `no_log` has set or registered. */
-  readonly hiddenByNoLog = new Set<string>();
   recap: HostRecap | undefined;
   /** Also true of a host that is unreachable. */
   failed = false;
   isUnreachable = false;
-  /** The task whose failure a `rescue` is about to catch. */
-  failedTask: Leaf | undefined;
 
   constructor(name: string) {
     this.name = name;
@@ -95,6 +90,8 @@ export class Run {
   readonly secrets: Secrets;
   /** See `TemplateHost.keptAsText`. */
   readonly keptAsText = new Set<string>();
+  /** The variables that a task with `no_log` has set or registered on any host, and the facts made from those. */
+  readonly hiddenByNoLog = new Set<string>();
   readonly hosts = new Map<string, Host>();
   readonly omissions = new Omissions();
   readonly tags: readonly string[];

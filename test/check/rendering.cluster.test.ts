@@ -80,6 +80,14 @@ describe('the value of a variable', () => {
   const files = { 'group_vars/all.yml': 'components: [db]\ncount: none' };
   const FAULT = ['templates/d.j2:13 error: `spec.replicas` of Deployment must be a whole number, but is text'];
 
+  const APPLY = '- k8s: {template: d.j2}';
+
+  test('is checked in an include that would run', async () => {
+    expect((await check('- {include_tasks: t.yml, when: components}', { ...files, 't.yml': APPLY })).lines).toEqual(
+      FAULT,
+    );
+  });
+
   test('is checked, for each host', async () => {
     const hosts = { 'group_vars/all.yml': 'components: [db]', hosts: 'a count=1\nb count=none' };
     const play = { 'p.yml': '- {hosts: all, connection: local, tasks: [k8s: {template: d.j2}]}' };
@@ -92,6 +100,23 @@ describe('the value of a variable', () => {
     ['a task may change it', '- {set_fact: {count: 2}, when: x}\n- k8s: {template: d.j2}', {}],
     ['a later task changes it', '- k8s: {template: d.j2}\n- {ping: , register: count}', {}],
     ['a task has changed it', '- include_vars: v.yml\n- k8s: {template: d.j2}', { 'vars/v.yml': 'count: 2' }],
+    ['its condition is not known', '- {k8s: {template: d.j2}, when: x and count != "none"}', {}],
+    ['its include would be skipped', '- {include_tasks: t.yml, when: count != "none"}', { 't.yml': APPLY }],
+    ['the play would have ended', `- {meta: end_play, when: count == "none"}\n${APPLY}`, {}],
+    ['a file with an unknown name may change it', `- include_vars: "{{ x }}.yml"\n${APPLY}`, {}],
+    ['a folder may change it', `- include_vars: {dir: more}\n${APPLY}`, { 'more/v.yml': 'count: 2' }],
+    ['an unknown include may change it', `- include_tasks: "{{ x }}"\n${APPLY}`, {}],
+    ['a fact with an unknown name may be it', `- set_fact: {"{{ x }}": 2}\n${APPLY}`, {}],
+    [
+      'a conditional include sets it',
+      `- {include_tasks: t.yml, when: x}\n${APPLY}`,
+      { 't.yml': '- set_fact: {count: none}' },
+    ],
+    [
+      "it is made from a task's own variable",
+      `- {set_fact: {count: "{{ n | default('none') }}"}, vars: {n: 2}}\n${APPLY}`,
+      {},
+    ],
     ['it is from the environment', `- {k8s: {template: d.j2}, vars: {count: "x{{ lookup('env', 'N') }}"}}`, {}],
   ])('is not held against the schema if %s', async (_, tasks, more) => {
     const { lines, examined } = await check(tasks, { ...files, ...more });
@@ -115,6 +140,26 @@ test('a template that gives no YAML is an error even without a server, unless so
   });
   expect((await checkFiles(files('{{ 1 }}'), 'p.yml')).lines).toEqual(startingWith(['t.j2:3 error:']));
   expect((await checkFiles(files('{{ unknown }}'), 'p.yml')).lines).toEqual([]);
+});
+
+test('an option that is omitted has its default', async () => {
+  const task = '- k8s: {api_version: "{{ v | default(omit) }}", kind: "{{ omit }}", definition: {kind: Pod, sepc: {}}}';
+  expect((await check(task)).lines).toEqual(startingWith(['p.yml:3 error: Pod has no field `sepc`']));
+});
+
+test.each([
+  ['in a Secret', 'kind: Secret', '- k8s: {template: t.j2}'],
+  ['in a Secret whose kind is beside it', '', '- k8s: {template: t.j2, kind: Secret}'],
+  ['under no_log', 'kind: ConfigMap', '- {k8s: {template: t.j2}, no_log: true}'],
+])('a value that breaks the YAML is not quoted %s', async (_, kind, task) => {
+  const cwd = scratchFolder({ 'p.yml': playbook(task), 't.j2': `${kind}\ndata: {word: {{ word }} }` });
+  for (const word of ['*hunter2', '!hunter2 x', '!hunter2!x x', ']hunter2', '"a"hunter2']) {
+    const args = ['p.yml', '-e', JSON.stringify({ word })];
+    const [checked, played] = [await runbook(['check', ...args], { cwd }), await runbook(['play', ...args], { cwd })];
+    expect(played.status).toBe(2);
+    expect(checked.stdout + checked.stderr).toContain('t.j2:2:');
+    expect(JSON.stringify([checked, played])).not.toContain('hunter2');
+  }
 });
 
 test('what cannot be checked is counted, with the reason, and nothing is run to find out', async () => {

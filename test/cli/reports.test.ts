@@ -66,6 +66,17 @@ test('a summary fits in a comment, and says what it leaves out', async () => {
   expect(text).toMatch(/^## runbook preview: there would be changes\n.*no room for its diff.*\d+ more did not fit/s);
 });
 
+test('so does the recap of many hosts, with those that failed first', async () => {
+  const tasks = [{ fail: {}, when: "inventory_hostname.endswith('699')" }];
+  const files = {
+    hosts: `${'h'.repeat(70)}[0:699]`,
+    'play.yml': JSON.stringify([{ hosts: 'all', gather_facts: false, tasks }]),
+  };
+  const text = (await play([], ['-i', 'hosts', '--report', 'a.md'], { files })).read('a.md');
+  expect(text.length).toBeLessThan(65_536);
+  expect(text).toMatch(/### Recap\n\n.*\n.*\n\| <code>h+699<[\s\S]*\d+ more did not fit/);
+});
+
 test.each([
   ['a fault in the playbook', [{ debgu: {} }], [], /debgu/],
   ['an error before the run', [], ['-e', '@absent.yml'], /absent.yml/],

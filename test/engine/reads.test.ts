@@ -36,6 +36,18 @@ test('but nothing under no_log, nor what a task with no_log left', async () => {
   });
 });
 
+test.each([
+  ['hostvars', '', 'hostvars.localhost.pin'],
+  ['variables that name it', '', 'alias.value'],
+  ['a fact that was made from it', '- set_fact: {copy: "{{ alias.value | upper }}"}', 'copy'],
+])('nor through %s', async (_, task, path) => {
+  const vars = { alias: { value: '{{ inner }}' }, inner: 'x{{ pin }}', open: '{{ 1 }}' };
+  const assertion = { assert: { that: `not (open and ${path})` } };
+  const tasks = `- {set_fact: {pin: abc}, no_log: true}\n${task}\n- ${JSON.stringify(assertion)}`;
+  const block = `- vars: ${JSON.stringify(vars)}\n  block:\n${tasks.replace(/^/gm, '  ')}`;
+  expect(await readsOf(block)).toEqual({ open: '1', [path]: "'********'" });
+});
+
 test('`until` shows what its last attempt read, and registers no more than before', async () => {
   const task = `- {shell: "echo x >> count; grep -c x count", register: out, until: out.stdout == '9', retries: 2, delay: 0}`;
   const { results, variables } = await runTasks(task);

@@ -2,7 +2,7 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import { chmodSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
-import { parse, parseAllDocuments } from 'yaml';
+import { parse, parseAllDocuments, stringify } from 'yaml';
 import {
   createNamespace,
   deleteNamespace,
@@ -71,6 +71,22 @@ describeWith('helm')('with helm on PATH', () => {
     expect(changes(results)).toEqual([true, false, true, true, false]);
     expect(results[2].diff.after.values).toEqual({});
     expect(await deployed('values')).toEqual({ deep: { a: true, b: 'y' }, list: [{ a: '22:22', b: 2 }], more: 1 });
+  });
+
+  test('a preview fails on a chart that cannot render, and warns if an earlier task may mend that', async () => {
+    const earlier = { k8s: { kind: 'ConfigMap', name: 'looked-up', namespace } };
+    const preview = async (template, ...tasks) => {
+      const files = { ...CHART, 'chart/templates/broken.yaml': template };
+      const { errors, events } = await runTasks(stringify([...tasks, release('broken')()]), {
+        files,
+        checkMode: true,
+      });
+      return [...errors.map(({ message }) => `error: ${message}`), ...warningsIn(events)];
+    };
+    const looking = `{{ if not (lookup "v1" "ConfigMap" .Release.Namespace "looked-up") }}{{ fail "no map" }}{{ end }}`;
+    expect(await preview(looking)).toEqual([expect.stringMatching(/^error: .*no map/s)]);
+    expect(await preview(looking, earlier)).toEqual([expect.stringMatching(/^the chart does not render/)]);
+    expect(await preview('{{ if }}', earlier)).toEqual([expect.stringMatching(/^error: .*parse error/s)]);
   });
 
   test('a preview lists the objects that the real run then creates, changes and deletes', async () => {

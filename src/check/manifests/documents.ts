@@ -4,8 +4,7 @@ import { RunbookError } from '../../data/errors.ts';
 import { DictNode, ListNode, ScalarNode, type SourceNode } from '../../data/node.ts';
 import type { Origin } from '../../data/origin.ts';
 import { readYamlDocuments } from '../../data/yaml/read.ts';
-import { withLineText } from '../../engine/masking/events.ts';
-import { given, oneOrMany } from '../../playbook/shapes.ts';
+import { oneOrMany } from '../../playbook/shapes.ts';
 import { HOLE, type Sketch } from '../../template/sketch.ts';
 import type { KnownVariables } from './known.ts';
 
@@ -34,10 +33,7 @@ export function documentsIn(sketch: Sketch, fallback: Origin, doubtsValues: bool
   try {
     return readYamlDocuments({ name: fallback.file, text }).map((node) => restated(node, { originOf, isDoubtful }));
   } catch (error) {
-    if (!(error instanceof RunbookError) || !error.origin) throw error;
-    // Values that could not be read cannot be masked, so a line that may hold one is not quoted.
-    const origin = originOf(error.origin.offset);
-    error.origin = /\bsecrets?\b/i.test(text) ? withLineText(origin, '') : origin;
+    if (error instanceof RunbookError && error.origin) error.origin = originOf(error.origin.offset);
     throw error;
   }
 }
@@ -76,7 +72,7 @@ export async function manifestsIn(
   known: KnownVariables,
 ): Promise<(Manifest | undefined)[]> {
   if (!(node instanceof DictNode)) return node instanceof ScalarNode && !node.value ? [] : [undefined];
-  const own = (field: keyof Defaults) => (given(node, field) ? known.textOf(node.get(field)) : defaults[field]);
+  const own = (field: keyof Defaults) => known.textOf(node.get(field), defaults[field]);
   const [apiVersion, kind] = [await own('apiVersion'), await own('kind')];
   if (kind === 'List' || (kind?.endsWith('List') && node.entries.has('items'))) {
     const lent = { apiVersion, kind: kind.slice(0, -'List'.length) };

@@ -14,7 +14,7 @@ import { findFileAt, type Place, taskContext, templarAt } from '../../engine/var
 import { openTemplate } from '../../modules/builtin/template-file.ts';
 import { isLiteral } from '../../playbook/load-context.ts';
 import type { Filter, Syntax, Templar, TemplateHost, Variables } from '../../template/api.ts';
-import { DeferredError } from '../../template/markers.ts';
+import { DeferredError, OMIT } from '../../template/markers.ts';
 import { HOLE, Sketch } from '../../template/sketch.ts';
 import { createTemplar } from '../../template/templar.ts';
 import { NotKnown } from '../assignments.ts';
@@ -80,17 +80,18 @@ export class KnownVariables {
     this.#sketches.push(Sketch.of(source));
   }
 
-  /** Undefined if it is not known. */
-  async textOf(node: SourceNode | undefined): Promise<string | undefined> {
-    if (!(node instanceof ScalarNode)) return undefined;
+  /** Undefined if it is not known. `byDefault` stands for an option that is missing, null or omitted. */
+  async textOf(node: SourceNode | undefined, byDefault?: string): Promise<string | undefined> {
+    if (!(node instanceof ScalarNode)) return node ? undefined : byDefault;
     const value = isLiteral(node) ? node.value : await orUndefined(() => this.templar.render(node));
-    return value === undefined || value === null || str(value).includes(HOLE) ? undefined : str(value);
+    if (value === null || value === OMIT) return byDefault;
+    return value === undefined || str(value).includes(HOLE) ? undefined : str(value);
   }
 
-  /** The variables are not those that the task will run with, since it would be skipped. */
-  async skipsTask(): Promise<boolean> {
+  /** If so, these may not be the variables that the task will run with. */
+  async maySkipTask(): Promise<boolean> {
     for (const condition of this.place.scope.when) {
-      if ((await orUndefined(() => this.templar.isTrue(condition))) === false) return true;
+      if ((await orUndefined(() => this.templar.isTrue(condition))) !== true) return true;
     }
     return false;
   }

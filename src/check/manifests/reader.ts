@@ -6,10 +6,12 @@ import type { Origin } from '../../data/origin.ts';
 import { equals } from '../../data/python.ts';
 import { isList, type Value } from '../../data/value.ts';
 import { loadYamlDocuments } from '../../data/yaml/read.ts';
+import { withLineText } from '../../engine/masking/events.ts';
+import { mayBeNoLog } from '../../engine/masking/no-log.ts';
 import type { CheckedStep } from '../../engine/preflight/preflight.ts';
 import { findFileAt } from '../../engine/variables/place.ts';
 import { syntaxOf } from '../../modules/builtin/template-file.ts';
-import { isUrl } from '../../modules/kubernetes/definitions.ts';
+import { isUrl, mayHoldSecret, withoutNames } from '../../modules/kubernetes/definitions.ts';
 import { holdsTemplate, isLiteral } from '../../playbook/load-context.ts';
 import { isText, oneOrMany } from '../../playbook/shapes.ts';
 import type { Variables } from '../../template/api.ts';
@@ -119,11 +121,22 @@ export class SourceReader {
       this.#parsed.set(key, documents);
       return documents;
     } catch (error) {
-      if (!(error instanceof RunbookError) || doubtsValues || sketch.written.includes(HOLE)) throw error;
+      if (!(error instanceof RunbookError)) throw error;
+      // Values that could not be read cannot be masked, so a line that may hold one is not quoted.
+      if (this.#mayHoldSecrets(sketch)) {
+        error.origin &&= withLineText(error.origin, '');
+        error.message = withoutNames(error.message);
+      }
+      if (doubtsValues || sketch.written.includes(HOLE)) throw error;
       const hint = error.hint ?? (isRendered ? 'this is in the text that the template gives' : undefined);
       this.#task.found.add('error', { code: error.code, message: error.message, origin: error.origin, hint });
       throw error;
     }
+  }
+
+  #mayHoldSecrets({ written }: Sketch): boolean {
+    const { checked, options } = this.#task;
+    return mayBeNoLog(checked.place) || mayHoldSecret(written, literalText(options.get('kind')));
   }
 }
 

@@ -42,7 +42,7 @@ export class Manifests {
     const { checked, options, assigned, hasAllVariables } = task;
     const isComplete = hasAllVariables && checked.place.run.project.files.locked.size === 0;
     for (const known of await knownVariablesOf(checked, assigned)) {
-      const reader = new SourceReader(task, known, !isComplete || (await known.skipsTask()), this.#parsed);
+      const reader = new SourceReader(task, known, !isComplete || (await known.maySkipTask()), this.#parsed);
       for (const node of oneOrMany(options.get('resource_definition'))) {
         await this.#source(node, () => reader.definition(node), task, known);
       }
@@ -61,7 +61,7 @@ export class Manifests {
       if (isSent) this.#unchecked.add('warning', quotedAt(checked.place, { code: 'template', message, origin }));
     };
     const defaults = {
-      apiVersion: options.has('api_version') ? await known.textOf(options.get('api_version')) : 'v1',
+      apiVersion: await known.textOf(options.get('api_version'), 'v1'),
       kind: checked.module?.names[0] === K8S_SERVICE ? 'Service' : await known.textOf(options.get('kind')),
     };
     try {

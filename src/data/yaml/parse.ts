@@ -143,6 +143,7 @@ const WORDINGS: readonly (readonly [RegExp, Wording])[] = [
   [/^TAB_AS_INDENT/, TAB],
   [/^BAD_DQ_ESCAPE/, ['this backslash starts no escape that double quotes know', 'double it, or use single quotes']],
   [/^BAD_SCALAR_START|Unknown directive/, ['unquoted text cannot start with this character', 'put it in quotes']],
+  [/^TAG_RESOLVE_FAILED/, ['this is not a valid tag', 'if it is text that starts with `!`, put it in quotes']],
   [/Missing , /, ['a comma is missing here']],
   [/Nested mappings/, ['unquoted text cannot hold a colon followed by a space', 'put the whole value in quotes']],
   [/on same line with key/, ['a list cannot start on the line of its key', 'move it down, or quote it if it is text']],
@@ -173,8 +174,10 @@ function syntaxError({ code, message, pos }: YAMLError, source: Source): Runbook
   const origin = new Origin(source, Math.min(pos[0], source.text.length));
   const known = WORDINGS.find(([pattern]) => pattern.test(`${code} ${message}`))?.[1];
   if (!/Nested mappings|Implicit keys need/.test(message)) {
+    // Some messages end in the text at fault, which may be a secret.
+    const unquoted = message.replace(/: .*/s, '');
     const startsLine = origin.lineText.slice(0, origin.column - 1).trim() === '';
-    return locatedError(origin, known ?? (startsLine && code === 'UNEXPECTED_TOKEN' ? MISALIGNED : [message]));
+    return locatedError(origin, known ?? (startsLine && code === 'UNEXPECTED_TOKEN' ? MISALIGNED : [unquoted]));
   }
   return runOnError(origin, known ?? MISALIGNED, code === 'MULTILINE_IMPLICIT_KEY');
 }

@@ -6,7 +6,8 @@ import { repr, str } from '../../data/python.ts';
 import { isDict, isList, type Value } from '../../data/value.ts';
 import type { Reads } from '../../template/api.ts';
 import { LazyDict, TemplateObject, Undefined } from '../../template/markers.ts';
-import type { Host, Run } from '../run.ts';
+import type { Place } from '../variables/place.ts';
+import { readsHidden } from './no-log.ts';
 import { isCredentialKey, MASK } from './secrets.ts';
 import { maskValue } from './values.ts';
 
@@ -14,9 +15,10 @@ const MOST_READS = 8;
 const LONGEST_TEXT = 160;
 const MAY_BE_SECRET = /pass(?!ed)|pwd|secret|token|credential|private|(?:_|api)key/i;
 
-export function describeReads(reads: Reads, { hiddenByNoLog }: Host, { secrets, options }: Run): Map<string, string> {
+export function describeReads(reads: Reads, place: Place): Map<string, string> {
+  const { secrets, options } = place.run;
   const masked = (path: string, value: Value): Value => {
-    if (hiddenByNoLog.has(/^\w+/.exec(path)?.[0] ?? '')) return MASK;
+    if (readsHidden(path, place)) return MASK;
     if (options.showSecrets) return value;
     secrets.addFoundIn(value, 4);
     return maskValue(withoutCredentials(value, MAY_BE_SECRET.test(path)), secrets, path);

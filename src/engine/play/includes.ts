@@ -23,7 +23,7 @@ import { type Included, LoadError, loadIncluded, registerRoles, scopeInside } fr
 import { prepareRescue, record, sharersOf, spreadFailure } from './record.ts';
 import { isSelected } from './selection.ts';
 import type { PlayState } from './state.ts';
-import { runSteps } from './steps.ts';
+import { noteNotReached, runSteps } from './steps.ts';
 import { runnablesIn } from './walk.ts';
 
 interface IncludeRequest {
@@ -57,10 +57,16 @@ export async function runInclude(include: Include, hosts: readonly Host[], scope
   }
   const failed = new Set(await spreadFailure(failedEarly, hosts, scope, play));
   for (const { request, included } of loaded) {
-    const inner = scopeInside(include, included.target, outer, request.item?.variables);
+    const inner = scopeInside(
+      include,
+      included.target,
+      runsOnce ? { ...outer, runsOnce } : outer,
+      request.item?.variables,
+    );
     await registerRoles(included.steps, inner, play);
     await requireModules(included.steps, inner, play);
     const remaining = request.hosts.filter((host) => !failed.has(host));
+    if (remaining.length < request.hosts.length) noteNotReached(included.steps, scope, play);
     const steps = included.steps.map((step) => (include.of === 'role' ? identifiedBy(include, request, step) : step));
     for (const host of await runSteps(steps, remaining, inner, play)) failed.add(host);
   }

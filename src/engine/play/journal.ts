@@ -6,33 +6,53 @@ import { isLiteral } from '../../playbook/load-context.ts';
 import type { Block, Task } from '../../playbook/tree.ts';
 import type { Catalog } from '../catalog.ts';
 import type { TaskInfo } from '../events.ts';
+import type { HostTask } from '../task/host-task.ts';
 import type { Scope } from '../variables/scope.ts';
 import { runnablesIn } from './walk.ts';
 
 export interface JournalEntry {
   readonly task: TaskInfo;
-  /** The module's own account of one write. Without it, the task changed something and did not say what. */
-  readonly record?: object;
+  /** The module's own account of one object. Without it, the task changed something and did not say what. */
+  readonly record: object | undefined;
+  /** Seen from a host in the `rescue`. A survivor got through the block. `shared`: this host did it for survivors too. */
+  readonly by: 'this-host' | 'shared' | 'failed-host' | 'survivor';
+}
+
+interface Deed extends Omit<JournalEntry, 'by'> {
+  readonly host: string;
+  readonly runsOnce: boolean;
 }
 
 export class Journal {
   readonly #outer: Journal | undefined;
-  readonly #byHost = new Map<string, JournalEntry[]>();
+  readonly #deeds: Deed[] = [];
+  readonly #lastTasks = new Map<string, TaskInfo>();
+  #survivors: ReadonlySet<string> = new Set();
 
   constructor(outer: Journal | undefined) {
     this.#outer = outer;
   }
 
-  add(host: string, entry: JournalEntry): void {
-    const entries = this.#byHost.get(host) ?? [];
+  add(hostTask: HostTask, record?: object): void {
+    const { task, host, place } = hostTask;
     // The items of a loop are named once.
-    if (entry.record || entries.at(-1)?.task !== entry.task) entries.push(entry);
-    this.#byHost.set(host, entries);
-    this.#outer?.add(host, entry);
+    if (record || this.#lastTasks.get(host.name) !== task)
+      this.#deeds.push({ task, record, host: host.name, runsOnce: place.scope.runsOnce });
+    this.#lastTasks.set(host.name, task);
+    this.#outer?.add(hostTask, record);
   }
 
-  of(host: string): readonly JournalEntry[] {
-    return this.#byHost.get(host) ?? [];
+  close(survivors: readonly string[]): void {
+    this.#survivors = new Set(survivors);
+  }
+
+  of(reader: string): readonly JournalEntry[] {
+    const standingOf = ({ host, runsOnce }: Deed): JournalEntry['by'] => {
+      const isShared = runsOnce && this.#survivors.size > 0;
+      if (host === reader) return isShared ? 'shared' : 'this-host';
+      return isShared || this.#survivors.has(host) ? 'survivor' : 'failed-host';
+    };
+    return this.#deeds.map((deed) => ({ task: deed.task, record: deed.record, by: standingOf(deed) }));
   }
 }
 

@@ -47,6 +47,9 @@ export async function runMeta(
 
 async function applyMeta(meta: Meta, chosen: readonly Host[], { frame }: Scope, play: PlayState): Promise<void> {
   const { run, batch, ended } = play;
+  const affected = FOR_EACH_HOST.includes(meta.directive) ? chosen : batch;
+  if (meta.directive.startsWith('end_') && affected.some(({ recap }) => recap?.rescued))
+    run.omissions.add({ cause: 'gave-up', action: meta.directive, origin: meta.origin });
   switch (meta.directive) {
     case 'end_host':
       for (const host of chosen) ended.add(host);

@@ -1,15 +1,27 @@
 // Where a run has done less than its playbooks say. A module that deletes what no task declared must know of it.
 
+import { unlessBug } from '../../data/errors.ts';
+import { DictNode, type SourceNode } from '../../data/node.ts';
 import type { Origin } from '../../data/origin.ts';
-import type { Run } from '../run.ts';
+import { equals, str } from '../../data/python.ts';
+import { isDict, isList, type Value } from '../../data/value.ts';
+import type { Step } from '../../playbook/tree.ts';
+import { type Place, templarAt } from '../variables/place.ts';
+import { TOP } from '../variables/scope.ts';
+import { runnablesIn } from './walk.ts';
 
 /** A task whose work runbook's own module did not see. */
 export interface Omission {
-  /** `not-reached`: an earlier task of its block failed, and the failure was rescued. */
-  readonly cause: 'not-started' | 'not-reached' | 'handed-over';
+  /**
+   * `not-reached`: an earlier task of its block failed, and a `rescue` catches that. `no-hosts`: its play names hosts
+   * that are not there. `gave-up`: it is a `meta` task that ended the work of a host which had been rescued.
+   */
+  readonly cause: 'not-started' | 'not-reached' | 'no-hosts' | 'gave-up' | 'handed-over';
   /** The module, or the kind of include. It may be a template. */
   readonly action: string;
   readonly origin: Origin;
+  /** What else the task would have rendered: its arguments, conditions and loop. */
+  readonly templates?: readonly SourceNode[];
 }
 
 export interface Gaps {
@@ -17,14 +29,26 @@ export interface Gaps {
   readonly flag: string | undefined;
   readonly failedHost: string | undefined;
   readonly omissions: readonly Omission[];
+  /** A host of a later batch, for which none of these options and environment variables is known to differ. */
+  laterHostWithSame(names: RegExp): Promise<string | undefined>;
 }
 
 /** Each once, however many hosts and items meet it. */
 export class Omissions {
   readonly #byPlace = new Map<string, Omission>();
 
-  add(cause: Omission['cause'], action: string, origin: Origin): void {
-    this.#byPlace.set(`${cause} ${action} ${origin.file} ${origin.offset}`, { cause, action, origin });
+  add(omission: Omission): void {
+    const { cause, action, origin } = omission;
+    this.#byPlace.set(`${cause} ${action} ${origin.file} ${origin.offset}`, omission);
+  }
+
+  addSteps(cause: Omission['cause'], steps: readonly Step[]): void {
+    for (const { step, scope, isRecovery } of runnablesIn(steps, TOP)) {
+      if (isRecovery) continue;
+      const args = step.kind === 'task' ? step.args : [];
+      const templates = [...args, ...step.inherited.vars.values(), ...scope.when, step.loop?.source ?? []].flat();
+      this.add({ cause, action: str(step.action.value), origin: step.origin, templates });
+    }
   }
 
   get all(): Omission[] {
@@ -32,7 +56,9 @@ export class Omissions {
   }
 }
 
-export function gapsOf({ tags, skipTags, options, hosts, omissions }: Run): Gaps {
+/** `settings` are the task's arguments and environment, as written. */
+export function gapsAt(place: Place, settings: readonly SourceNode[]): Gaps {
+  const { tags, skipTags, options, hosts, omissions } = place.run;
   const selections = {
     '--tags': !tags.includes('all'),
     '--skip-tags': skipTags.length > 0,
@@ -41,7 +67,43 @@ export function gapsOf({ tags, skipTags, options, hosts, omissions }: Run): Gaps
   };
   return {
     flag: Object.entries(selections).find(([, isGiven]) => isGiven)?.[0],
-    failedHost: [...hosts.values()].find(({ failed }) => failed)?.name,
+    // The recap remembers a failure that `clear_host_errors` has cleared.
+    failedHost: [...hosts.values()].find(({ failed, recap }) => failed || recap?.failed || recap?.unreachable)?.name,
     omissions: omissions.all,
+    laterHostWithSame: (names) => laterHostWithSame(place, settings, names),
   };
+}
+
+async function laterHostWithSame(place: Place, settings: readonly SourceNode[], names: RegExp) {
+  const { hosts = [], batch = [] } = place.play ?? {};
+  const later = hosts.slice(hosts.findLastIndex((host) => batch.includes(host)) + 1);
+  if (later.length === 0) return undefined;
+  const own = [...(await valuesAt(place, settings, names))];
+  for (const host of later) {
+    const theirs = await valuesAt({ ...place, host }, settings, names);
+    const differs = ([name, value]: [string, Value | undefined]) => {
+      const other = theirs.get(name);
+      return value !== undefined && other !== undefined && !equals(value, other);
+    };
+    if (!own.some(differs)) return host.name;
+  }
+  return undefined;
+}
+
+/** A value is undefined if it cannot be rendered, as when it reads a fact that the host has not set yet. */
+async function valuesAt(place: Place, settings: readonly SourceNode[], names: RegExp) {
+  const templar = templarAt(place);
+  const render = async (node: SourceNode) => templar.render(node);
+  const values = new Map<string, Value | undefined>();
+  for (const node of settings) {
+    if (node instanceof DictNode) {
+      for (const [name, { value }] of node.entries)
+        if (names.test(str(name))) values.set(str(name), await render(value).catch(unlessBug));
+      continue;
+    }
+    const whole = (await render(node).catch(unlessBug)) ?? null;
+    for (const mapping of (isList(whole) ? whole : [whole]).filter(isDict))
+      for (const [name, value] of mapping) if (names.test(str(name))) values.set(str(name), value);
+  }
+  return values;
 }

@@ -9,7 +9,7 @@ import type { Host, Run } from '../run.ts';
 import { flagOf, textOf, titleOf } from '../variables/keywords.ts';
 import { templarAt } from '../variables/place.ts';
 import { registerRoles } from './loading.ts';
-import { batchesOf, hasName, patternOf, selectHosts } from './selection.ts';
+import { batchesOf, hasName, namesEmptyGroups, patternOf, selectHosts } from './selection.ts';
 import { PlayState, readVarsFiles } from './state.ts';
 import { flushHandlers, runSteps } from './steps.ts';
 import { runnablesIn } from './walk.ts';
@@ -52,6 +52,7 @@ export async function runPlay(run: Run, definition: Play): Promise<boolean> {
   if (batches.length === 0) {
     run.emit({ type: 'play', name, hostCount: first.hosts.length });
     run.emit({ type: 'no-hosts', reason: 'none-matched' });
+    if (!(await namesEmptyGroups(first, templar))) run.omissions.addSteps('no-hosts', definition.sections.flat());
   }
   for (const [index, batch] of batches.entries()) {
     const play = index === 0 ? first : await preparePlay(run, definition, answers);

@@ -7,15 +7,15 @@ import type { Origin } from '../../data/origin.ts';
 import { toValue } from '../../data/plain.ts';
 import { str } from '../../data/python.ts';
 import { type Dict, isDict, isList, type Key, type Value } from '../../data/value.ts';
-import type { Leaf, VariableNodes } from '../../playbook/tree.ts';
+import type { Leaf, Task, VariableNodes } from '../../playbook/tree.ts';
 import type { Binding } from '../../template/api.ts';
-import { quotedAt } from '../masking/no-log.ts';
+import { expressionsIn, quotedAt, readsHidden } from '../masking/no-log.ts';
 import type { Host } from '../run.ts';
 import { producedBy } from '../task/attempts.ts';
 import { applyEffects } from '../task/effects.ts';
 import type { HostTask } from '../task/host-task.ts';
 import type { HostOutcome } from '../task/on-host.ts';
-import { has, statusOf } from '../task/outcome.ts';
+import { has, type Outcome, statusOf } from '../task/outcome.ts';
 import { amountOf, flagOf, unmaskedTitleOf } from '../variables/keywords.ts';
 import { type Place, templarAt } from '../variables/place.ts';
 import type { Scope } from '../variables/scope.ts';
@@ -40,10 +40,8 @@ export async function record(
   const described = hostTask.describe(looped ? { ...outcome, result: withoutItems(result) } : outcome);
   run.emit({ type: 'result', ...described, ignored, rescued, looped, silent: silent && status === 'ok' });
 
-  if (hostTask.isNoLog) {
-    const names = [outcome, ...parts.map((part) => part.outcome)].flatMap((each) => [...producedBy(leaf, each).keys()]);
-    for (const { hiddenByNoLog } of recipients) for (const name of names) hiddenByNoLog.add(name);
-  }
+  if (hostTask.isNoLog || run.hiddenByNoLog.size > 0)
+    hideProducts(leaf, hostTask, [outcome, ...parts.map((part) => part.outcome)]);
   if (leaf.register !== undefined) {
     const binding = withIncludedTemplates(result, parts, leaf.origin);
     for (const recipient of recipients) {
@@ -77,6 +75,14 @@ export async function record(
   return false;
 }
 
+function hideProducts(leaf: Leaf, { isNoLog, place }: HostTask, outcomes: readonly Outcome[]): void {
+  const setsFacts = outcomes.some(({ effects }) => effects.some(({ type }) => type === 'set-facts'));
+  const sources = setsFacts && 'args' in leaf ? [(leaf as Task).args, leaf.loop?.source ?? []].flat() : [];
+  if (!isNoLog && !sources.some((node) => readsHidden(expressionsIn(node), place))) return;
+  for (const outcome of outcomes)
+    for (const name of producedBy(leaf, outcome).keys()) place.run.hiddenByNoLog.add(name);
+}
+
 /** The result of `include_vars` holds the file's variables as written, so they are rendered when they are read. */
 function withIncludedTemplates(result: Dict, parts: HostOutcome['parts'], origin: Origin): Binding {
   const included = new Map<Value | undefined, VariableNodes>();
@@ -103,10 +109,7 @@ const withoutItems = (result: Dict): Dict => new Map([...result].filter(([key]) 
 export async function prepareRescue(leaf: Leaf, result: Dict, place: Place, hosts: readonly Host[]): Promise<void> {
   const name = leaf.name ? await unmaskedTitleOf(leaf.name, templarAt(place)) : '';
   const task = toValue({ name, action: leaf.action.value, tags: place.scope.tags, register: leaf.register ?? null });
-  for (const host of hosts) {
-    host.assigned.set('ansible_failed_task', task).set('ansible_failed_result', result);
-    host.failedTask = leaf;
-  }
+  for (const host of hosts) host.assigned.set('ansible_failed_task', task).set('ansible_failed_result', result);
 }
 
 async function factReceivers({ place, delegate }: HostTask, recipients: readonly Host[]): Promise<readonly Host[]> {

@@ -53,6 +53,15 @@ export async function selectHosts(play: PlayState, templar: Templar, { quiet = f
   return arrange(matched.filter((name) => allowed?.has(name) ?? true)).map((name) => run.host(name));
 }
 
+/** For a play without hosts. False if the cause may be a mistyped name, or an inventory that was not given. */
+export async function namesEmptyGroups(play: PlayState, templar: Templar): Promise<boolean> {
+  const { inventory } = play.run;
+  const pattern = await patternOf(play, templar);
+  const mismatches: string[] = [];
+  inventory.match(pattern, (message) => mismatches.push(message));
+  return pattern.trim() !== '' && mismatches.length === 0 && inventory.match('all').length > 0;
+}
+
 export async function batchesOf({ definition, hosts }: PlayState, templar: Templar): Promise<Host[][]> {
   const serial = definition.serial ? asItems(await templar.render(definition.serial)) : [];
   const sizes = serial.map((value) => {

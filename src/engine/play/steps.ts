@@ -29,12 +29,19 @@ export async function runSteps(steps: readonly Step[], hosts: Hosts, scope: Scop
     (scope.cleaningUp || !host.failed) &&
     !play.ended.has(host) &&
     !frames.some(({ ended }) => ended.has(host));
-  for (const step of steps) {
+  for (const [index, step] of steps.entries()) {
     const active = hosts.filter(isIn);
     if (active.length === 0 || play.run.ended) break;
-    for (const host of await runStep(step, active, scope, play)) failed.add(host);
+    const failing = await runStep(step, active, scope, play);
+    for (const host of failing) failed.add(host);
+    if (failing.length > 0) noteNotReached(steps.slice(index + 1), scope, play);
   }
   return hosts.filter((host) => failed.has(host));
+}
+
+/** A host that is rescued does not count as failed, so the run must learn in this way what it has missed. */
+export function noteNotReached(steps: readonly Step[], { rescued }: Scope, { run }: PlayState): void {
+  if (rescued) run.omissions.addSteps('not-reached', steps);
 }
 
 async function runStep(step: Step, hosts: Hosts, outer: Scope, play: PlayState): Promise<Hosts> {
@@ -68,17 +75,10 @@ async function runBlock(block: Block, hosts: Hosts, outer: Scope, play: PlayStat
 }
 
 async function runWithRescue(block: Block, hosts: Hosts, scope: Scope, play: PlayState): Promise<Hosts> {
-  const { project, omissions } = play.run;
-  const journal = journalFor(block, scope, project.catalog);
+  const journal = journalFor(block, scope, play.run.project.catalog);
   const guarded = { ...scope, rescued: true, journal: journal ?? scope.journal };
   const failed = await runSteps(block.steps, hosts, guarded, play);
-  for (const host of failed) {
-    const steps = runnablesIn(block.steps, scope).map(({ step }) => step);
-    // A failure within an include is not among these, and then they all count.
-    const failedAt = steps.findIndex((step) => step === host.failedTask && step.kind === 'task');
-    for (const { action, origin } of steps.slice(failedAt + 1)) omissions.add('not-reached', str(action.value), origin);
-    host.failedTask = undefined;
-  }
+  journal?.close(hosts.filter((host) => !failed.includes(host)).map(({ name }) => name));
   return runSteps(block.rescue, failed, { ...scope, rescuedJournal: journal }, play);
 }
 
@@ -93,6 +93,7 @@ async function runRole(call: RoleCall, candidates: Hosts, outer: Scope, play: Pl
   const scope = enterRole(outer, call);
   // Each dependency decides for itself whether it runs again.
   const failedBefore = await runSteps(role.dependencies, candidates, scope, play);
+  if (failedBefore.length > 0) noteNotReached(role.steps, scope, play);
   const hosts = candidates.filter((host) => !failedBefore.includes(host) && (allowsDuplicates || !completed.has(host)));
   const failed = await runSteps(stepsOfRole(call), hosts, scope, play);
   for (const host of scope.frame?.ran ?? []) if (!failed.includes(host)) completed.add(host);
@@ -110,11 +111,12 @@ async function runTask(task: Task, hosts: Hosts, scope: Scope, play: PlayState):
   const throttle = hosts.length > 1 ? await amountOf(scope.settings.get('throttle'), templar) : undefined;
   const body: TaskBody = (hostTask, itsTemplar) => runAttempts(task, hostTask, itsTemplar);
   const failed: Host[] = [];
+  const inner = runsOnce ? { ...scope, runsOnce } : scope;
   await forEachHost(
     isShared ? hosts.slice(0, 1) : hosts,
     Math.min(run.forks, throttle || run.forks),
     run,
-    (host, emit) => runOnHost(task, new HostTask(play.place(scope, host, task.origin), host, info, emit), body, true),
+    (host, emit) => runOnHost(task, new HostTask(play.place(inner, host, task.origin), host, info, emit), body, true),
     async (hostOutcome) => {
       const { hostTask, outcome } = hostOutcome;
       const recipients = runsOnce ? sharersOf(play) : isShared ? hosts : [hostTask.host];

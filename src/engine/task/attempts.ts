@@ -28,7 +28,7 @@ export function runAttempts(task: Task, hostTask: HostTask, templar: Templar): P
   return attempts.then((outcome) => {
     // What Ansible did before a failure is not known.
     const mayHaveChanged = has(outcome.result, 'changed') || (hostTask.handOff && has(outcome.result, 'failed'));
-    if (mayHaveChanged && !hostTask.isJournaled) journal.add(hostTask.host.name, { task: hostTask.task });
+    if (mayHaveChanged && !hostTask.isJournaled) journal.add(hostTask);
     return outcome;
   });
 }

@@ -86,7 +86,8 @@ export class HostTask {
   }
 
   noteNotStarted(): void {
-    this.place.run.omissions.add('not-started', this.task.action, this.task.origin);
+    const { action, origin } = this.task;
+    this.place.run.omissions.add({ cause: 'not-started', action, origin });
   }
 
   progress(message: string): void {
@@ -120,7 +121,7 @@ export class HostTask {
       diff: this.showsDiff && !isNoLog ? result.get('diff') : undefined,
       changes: isNoLog ? this.changes.map((change) => ({ ...change, diff: undefined })) : this.changes,
       problem: problem && isNoLog ? censorProblem(problem, result, summary) : problem,
-      reads: reads ? describeReads(reads, this.host, this.place.run) : undefined,
+      reads: reads ? describeReads(reads, this.place) : undefined,
     };
   }
 

@@ -13,6 +13,7 @@ import { startTimer } from '../../system/cancellation.ts';
 import type { Templar } from '../../template/api.ts';
 import { OMIT } from '../../template/markers.ts';
 import { type Arguments, renderArguments } from '../arguments/render.ts';
+import { writtenArguments } from '../arguments/written.ts';
 import { missing } from '../handoff/names.ts';
 import type { TaskCall } from '../handoff/tasks.ts';
 import { moduleHandOff, refusalOf, remainingProblems, remoteHandOff, runInAnsible } from '../handoff/tasks.ts';
@@ -20,7 +21,7 @@ import { quotedAt } from '../masking/no-log.ts';
 import type { AnsibleRunner } from '../module.ts';
 import { ActionError, type Effect, type Module, type ModuleContext, ModuleFailure } from '../module.ts';
 import { outsideRescue } from '../play/journal.ts';
-import { gapsOf } from '../play/omissions.ts';
+import { gapsAt } from '../play/omissions.ts';
 import { amountOf, flagOf, settingOf } from '../variables/keywords.ts';
 import { collectionFinder, type Place, taskContext } from '../variables/place.ts';
 import type { HostTask } from './host-task.ts';
@@ -80,9 +81,10 @@ export async function prepareCall(task: Task, hostTask: HostTask, templar: Templ
     isNoLog: hostTask.isNoLog,
     verbosity: run.verbosity,
     earlierEffects: hostTask.earlierEffects,
-    journal: journal && ((record) => journal.add(host, { task: hostTask.task, record })),
-    rescued: scope.rescuedJournal?.of(host),
-    gaps: () => gapsOf(run),
+    journal: journal && ((record) => journal.add(hostTask, record)),
+    hasPeers: (place.play?.batch.length ?? 0) > 1,
+    rescued: module.undoes ? scope.rescuedJournal?.of(host) : undefined,
+    gaps: () => gapsAt(place, [...writtenArguments(task, module, scope, run.project.catalog), ...scope.environment]),
     noteChange: (change) => void hostTask.changes.push(change),
     progress: (message) => hostTask.progress(message),
     prompt: async (question, { echo }) => run.options.prompt?.(question, echo, run.signal),
@@ -105,7 +107,7 @@ export async function prepareCall(task: Task, hostTask: HostTask, templar: Templ
     Object.assign(context, { parallel: await parallelAt(place, templar), loopItem: overlaps ? place.turn : undefined });
   hostTask.handOff = handOff;
   hostTask.isJournaled = context.isRehearsal || (!handOff && Boolean(module.journalsWrites || module.runsOnController));
-  if (handOff) run.omissions.add('handed-over', module.names[0], task.origin);
+  if (handOff) run.omissions.add({ cause: 'handed-over', action: module.names[0], origin: task.origin });
   const { trusted } = rendered;
   const runner = handOff
     ? handedOver(module, rendered, { handOff, hostTask, environment: environment ?? {}, trusted, job })

@@ -44,6 +44,8 @@ export interface Scope extends Omit<Inherited, 'vars'> {
   readonly journal: Journal | undefined;
   /** In a `rescue`, the journal of its block. */
   readonly rescuedJournal: Journal | undefined;
+  /** One host runs this for the whole batch. */
+  readonly runsOnce: boolean;
   /** Hosts that have failed run this too, as they do `always`. */
   readonly cleaningUp: boolean;
   readonly handler: boolean;
@@ -66,6 +68,7 @@ export const TOP: Scope = {
   rescued: false,
   journal: undefined,
   rescuedJournal: undefined,
+  runsOnce: false,
   cleaningUp: false,
   handler: false,
 };

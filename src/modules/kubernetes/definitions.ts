@@ -1,6 +1,7 @@
 // From a task's arguments, files, URLs or templates to whole objects, each with its kind and version.
 import { RunbookError } from '../../data/errors.ts';
 import { decodeSource } from '../../data/files.ts';
+import type { Source } from '../../data/origin.ts';
 import { isJsonObject, type Json, type JsonObject, toJson } from '../../data/plain.ts';
 import { isTruthy } from '../../data/python.ts';
 import { isList, type Value } from '../../data/value.ts';
@@ -90,34 +91,41 @@ const DOWNLOAD: HttpSettings = {
 export const isUrl = (src = ''): boolean => /^https?:\/\//i.test(src);
 
 /** Undefined if the task names no source, and so describes its object by options alone. */
-async function readDocuments(args: SourceArgs, context: TaskContext): Promise<Value[] | undefined> {
-  const { resource_definition: inline = null, src, template } = args;
+async function readDocuments(args: DefinitionArgs, context: TaskContext): Promise<Value[] | undefined> {
+  const { resource_definition: inline = null, src, template, kind } = args;
   if (isTruthy(inline)) {
     const parts = isList(inline) ? inline : [inline];
-    return parts.flatMap((part) => (typeof part === 'string' ? parse(part, '<definition>') : [part]));
+    return parts.flatMap((part) =>
+      typeof part === 'string' ? parse({ text: part, name: '<definition>' }, kind) : [part],
+    );
   }
-  if (src && isUrl(src)) return parse(await download(src, context), '<downloaded src>');
-  if (src) return parseFile(requireFile('files', src, context), context);
+  if (src && isUrl(src)) return parse({ text: await download(src, context), name: '<downloaded src>' }, kind);
+  const path = src && requireFile('files', src, context);
+  if (path) return parse(decodeSource(path, context.readFile(path)), kind);
   if (!template) return undefined;
   const rendered: Value[][] = [];
-  for (const each of [template].flat()) rendered.push(await render(each, context));
+  for (const each of [template].flat()) rendered.push(parse(await render(each, context), kind));
   return rendered.flat();
 }
 
-function parse(text: string, name: string): Value[] {
+/** For text that could not be parsed. `kind` is the option beside it. */
+export const mayHoldSecret = (text: string, kind = ''): boolean => /\bsecrets?\b/i.test(`${kind} ${text}`);
+
+/** A password that starts with `*` or `!` is read as an alias or a tag, which the message names. */
+export const withoutNames = (message: string): string => message.replace(/ [*&!]\S+/g, '');
+
+function parse({ text, name }: Source, kind: string | undefined): Value[] {
   try {
     return loadYamlDocuments(text, name);
   } catch (error) {
     if (!(error instanceof RunbookError)) throw error;
     // Values that could not be read cannot be masked, so the faulty line of what may be a Secret is not quoted.
-    const origin = /\bsecrets?\b/i.test(text) ? undefined : error.origin;
-    const message = `Failed to load resource definition: ${error.origin ?? name}: ${error.message}`;
+    const [origin, cause] = mayHoldSecret(text, kind)
+      ? [undefined, withoutNames(error.message)]
+      : [error.origin, error.message];
+    const message = `Failed to load resource definition: ${error.origin ?? name}: ${cause}`;
     throw new RunbookError(error.code, message, { origin, hint: error.hint });
   }
-}
-
-function parseFile(path: string, context: TaskContext): Value[] {
-  return parse(decodeSource(path, context.readFile(path)).text, path);
 }
 
 function download(url: string, context: TaskContext): Promise<string> {
@@ -127,8 +135,8 @@ function download(url: string, context: TaskContext): Promise<string> {
   });
 }
 
-async function render(template: Template, context: TaskContext): Promise<Value[]> {
+async function render(template: Template, context: TaskContext): Promise<Source> {
   const options = typeof template === 'string' ? { path: template } : template;
   const file = openTemplate(options.path, context, { syntax: syntaxOf(options) });
-  return parse(await file.renderText(), `<${file.path}, rendered>`);
+  return { text: await file.renderText(), name: `<${file.path}, rendered>` };
 }

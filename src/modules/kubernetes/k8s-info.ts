@@ -53,7 +53,7 @@ async function gather(args: Args, context: ModuleContext): Promise<ModuleResult>
     return { changed: false, resources: [], msg, api_found: false };
   }
   const filter = filterOf(args);
-  cluster.ledger.noteRead(cluster.client.server, kind.api, filter);
+  cluster.ledger.inUse.addRead(cluster.client.server, kind.api, filter);
   const wait = plannedWait(args);
   // A wait needs the status.
   const found = await findObjects(kind, { ...filter, metadataOnly: args.metadata_only && !wait });

@@ -35,6 +35,7 @@ export function planPresent(kind: ServedKind, definition: KubeObject, args: Pres
     kind,
     address: { name, namespace },
     declares: creates,
+    definition,
     rights: name ? ['get', args.force && !args.apply ? 'update' : 'patch', ...(creates ? ['create'] : [])] : [],
     reading: canSkipRead ? reading : undefined,
     ifMissing: () => (creates ? creationOf(kind, definition, args) : undefined),

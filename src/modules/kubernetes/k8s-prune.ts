@@ -76,7 +76,7 @@ interface Found {
 
 async function prune(args: Args, context: ModuleContext): Promise<ModuleResult> {
   const cluster = await connectToWrite(args, context);
-  requireWholeRun(cluster);
+  await requireWholeRun(cluster);
   const kinds = await kindsToPrune(cluster, args.kinds);
   const search = searchOf(cluster, args, kinds);
   const { found, forbidden } = await findLeftovers(search, kinds);

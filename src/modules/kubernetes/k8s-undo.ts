@@ -1,16 +1,17 @@
 import { basename } from 'node:path';
+import pLimit, { type LimitFunction } from 'p-limit';
 import { RunbookError } from '../../data/errors.ts';
 import type { TaskInfo } from '../../engine/events.ts';
 import { defineModule, type ModuleContext, type ModuleResult, type ServiceKey } from '../../engine/module.ts';
 import type { KubeClient, KubeObject } from '../../kube/types.ts';
 import { withDetails } from '../../resources/errors.ts';
 import type { ServedKind } from '../../resources/registry.ts';
-import { label } from '../../resources/status.ts';
 import { type Args, schema } from '../generated/k8s_undo.ts';
 import { clusterToWrite, requireKind, type TaskCluster, unscopedClient } from './cluster.ts';
 import { writePlan } from './executor.ts';
 import { deletionOf, type Plan, type PlanResult } from './plan.ts';
 import { JournaledWrite } from './records.ts';
+import { SharedJournal } from './undo-hosts.ts';
 import { oldManagers, recreation, restoration } from './undo-writes.ts';
 import { plannedWait, waitOptions } from './wait.ts';
 
@@ -26,6 +27,9 @@ export const k8sUndo = defineModule({
 /** The new uid of each object that was made again. The `rescue` of an outer block needs it too. */
 const successors: ServiceKey<Map<string | undefined, string | undefined>> = { create: () => new Map() };
 
+/** Hosts take their writes back one after the other, since they may have written to the same object. */
+const turns: ServiceKey<LimitFunction> = { create: () => pLimit(1) };
+
 /** What goes with an object of these kinds, and does not come back with it. */
 const CONTENTS: Readonly<Record<string, string>> = {
   PersistentVolumeClaim: 'its data',
@@ -37,21 +41,29 @@ const CONTENTS: Readonly<Record<string, string>> = {
 async function undoBlock(args: Args, context: ModuleContext): Promise<ModuleResult> {
   const { wait, wait_sleep, wait_timeout, ...credentials } = args;
   const given = Object.keys(credentials).length > 0 ? await unscopedClient(credentials, context) : undefined;
-  const entries = context.rescued ?? [];
-  const writes = entries.flatMap(({ record }) => (record instanceof JournaledWrite ? record : []));
+  const undo = new Undo(args, context, given);
+  await context.service(turns)(() => takeAllBack(undo, context));
+  return undo.finish();
+}
+
+async function takeAllBack(undo: Undo, context: ModuleContext): Promise<void> {
+  const journal = new SharedJournal(context.rescued ?? []);
+  const writes = journal.toTakeBack.flatMap(({ record }) => (record instanceof JournaledWrite ? record : []));
   // Whatever else happened to an object that the block created, deleting it is enough.
   const created = new Set(
     writes.flatMap(({ state, before, after }) => (state === 'written' && !before ? (after?.metadata.uid ?? []) : [])),
   );
-  const undo = new Undo(args, context, given);
-  for (const { task, record } of entries.toReversed()) {
+  for (const entry of journal.toTakeBack.toReversed()) {
+    const { task, record } = entry;
     if (!(record instanceof JournaledWrite)) undo.leave(`${describe(task)} is not taken back.`);
-    else if (record.state !== 'void' && (context.checkMode || !record.isPretended)) {
+    else if (record.state === 'void' || (record.isPretended && !context.checkMode)) continue;
+    else if (journal.isNeeded(entry))
+      undo.leave(`${record.label} is left, because a host that has not failed relies on it.`);
+    else {
       const isDone = created.has(record.before?.metadata.uid ?? '') || (await undo.takeBack(record));
       if (isDone && isForGood(record, context)) record.state = 'void';
     }
   }
-  return undo.finish();
 }
 
 /** False if a real write is only pretended to be taken back. */
@@ -92,8 +104,7 @@ class Undo {
 
   /** False if it failed. */
   takeBack(write: JournaledWrite): Promise<boolean> {
-    const { api, address, before, after } = write;
-    const subject = label(api.kind, address.name, api.namespaced ? address.namespace : undefined);
+    const { api, address, before, after, label: subject } = write;
     return this.#attempt(subject, async () => {
       const { diffMode } = this.#context;
       const context = { ...this.#context, journal: undefined, diffMode: diffMode && !write.hidesDiff };
@@ -197,7 +208,8 @@ class Undo {
     }
     if (isForGood(write, cluster.context))
       this.#context.service(successors).set(deleted.metadata.uid, result.after?.metadata.uid);
-    const lost = CONTENTS[deleted.kind];
+    const lost =
+      CONTENTS[deleted.kind] ?? (cluster.ledger.inUse.hasDependentOf(deleted) && 'the objects that went with it');
     if (lost) this.leave(`${subject} is made again, but ${lost} cannot be brought back.`);
     await this.#restoreManagers(step, result);
   }

@@ -77,6 +77,8 @@ async function manage(
   const reading = await takeReading(kind);
   if (args.state === 'absent') return ensureAbsent(cluster, kind, addressOf(kind, definition), args, reading);
   if (!isSelected(definition, args)) {
+    // The playbook still has it, so it is no leftover.
+    cluster.ledger.inUse.addRead(cluster.client.server, kind.api, addressOf(kind, definition));
     return { changed: false, result: {}, msg: `${labelOf(definition)} was filtered by label_selectors.` };
   }
   return ensurePresent(cluster, kind, definition, args, reading);

@@ -32,40 +32,53 @@ const DEFINITION: Kind = { group: 'apiextensions.k8s.io', kind: 'CustomResourceD
 const keyOf = (server: string, { group, kind, namespaced }: Kind, { namespace, name }: Address): string =>
   [server, group, kind, (namespaced && namespace) || '', name].join(' ');
 
+/** Objects that must stay, and those that would take one of them along if deleted: its Namespace, CRD and owners. */
+export class ObjectsInUse {
+  /** Names, and uids too, which are the same under every address of a cluster and in every group that serves a kind. */
+  readonly #keys = new Set<string | undefined>();
+  readonly #owners = new Set<string | undefined>();
+
+  /** For an object that a task wrote to, or found as it should be. */
+  add(server: string, api: ApiResource, { metadata }: KubeObject): void {
+    this.addRead(server, api, metadata);
+    if (metadata.uid) this.#keys.add(metadata.uid);
+    for (const { uid } of metadata.ownerReferences ?? []) this.#owners.add(uid);
+  }
+
+  /** Only a read by name counts. A selector finds whatever is there. */
+  addRead(server: string, api: ApiResource, { name, namespace, fieldSelector }: Filter): void {
+    const named = name || (fieldSelector && parseFieldSelector(fieldSelector).find(isByName)?.value);
+    if (!named) return;
+    this.#keys.add(keyOf(server, api, { name: named, namespace }));
+    if (api.namespaced && namespace) this.#keys.add(keyOf(server, NAMESPACE, { name: namespace }));
+    if (api.group) this.#keys.add(keyOf(server, DEFINITION, { name: `${api.plural}.${api.group}` }));
+  }
+
+  has(server: string, api: ApiResource, object: KubeObject): boolean {
+    const { name, namespace, uid } = object.metadata;
+    // A read without a namespace may have been of any.
+    const keys = [uid, keyOf(server, api, { name, namespace }), keyOf(server, api, { name })];
+    return this.hasDependentOf(object) || keys.some((key) => this.#keys.has(key));
+  }
+
+  hasDependentOf({ metadata: { uid } }: KubeObject): boolean {
+    return this.#owners.has(uid);
+  }
+}
+
 export class Ledger {
   /** Those of `k8s` tasks, in this run and in earlier ones. */
   readonly fieldManagers = new Set(USUAL_MANAGERS);
   /** The servers on which `k8s_undo` has taken writes back. */
   readonly undone = new Set<string>();
-  /** Names, and uids too, which are the same under every address of a cluster and in every group that serves a kind. */
-  readonly #inUse = new Set<string | undefined>();
+  readonly inUse = new ObjectsInUse();
   readonly #labelled = new Map<string, Labelled>();
   readonly #underWay = new Map<TaskContext, Call>();
   /** By their arguments, which all attempts of a task share. */
   readonly #failed = new Map<unknown, Call>();
 
-  /** For an object that a task wrote to, or found as it should be. What would take it along if deleted is in use too. */
-  noteUse(server: string, api: ApiResource, { metadata }: KubeObject): void {
-    this.noteRead(server, api, metadata);
-    for (const { uid } of [metadata, ...(metadata.ownerReferences ?? [])]) if (uid) this.#inUse.add(uid);
-    if (metadata.namespace) this.#inUse.add(keyOf(server, NAMESPACE, { name: metadata.namespace }));
-    if (api.group) this.#inUse.add(keyOf(server, DEFINITION, { name: `${api.plural}.${api.group}` }));
-  }
-
   noteDeclared(server: string, { metadata: { namespace, labels } }: KubeObject): void {
     if (labels) this.#labelled.set(JSON.stringify([server, namespace, labels]), { server, namespace, labels });
-  }
-
-  /** Only a read by name counts. A selector finds whatever is there. */
-  noteRead(server: string, api: ApiResource, { name, namespace, fieldSelector }: Filter): void {
-    const named = fieldSelector && parseFieldSelector(fieldSelector).find(isByName)?.value;
-    if (name || named) this.#inUse.add(keyOf(server, api, { name: name || named, namespace }));
-  }
-
-  isInUse(server: string, api: ApiResource, { metadata: { name, namespace, uid } }: KubeObject): boolean {
-    // A read without a namespace may have been of any.
-    const keys = [uid, keyOf(server, api, { name, namespace }), keyOf(server, api, { name })];
-    return keys.some((key) => this.#inUse.has(key));
   }
 
   /** A write to `scale` or `status` does not count. */

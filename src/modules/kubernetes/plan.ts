@@ -18,6 +18,8 @@ export interface Plan {
   readonly rights?: readonly string[];
   /** The task says that the object is to exist, and does not merely edit it. */
   readonly declares?: boolean;
+  /** The fields that the task wants the object to have, if it gives them as an object. */
+  readonly definition?: KubeObject;
   /** Left out of the diff that is printed. */
   readonly hiddenFields?: readonly string[] | undefined;
   /** What the module has read already. It takes the place of the first read. */

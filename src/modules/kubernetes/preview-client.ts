@@ -5,7 +5,7 @@ import { parseJson, stringifyJson } from '../../data/json.ts';
 import { memberOf, sameJson } from '../../data/json-equality.ts';
 import { applyJsonPatch } from '../../data/json-patch.ts';
 import { isJsonObject, type Json, type JsonObject } from '../../data/plain.ts';
-import { isApiError } from '../../kube/api-error.ts';
+import { type ApiError, isApiError } from '../../kube/api-error.ts';
 import { pathOf } from '../../kube/paths.ts';
 import type {
   ClientScope,
@@ -194,7 +194,7 @@ export class PreviewClient implements KubeClient {
 
   /**
    * Gets the server's defaults from a creation elsewhere: in the stand-in namespace, or under another name.
-   * With `isVerdict`, a refusal of the content counts. Any other gives undefined.
+   * A body that the server cannot decode always fails. With `isVerdict`, so does an invalid one. Any other refusal gives undefined.
    */
   async #tryOut(into: Collection, object: KubeObject, options: WriteOptions | undefined, isVerdict: boolean) {
     const { resource } = into;
@@ -214,12 +214,17 @@ export class PreviewClient implements KubeClient {
       const renamed = parseJson(stringifyJson(made).replaceAll(trialName, () => name));
       return mergeJson(renamed, { metadata: { namespace: resource.namespaced ? namespace : undefined } });
     } catch (error) {
-      if (!isApiError(error) || (isVerdict && isApiError(error, 400, 422) && !blamesNamespace(error.status)))
-        throw error;
+      if (!isApiError(error)) throw error;
+      const isInvalid = isVerdict && isApiError(error, 422) && !blamesNamespace(error.status);
+      if (isInvalid || (isVerdict ? isApiError(error, 400) : isUndecodable(error))) throw error;
       return undefined;
     }
   }
 }
+
+/** A webhook refuses with 400 too, and may only mind the other name. */
+const isUndecodable = (error: ApiError): boolean =>
+  error.statusCode === 400 && error.message.includes('cannot be handled as a');
 
 const blamesNamespace = (status: JsonObject | undefined): boolean =>
   objectsAt(status, 'details.causes').some(({ field }) => String(field).endsWith('.namespace'));

@@ -2,6 +2,8 @@
 
 import { basename } from 'node:path';
 import { RunbookError } from '../../data/errors.ts';
+import { literalValue } from '../../data/node.ts';
+import { str } from '../../data/python.ts';
 import type { ServiceKey } from '../../engine/module.ts';
 import type { Omission } from '../../engine/play/omissions.ts';
 import type { ApiResource, KubeObject } from '../../kube/types.ts';
@@ -20,27 +22,37 @@ export interface Reconciled {
 export const reconciled: ServiceKey<Reconciled | undefined> = { create: () => undefined };
 
 /** A module that declares objects or reads them by name, an include, or a template that may give either. */
-const MAY_DECLARE = /(^|\.)(k8s(_(info|facts|service|resource))?|include(_tasks|_role)?)$|\{\{/;
+const DECLARING_ACTION = /(^|\.)(k8s(_(info|facts|service|resource))?|wait_for|include(_tasks|_role)?)$|\{\{/;
+const K8S_LOOKUP = /\b(lookup|query|q)\W+([\w.]+\.)?k8s\b/;
 
-const OMISSIONS: Readonly<Record<Omission['cause'], { readonly matters: RegExp; readonly words: string }>> = {
-  'not-started': { matters: MAY_DECLARE, words: 'failed before it started' },
-  'not-reached': { matters: MAY_DECLARE, words: 'was not reached, because its block failed' },
-  'handed-over': {
-    matters: /k8s|kube|helm|openshift|okd/,
-    words: 'was handed to Ansible, whose writes runbook does not see',
-  },
-};
+const mayDeclare = ({ action, templates = [] }: Omission): boolean =>
+  DECLARING_ACTION.test(action) || templates.some((node) => K8S_LOOKUP.test(str(literalValue(node))));
+
+const OMISSIONS: Readonly<Record<Omission['cause'], { matters(omission: Omission): boolean; readonly words: string }>> =
+  {
+    'not-started': { matters: mayDeclare, words: 'failed before it started' },
+    'not-reached': { matters: mayDeclare, words: 'was not reached, because its block failed' },
+    'no-hosts': { matters: mayDeclare, words: 'was not run, because the inventory lacks the hosts of its play' },
+    'gave-up': { matters: () => true, words: 'has ended the work of a host after a failure' },
+    'handed-over': {
+      matters: ({ action }) => /k8s|kube|helm|openshift|okd/.test(action),
+      words: 'was handed to Ansible, whose writes runbook does not see',
+    },
+  };
+
+/** The options and environment variables that say which objects a task prunes. */
+const REACH = /^(namespace|label_selectors|(k8s_auth_)?(kubeconfig|context|host))$/i;
 
 /** Throws unless every object that the playbooks declare so far is in the ledger. */
-export function requireWholeRun(cluster: TaskCluster): void {
-  const reason = whyIncomplete(cluster);
+export async function requireWholeRun(cluster: TaskCluster): Promise<void> {
+  const reason = await whyIncomplete(cluster);
   if (!reason) return;
   const hint = 'objects that the playbook still declares could be taken for leftovers';
   throw new RunbookError('failed', `Nothing is pruned, because ${reason}.`, { hint });
 }
 
-function whyIncomplete({ context, client: { server }, ledger }: TaskCluster): string | undefined {
-  const { flag, failedHost, omissions } = context.gaps();
+async function whyIncomplete({ context, client: { server }, ledger }: TaskCluster): Promise<string | undefined> {
+  const { flag, failedHost, omissions, laterHostWithSame } = context.gaps();
   if (flag) return `${flag} makes this a partial run`;
   const unfinished = ledger.unfinishedOn(server);
   if (unfinished) {
@@ -49,10 +61,13 @@ function whyIncomplete({ context, client: { server }, ledger }: TaskCluster): st
   }
   if (ledger.undone.has(server)) return '`k8s_undo` has brought earlier objects back into use';
   if (failedHost !== undefined) return `the host \`${failedHost}\` has failed`;
-  const omission = omissions.find(({ cause, action }) => OMISSIONS[cause].matters.test(action));
-  if (!omission) return undefined;
-  const { action, origin, cause } = omission;
-  return `\`${action}\` at ${basename(origin.file)}:${origin.line} ${OMISSIONS[cause].words}`;
+  const omission = omissions.find((each) => OMISSIONS[each.cause].matters(each));
+  if (omission) {
+    const { action, origin, cause } = omission;
+    return `\`${action}\` at ${basename(origin.file)}:${origin.line} ${OMISSIONS[cause].words}`;
+  }
+  const later = await laterHostWithSame(REACH);
+  return later && `the host \`${later}\` is in a later batch of \`serial\`, and has not declared its objects yet`;
 }
 
 /** Deleting one of these deletes data, or other objects. The cluster-scoped ones need `kinds` anyway. */
@@ -60,7 +75,7 @@ export const holdsData = ({ group, kind }: ApiResource): boolean => group === ''
 
 export function isLeftover({ client, context, ledger }: TaskCluster, api: ApiResource, object: KubeObject): boolean {
   const { deletionTimestamp, ownerReferences = [], annotations = {} } = object.metadata;
-  if (deletionTimestamp || ledger.isInUse(client.server, api, object)) return false;
+  if (deletionTimestamp || ledger.inUse.has(client.server, api, object)) return false;
   // A task may once have patched what belongs to a release.
   if (!ledger.wasWrittenByTask(object) || annotations['meta.helm.sh/release-name']) return false;
   // An Ansible operator's references do not say `controller`, so every owner counts.

@@ -1,5 +1,6 @@
 // Who hears of a write: the ledger, the output, the preview in check mode, and the journal of a block with a `rescue`.
 
+import { sameJson } from '../../data/json-equality.ts';
 import { isJsonObject, type JsonObject, toValue } from '../../data/plain.ts';
 import type { Change } from '../../engine/events.ts';
 import { isApiError } from '../../kube/api-error.ts';
@@ -7,7 +8,9 @@ import { LAST_APPLIED } from '../../kube/secrets.ts';
 import type { ApiResource, KubeClient, KubeObject } from '../../kube/types.ts';
 import { contentOf, diffObjects, hideFields } from '../../resources/apply/diff.ts';
 import { predictPatch } from '../../resources/apply/merge.ts';
+import { mergePatchBetween, rebase } from '../../resources/apply/rebase.ts';
 import type { Address } from '../../resources/registry.ts';
+import { label } from '../../resources/status.ts';
 import type { TaskCluster } from './cluster.ts';
 import type { Plan, PlanResult, Write } from './plan.ts';
 import { entersPreview, targetOf } from './preview.ts';
@@ -22,8 +25,10 @@ export function recordResult(cluster: TaskCluster, plan: Plan, result: PlanResul
   const object = after ?? before;
   // A review is answered, and not stored.
   if (!object?.metadata?.name) return;
-  if (after) ledger.noteUse(client.server, api, after);
+  if (after) ledger.inUse.add(client.server, api, after);
   if (after && plan.declares) ledger.noteDeclared(client.server, after);
+  if (after && context.hasPeers && !context.isRehearsal)
+    context.journal?.(new JournaledUse(client.server, plan, after, changed));
   if (write?.options?.fieldManager) ledger.fieldManagers.add(write.options.fieldManager);
   if (context.checkMode) preview.hasWrites ||= result.wasSent;
   else cluster.newKinds.note(before, after);
@@ -78,6 +83,34 @@ export function changeOf(
   };
 }
 
+/** An object as a task wanted it, in a block's journal. If another host's `k8s_undo` runs, it must stay that way. */
+export class JournaledUse {
+  readonly server: string;
+  readonly api: ApiResource;
+  readonly object: KubeObject;
+  readonly #definition: KubeObject | undefined;
+  readonly #wasChanged: boolean;
+
+  constructor(server: string, { kind, definition }: Plan, object: KubeObject, wasChanged: boolean) {
+    this.server = server;
+    this.api = kind.api;
+    this.object = object;
+    this.#definition = definition;
+    this.#wasChanged = wasChanged;
+  }
+
+  /** Whether the task would still have what it wanted without a write that it found already made. */
+  canDoWithout(before: KubeObject, after: KubeObject): boolean {
+    const definition = this.#definition;
+    if (!definition) return this.#wasChanged;
+    const restored = rebase(contentOf(after), contentOf(before), this.object).object;
+    // Spellings that the server changes, such as `0.5` for `500m`, differ in both.
+    const lacking = (object: JsonObject) =>
+      mergePatchBetween(object, predictPatch(object, definition, 'strategic-merge'));
+    return sameJson(lacking(restored), lacking(this.object));
+  }
+}
+
 /** A write in a block's journal, with all that `k8s_undo` needs to take it back. */
 export class JournaledWrite {
   /** With the task's credentials, but without its signal, which may have been aborted since. */
@@ -106,6 +139,11 @@ export class JournaledWrite {
     this.hidesDiff = context.isNoLog || !context.diffMode;
     this.before = live;
     this.after = write.verb === 'delete' || write.verb === 'evict' ? undefined : intended(write, live);
+  }
+
+  get label(): string {
+    const { api, address } = this;
+    return label(api.kind, address.name, api.namespaced ? address.namespace : undefined);
   }
 
   /** Learns the outcome from the answer. */

@@ -31,7 +31,7 @@ const filterOf = ({ name, namespace, label_selectors = [], field_selectors = [] 
 export async function previewObjects(kind: string, args: Args, context: ModuleContext): Promise<ModuleResult> {
   const cluster = await connect(args, context);
   const served = await findKind(cluster, versionOf(kind, args), kind);
-  if (served) cluster.ledger.noteRead(cluster.client.server, served.api, filterOf(args));
+  if (served) cluster.ledger.inUse.addRead(cluster.client.server, served.api, filterOf(args));
   return { resources: (await served?.list(filterOf(args))) ?? [], elapsed: 0 };
 }
 
@@ -39,7 +39,7 @@ export async function waitOnObjects(kind: string, args: Args, context: ModuleCon
   const cluster = await connect(args, context);
   const { api, kindDefinition: definition } = await requireKind(cluster, versionOf(kind, args), kind);
   const selection = { ...filterOf(args), resource: api };
-  cluster.ledger.noteRead(cluster.client.server, api, selection);
+  cluster.ledger.inUse.addRead(cluster.client.server, api, selection);
   try {
     return { resources: await wait(cluster.client, selection, readinessOf(definition, selection), args, context) };
   } catch (error) {

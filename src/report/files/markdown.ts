@@ -11,7 +11,7 @@ import { oneLine, painter } from '../text.ts';
 import type { FileReport, ReportOptions } from './file-report.ts';
 
 /** In characters. Together they stay below the 65,536 of a comment on GitHub. */
-const ROOM = { failures: 10_000, warnings: 4000, changes: 18_000, diffs: 28_000 };
+const ROOM = { failures: 10_000, warnings: 4000, changes: 16_000, diffs: 26_000, table: 3500 };
 
 const VERDICTS: Readonly<Record<Exclude<RunStatus, 'ok'>, string>> = {
   failed: 'a task failed',
@@ -32,9 +32,18 @@ function fenced(text: string, language: string): string {
 }
 
 function table(header: readonly string[], rows: readonly (readonly (string | number)[])[]): string[] {
+  if (rows.length === 0) return [];
   const lines = [header, header.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`);
-  return rows.length > 0 ? [lines.join('\n')] : [];
+  let room = ROOM.table;
+  const shown = lines.filter(({ length }) => {
+    room -= length + 1;
+    return room >= 0;
+  });
+  return [shown.join('\n'), ...noteOfRest(lines.length - shown.length)];
 }
+
+const noteOfRest = (count: number): string[] =>
+  count > 0 ? [`${count} more did not fit here. The run's output has them all.`] : [];
 
 /** Blocks under a heading, for as long as there is room. */
 class Section {
@@ -58,7 +67,7 @@ class Section {
   }
 
   get blocks(): string[] {
-    const rest = this.#leftOut > 0 ? [`${this.#leftOut} more did not fit here. The run's output has them all.`] : [];
+    const rest = noteOfRest(this.#leftOut);
     return this.#blocks.length + rest.length > 0 ? [`### ${this.#heading}`, ...this.#blocks, ...rest] : [];
   }
 }
@@ -94,26 +103,28 @@ export class MarkdownReport implements FileReport {
 
   text(status: RunStatus): string {
     const { checkMode } = this.#options;
-    const outcome = this.#hasChanged
-      ? checkMode
-        ? 'there would be changes'
-        : 'done, with changes'
-      : 'nothing to change';
+    // `changed_when: false` hides a task's change, but not those of its objects.
+    const outcome =
+      this.#hasChanged || this.#tally.counts.length > 0
+        ? checkMode
+          ? 'there would be changes'
+          : 'done, with changes'
+        : 'nothing to change';
     const clusters = this.#tally.counts.map((count) => [
       code(count.cluster) + (count.checkMode === checkMode ? '' : checkMode ? ' (not pretended)' : ' (pretended)'),
       ...ACTIONS.map((action) => count[action]),
     ]);
-    const hosts = Array.from(this.#recap, ([host, recap]) => [
-      code(host),
-      ...RECAP_COUNTS.map(([name]) => recap[name]),
-    ]);
+    const troubles = ({ failed, unreachable }: HostRecap) => Math.sign(failed + unreachable);
+    const recaps = [...this.#recap].sort(([, one], [, other]) => troubles(other) - troubles(one));
+    const hosts = recaps.map(([host, recap]) => [code(host), ...RECAP_COUNTS.map(([name]) => recap[name])]);
     const blocks = [
       `## runbook ${checkMode ? 'preview' : 'run'}: ${status === 'ok' ? outcome : VERDICTS[status]}`,
       ...table(['Cluster', ...ACTIONS], clusters),
       ...this.#failures.blocks,
       ...this.#changes.blocks,
       ...this.#warnings.blocks,
-      ...table(['Host', ...RECAP_COUNTS.map(([name]) => name)], hosts).flatMap((rows) => ['### Recap', rows]),
+      ...(hosts.length > 0 ? ['### Recap'] : []),
+      ...table(['Host', ...RECAP_COUNTS.map(([name]) => name)], hosts),
     ];
     return `${blocks.join('\n\n')}\n`;
   }

@@ -1,3 +1,5 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { createObject, eventually, getObject, uniqueName } from '../../support/cluster.ts';
 import { runbook } from '../../support/command.ts';
 import { changesIn, scratchFolder } from '../../support/play.ts';
@@ -121,11 +123,23 @@ test('what would really be refused still fails', async () => {
   expect(results.map(({ status }) => status)).toEqual(['changed', 'failed', 'changed', 'failed']);
 });
 
+test('so does an edit of a pretended object that gives a field the wrong type', async () => {
+  const { results } = await scene.run(tasksOf([k8s(mapOf('a')), k8s(mapOf('a', { port: 80 }))]), { checkMode: true });
+  expect(results.map(({ status }) => status)).toEqual(['changed', 'failed']);
+});
+
 test('in a real run, each task with check_mode asks about the real cluster', async () => {
   await createObject(mapOf('a'));
   const rehearsal = { ...k8s(mapOf('a', { x: '1' })), check_mode: true };
   const { results } = await scene.run(tasksOf([rehearsal, rehearsal]));
   expect(results.map(({ status }) => status)).toEqual(['changed', 'changed']);
+});
+
+test("a report's heading counts an object that `changed_when` hides", async () => {
+  const tasks = [{ ...k8s(mapOf('a')), changed_when: false }];
+  const cwd = scratchFolder({ 'play.yml': JSON.stringify([{ hosts: 'localhost', gather_facts: false, tasks }]) });
+  await runbook(['play', 'play.yml', '--check', '--report', 'a.md'], { cwd });
+  expect(readFileSync(join(cwd, 'a.md'), 'utf8')).toMatch(/^## runbook preview: there would be changes/);
 });
 
 test('--diff prints each object under its name, and no value of a Secret', async () => {

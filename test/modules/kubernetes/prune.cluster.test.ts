@@ -31,6 +31,11 @@ const prune = (options = '', keywords = '') =>
 const lines = (...tasks) => tasks.join('\n');
 const maps = async (namespace = scene.ns) =>
   (await listObjects('v1', 'ConfigMap', namespace, 'release')).map(({ metadata }) => metadata.name);
+const playOf = (tasks, keywords = '', hosts = 'all') =>
+  `- hosts: ${hosts}\n  connection: local\n  gather_facts: false\n  ${keywords}\n  tasks:\n${lines(...tasks).replace(/^/gm, '  ')}\n`;
+const runOn = (hosts, playbook, files = {}) =>
+  runPlaybook(playbook, { inventory: [hosts], files, vars: { ns: scene.ns } });
+const inFlow = (...tasks) => `[${tasks.map((task) => task.slice(2))}]`;
 const namesIn = ({ resources }) => resources.map(({ kind, metadata }) => `${kind} ${metadata.name}`);
 
 async function createAs(fieldManager, object) {
@@ -77,6 +82,10 @@ describe('leaves an object', () => {
     ['a field selector', '- k8s_info: {kind: cm, field_selectors: [metadata.name=once]}'],
     ['a lookup', `- set_fact: {found: "{{ query('k8s', kind='ConfigMap', resource_name='once', namespace=ns) }}"}`],
     ['wait_for', '- wait_for: {kind: ConfigMap, name: once, namespace: "{{ ns }}"}'],
+    [
+      'a definition that is filtered out',
+      '- k8s: {kind: cm, name: once, namespace: "{{ ns }}", label_selectors: [a=b]}',
+    ],
     ['a patch', '- k8s: {state: patched, kind: ConfigMap, name: once, namespace: "{{ ns }}"}'],
   ])('that was read by its name, by %s, but not one that a selector found', async (_, read) => {
     await createObject(mapOf('once'));
@@ -86,14 +95,7 @@ describe('leaves an object', () => {
 
   test('that another host declared, or that was declared under another address of the cluster', async () => {
     const proxied = `- k8s: {kubeconfig: "${scene.proxy.kubeconfig}", definition: ${JSON.stringify(mapOf('proxied'))}}`;
-    const tasks = lines(declare('{{ inventory_hostname }}'), proxied, prune()).replace(/^/gm, '  ');
-    const { status } = await runPlaybook(
-      `- hosts: all\n  connection: local\n  gather_facts: false\n  tasks:\n${tasks}`,
-      {
-        inventory: ['a,b'],
-        vars: { ns: scene.ns },
-      },
-    );
+    const { status } = await runOn('a,b', playOf([declare('{{ inventory_hostname }}'), proxied, prune()]));
     expect([status, await maps()]).toEqual(['ok', ['a', 'b', 'proxied']]);
   });
 
@@ -207,15 +209,63 @@ describe('fails, and deletes nothing', () => {
     expect(await maps()).toEqual(['kept', 'old']);
   });
 
-  test('after another host has failed', async () => {
-    const tasks = lines(
-      `- {fail: {}, when: inventory_hostname == 'old'}`,
-      declare('{{ inventory_hostname }}'),
-      prune(),
-    );
-    const play = `- hosts: all\n  connection: local\n  gather_facts: false\n  tasks:\n${tasks.replace(/^/gm, '  ')}`;
-    const { errors } = await runPlaybook(play, { inventory: ['kept,old'], vars: { ns: scene.ns } });
-    expect(errors.at(-1).message).toContain('the host `old` has failed');
+  const OWN = declare('{{ inventory_hostname }}');
+  const FAIL = `- {fail: {}, when: inventory_hostname == 'old'}`;
+  const MEND = 'rescue: [debug: {}]';
+  const CLEARING = playOf([FAIL, OWN, '- meta: clear_host_errors']);
+  const READ = `- set_fact: {found: "{{ query('k8s', kind='cm', resource_name='old', namespace=ns) }}"}`;
+
+  test.each([
+    ['another host has failed', () => playOf([FAIL, OWN, prune()]), /the host `old` has failed/],
+    ['its failure was cleared', () => CLEARING + playOf([prune()]), /the host `old` has failed/],
+    ['it awaits its rescue', () => playOf([`- {block: ${inFlow(FAIL, OWN, prune())}, ${MEND}}`]), /not reached/],
+    [
+      'it is in an `always` on its way there',
+      () => playOf([`- {block: [{block: ${inFlow(FAIL, OWN)}, always: ${inFlow(prune())}}], ${MEND}}`]),
+      /not reached/,
+    ],
+    [
+      'it failed again in an `always`',
+      () => playOf([`- {block: [{block: ${inFlow(FAIL, OWN)}, always: ${inFlow(FAIL)}}], ${MEND}}`, prune()]),
+      /not reached/,
+    ],
+    [
+      "it failed in a role's dependency",
+      () => playOf([`- {block: [import_role: {name: app}], ${MEND}}`, prune()]),
+      /main.yml:1 was not reached/,
+    ],
+    [
+      'it failed in an earlier item of an include',
+      () => playOf([`- {block: [{include_tasks: "{{ item }}", loop: [fail.yml, own.yml]}], ${MEND}}`, prune()]),
+      /own.yml:1 was not reached/,
+    ],
+    [
+      'a lookup was not reached',
+      () => playOf([declare(), `- {block: ${inFlow('- fail: {}', READ)}, ${MEND}}`, prune()]),
+      /`set_fact` at .* not reached/,
+    ],
+    [
+      'its rescue ended it',
+      () => playOf([`- {block: ${inFlow(FAIL)}, rescue: [meta: end_host]}`, OWN, prune()]),
+      /`end_host` at .* after a failure/,
+    ],
+    [
+      'its play names no known host',
+      () => playOf([OWN], '', 'odl') + playOf([OWN, prune()], '', 'kept'),
+      /lacks the hosts/,
+    ],
+    ['it is in a later batch', () => playOf([OWN, prune()], 'serial: 1'), /`old` is in a later batch/],
+  ])('when a host has not declared its object, because %s', async (_, playbook, message) => {
+    const files = {
+      'roles/base/tasks/main.yml': FAIL,
+      'roles/app/meta/main.yml': 'dependencies: [base]',
+      'roles/app/tasks/main.yml': OWN,
+      'fail.yml': FAIL,
+      'own.yml': OWN,
+    };
+    const { results } = await runOn('kept,old', playbook(), files);
+    const prunes = results.filter(({ task }) => task.action === 'k8s_prune');
+    expect(prunes[0].result.msg).toMatch(message);
     expect(await maps()).toEqual(['kept', 'old']);
   });
 
@@ -236,6 +286,18 @@ test('is not held up by a failure that a retry mended, nor by one that left no t
   const tasks = lines(declare('kept', 'retries: 1, delay: 0'), probe, prune('', 'check_mode: true'), prune());
   const { status } = await scene.run(tasks, { kubeconfig: scene.proxy.kubeconfig });
   expect([status, await maps()]).toEqual(['ok', ['kept']]);
+});
+
+test('nor by a group that is empty, nor by a later batch that prunes other objects', async () => {
+  const ofHost = (task) =>
+    task.replace(/release(: |=)shop/, 'release$1{{ release }}').replace(/(release=)?\{\{ release \}\}/, '"$&"');
+  await createObject(mapOf('b', { labels: { release: 'other' } }));
+  const { status } = await runOn(
+    'hosts.ini',
+    playOf([declare()], '', 'spare') + playOf([declare('{{ inventory_hostname }}'), prune()].map(ofHost), 'serial: 1'),
+    { 'hosts.ini': 'a release=shop\nb release=other\n[spare]\n' },
+  );
+  expect([status, await maps()]).toEqual(['ok', ['a', 'b']]);
 });
 
 test('says which kinds it may not list', async () => {

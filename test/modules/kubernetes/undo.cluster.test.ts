@@ -1,4 +1,12 @@
-import { createObject, eventually, getObject, listObjects, testKubeconfig } from '../../support/cluster.ts';
+import {
+  createObject,
+  deleteNamespace,
+  eventually,
+  getObject,
+  listObjects,
+  testKubeconfig,
+  uniqueName,
+} from '../../support/cluster.ts';
 import { changesIn, runPlaybook, warningsIn } from '../../support/play.ts';
 import { deploymentOf, useScene } from './scene.ts';
 
@@ -142,6 +150,64 @@ test('takes back only this host and this block, with its includes and handlers',
     'b-before',
     'b-handled',
     'b-included',
+  ]);
+});
+
+describe('with several hosts', () => {
+  const HOST = '{{ inventory_hostname }}';
+  const run = (block, failing, forks = 1) => {
+    const tasks = [{ block: [...block, { ...FAIL, when: `inventory_hostname in '${failing}'` }], rescue: [UNDO] }];
+    const play = { hosts: 'all', connection: 'local', gather_facts: false, tasks };
+    return runPlaybook(JSON.stringify([play]), { inventory: ['a,b'], forks });
+  };
+
+  test('leaves what a host that has not failed relies on', async () => {
+    const name = uniqueName('shared');
+    await Promise.all(['common', 'keys'].map((each) => createObject(mapOf(each, { a: 'old', b: 'new' }))));
+    const { status, events } = await run(
+      [
+        { ...k8s({ apiVersion: 'v1', kind: 'Namespace', metadata: { name } }), when: "inventory_hostname == 'a'" },
+        k8s({ ...mapOf(), metadata: { name: HOST, namespace: name } }),
+        { ...k8s(mapOf('once', { x: '1' })), run_once: true },
+        k8s(mapOf('common', { a: 'new' })),
+        k8s(mapOf('keys', "{{ {inventory_hostname: 'new'} }}")),
+      ],
+      'a',
+    );
+    const left = (label) => `${label} is left, because a host that has not failed relies on it.`;
+    expect([status, warningsIn(events)]).toEqual([
+      'ok',
+      [`ConfigMap ${scene.ns}/common`, `ConfigMap ${scene.ns}/once`, `Namespace ${name}`].map(left),
+    ]);
+    expect(await Promise.all(['once', 'common', 'keys'].map(dataOf))).toEqual([
+      { x: '1' },
+      { a: 'new', b: 'new' },
+      { a: 'old', b: 'new' },
+    ]);
+    expect((await getObject('v1', 'Namespace', name)).status.phase).toBe('Active');
+    expect([await getObject('v1', 'ConfigMap', 'a', name), await getObject('v1', 'ConfigMap', 'b', name)]).toEqual([
+      undefined,
+      expect.anything(),
+    ]);
+    await deleteNamespace(name);
+  });
+
+  test.each([1, 2])('takes everything back if they all fail, with %d forks', async (forks) => {
+    await createObject(mapOf('common', { by: 'nobody' }));
+    const before = await state();
+    const turns = [1, 2].map((turn) => k8s(['common', 'new'].map((name) => mapOf(name, { by: `${HOST}${turn}` }))));
+    const { events } = await run([{ ...k8s(mapOf('once', {})), run_once: true }, ...turns], 'ab', forks);
+    expect([await state(), warningsIn(events)]).toEqual([before, []]);
+  });
+});
+
+test('says that the dependents of an object do not come back with it', async () => {
+  const { metadata } = await createObject(mapOf('owner', {}));
+  const dependent = mapOf('dependent', {});
+  dependent.metadata.ownerReferences = [{ apiVersion: 'v1', kind: 'ConfigMap', name: 'owner', uid: metadata.uid }];
+  const { variables } = await rescued([k8s(dependent), k8s(mapOf('owner'), { state: 'absent' }), FAIL]);
+  expect(variables.undone.not_undone).toEqual([
+    expect.stringMatching(/owner is made again, but the objects that went/),
   ]);
 });
 

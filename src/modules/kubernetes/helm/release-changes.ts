@@ -69,7 +69,7 @@ export async function reportingChanges<Output>(
   if (run) cluster.preview.releases.delete(keyOf(args));
   if (!start) return output;
   await unlessUnknown(helm, async () => {
-    const manifests = deployment ? await (run ? deployed() : render(helm, deployment)) : '';
+    const manifests = deployment ? await (run ? deployed() : render(release, deployment)) : '';
     report(release, start.before, new Map([...start.extras, ...(await read(manifests))]));
     if (entersPreview(cluster.context)) cluster.preview.releases.set(keyOf(args), { row: deployment?.row, manifests });
   });
@@ -81,23 +81,43 @@ async function unlessUnknown<Result>({ context }: Helm, work: () => Promise<Resu
     return await work();
   } catch (error) {
     if (!(error instanceof RunbookError) || context.signal.aborted) throw error;
+    if (error instanceof BrokenChart && error.isCertain) throw error.failure;
     // The cause is left out, since it may quote values that only the manifests would have shown to be secret.
-    context.warn(
-      'the manifests could not be read, so their objects are not listed, and values for Secrets may not be masked',
-    );
+    const fault =
+      error instanceof BrokenChart
+        ? 'the chart does not render on the cluster as it is now, and may fail in the real run too'
+        : 'the manifests could not be read';
+    context.warn(`${fault}, so the release's objects are not listed, and values for Secrets may not be masked`);
     return undefined;
   }
 }
 
 /** On the server, `lookup` works and old values are reused. But the server must have the chart's kinds already. */
-async function render(helm: Helm, { dryRun, template }: Deployment): Promise<string> {
+async function render({ helm, cluster, args }: Release, { dryRun, template }: Deployment): Promise<string> {
   const split = dryRun.indexOf('--');
   try {
     const command = ['upgrade', '--install', '--dry-run=server', ...dryRun.slice(0, split)];
     return str((await helm.json(isDict, command, ...dryRun.slice(split + 1)))?.get('manifest') ?? '');
   } catch (error) {
     if (!(error instanceof ModuleFailure)) throw error;
-    return (await helm.run(['template', '--no-hooks', ...template])).stdout;
+    const said = String(error.fields.stderr);
+    if (!/\/templates\/|specifications of the schema/.test(said))
+      return (await helm.run(['template', '--no-hooks', ...template])).stdout;
+    // A template may look up what an earlier task would have written, or need a dependency that would have been updated.
+    const mayChange = args.dependency_update || (cluster.preview.hasWrites && !/\bparse error at\b/.test(said));
+    throw new BrokenChart(error, !mayChange);
+  }
+}
+
+class BrokenChart extends RunbookError {
+  readonly failure: ModuleFailure;
+  /** The real run would fail in the same way. */
+  readonly isCertain: boolean;
+
+  constructor(failure: ModuleFailure, isCertain: boolean) {
+    super('failed', failure.message);
+    this.failure = failure;
+    this.isCertain = isCertain;
   }
 }
 

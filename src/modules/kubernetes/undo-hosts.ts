@@ -1,0 +1,47 @@
+// Which writes one host's `k8s_undo` takes back, where several hosts have run the block.
+
+import type { JournalEntry } from '../../engine/play/journal.ts';
+import { ObjectsInUse } from './ledger.ts';
+import { JournaledUse, JournaledWrite } from './records.ts';
+
+const uidOf = ({ before, after }: JournaledWrite): string | undefined => (before ?? after)?.metadata.uid;
+
+export class SharedJournal {
+  /** This host's, and what other failed hosts wrote on top of them, which has to come off first. */
+  readonly toTakeBack: readonly JournalEntry[];
+  readonly #inUse = new ObjectsInUse();
+  /** For each write, how survivors have used its object since. */
+  readonly #laterUses = new Map<JournaledWrite, JournaledUse[]>();
+
+  constructor(entries: readonly JournalEntry[]) {
+    const toTakeBack: JournalEntry[] = [];
+    const writesByUid = new Map<string | undefined, JournaledWrite[]>();
+    for (const entry of entries) {
+      const { record, by } = entry;
+      if (record instanceof JournaledUse) {
+        if (by !== 'survivor' && by !== 'shared') continue;
+        this.#inUse.add(record.server, record.api, record.object);
+        for (const write of writesByUid.get(record.object.metadata.uid) ?? []) this.#laterUses.get(write)?.push(record);
+        continue;
+      }
+      const write = record instanceof JournaledWrite && record.state !== 'void' ? record : undefined;
+      const uid = write && uidOf(write);
+      if (by === 'survivor' || (by === 'failed-host' && !writesByUid.has(uid))) continue;
+      toTakeBack.push(entry);
+      if (!write || !uid) continue;
+      writesByUid.set(uid, [...(writesByUid.get(uid) ?? []), write]);
+      this.#laterUses.set(write, []);
+    }
+    this.toTakeBack = toTakeBack;
+  }
+
+  /** Whether taking the write back would undo the work of a host that got through the block. */
+  isNeeded({ record, by }: JournalEntry): boolean {
+    if (by === 'shared') return true;
+    if (!(record instanceof JournaledWrite)) return false;
+    const { client, api, before, after } = record;
+    if (!after) return false;
+    if (!before) return this.#inUse.has(client.server, api, after);
+    return this.#laterUses.get(record)?.some((use) => !use.canDoWithout(before, after)) ?? false;
+  }
+}
