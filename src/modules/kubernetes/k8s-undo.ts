@@ -81,6 +81,14 @@ interface Step {
   readonly subject: string;
 }
 
+/** The fields that a write had set, and that hold another value now. */
+interface Conflict {
+  readonly subject: string;
+  readonly uid: string | undefined;
+  readonly after: KubeObject;
+  readonly fields: readonly string[];
+}
+
 class Undo {
   readonly #args: Args;
   readonly #context: ModuleContext;
@@ -88,6 +96,7 @@ class Undo {
   readonly #undone: ModuleResult[] = [];
   readonly #left = new Set<string>();
   readonly #failures: string[] = [];
+  #conflicts: Conflict[] = [];
   /** For each object, the wait after its last write. */
   readonly #waits = new Map<string, { readonly subject: string; wait(): Promise<void> }>();
 
@@ -120,6 +129,9 @@ class Undo {
   }
 
   async finish(): Promise<ModuleResult> {
+    for (const { subject, fields } of this.#conflicts) {
+      if (fields.length > 0) this.leave(`${subject} keeps what someone else has written since: ${fields.join(', ')}`);
+    }
     for (const { subject, wait } of this.#waits.values()) await this.#attempt(subject, wait);
     const result = {
       changed: this.#undone.length > 0,
@@ -176,8 +188,14 @@ class Undo {
     if (!result.before || !this.#isSame(before, result.before)) {
       return this.leave(`${subject} is not restored, because someone else has deleted it.`);
     }
+    // Hosts that wrote at the same moment conflict with each other, until the first of their writes is taken back.
+    const remains = (earlier: Conflict) => {
+      const { conflicts: fields } = restoration(write, before, earlier.after, result.after ?? after);
+      return { ...earlier, fields: earlier.fields.filter((field) => fields.includes(field)) };
+    };
+    this.#conflicts = this.#conflicts.map((each) => (each.uid === before.metadata.uid ? remains(each) : each));
     if (conflicts.length > 0 && write.state === 'written') {
-      this.leave(`${subject} keeps what someone else has written since: ${conflicts.join(', ')}`);
+      this.#conflicts.push({ subject, uid: before.metadata.uid, after, fields: conflicts });
     }
     if (result.wasSent && write.subresource !== 'status') await this.#restoreManagers(step, result);
   }

@@ -4,7 +4,14 @@ import type { JournalEntry } from '../../engine/play/journal.ts';
 import { ObjectsInUse } from './ledger.ts';
 import { JournaledUse, JournaledWrite } from './records.ts';
 
-const uidOf = ({ before, after }: JournaledWrite): string | undefined => (before ?? after)?.metadata.uid;
+/** Undefined unless the entry is a write that still stands. */
+const uidOf = ({ record }: JournalEntry): string | undefined =>
+  record instanceof JournaledWrite && record.state !== 'void'
+    ? (record.before ?? record.after)?.metadata.uid
+    : undefined;
+
+/** Within one task, hosts write at the same moment, so the journal's order may not be the server's. */
+const momentOf = (entry: JournalEntry): string | undefined => uidOf(entry) && `${entry.task.id} ${uidOf(entry)}`;
 
 export class SharedJournal {
   /** This host's, and what other failed hosts wrote on top of them, which has to come off first. */
@@ -16,6 +23,7 @@ export class SharedJournal {
   constructor(entries: readonly JournalEntry[]) {
     const toTakeBack: JournalEntry[] = [];
     const writesByUid = new Map<string | undefined, JournaledWrite[]>();
+    const ownMoments = new Set(entries.filter(({ by }) => by === 'this-host').map(momentOf));
     for (const entry of entries) {
       const { record, by } = entry;
       if (record instanceof JournaledUse) {
@@ -24,13 +32,13 @@ export class SharedJournal {
         for (const write of writesByUid.get(record.object.metadata.uid) ?? []) this.#laterUses.get(write)?.push(record);
         continue;
       }
-      const write = record instanceof JournaledWrite && record.state !== 'void' ? record : undefined;
-      const uid = write && uidOf(write);
-      if (by === 'survivor' || (by === 'failed-host' && !writesByUid.has(uid))) continue;
+      const uid = uidOf(entry);
+      const isOnTop = writesByUid.has(uid) || ownMoments.has(momentOf(entry));
+      if (by === 'survivor' || (by === 'failed-host' && !(uid && isOnTop))) continue;
       toTakeBack.push(entry);
-      if (!write || !uid) continue;
-      writesByUid.set(uid, [...(writesByUid.get(uid) ?? []), write]);
-      this.#laterUses.set(write, []);
+      if (!uid || !(record instanceof JournaledWrite)) continue;
+      writesByUid.set(uid, [...(writesByUid.get(uid) ?? []), record]);
+      this.#laterUses.set(record, []);
     }
     this.toTakeBack = toTakeBack;
   }

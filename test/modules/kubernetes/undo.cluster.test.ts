@@ -155,10 +155,10 @@ test('takes back only this host and this block, with its includes and handlers',
 
 describe('with several hosts', () => {
   const HOST = '{{ inventory_hostname }}';
-  const run = (block, failing, forks = 1) => {
+  const run = (block, failing, options = {}) => {
     const tasks = [{ block: [...block, { ...FAIL, when: `inventory_hostname in '${failing}'` }], rescue: [UNDO] }];
     const play = { hosts: 'all', connection: 'local', gather_facts: false, tasks };
-    return runPlaybook(JSON.stringify([play]), { inventory: ['a,b'], forks });
+    return runPlaybook(JSON.stringify([play]), { inventory: ['a,b'], forks: 1, ...options });
   };
 
   test('leaves what a host that has not failed relies on', async () => {
@@ -196,8 +196,21 @@ describe('with several hosts', () => {
     await createObject(mapOf('common', { by: 'nobody' }));
     const before = await state();
     const turns = [1, 2].map((turn) => k8s(['common', 'new'].map((name) => mapOf(name, { by: `${HOST}${turn}` }))));
-    const { events } = await run([{ ...k8s(mapOf('once', {})), run_once: true }, ...turns], 'ab', forks);
+    const { events } = await run([{ ...k8s(mapOf('once', {})), run_once: true }, ...turns], 'ab', { forks });
     expect([await state(), warningsIn(events)]).toEqual([before, []]);
+  });
+
+  test('sees no conflict where the first write reached the server last', async () => {
+    await createObject(mapOf('common', { by: 'nobody' }));
+    scene.proxy.inject(async (response, forward) => {
+      await eventually(async () => (await dataOf('common')).by !== 'nobody');
+      const answer = await forward();
+      answer.pipe(response.writeHead(answer.statusCode, answer.headers));
+    }, /^PATCH/);
+    const options = { forks: 2, kubeconfig: scene.proxy.kubeconfig };
+    const { events } = await run([k8s(mapOf('common', { by: HOST }))], 'ab', options);
+    expect(changesIn(events).slice(0, 2)).toEqual(['changed ConfigMap common', 'changed ConfigMap common']);
+    expect([await dataOf('common'), warningsIn(events)]).toEqual([{ by: 'nobody' }, []]);
   });
 });
 
