@@ -4,7 +4,7 @@ import { RunbookError } from '../data/errors.ts';
 import type { SourceNode } from '../data/node.ts';
 import { str } from '../data/python.ts';
 import type { CheckedStep } from '../engine/preflight/preflight.ts';
-import { templatesIn } from '../engine/preflight/templates.ts';
+import { hasTemplates } from '../engine/preflight/templates.ts';
 import { TOP } from '../engine/variables/scope.ts';
 import { roleOptionsOf } from '../playbook/includes.ts';
 import { holdsTemplate } from '../playbook/load-context.ts';
@@ -44,7 +44,7 @@ export function assignmentsOf(checked: CheckedStep, options: Options, included?:
   const facts = module?.names[0] === 'ansible.builtin.set_fact' ? writtenEntries(checked) : [];
   // A later task, where the value is rendered here, does not have this task's own variables.
   const hasOwnVariables = place.scope.vars !== TOP.vars || place.scope.parameters !== TOP.parameters;
-  const factOf = (value: SourceNode) => (hasOwnVariables && !templatesIn(value).next().done ? undefined : value);
+  const factOf = (value: SourceNode) => (hasOwnVariables && hasTemplates(value) ? undefined : value);
   const written = [
     ...facts.map(({ key, value }) => [str(key.value), factOf(value)] as const),
     ...((!holder && included) || []),
@@ -60,7 +60,7 @@ export function assignmentsOf(checked: CheckedStep, options: Options, included?:
 export function hidesAssignments(checked: CheckedStep, options: Options, included?: VariableNodes): boolean {
   const { step, module } = checked;
   if (step.kind === 'meta') return step.directive.startsWith('end_');
-  if (step.kind === 'include') return [step.target, roleOptionsOf(step)].some((node) => !templatesIn(node).next().done);
+  if (step.kind === 'include') return [step.target, roleOptionsOf(step)].some(hasTemplates);
   if (module?.names[0] === 'ansible.builtin.include_vars') return !included && !literalText(options.get('name'));
   if (module?.names[0] !== 'ansible.builtin.set_fact') return false;
   const entries = writtenEntries(checked);
@@ -73,19 +73,15 @@ export class Assignments {
   isPartial = false;
   readonly #byName = new Map<string, { readonly value: SourceNode | undefined; readonly position: number }>();
 
-  /** Grows with each new name. */
-  get position(): number {
-    return this.#byName.size;
-  }
-
   add([name, value]: Assignment): void {
     const earlier = this.#byName.get(name);
-    if (!earlier) this.#byName.set(name, { value, position: this.position });
+    if (!earlier) this.#byName.set(name, { value, position: this.#byName.size });
     else if (earlier.value !== value) this.#byName.set(name, { ...earlier, value: undefined });
   }
 
-  /** A variable is known if just one task sets it, always, and that task comes earlier. */
-  before(position: number): Variables {
+  /** For the task at hand. A variable is known if just one task sets it, always, and that task comes earlier. */
+  soFar(): Variables {
+    const position = this.#byName.size;
     const get = (name: string) => {
       const assigned = this.#byName.get(name);
       if (!assigned) return undefined;

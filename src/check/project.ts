@@ -11,7 +11,7 @@ import { loadAndCheck, type PlaybookLoader } from '../engine/execute.ts';
 import { loadContextAt } from '../engine/play/loading.ts';
 import type { PlayState } from '../engine/play/state.ts';
 import type { CheckedStep } from '../engine/preflight/preflight.ts';
-import { templatesIn } from '../engine/preflight/templates.ts';
+import { hasTemplates } from '../engine/preflight/templates.ts';
 import type { Project } from '../engine/project.ts';
 import type { Run } from '../engine/run.ts';
 import { framesOf } from '../engine/variables/scope.ts';
@@ -182,7 +182,7 @@ export class ProjectCheck {
     this.tasks.add(`${file} ${offset}`);
     this.#noteRoles(checked);
     const role = place.scope.frame?.role;
-    const hidesTarget = step.kind === 'include' && step.of === 'tasks' && !templatesIn(step.target).next().done;
+    const hidesTarget = step.kind === 'include' && step.of === 'tasks' && hasTemplates(step.target);
     if (role && hidesTarget) this.#wholeRoles.add(role.path);
 
     const options = writtenOptions(checked);
@@ -194,7 +194,7 @@ export class ProjectCheck {
     const guarded = withIncludeConditions(checked, pass);
     if (sendsManifests(checked)) {
       locateSrc(checked, options, found);
-      const assigned = assignments.before(assignments.position);
+      const assigned = assignments.soFar();
       const hasAllVariables = pass.isPlaybook && !assignments.isPartial;
       pass.manifestTasks.push({ checked: guarded, options, assigned, hasAllVariables, found });
     }

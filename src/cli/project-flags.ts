@@ -67,11 +67,12 @@ export async function runnerOptionsOf(
   const [unlessEmpty, unlessUnreadable] = [unless(({ code }) => code === 'vault'), unless(() => true)];
   const given = await vaultSecretsFor(flags, config, unlessEmpty);
   const vaultSecrets = [...given, ...configuredVaultSecrets(config, env, unlessUnreadable)];
+  const whole = { ...config, warnings, libraryPath: [...modulePath, ...config.libraryPath] };
   return {
     cwd: process.cwd(),
     env,
-    config: { ...config, warnings, libraryPath: [...modulePath, ...config.libraryPath] },
-    log: logOf({ ...config, warnings }, process.cwd(), env),
+    config: whole,
+    log: logOf(whole, process.cwd(), env),
     ansible: { isForbidden: flags['no-ansible'] },
     inventorySources: inventories.length > 0 ? inventories : undefined,
     vaultSecrets,

@@ -35,8 +35,9 @@ test('a condition may have braces, and offsets count its leading blanks', () => 
 });
 
 test('a file is read with its own delimiters', () => {
-  expect(inspectTemplate('{{ .Values }} << a | f >>', { variableStart: '<<', variableEnd: '>>' })).toMatchObject({
-    names: [{ name: 'a', at: 17 }],
+  expect(inspectTemplate('{{ .Values }} << a | f >>', { variableStart: '<<', variableEnd: '>>' })).toEqual({
+    optionalNames: new Set(),
+    names: [{ type: 'name', name: 'a', at: 17 }],
     uses: [{ kind: 'filter', name: 'f', offset: 21, certain: true }],
   });
 });

@@ -44,8 +44,10 @@ export async function checkManifests(
       .sort((a, b) => a.length - b.length);
     for (const problem of problems ?? []) diagnostics.add('error', problem);
     const { origin, apiVersion, kind } = manifest;
-    if (problems) checked.add(`${origin.file} ${origin.offset} ${apiVersion} ${kind}`);
-    if (problems) continue;
+    if (problems) {
+      checked.add(`${origin.file} ${origin.offset} ${apiVersion} ${kind}`);
+      continue;
+    }
     const { severity, problem } = api ? unpublished(manifest) : await unserved(manifest, client);
     unchecked.add(severity, problem);
     // One warning for a kind is enough.

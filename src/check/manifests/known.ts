@@ -2,6 +2,7 @@
 
 import { unlessBug } from '../../data/errors.ts';
 import { isFile } from '../../data/files.ts';
+import { attempt, type MaybePromise } from '../../data/maybe.ts';
 import { ScalarNode, type SourceNode } from '../../data/node.ts';
 import type { Origin } from '../../data/origin.ts';
 import { str } from '../../data/python.ts';
@@ -127,13 +128,7 @@ function refuse(subject: string): never {
   throw new NotKnown(subject);
 }
 
-async function orUndefined<Result>(work: () => Result): Promise<Awaited<Result> | undefined> {
-  try {
-    return await work();
-  } catch (error) {
-    return unlessBug(error);
-  }
-}
+const orUndefined = <Result>(work: () => MaybePromise<Result>) => attempt<Result | undefined>(work, unlessBug);
 
 /** For each host of the play and each item of the task's loop. A loop that is not known counts as one unknown item. */
 export async function knownVariablesOf({ step, place }: CheckedStep, assigned: Variables): Promise<KnownVariables[]> {

@@ -1,6 +1,7 @@
 // Where a run has done less than its playbooks say. A module that deletes what no task declared must know of it.
 
 import { unlessBug } from '../../data/errors.ts';
+import { attempt } from '../../data/maybe.ts';
 import { DictNode, type SourceNode } from '../../data/node.ts';
 import type { Origin } from '../../data/origin.ts';
 import { equals, str } from '../../data/python.ts';
@@ -93,15 +94,15 @@ async function laterHostWithSame(place: Place, settings: readonly SourceNode[], 
 /** A value is undefined if it cannot be rendered, as when it reads a fact that the host has not set yet. */
 async function valuesAt(place: Place, settings: readonly SourceNode[], names: RegExp) {
   const templar = templarAt(place);
-  const render = async (node: SourceNode) => templar.render(node);
+  const render = (node: SourceNode) => attempt<Value | undefined>(() => templar.render(node), unlessBug);
   const values = new Map<string, Value | undefined>();
   for (const node of settings) {
     if (node instanceof DictNode) {
       for (const [name, { value }] of node.entries)
-        if (names.test(str(name))) values.set(str(name), await render(value).catch(unlessBug));
+        if (names.test(str(name))) values.set(str(name), await render(value));
       continue;
     }
-    const whole = (await render(node).catch(unlessBug)) ?? null;
+    const whole = (await render(node)) ?? null;
     for (const mapping of (isList(whole) ? whole : [whole]).filter(isDict))
       for (const [name, value] of mapping) if (names.test(str(name))) values.set(str(name), value);
   }

@@ -24,7 +24,7 @@ import { type Place, templarAt } from '../variables/place.ts';
 import { enter, type Scope } from '../variables/scope.ts';
 import { Mentions } from './mentions.ts';
 import { checkStep } from './steps.ts';
-import { type InspectedTemplate, templatesIn } from './templates.ts';
+import { hasTemplates, type InspectedTemplate } from './templates.ts';
 
 export interface PreflightOptions {
   /** Looks at tasks that tags or `--start-at-task` leave out, too. */
@@ -173,7 +173,7 @@ class Preflight {
   async #follow(include: Include, outer: Scope, place: Place, isCertain: boolean, play: PlayState): Promise<void> {
     const written = roleOptionsOf(include);
     const options = literalValue(written);
-    if (!isLiteral(include.target) || !templatesIn(written).next().done || !isDict(options)) {
+    if (!isLiteral(include.target) || hasTemplates(written) || !isDict(options)) {
       // What it brings may define a handler, or end the play.
       this.#hasUnknownHandlers = this.#mayHaveEnded = true;
       return;

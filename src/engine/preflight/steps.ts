@@ -26,6 +26,7 @@ import { type Place, templarAt } from '../variables/place.ts';
 import {
   checkName,
   findingsOf,
+  hasTemplates,
   type InspectedTemplate,
   inspectNode,
   type TemplateFinding,
@@ -70,7 +71,7 @@ class StepCheck {
   /** Reads the keywords that hold no template, as the run will. */
   async values(nodes: readonly (SourceNode | undefined)[], read: Reader<unknown>): Promise<void> {
     for (const node of nodes) {
-      if (!node || (node instanceof ScalarNode && !isLiteral(node)) || !templatesIn(node).next().done) continue;
+      if (!node || (node instanceof ScalarNode && !isLiteral(node)) || hasTemplates(node)) continue;
       try {
         await read(node, templarAt(this.place));
       } catch (error) {

@@ -26,6 +26,8 @@ export function* templatesIn(node: SourceNode | undefined): Generator<SourceNode
   else if (node && holdsTemplate(node)) yield node;
 }
 
+export const hasTemplates = (node: SourceNode): boolean => !templatesIn(node).next().done;
+
 /** A block's condition is met again at each of its tasks, and a role's templates in each play that uses it. */
 const inspected = {
   template: new WeakMap<SourceNode, InspectedTemplate>(),

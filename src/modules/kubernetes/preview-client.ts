@@ -215,12 +215,14 @@ export class PreviewClient implements KubeClient {
       return mergeJson(renamed, { metadata: { namespace: resource.namespaced ? namespace : undefined } });
     } catch (error) {
       if (!isApiError(error)) throw error;
-      const isInvalid = isVerdict && isApiError(error, 422) && !blamesNamespace(error.status);
-      if (isInvalid || (isVerdict ? isApiError(error, 400) : isUndecodable(error))) throw error;
+      if (isVerdict ? isInvalid(error) : isUndecodable(error)) throw error;
       return undefined;
     }
   }
 }
+
+const isInvalid = ({ statusCode, status }: ApiError): boolean =>
+  statusCode === 400 || (statusCode === 422 && !blamesNamespace(status));
 
 /** A webhook refuses with 400 too, and may only mind the other name. */
 const isUndecodable = (error: ApiError): boolean =>

@@ -103,14 +103,11 @@ export class MarkdownReport implements FileReport {
 
   text(status: RunStatus): string {
     const { checkMode } = this.#options;
+    const { counts } = this.#tally;
+    const withChanges = checkMode ? 'there would be changes' : 'done, with changes';
     // `changed_when: false` hides a task's change, but not those of its objects.
-    const outcome =
-      this.#hasChanged || this.#tally.counts.length > 0
-        ? checkMode
-          ? 'there would be changes'
-          : 'done, with changes'
-        : 'nothing to change';
-    const clusters = this.#tally.counts.map((count) => [
+    const outcome = this.#hasChanged || counts.length > 0 ? withChanges : 'nothing to change';
+    const clusters = counts.map((count) => [
       code(count.cluster) + (count.checkMode === checkMode ? '' : checkMode ? ' (not pretended)' : ' (pretended)'),
       ...ACTIONS.map((action) => count[action]),
     ]);
