@@ -5,7 +5,7 @@ import type { RunOptions } from '../engine/run.ts';
 import type { KubeClient, Target } from '../kube/types.ts';
 import type { Runner } from '../runner/runner.ts';
 import { startTimer } from '../system/cancellation.ts';
-import { loadKinds, type WatchedKind } from './config/kinds.ts';
+import { loadKinds, requireSoundKind, type WatchedKind } from './config/kinds.ts';
 import { checkSettings, DEFAULTS, type OperatorSettings, watchedNamespaces } from './config/settings.ts';
 import { Log, type Logger } from './log.ts';
 import { Dependents } from './ownership/dependents.ts';
@@ -52,6 +52,7 @@ export class Operator {
     checkSettings(settings);
     const findings = new RunLog(new Log(logger));
     const kinds = await loadKinds(runner, settings, runOptions, (event) => findings.onEvent(event));
+    requireSoundKind(kinds);
     const client = await runner.cluster.connections.client();
     // The Lease has sockets of its own, so that no amount of work can hold up a renewal.
     const leaseClient = await runner.cluster.separateConnections().client();

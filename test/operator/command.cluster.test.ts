@@ -12,6 +12,8 @@ test('is healthy at once, and ready when its kind can be watched', async () => {
   const { probesPort, metricsPort } = await scene.spawn();
   await eventually(() => scene.log.find(({ hint }) => hint === 'install its CustomResourceDefinition'));
   expect([await statusAt(probesPort, '/healthz'), await statusAt(probesPort, '/readyz')]).toEqual([200, 503]);
+  const checks = ['/healthz/ping', '/healthz/healthz/', '/healthz?verbose', '/readyz/readyz', '/healthz/other'];
+  expect(await Promise.all(checks.map((path) => statusAt(probesPort, path)))).toEqual([200, 200, 200, 503, 404]);
   await scene.installCrd();
   await eventually(async () => (await statusAt(probesPort, '/readyz')) === 200);
   const metrics = await (await fetch(`http://127.0.0.1:${metricsPort}/metrics`)).text();
@@ -111,4 +113,23 @@ test('in check mode, writes no status and takes no finalizer off', async () => {
   expect(run).toMatchObject({ status: 0, stdout: expect.stringContaining('changed=1') });
   expect(await scene.get('Widget', 'a')).toEqual(before);
   expect(await scene.get('ConfigMap', 'a')).toBeUndefined();
+});
+
+test("takes a Deployment's arguments as upstream does, and masks a Secret that it watches", async () => {
+  const tasks = `
+- {debug: {msg: "{{ greeting }} {{ item.value | b64decode }}"}, with_dict: "{{ __secret.data }}", tags: a}
+- {debug: {var: __secret}, tags: a}
+- fail:`;
+  const scene = await setScene(tasks, { watch: { group: '', kind: 'Secret', manageStatus: false }, crd: 'none' });
+  const args = [`--ansible-args='--tags a -e "greeting=hello"'`, '--zap-time-encoding=Nanos', '--zap-encoder=JSON'];
+  const { lines, ts } = await scene.spawn(args, { ANSIBLE_DEBUG_LOGS: 'True' });
+  const { data } = await scene.create('Secret', 'a', { stringData: { password: 'correct-horse' } });
+  await eventually(() => scene.logged('reconcile succeeded')[0]);
+  expect(ts).toBeGreaterThan(1e18);
+  const folder = join(scene.directory, 'ansible-operator/runner/v1/Secret', scene.namespace, 'a/artifacts');
+  for (const text of [lines.join('\n'), readFileSync(join(folder, 'latest/stdout'), 'utf8')]) {
+    expect(text).toContain('hello ********');
+    expect(text).not.toContain('correct-horse');
+    expect(text).not.toContain(data.password);
+  }
 });

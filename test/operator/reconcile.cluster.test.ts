@@ -250,3 +250,24 @@ test("a role can read its kind from inventory_file, and a failure's message hold
   const { message } = conditionOf(await scene.reaches('a', 'Failure'), 'Failure');
   expect(message).toBe(`${scene.group} v1 Widget: ********`);
 });
+
+test.each([
+  ['a task with two modules', '- {ping: {}, wait: yes}', /main.yml:1:\d+: .*`wait`/],
+  ['YAML that does not parse', '- ping: [', /main.yml:\d+:\d+: /],
+  ['a module that does not exist', '- pong:', /main.yml:1:3: .*`pong`/],
+  ['a plugin that does not load', '- debug: {msg: "{{ 1 | shout }}"}', /shout/, 'export default {'],
+])('with %s in one kind, runs the others and its finalizer', async (_, tasks, finding, plugin = undefined) => {
+  const files = {
+    'roles/sound/tasks/main.yml': '- ping:',
+    ...(plugin && { 'roles/widget/filter_plugins/shout.mjs': plugin }),
+  };
+  const watch = { finalizer: { name: 'test.example.com/finalizer', role: 'sound' } };
+  const scene = await setScene(tasks, { files, watch, others: [{ version: 'v1', kind: 'Secret', role: 'sound' }] });
+  await scene.start();
+  await scene.create('Widget', 'a');
+  await scene.create('Secret', 'b');
+  expect(conditionOf(await scene.reaches('a', 'Failure'), 'Failure').message).toMatch(finding);
+  await eventually(() => scene.logged('reconcile succeeded', 'b')[0]);
+  await scene.delete('Widget', 'a');
+  await eventually(async () => !(await scene.get('Widget', 'a')));
+});

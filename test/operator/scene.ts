@@ -185,14 +185,18 @@ class Scene {
   }
 }
 
-/** `tasks` become the role `widget`. `watch` adds to the watch of the kind Widget. `crd` is the scope of a kind for this test alone, or `none`. */
-export async function setScene(tasks, { watch = {}, files = {}, kubeconfig, crd = 'shared' } = {}) {
+/** `tasks` become the role `widget`. `watch` adds to the watch of the kind Widget, and `others` are more watches.
+ * `crd` is the scope of a kind for this test alone, or `none`. */
+export async function setScene(tasks, { watch = {}, others = [], files = {}, kubeconfig, crd = 'shared' } = {}) {
   const scene = new Scene();
   if (crd === 'shared') scene.group = SHARED_GROUP;
   scene.kubeconfig = kubeconfig ?? testKubeconfig();
   scene.client = await (kubeconfig ? new Connections({ env: {}, cwd: '/', kubeconfig }).client() : testClient());
   scene.directory = scratchFolder({
-    'watches.yaml': JSON.stringify([{ group: scene.group, version: 'v1', kind: 'Widget', role: 'widget', ...watch }]),
+    'watches.yaml': JSON.stringify([
+      { group: scene.group, version: 'v1', kind: 'Widget', role: 'widget', ...watch },
+      ...others,
+    ]),
     'roles/widget/tasks/main.yml': tasks,
     ...files,
   });

@@ -50,7 +50,7 @@ const FLAGS = {
   'enable-http2': toggle('Offer HTTP/2 for secure metrics'),
   'zap-log-level': text('LEVEL', 'debug, info (the default), warn or error'),
   'zap-encoder': text('FORMAT', 'json (the default) or console'),
-  'zap-time-encoding': text('FORMAT', 'rfc3339 (the default), iso8601, epoch, millis or nano'),
+  'zap-time-encoding': text('FORMAT', 'rfc3339 (the default), rfc3339nano, iso8601, epoch, millis or nanos'),
   'zap-stacktrace-level': text('LEVEL', "From this level, a bug's entry has its stack (error)"),
   'zap-devel': toggle('The console format, at the debug level'),
   'enable-leader-election': { type: 'boolean' },
@@ -173,7 +173,8 @@ const NOT_FOR_RECONCILES = [
 ];
 
 export function playFlagsOf({ 'ansible-args': written = '', once }: OperatorFlags): PlayFlags {
-  const { values, positionals } = parsePlayFlags(splitWords(written));
+  // No shell reads a Deployment's arguments, so the quotes of `--ansible-args='-e a=1'` arrive with the value.
+  const { values, positionals } = parsePlayFlags(splitWords(written.replace(/^'(.*)'$/s, '$1')));
   const refused = once === undefined ? [...NOT_FOR_RECONCILES, 'output'] : NOT_FOR_RECONCILES;
   const [misfit] = [...positionals, ...refused.filter((name) => name in values).map((name) => `--${name}`)];
   if (misfit !== undefined) throw new RunbookError('usage', `--ansible-args cannot hold \`${misfit}\``);

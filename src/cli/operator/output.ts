@@ -16,13 +16,16 @@ import type { OperatorFlags } from './flags.ts';
 
 const LEVELS = ['debug', 'info', 'warn', 'error', 'panic'] as const;
 
+const nanos = () => BigInt(Date.now()) * 1_000_000n;
+
 const CLOCKS = {
   rfc3339: () => new Date().toISOString().replace(/\.\d+/, ''),
   rfc3339nano: () => new Date().toISOString(),
   iso8601: () => new Date().toISOString(),
   epoch: () => Date.now() / 1000,
   millis: () => Date.now(),
-  nano: () => BigInt(Date.now()) * 1_000_000n,
+  nanos,
+  nano: nanos,
 };
 
 /** A number stands for a depth of debugging. */
@@ -35,10 +38,10 @@ export function createLogger(flags: OperatorFlags): { logger: Logger; output: Ba
   const isDevelopment = flags['zap-devel'];
   const isShown = threshold('--zap-log-level', flags['zap-log-level'] ?? (isDevelopment ? 'debug' : 'info'));
   const hasStack = threshold('--zap-stacktrace-level', flags['zap-stacktrace-level'] ?? 'error');
-  const encoder = flags['zap-encoder'] ?? (isDevelopment ? 'console' : 'json');
+  const encoder = flags['zap-encoder']?.toLowerCase() ?? (isDevelopment ? 'console' : 'json');
   const isJson = oneOf('--zap-encoder', encoder, ['json', 'console']) === 'json';
   const clocks = Object.keys(CLOCKS) as (keyof typeof CLOCKS)[];
-  const now = CLOCKS[oneOf('--zap-time-encoding', flags['zap-time-encoding'] ?? 'rfc3339', clocks)];
+  const now = CLOCKS[oneOf('--zap-time-encoding', flags['zap-time-encoding']?.toLowerCase() ?? 'rfc3339', clocks)];
   const output = new Batch(process.stdout);
   const logger: Logger = ({ level, msg, ...fields }) => {
     if (!isShown(level)) return;

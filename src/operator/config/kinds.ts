@@ -1,8 +1,9 @@
 import { basename, dirname, join, resolve } from 'node:path';
 import { didYouMean, type Problem, RunbookError } from '../../data/errors.ts';
 import { isDirectory, isFile, listDirectory } from '../../data/files.ts';
-import type { RunEvent } from '../../engine/events.ts';
+import type { Listener } from '../../engine/events.ts';
 import { execute, loadAndCheck, type PlaybookLoader, type RunStatus, reportFindings } from '../../engine/execute.ts';
+import { maskProblem } from '../../engine/masking/events.ts';
 import type { Project } from '../../engine/project.ts';
 import type { Run, RunOptions } from '../../engine/run.ts';
 import { layered } from '../../engine/variables/layers.ts';
@@ -21,23 +22,24 @@ export interface WatchedKind extends Watch, KindSettings {
   readonly finalize: LoadedPlaybook | undefined;
 }
 
-/** `onEvent` gets every finding, as a warning or an error. Any error makes this throw, once all have been told. */
+export interface LoadedPlaybook {
+  /** The first finding that every run would meet. */
+  readonly fault: Problem | undefined;
+  execute(run: Run): Promise<RunStatus>;
+}
+
+/** `onEvent` gets every finding, as a warning or an error. A fault in a playbook is its kind's alone. */
 export async function loadKinds(
   runner: Runner,
   { watchesFile = DEFAULTS.watchesFile }: OperatorSettings,
   runOptions: RunOptions,
-  onEvent: (event: RunEvent) => void,
+  onEvent: Listener,
 ): Promise<WatchedKind[]> {
   const { project } = runner;
   const warn = (problem: Problem) => onEvent({ type: 'warning', problem });
-  const faults: Problem[] = [];
-  const listen = (event: RunEvent): void => {
-    if (event.type === 'error') faults.push(event.problem);
-    onEvent(event);
-  };
   const load = (entrypoint: Entrypoint, ...vars: VariableNodes[]) => {
     const extraVars = layered(...vars, runOptions.extraVars);
-    return loadEntrypoint(entrypoint, runner.newRun({ ...runOptions, extraVars, onEvent: listen }));
+    return loadEntrypoint(entrypoint, runner.newRun({ ...runOptions, extraVars, onEvent }));
   };
 
   const kinds: WatchedKind[] = [];
@@ -46,18 +48,23 @@ export async function loadKinds(
     const reconcile = await load(entrypoint, vars);
     const finalize = finalizer && (await load(finalizer.entrypoint, finalizer.vars, vars));
     const settings = kindSettings(watch, project.env, (message) => warn({ code: 'usage', message }));
-    if (reconcile) kinds.push({ ...watch, ...settings, reconcile, finalize });
+    kinds.push({ ...watch, ...settings, reconcile, finalize });
   }
-  const [fault] = faults;
-  if (fault) throw new RunbookError('structure', `the operator cannot start: ${fault.message}`, fault);
   return kinds;
 }
 
-export type LoadedPlaybook = (run: Run) => Promise<RunStatus>;
+/** An operator that can reconcile nothing must not take the place of one that can. */
+export function requireSoundKind(kinds: readonly WatchedKind[]): void {
+  const fault = kinds[0]?.reconcile.fault;
+  if (fault && kinds.every(({ reconcile }) => reconcile.fault)) {
+    throw new RunbookError('structure', `the operator cannot start: ${fault.message}`, fault);
+  }
+}
 
-/** `preflightRun` reports the findings. Undefined if one of them is fatal. */
-export async function loadEntrypoint(entrypoint: Entrypoint, preflightRun: Run): Promise<LoadedPlaybook | undefined> {
-  const load = (entrypoint.type === 'playbook' ? playbookLoader : roleLoader)(entrypoint, preflightRun.project);
+/** `preflightRun` reports the findings. */
+async function loadEntrypoint(entrypoint: Entrypoint, preflightRun: Run): Promise<LoadedPlaybook> {
+  const { project, secrets } = preflightRun;
+  const load = (entrypoint.type === 'playbook' ? playbookLoader : roleLoader)(entrypoint, project);
   // The name of an import may come from a resource's spec. Such a playbook is put together anew for each run.
   let isTemplated = false;
   const detectingTemplates: PlaybookLoader = (context) =>
@@ -71,12 +78,16 @@ export async function loadEntrypoint(entrypoint: Entrypoint, preflightRun: Run):
   const { playbooks, findings } = await loadAndCheck(preflightRun, [detectingTemplates]);
   const awaitsSpec = ({ code }: Problem) => isTemplated && code === 'undefined';
   const certain = findings.filter(({ problem }) => !awaitsSpec(problem));
-  if (reportFindings(preflightRun, certain)) return undefined;
-  if (!isTemplated) return (run) => execute(run, playbooks);
-  return async (run) => {
-    const checked = await loadAndCheck(run, [load]);
-    const fatal = checked.findings.filter(({ isFatal }) => isFatal);
-    return reportFindings(run, fatal) ?? execute(run, checked.playbooks);
+  reportFindings(preflightRun, certain);
+  const fault = certain.find(({ isFatal }) => isFatal)?.problem;
+  if (!isTemplated && !fault) return { fault, execute: (run) => execute(run, playbooks) };
+  return {
+    fault: fault && maskProblem(fault, secrets, project.files),
+    async execute(run) {
+      const checked = await loadAndCheck(run, [load]);
+      const fatal = checked.findings.filter(({ isFatal }) => isFatal);
+      return reportFindings(run, fatal) ?? execute(run, checked.playbooks);
+    },
   };
 }
 

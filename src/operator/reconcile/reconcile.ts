@@ -5,6 +5,7 @@ import type { HostRecap, Listener } from '../../engine/events.ts';
 import type { RunOptions } from '../../engine/run.ts';
 import { layered } from '../../engine/variables/layers.ts';
 import type { Connections } from '../../kube/connections.ts';
+import { secretsIn } from '../../kube/secrets.ts';
 import type { KubeClient, KubeObject, Target } from '../../kube/types.ts';
 import { reconciled } from '../../modules/kubernetes/prune-guards.ts';
 import { metricsRegistry } from '../../modules/operator/osdk-metric.ts';
@@ -132,6 +133,7 @@ export class Reconcile {
     let requeueMs: number | undefined;
     try {
       const run = runner.newRun({ ...runOptions, extraVars, verbosity, onEvent, signal }, interception);
+      for (const secret of secretsIn(object)) run.secrets.add(...secret);
       // As under ansible-operator, Python modules run on Ansible's own interpreter, which has the image's packages.
       if (run.inventory.sources.includes(OWN_INVENTORY))
         run.changeInventory((inventory) => inventory.addHost('localhost', [], new Map(IMPLICIT_VARIABLES)));
@@ -139,7 +141,7 @@ export class Reconcile {
       run.services.provide(metricsRegistry, metrics?.registry).provide(requeue, (delayMs) => {
         requeueMs = delayMs;
       });
-      const status = await ((isFinalizing && kind.finalize) || kind.reconcile)(run);
+      const status = await ((isFinalizing && kind.finalize) || kind.reconcile).execute(run);
       const { recap, failure } = this.#runLog;
       if (status === 'cancelled') throw signal.reason;
       if (status !== 'ok') return { result: 'failed', failure, recap };

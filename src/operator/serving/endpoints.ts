@@ -38,6 +38,10 @@ function answer(response: Response, code: number, body: string): void {
   response.writeHead(code, { 'content-type': PLAIN_TEXT }).end(body);
 }
 
+/** Each probe, and each of the checks that ansible-operator has in it. */
+const LIVENESS = ['/healthz', '/healthz/healthz', '/healthz/ping'];
+const READINESS = ['/readyz', '/readyz/readyz'];
+
 export function serveProbes(address: BindAddress, ready: Promise<void>): Promise<OpenServer> {
   let isReady = false;
   void ready.then(() => {
@@ -45,8 +49,8 @@ export function serveProbes(address: BindAddress, ready: Promise<void>): Promise
   });
   const server = createServer((request, response) => {
     const path = pathOf(request);
-    if (path !== '/healthz' && path !== '/readyz') answer(response, 404, 'not found\n');
-    else if (path === '/healthz' || isReady) answer(response, 200, 'ok');
+    if (!LIVENESS.includes(path) && !READINESS.includes(path)) answer(response, 404, 'not found\n');
+    else if (LIVENESS.includes(path) || isReady) answer(response, 200, 'ok');
     else answer(response, 503, 'not every kind is watched yet\n');
   });
   return listen(server, address);
