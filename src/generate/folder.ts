@@ -1,11 +1,11 @@
 // A folder of wrappers: which kinds it has, and the name and file of each new one.
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { KindSchema } from '../check/openapi.ts';
 import { messageOf, RunbookError } from '../data/errors.ts';
 import { isDirectory, isFile, listDirectory, readSource } from '../data/files.ts';
 import type { ApiResource } from '../kube/types.ts';
 import { groupOf } from '../resources/declaring/kind.ts';
+import type { KindSchema } from '../resources/openapi.ts';
 import { definitions } from '../resources/registry.ts';
 import { identityIn, identityOf, newWrapper, pascalCase, regenerated } from './wrapper.ts';
 

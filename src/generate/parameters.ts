@@ -1,5 +1,5 @@
 // From a schema to the source of `param` declarations. A schema's text enters it as a string literal or a comment only.
-import type { Schema } from '../check/openapi.ts';
+import type { Schema } from '../resources/openapi.ts';
 
 const LINE_BREAK = /\r\n|[\n\r\u2028\u2029]/;
 const WIDTH = 100;

@@ -1,11 +1,11 @@
 // The kinds to generate wrappers for: from CustomResourceDefinitions in files, or from a server.
 import { join } from 'node:path';
-import { type KindSchema, kindsOfDefinition, PublishedSchemas } from '../check/openapi.ts';
 import { didYouMean, RunbookError } from '../data/errors.ts';
 import { isDirectory, listDirectory, readSource } from '../data/files.ts';
 import { isJsonObject, type JsonObject, toJson } from '../data/plain.ts';
 import { loadYamlDocuments } from '../data/yaml/read.ts';
 import type { ApiResource, KubeClient } from '../kube/types.ts';
+import { type KindSchema, kindsOfDefinition, PublishedSchemas } from '../resources/openapi.ts';
 import { objectsAt, textAt } from '../resources/status.ts';
 import { identityOf } from './wrapper.ts';
 

@@ -1,5 +1,5 @@
 // The source of one wrapper: a generated part between two marks, and a class after it that belongs to the user.
-import type { KindSchema, Schema } from '../check/openapi.ts';
+import type { KindSchema, Schema } from '../resources/openapi.ts';
 import { docComment, indented, keyOf, membersOf, quoted } from './parameters.ts';
 
 const BEGIN = '// runbook generate: begin';

@@ -6,8 +6,8 @@ import { str } from '../../data/python.ts';
 import type { KubeClient } from '../../kube/types.ts';
 import { isLiteral } from '../../playbook/load-context.ts';
 import { groupOf } from '../../resources/declaring/kind.ts';
+import { type KindSchema, kindsOfDefinition, PublishedSchemas } from '../../resources/openapi.ts';
 import { type Diagnostic, Diagnostics } from '../diagnostics.ts';
-import { type KindSchema, kindsOfDefinition, PublishedSchemas } from '../openapi.ts';
 import type { Manifest } from './documents.ts';
 import { problemsOf } from './validate.ts';
 

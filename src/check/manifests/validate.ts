@@ -6,7 +6,7 @@ import { type Json, toJson } from '../../data/plain.ts';
 import { str } from '../../data/python.ts';
 import { TYPE_WORDS } from '../../engine/arguments/validate.ts';
 import { isLiteral } from '../../playbook/load-context.ts';
-import type { Schema } from '../openapi.ts';
+import type { Schema } from '../../resources/openapi.ts';
 
 const QUANTITY = /^\s*[-+]?(\d+\.?\d*|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?\d+)?\s*$/;
 

@@ -2,7 +2,7 @@
 import { isJsonObject, type Json, type JsonObject } from '../data/plain.ts';
 import { isApiError } from '../kube/api-error.ts';
 import type { ApiResource, KubeClient } from '../kube/types.ts';
-import { objectsAt, textAt, valueAt } from '../resources/status.ts';
+import { objectsAt, textAt, valueAt } from './status.ts';
 
 const objectOr = (value: Json | undefined): JsonObject => (isJsonObject(value) ? value : {});
 
