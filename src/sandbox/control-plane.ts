@@ -15,6 +15,21 @@ import { endedEarly, type Program, type Workspace } from './workspace.ts';
 const ETCD_CLIENTS = 'unix://etcd:2379';
 const ETCD_PEERS = 'unix://etcd:2380';
 
+/**
+ * The API server would dial nodes, pods and Services, whose addresses may be real ones on the user's network.
+ * This sends it to a socket that is not there, so it fails at once, with the socket's name.
+ */
+const EGRESS = {
+  apiVersion: 'apiserver.k8s.io/v1beta1',
+  kind: 'EgressSelectorConfiguration',
+  egressSelections: [
+    {
+      name: 'cluster',
+      connection: { proxyProtocol: 'HTTPConnect', transport: { uds: { udsName: 'no-container-runs-in-the-sandbox' } } },
+    },
+  ],
+};
+
 const CLIENT = {
   kubeconfig: FILES.kubeconfig,
   'secure-port': 0,
@@ -44,6 +59,7 @@ const FLAGS: Readonly<Record<Binary, Readonly<Record<string, string | number | b
     'advertise-address': '127.0.0.1',
     // The reconciler refuses a loopback address.
     'endpoint-reconciler-type': 'none',
+    'egress-selector-config-file': FILES.egress,
     'token-auth-file': FILES.tokens,
     'authorization-mode': 'RBAC',
     'allow-privileged': true,
@@ -104,6 +120,7 @@ export class ControlPlane {
     const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
     writeFileSync(this.#path(FILES.signingKey), privateKey.export({ type: 'sec1', format: 'pem' }));
     writeFileSync(this.#path(FILES.tokens), `${this.#token},admin,admin,system:masters\n`);
+    writeFileSync(this.#path(FILES.egress), JSON.stringify(EGRESS));
     this.#keepRunning('etcd');
     await this.#startApiServer(PORT_ATTEMPTS);
     writeFileSync(this.#path(FILES.admin), JSON.stringify(this.#admin()));

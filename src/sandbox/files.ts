@@ -12,6 +12,7 @@ export const FILES = {
   /** The `Admin` as JSON, since kubectl may rewrite the kubeconfig. A kept sandbox stops when this file goes. */
   admin: 'admin.json',
   certificate: 'certs/apiserver.crt',
+  egress: 'egress.json',
   signingKey: 'service-account.key',
   tokens: 'tokens.csv',
 };

@@ -59,6 +59,105 @@ describe('a sandbox', () => {
     await retrying(async () => expect(await client.get(target('web'))).toBeUndefined());
   });
 
+  const collectionOf = async (apiVersion, kind) => ({
+    resource: await client.findResource(apiVersion, kind),
+    namespace: 'default',
+  });
+  const create = async (apiVersion, kind, name, fields) =>
+    client.create(await collectionOf(apiVersion, kind), { apiVersion, kind, metadata: { name }, ...fields });
+  const get = async (kind, name) => client.get({ ...(await collectionOf('v1', kind)), name });
+  const expectObject = (kind, name, fields) =>
+    retrying(async () => expect(await get(kind, name)).toMatchObject(fields));
+  const CLAIM = { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } };
+  const createClaim = (name, spec) => create('v1', 'PersistentVolumeClaim', name, { spec: { ...CLAIM, ...spec } });
+  const expectClaim = (name, phase, spec = {}) =>
+    expectObject('PersistentVolumeClaim', name, { spec, status: { phase } });
+
+  test('runs a database: its claims are bound, and its Service has the addresses of its pods', async () => {
+    const labels = { app: 'db' };
+    await create('v1', 'Service', 'db', { spec: { selector: labels, ports: [{ port: 5432 }] } });
+    await create('apps/v1', 'StatefulSet', 'db', {
+      spec: {
+        replicas: 2,
+        selector: { matchLabels: labels },
+        template: { metadata: { labels }, spec: { containers: [{ name: 'main', image: 'db' }] } },
+        volumeClaimTemplates: [{ metadata: { name: 'data' }, spec: CLAIM }],
+      },
+    });
+    await expectPod('db-1', { status: { phase: 'Running' } });
+    await expectObject('PersistentVolumeClaim', 'data-db-1', { status: { capacity: { storage: '1Gi' } } });
+    const [first, second] = [(await get('Pod', 'db-0')).status, (await get('Pod', 'db-1')).status];
+    expect(first.podIP).not.toBe(second.podIP);
+    await expectObject('Endpoints', 'db', { subsets: [{ addresses: [{ ip: first.podIP }, { ip: second.podIP }] }] });
+    const { addresses } = (await get('Node', 'runbook-sandbox')).status;
+    expect(addresses).toContainEqual({ type: 'InternalIP', address: first.hostIP });
+  });
+
+  test("gives a pod on the host's network the node's address, and keeps its sidecar running", async () => {
+    const containers = [{ name: 'main', image: 'app' }];
+    const initContainers = [
+      { name: 'init', image: 'app' },
+      { name: 'sidecar', image: 'app', restartPolicy: 'Always' },
+    ];
+    await create('v1', 'Pod', 'agent', { spec: { hostNetwork: true, containers, initContainers } });
+    const initContainerStatuses = [{ state: { terminated: {} } }, { state: { running: {} } }];
+    await expectPod('agent', { status: { podIP: '192.0.2.1', initContainerStatuses } });
+  });
+
+  test('binds a claim of any class, but leaves those that are meant for an existing volume', async () => {
+    const createClass = (name, fields) => create('storage.k8s.io/v1', 'StorageClass', name, fields);
+    await createClass('local', { provisioner: 'kubernetes.io/no-provisioner' });
+    await createClass('late', { provisioner: 'disks.example.com', volumeBindingMode: 'WaitForFirstConsumer' });
+    await create('v1', 'PersistentVolume', 'mine', {
+      spec: {
+        storageClassName: 'manual',
+        accessModes: CLAIM.accessModes,
+        capacity: { storage: '5Gi' },
+        hostPath: { path: '/none' },
+      },
+    });
+    const waiting = {
+      classless: { storageClassName: '' },
+      named: { volumeName: 'absent' },
+      selecting: { selector: { matchLabels: { a: 'b' } } },
+      local: { storageClassName: 'local' },
+      late: { storageClassName: 'late' },
+    };
+    for (const [name, spec] of Object.entries(waiting)) await createClaim(name, spec);
+    await createClaim('manual', { storageClassName: 'manual' });
+    await createClaim('cloud', { storageClassName: 'gp3', volumeMode: 'Block' });
+    await expectClaim('manual', 'Bound', { volumeName: 'mine' });
+    await expectClaim('cloud', 'Bound');
+    for (const name of Object.keys(waiting)) await expectClaim(name, 'Pending');
+
+    const volumes = [{ name: 'data', persistentVolumeClaim: { claimName: 'late' } }];
+    await create('v1', 'Pod', 'consumer', { spec: { volumes, containers: [{ name: 'main', image: 'app' }] } });
+    await expectPod('consumer', { status: { phase: 'Running' } });
+  });
+
+  test('deletes a volume with its claim, unless its class retains it', async () => {
+    await create('storage.k8s.io/v1', 'StorageClass', 'kept', {
+      provisioner: 'example.com/a',
+      reclaimPolicy: 'Retain',
+    });
+    const volumes = [];
+    for (const name of ['kept', 'scratch']) {
+      await createClaim(name, { storageClassName: name });
+      await expectClaim(name, 'Bound');
+      volumes.push((await get('PersistentVolumeClaim', name)).spec.volumeName);
+      await client.delete({ ...(await collectionOf('v1', 'PersistentVolumeClaim')), name });
+    }
+    await retrying(async () => expect(await get('PersistentVolume', volumes[1])).toBeUndefined());
+    await expectObject('PersistentVolume', volumes[0], { status: { phase: 'Released' } });
+  });
+
+  test("says why a pod has no log, and does not dial the node's address", async () => {
+    await createPod('quiet', 'web', 'Always');
+    await expectPod('quiet', { status: { phase: 'Running' } });
+    const reading = client.readText({ ...target('quiet'), subresource: 'log' });
+    await expect(reading).rejects.toThrow('no-container-runs-in-the-sandbox');
+  });
+
   test('keeps its data and its node through a restart of the API server', async () => {
     const { metadata } = await createPod('before', 'web', 'Always');
     const socket = connect(Number(new URL(sandbox.server).port), '127.0.0.1').resume();
