@@ -9,6 +9,8 @@ import { type Origin, type Source, significantLines } from '../data/origin.ts';
 import { parseBoolean } from '../data/python.ts';
 
 const SYSTEM_INVENTORY = '/etc/ansible/hosts';
+/** The operator images set this. It outlasts a project's own ansible.cfg, and yields to one that sets `jinja2_native`. */
+const DEFAULT_NATIVE = { section: 'runbook', key: 'default_jinja2_native', variable: 'RUNBOOK_DEFAULT_JINJA2_NATIVE' };
 
 export type Config = Readonly<ReturnType<typeof loadConfig>>;
 
@@ -77,7 +79,7 @@ function runSettings(settings: ConfigReader) {
     gathering: settings.choice('gathering', ['implicit', 'explicit', 'smart']) ?? 'implicit',
     forceHandlers: settings.flag('force_handlers') ?? false,
     anyErrorsFatal: settings.flag('any_errors_fatal') ?? false,
-    native: settings.flag('jinja2_native') ?? true,
+    native: settings.flag('jinja2_native') ?? settings.flag(DEFAULT_NATIVE) ?? true,
     /** In seconds; 0 is no limit. */
     taskTimeout: settings.integer('task_timeout', 0) ?? 0,
     tagsRun: settings.list({ section: 'tags', key: 'run', variable: 'ANSIBLE_RUN_TAGS' }),

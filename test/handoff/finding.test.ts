@@ -1,7 +1,8 @@
 // Which Ansible is used, and what is said without one. None of this needs a real one.
+import { execFileSync } from 'node:child_process';
 import { chmodSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { runbook } from '../support/command.ts';
+import { COMMAND, ROOT, runbook } from '../support/command.ts';
 import { runTasks, scratchFolder } from '../support/play.ts';
 import { playOf } from './support.ts';
 
@@ -43,6 +44,14 @@ test.each([
   expect([status, project.wasStarted()]).toEqual([4, false]);
   expect(stderr).toContain('does not have the module `git`');
   expect(stderr).toContain(phrase);
+});
+
+test("the slim image's ansible-playbook is not taken for Ansible", async () => {
+  const project = withSpies(GIT);
+  const root = scratchFolder();
+  execFileSync(join(ROOT, 'image/layout.sh'), [root, COMMAND, scratchFolder()]);
+  const env = { ...project.env, PATH: join(root, 'usr/local/bin') };
+  expect((await runbook(['play', 'play.yml'], { ...project, env })).stderr).toContain('which is not on PATH');
 });
 
 test('the library can forbid it', async () => {

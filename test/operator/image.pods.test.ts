@@ -1,121 +1,140 @@
-// The example operator as a pod. The image has the Dockerfile's layout, around this machine's Node, sh and tini.
+// The example operator as a pod, on each base image. RUNBOOK_TEST_IMAGES names the folder that .ci/images has filled.
 import { execFileSync } from 'node:child_process';
-import { createHash } from 'node:crypto';
-import { cpSync, mkdirSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { toJson } from '../../src/data/plain.ts';
 import { loadYamlDocuments } from '../../src/data/yaml/read.ts';
 import { startPod } from '../kube/running-pod.ts';
-import { createObject, deleteObject, eventually, getObject, listObjects, testClient } from '../support/cluster.ts';
-import { COMMAND, isOnPath, ROOT } from '../support/command.ts';
-import { runTasks, scratchFolder } from '../support/play.ts';
+import {
+  createNamespace,
+  createObject,
+  deleteObject,
+  eventually,
+  getObject,
+  listObjects,
+  testClient,
+} from '../support/cluster.ts';
+import { isOnPath, ROOT } from '../support/command.ts';
+import { runTasks } from '../support/play.ts';
 import { conditionOf, setScene } from './scene.ts';
 
-const EXAMPLE = join(ROOT, 'examples/operator');
-const IMAGE = 'localhost/website-operator:test';
-const sh = (program, ...args) => execFileSync(program, args, { encoding: 'utf8' }).trim();
-const manifests = (name) => loadYamlDocuments(readFileSync(join(EXAMPLE, name), 'utf8')).map((each) => toJson(each));
+const IMAGES = process.env.RUNBOOK_TEST_IMAGES;
+/** Of the operator's namespace, Deployment and Lease. */
+const NAME = 'website-operator';
 
-function importImage() {
-  const folder = scratchFolder();
-  const root = join(folder, 'root');
-  const copy = (from, to) => cpSync(realpathSync(from), join(root, to), { recursive: true });
-  for (const [from, to] of [
-    [process.execPath, '/usr/local/bin/node'],
-    ['/bin/sh', '/bin/sh'],
-  ]) {
-    copy(from, to);
-    for (const library of sh('ldd', from).match(/\/\S+/g)) copy(library, library);
-  }
-  const tini = sh('sh', '-c', 'command -v tini-static');
-  sh(join(ROOT, 'image/layout.sh'), root, tini, join(dirname(COMMAND), '../dist'));
-  for (const name of ['watches.yaml', 'roles', 'requirements.yml'])
-    copy(join(EXAMPLE, name), join('opt/ansible', name));
-  mkdirSync(join(root, 'tmp'));
-  sh('tar', '-C', root, '-cf', join(folder, 'layer.tar'), '.');
+const manifests = (name) =>
+  loadYamlDocuments(readFileSync(join(ROOT, 'examples/operator', name), 'utf8')).map((each) => toJson(each));
+const objects = ['crd', 'operator', 'rbac'].flatMap((name) => manifests(`deploy/${name}.yml`));
+const deployment = objects.find(({ kind }) => kind === 'Deployment');
 
-  const Entrypoint = JSON.parse(/^ENTRYPOINT (.*)/m.exec(readFileSync(join(ROOT, 'image/Dockerfile'), 'utf8'))[1]);
-  const config = {
-    Entrypoint,
-    User: '1001:0',
-    WorkingDir: '/opt/ansible',
-    Env: ['HOME=/opt/ansible', 'PATH=/usr/local/bin:/bin'],
-  };
-  const digest = createHash('sha256')
-    .update(readFileSync(join(folder, 'layer.tar')))
-    .digest('hex');
-  const architecture = process.arch === 'x64' ? 'amd64' : process.arch;
-  const rootfs = { type: 'layers', diff_ids: [`sha256:${digest}`] };
-  writeFileSync(join(folder, 'config.json'), JSON.stringify({ architecture, os: 'linux', config, rootfs }));
-  writeFileSync(
-    join(folder, 'manifest.json'),
-    JSON.stringify([{ Config: 'config.json', RepoTags: [IMAGE], Layers: ['layer.tar'] }]),
-  );
-  sh('tar', '-C', folder, '-cf', join(folder, 'image.tar'), 'manifest.json', 'config.json', 'layer.tar');
-  sh('ctr', '-n', 'k8s.io', 'images', 'import', '--snapshotter', 'native', join(folder, 'image.tar'));
-}
-
-/** This node has no Service network, so the pod takes the host's, and listens on loopback alone. */
-function fitToTestNode({ spec }, server) {
+/** `adjust` gets the pod's spec. Returns the pod's name. */
+async function deploy(tag, adjust = (_spec) => {}) {
+  const archive = join(IMAGES, `${tag}.tar`);
+  execFileSync('ctr', ['-n', 'k8s.io', 'images', 'import', '--snapshotter', 'native', archive]);
+  const fitted = structuredClone(deployment);
+  const { spec } = fitted.spec.template;
   const [container] = spec.containers;
-  const { hostname, port } = new URL(server);
+  container.image = `localhost/${NAME}:${tag}`;
+  // This node has no Service network, so the pod takes the host's, and listens on loopback alone.
+  const { hostname, port } = new URL((await testClient()).server);
   spec.hostNetwork = true;
-  container.image = IMAGE;
   container.args.push('--health-probe-bind-address=127.0.0.1:6789', '--metrics-bind-address=127.0.0.1:8443');
   container.env.push(
     { name: 'KUBERNETES_SERVICE_HOST', value: hostname },
     { name: 'KUBERNETES_SERVICE_PORT', value: port },
   );
   for (const probe of [container.livenessProbe, container.readinessProbe]) probe.httpGet.host = '127.0.0.1';
+  adjust(spec);
+  await createObject(fitted);
+  await eventually(async () => (await getObject('apps/v1', 'Deployment', NAME, NAME)).status.readyReplicas, 120);
+  return (await listObjects('v1', 'Pod', NAME))[0].metadata.name;
+}
+
+async function reconciledWebsite(namespace) {
+  const [website] = manifests('website.yml');
+  await createObject({ ...website, metadata: { name: 'hello', namespace }, spec: { ...website.spec, replicas: 0 } });
+  return eventually(async () => {
+    const live = await getObject(website.apiVersion, 'Website', 'hello', namespace);
+    return conditionOf(live, 'Successful')?.status === 'True' && live;
+  }, 60);
+}
+
+async function inspect(pod, command) {
+  const { variables } = await runTasks(`
+- {k8s_exec: {namespace: ${NAME}, pod: ${pod}, command: ${JSON.stringify(command)}}, register: exec}
+- {k8s_log: {namespace: ${NAME}, name: ${pod}}, register: log}`);
+  return { ...variables.exec, log: variables.log.log };
 }
 
 beforeAll(() => {
   process.env.RUNBOOK_TEST_KUBECONFIG = process.env.KUBECONFIG;
 });
 
-(isOnPath('tini-static') ? test : test.skip)(
-  'the example runs as a pod, with its own account and rules',
-  async () => {
-    importImage();
-    const namespace = 'website-operator';
-    const objects = ['crd', 'operator', 'rbac'].flatMap((name) => manifests(`deploy/${name}.yml`));
-    const deployment = objects.find(({ kind }) => kind === 'Deployment');
-    fitToTestNode(deployment.spec.template, (await testClient()).server);
-    for (const object of objects) await createObject(object);
-    await eventually(
-      async () => (await getObject('apps/v1', 'Deployment', namespace, namespace)).status.readyReplicas,
-      90,
-    );
+(IMAGES ? describe : describe.skip)('the example, with its own account and rules', () => {
+  beforeAll(async () => {
+    for (const object of objects) if (object !== deployment) await createObject(object);
+  });
 
-    const [website] = manifests('website.yml');
-    await createObject({
-      ...website,
-      metadata: { name: 'hello', namespace: 'default' },
-      spec: { ...website.spec, replicas: 0 },
-    });
-    const { status } = await eventually(async () => {
-      const live = await getObject(website.apiVersion, 'Website', 'hello', 'default');
-      return conditionOf(live, 'Successful')?.status === 'True' && live;
-    });
-    expect(status.url).toBe('http://hello.default.svc');
-    await deleteObject(await getObject('v1', 'ConfigMap', 'hello', 'default'));
-    const page = await eventually(() => getObject('v1', 'ConfigMap', 'hello', 'default'));
+  afterEach(async () => {
+    await deleteObject(deployment);
+    await eventually(async () => (await listObjects('v1', 'Pod', NAME)).length === 0, 60);
+    // SIGTERM has passed through tini and the scripts.
+    expect((await getObject('coordination.k8s.io/v1', 'Lease', NAME, NAME)).spec.holderIdentity).toBe('');
+  });
+
+  test('runs on the slim image', async () => {
+    const pod = await deploy('slim');
+    const namespace = await createNamespace();
+    expect((await reconciledWebsite(namespace)).status.url).toBe(`http://hello.${namespace}.svc`);
+    await deleteObject(await getObject('v1', 'ConfigMap', 'hello', namespace));
+    const page = await eventually(() => getObject('v1', 'ConfigMap', 'hello', namespace));
     expect(page.data['index.html']).toBe('<h1>Hello from runbook</h1>');
 
-    const [pod] = await listObjects('v1', 'Pod', namespace);
-    const { variables } = await runTasks(`
-- k8s_exec: {namespace: ${namespace}, pod: ${pod.metadata.name}, command: ansible-galaxy collection install -r requirements.yml}
-  register: galaxy
-- k8s_log: {namespace: ${namespace}, name: ${pod.metadata.name}}
-  register: log`);
-    expect(variables.galaxy).toMatchObject({ rc: 0, stdout: expect.stringContaining('kubernetes.core is built in') });
-    expect(variables.log.log).not.toMatch(/"level":"(warn|error)"/);
+    const { rc, stdout, log } = await inspect(pod, 'ansible-galaxy collection install -r requirements.yml');
+    expect({ rc, stdout }).toEqual({ rc: 0, stdout: expect.stringContaining('kubernetes.core is built in') });
+    expect(log).not.toMatch(/"level":"(warn|error)"/);
+  }, 240_000);
 
-    await deleteObject(deployment);
-    await eventually(async () => (await getObject('v1', 'Lease', namespace, namespace)).spec.holderIdentity === '');
-  },
-  180_000,
-);
+  test("runs on ansible-operator's image, whose Ansible takes the Python modules", async () => {
+    const data = {
+      'watches.yaml': '[{group: sites.example.com, version: v1, kind: Website, playbook: /extra/site.yml}]',
+      // The project's own settings, which say nothing of templates.
+      'ansible.cfg':
+        '[defaults]\nlibrary = /extra\nroles_path = /opt/ansible/roles\nlocal_tmp = /tmp\nremote_tmp = /tmp',
+      'whoami.py': `
+import os
+from ansible.module_utils.basic import AnsibleModule
+AnsibleModule({}).exit_json(uid=os.getuid())`,
+      'site.yml': `
+- hosts: localhost
+  roles: [website]
+  tasks:
+    - {whoami: {}, register: me}
+    - ansible.builtin.getent: {database: passwd, key: ansible}
+    - operator_sdk.util.k8s_status:
+        api_version: sites.example.com/v1
+        kind: Website
+        name: "{{ ansible_operator_meta.name }}"
+        namespace: "{{ ansible_operator_meta.namespace }}"
+        status: {uid: "{{ me.uid + 0 }}", home: "{{ ansible_facts.getent_passwd.ansible[4] }}"}`,
+    };
+    await createObject({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'extra', namespace: NAME }, data });
+    const pod = await deploy('ansible', ({ volumes, containers: [container] }) => {
+      volumes.push({ name: 'extra', configMap: { name: 'extra' } });
+      container.volumeMounts.push({ name: 'extra', mountPath: '/extra' });
+      container.args.push('--watches-file=/extra/watches.yaml');
+      container.env.push({ name: 'ANSIBLE_CONFIG', value: '/extra/ansible.cfg' });
+    });
+    const namespace = await createNamespace();
+    const { status } = await reconciledWebsite(namespace);
+    // The number is text, as under ansible-operator.
+    expect(status).toMatchObject({ url: `http://hello.${namespace}.svc`, uid: '1001', home: '/opt/ansible' });
+
+    const { stdout, log } = await inspect(pod, 'ansible-galaxy --version');
+    expect(stdout).toContain('ansible-galaxy [core 2.');
+    expect(log).not.toMatch(/"level":"(warn|error)"/);
+  }, 240_000);
+});
 
 (isOnPath('kubectl') ? test : test.skip)("a child's `kubectl exec` passes through the proxy", async () => {
   const pods = await startPod();

@@ -49,6 +49,12 @@ test('a file is read as people save it, and the environment wins', () => {
   });
 });
 
+test("an image's template mode outlasts the project's ansible.cfg, unless that names one", () => {
+  const image = { RUNBOOK_DEFAULT_JINJA2_NATIVE: 'False' };
+  expect(configOf('[defaults]\nforks = 1', image).native).toBe(false);
+  expect(configOf('[defaults]\njinja2_native = True', image).native).toBe(true);
+});
+
 test('paths start at the file, or for variables at the working directory', () => {
   const cwd = folderWith({ 'etc/ansible.cfg': '[defaults]\nroles_path = r:~/r:$X/r:{{CWD}}/r\ninventory = a, b' });
   expect(configIn(cwd, { ANSIBLE_CONFIG: 'etc', X: '/x', ANSIBLE_LIBRARY: 'lib' })).toMatchObject({

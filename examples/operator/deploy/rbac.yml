@@ -16,6 +16,10 @@ rules:
   - apiGroups: [apps]
     resources: [deployments]
     verbs: [get, list, watch, create, patch]
+  # Failures and recoveries, for `kubectl describe website`.
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create, patch]
   # For --metrics-require-rbac.
   - apiGroups: [authentication.k8s.io]
     resources: [tokenreviews]

@@ -268,11 +268,11 @@ function findProgram({ env, cwd }: ProjectSettings, { isForbidden }: AnsibleOpti
       ? { program }
       : { absence: `RUNBOOK_ANSIBLE names ${named}, which is not a program` };
   }
-  // The operator's image has runbook itself under this name.
+  // The slim image has runbook itself under this name.
   const program = (env.PATH ?? '')
     .split(delimiter)
     .map((folder) => which('ansible-playbook', { PATH: folder }, cwd))
-    .find((path) => path && !headOf(path).includes('runbook/dist/cli.cjs'));
+    .find((path) => path && !/\/runbook\S* play /.test(headOf(path)));
   return program
     ? { program }
     : { absence: `runbook hands what it lacks to Ansible, which is not on PATH: ${INSTALL}` };
