@@ -17,6 +17,7 @@ import type { Run } from '../engine/run.ts';
 import { framesOf } from '../engine/variables/scope.ts';
 import { playbookLoader, roleLoader } from '../operator/config/kinds.ts';
 import { type Entrypoint, readWatches } from '../operator/config/watches.ts';
+import { loadConfig } from '../playbook/config.ts';
 import { NOTHING_INHERITED } from '../playbook/keywords.ts';
 import type { LoadContext } from '../playbook/load-context.ts';
 import { loadPlaybook, parsePlay } from '../playbook/plays.ts';
@@ -274,10 +275,24 @@ function watchedBy(path: string, project: Project, diagnostics: Diagnostics): Wa
   const watches = diagnostics.attempt(() =>
     readWatches(path, { ...project.env, HOME: undefined }, (problem) => diagnostics.add('warning', problem)),
   );
+  if (watches?.length && diagnostics.attempt(() => pinsTemplateMode(path, project)) === false)
+    diagnostics.add('warning', unpinnedMode(path));
   return (watches ?? [])
     .flatMap(({ entrypoint, finalizer }) => (finalizer ? [entrypoint, finalizer.entrypoint] : [entrypoint]))
     .flatMap((entrypoint) => find(entrypoint, { ...project, cwd: dirname(path) }, diagnostics) ?? []);
 }
+
+/** The ansible.cfg beside the watches file is the operator's, wherever the check was started. */
+const pinsTemplateMode = (watchesFile: string, { config, env }: Project): boolean =>
+  config.isNativeChosen || loadConfig({ cwd: dirname(watchesFile), env }).isNativeChosen;
+
+const unpinnedMode = (watchesFile: string): Problem => ({
+  code: 'usage',
+  message:
+    'this operator does not set `jinja2_native`, so its templates keep their types here and give text in the image',
+  origin: new Origin({ name: watchesFile, text: '' }),
+  hint: 'write `jinja2_native = False` under `[defaults]` in an ansible.cfg beside this file, as ansible-operator has it',
+});
 
 function find(entrypoint: Entrypoint, project: Project, diagnostics: Diagnostics): Watched | undefined {
   const { cwd } = project;

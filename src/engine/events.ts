@@ -58,6 +58,8 @@ interface HostResult {
   readonly changes: readonly Change[];
   /** The kind and place of a failure. */
   readonly problem?: Problem | undefined;
+  /** What failed and how, in the module's few words, such as `Secret shop/login: Forbidden`. */
+  readonly summary?: string | undefined;
   /** What the condition of a failed `assert` or `until` read, in brief. */
   readonly reads?: ReadonlyMap<string, string> | undefined;
 }
@@ -92,13 +94,22 @@ export interface ResultEvent extends HostResult {
   readonly silent: boolean;
 }
 
+interface RetryEvent {
+  readonly type: 'retry';
+  readonly task: TaskInfo;
+  readonly host: string;
+  readonly retriesLeft: number;
+  /** The conditions as written. Empty if the task has none, or `no_log` hides them. */
+  readonly until: readonly string[];
+}
+
 export type RunEvent =
   /** `hostCount` is of all its batches. */
   | { readonly type: 'play'; readonly name: string; readonly hostCount: number }
   | { readonly type: 'no-hosts'; readonly reason: 'none-matched' | 'none-left' }
   | { readonly type: 'task'; readonly task: TaskInfo }
   | { readonly type: 'progress'; readonly task: TaskInfo; readonly host: string; readonly message: string }
-  | { readonly type: 'retry'; readonly task: TaskInfo; readonly host: string; readonly retriesLeft: number }
+  | RetryEvent
   | ItemEvent
   | ResultEvent
   /** `target` is a file's path or a role's name. */

@@ -12,18 +12,26 @@ export type Logger = (entry: LogEntry) => void;
 export class Log {
   readonly #logger: Logger | undefined;
   readonly #fields: JsonObject;
+  readonly #said: Set<string>;
 
-  constructor(logger: Logger | undefined, fields: JsonObject = {}) {
+  constructor(logger: Logger | undefined, fields: JsonObject = {}, said = new Set<string>()) {
+    this.#said = said;
     this.#logger = logger;
     this.#fields = fields;
   }
 
   with(fields: JsonObject): Log {
-    return new Log(this.#logger, { ...this.#fields, ...fields });
+    return new Log(this.#logger, { ...this.#fields, ...fields }, this.#said);
   }
 
   write(level: LogLevel, msg: string, fields?: JsonObject): void {
     this.#logger?.({ level, msg, ...this.#fields, ...fields });
+  }
+
+  /** For what every reconcile would repeat. The logs that `with` gives count as one. */
+  once(level: LogLevel, msg: string, fields?: JsonObject): void {
+    if (!this.#said.has(msg)) this.write(level, msg, fields);
+    this.#said.add(msg);
   }
 
   problem(level: LogLevel, { message, origin, hint }: Problem): void {

@@ -4,11 +4,11 @@ import type { Listener } from '../engine/events.ts';
 import type { KubeClient } from '../kube/types.ts';
 import { label } from '../resources/status.ts';
 import { loadKinds, requireSoundKind, type WatchedKind } from './config/kinds.ts';
+import { requireResource } from './config/watches.ts';
 import { Log } from './log.ts';
 import type { OperatorSetup } from './operator.ts';
 import { ChildProxy } from './ownership/proxy.ts';
 import { Reconcile, type ReconcileResult } from './reconcile/reconcile.ts';
-import { requireResource } from './scheduling/controller.ts';
 
 interface OnceOptions {
   /** As kubectl takes it: the kind, its plural or its short name, with or without `.group`. */

@@ -3,6 +3,7 @@
 import { RunbookError } from '../data/errors.ts';
 import type { RunOptions } from '../engine/run.ts';
 import type { KubeClient, Target } from '../kube/types.ts';
+import type { Config } from '../playbook/config.ts';
 import type { Runner } from '../runner/runner.ts';
 import { startTimer } from '../system/cancellation.ts';
 import { loadKinds, requireSoundKind, type WatchedKind } from './config/kinds.ts';
@@ -11,6 +12,7 @@ import { Log, type Logger } from './log.ts';
 import { Dependents } from './ownership/dependents.ts';
 import { typeOf } from './ownership/owners.ts';
 import { ChildProxy } from './ownership/proxy.ts';
+import { EventRecorder } from './reconcile/events.ts';
 import { Reconcile, type ReconcileContext, type Transcripts } from './reconcile/reconcile.ts';
 import { RunLog } from './reconcile/run-log.ts';
 import { Controller } from './scheduling/controller.ts';
@@ -35,7 +37,7 @@ export class Operator {
   readonly metrics = new Metrics();
   readonly log: Log;
   readonly client: KubeClient;
-  /** Every kind has been listed. A replica that waits for the Lease is ready too. */
+  /** Resolves the first time that `whyNotReady` has nothing to say. */
   readonly ready = new Promise<void>((resolve) => {
     this.#becomeReady = resolve;
   });
@@ -45,6 +47,7 @@ export class Operator {
   readonly #lease: Lease | undefined;
   readonly #stopping = new AbortController();
   readonly #cancelling = new AbortController();
+  #isWatching = false;
 
   /** Reads and checks everything, and reaches the cluster once. Nothing runs yet. */
   static async load(setup: OperatorSetup): Promise<Operator> {
@@ -57,6 +60,7 @@ export class Operator {
     // The Lease has sockets of its own, so that no amount of work can hold up a renewal.
     const leaseClient = await runner.cluster.separateConnections().client();
     await client.findResource('v1', 'Namespace');
+    logTemplateMode(runner.project.config, new Log(logger));
     return new Operator(setup, kinds, client, leaseClient);
   }
 
@@ -90,6 +94,10 @@ export class Operator {
         for (const controller of this.#controllers) controller.onDependent(change);
       },
     });
+    const events = new EventRecorder(
+      this.client.with({ signal: this.#cancelling.signal, dryRun: setup.runOptions.checkMode }),
+      this.log,
+    );
     this.#context = {
       ...setup,
       connections: cluster.connections.on(client.server, counted),
@@ -97,12 +105,14 @@ export class Operator {
       proxy: new ChildProxy(this.client, project.env, this.log),
       signal: this.#cancelling.signal,
       dependents,
+      events,
       metrics: this.metrics,
     };
     this.#controllers = kinds.map((kind) => {
       const kindContext = this.#contextOf(kind, kind.maxConcurrentReconciles ?? maxConcurrentReconciles);
       const onGone = (target: Target) => {
         kindContext.metrics.vanished(target);
+        events.forget(target);
         void setup.transcripts?.discard(target);
       };
       return new Controller(kind, { ...watching, kindContext, shard, onGone });
@@ -113,8 +123,8 @@ export class Operator {
   async run(): Promise<void> {
     const { signal } = this.#stopping;
     const stopped = new Promise((resolve) => (signal.aborted ? resolve(0) : signal.addEventListener('abort', resolve)));
-    // `start` rejects only when the operator is stopped.
-    Promise.all(this.#controllers.map((controller) => controller.start())).then(this.#becomeReady, () => undefined);
+    // It rejects only when the operator is stopped.
+    this.#watch().catch(() => undefined);
     const renewing = new AbortController();
     try {
       // The Lease is held until the last run has ended.
@@ -132,6 +142,22 @@ export class Operator {
     this.#stopping.abort();
   }
 
+  /** A replica that waits for the Lease is ready too, if it could take it. */
+  whyNotReady(): string | undefined {
+    if (!this.#isWatching) return 'not every kind is watched yet';
+    return this.#lease?.isUsable === false ? 'the Lease cannot be read or written' : undefined;
+  }
+
+  #checkReadiness(): void {
+    if (!this.whyNotReady()) this.#becomeReady?.();
+  }
+
+  async #watch(): Promise<void> {
+    await Promise.all(this.#controllers.map((controller) => controller.start()));
+    this.#isWatching = true;
+    this.#checkReadiness();
+  }
+
   #contextOf(kind: WatchedKind, limit: number) {
     return {
       limit,
@@ -147,7 +173,7 @@ export class Operator {
     const lease = this.#lease;
     if (lease) {
       this.metrics.setLeader(lease.name, false);
-      await lease.acquire(signal);
+      await lease.acquire(signal, () => this.#checkReadiness());
       this.metrics.setLeader(lease.name, true);
     }
     if (!this.#stopping.signal.aborted) this.#queue.open();
@@ -173,4 +199,11 @@ export class Operator {
     await this.#lease?.release();
     await this.#context.proxy.close();
   }
+}
+
+/** A role that passes in one mode can send other types in the other, and an image often differs from a laptop in this. */
+function logTemplateMode({ native, isNativeChosen }: Config, log: Log): void {
+  const mode = native ? 'keep their types, as from ansible-core 2.19' : 'give text, as up to ansible-core 2.18';
+  const hint = isNativeChosen ? undefined : 'this is the default; set jinja2_native in ansible.cfg to pin the mode';
+  log.write('info', `templates ${mode}`, { jinja2_native: native, hint });
 }

@@ -73,13 +73,15 @@ function searchPaths(settings: ConfigReader, defaultHome: string) {
 }
 
 function runSettings(settings: ConfigReader) {
+  const native = settings.flag('jinja2_native');
   return {
     forks: settings.integer('forks', 1) ?? 5,
     parallel: settings.integer({ section: 'runbook', key: 'parallel', variable: 'RUNBOOK_PARALLEL' }, 1) ?? 1,
     gathering: settings.choice('gathering', ['implicit', 'explicit', 'smart']) ?? 'implicit',
     forceHandlers: settings.flag('force_handlers') ?? false,
     anyErrorsFatal: settings.flag('any_errors_fatal') ?? false,
-    native: settings.flag('jinja2_native') ?? settings.flag(DEFAULT_NATIVE) ?? true,
+    native: native ?? settings.flag(DEFAULT_NATIVE) ?? true,
+    isNativeChosen: native !== undefined,
     /** In seconds; 0 is no limit. */
     taskTimeout: settings.integer('task_timeout', 0) ?? 0,
     tagsRun: settings.list({ section: 'tags', key: 'run', variable: 'ANSIBLE_RUN_TAGS' }),

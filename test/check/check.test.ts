@@ -124,6 +124,7 @@ const CASES = {
   ],
   'a watches file, from another folder': [
     {
+      'op/ansible.cfg': '[defaults]\njinja2_native = False',
       'op/watches.yaml': `
 - {group: a.io, version: v1, kind: A, playbook: /opt/ansible/playbooks/a.yml, manageStaus: false}
 - {group: a.io, version: v1, kind: B, role: b, finalizer: {name: a.io/f, role: gone}}
@@ -142,6 +143,11 @@ const CASES = {
       'op/watches.yaml:3 error: the role `gone` was not found',
       'op/watches.yaml:4 warning: the role `/in/the/image` was not found',
     ],
+  ],
+  'an operator that pins no template mode': [
+    { 'watches.yaml': '- {version: v1, kind: A, role: r}', 'roles/r/tasks/main.yml': '- ping:' },
+    '.',
+    ['watches.yaml:1 warning: this operator does not set `jinja2_native`'],
   ],
   'a faulty watch': [{ 'watches.yaml': '- {version: v1, kind: A}' }, '.', ['watches.yaml:1 error: a watch needs']],
   'a role is judged where it is used': [

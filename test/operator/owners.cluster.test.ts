@@ -15,8 +15,9 @@ test('repairs a dependent that is changed or deleted, and leaves it to the garba
   await scene.reaches('a');
   expect(await ownersOf(scene, 'a')).toEqual([referenceTo(widget)]);
 
-  await scene.patch('ConfigMap', 'a', { data: { size: 'drifted' } });
+  await scene.patch('ConfigMap', 'a', { metadata: { labels: { by: 'hand' } }, data: { size: 'drifted' } });
   expect(await scene.settles('a', 2)).toEqual(['created', 'dependent']);
+  expect(scene.logged('reconcile started')[1].paths).toEqual(['data.size', 'metadata.labels']);
   expect((await scene.get('ConfigMap', 'a')).data).toEqual({ size: '1' });
   await scene.delete('ConfigMap', 'a');
   expect(await scene.settles('a', 3)).toHaveLength(3);
@@ -183,4 +184,36 @@ test('owns and watches what a child creates, and refuses a caller without the to
   for (const name of ['typed', 'applied', 'server-side', 'charted']) {
     expect([name, await ownersOf(scene, name)]).toEqual([name, [referenceTo(widget)]]);
   }
+});
+
+(isOnPath('helm') ? describe : describe.skip)("a chart's objects return with a resource that is created again", () => {
+  const tasks =
+    '- helm: {name: release, chart_ref: ./chart, release_namespace: "{{ ansible_operator_meta.namespace }}"}';
+  const files = {
+    'chart/Chart.yaml': '{apiVersion: v2, name: chart, version: 1.0.0}',
+    'chart/templates/map.yaml': '{apiVersion: v1, kind: ConfigMap, metadata: {name: charted}}',
+  };
+  const RECORD = 'sh.helm.release.v1.release.v1';
+
+  test.each([
+    ['where the release is collected too', false],
+    ['where an earlier operator left the release without an owner', true],
+  ])('%s', async (_, isOwnerless) => {
+    const scene = await setScene(tasks, { files });
+    await scene.start();
+    const first = await scene.create('Widget', 'a');
+    expect(await scene.settles('a', 1)).toEqual(['created']);
+    const { metadata } = await scene.get('Secret', RECORD);
+    expect(metadata.ownerReferences).toEqual([referenceTo(first)]);
+    if (isOwnerless) await scene.patch('Secret', RECORD, { metadata: { ownerReferences: null } });
+    await scene.delete('Widget', 'a');
+    await eventually(async () => !(await scene.get('ConfigMap', 'charted')), 90);
+    await eventually(async () => Boolean(await scene.get('Secret', RECORD)) === isOwnerless);
+    // A resource's age is in whole seconds.
+    await eventually(() => Date.now() > (Number(metadata.labels.modifiedAt) + 1) * 1000);
+
+    const second = await scene.create('Widget', 'a');
+    await scene.reaches('a');
+    expect(await ownersOf(scene, 'charted')).toEqual([referenceTo(second)]);
+  });
 });

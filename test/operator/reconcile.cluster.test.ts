@@ -19,6 +19,7 @@ test('creates, updates, and goes quiet after each', async () => {
     status: 'True',
     reason: 'Successful',
     message: 'Awaiting next reconciliation',
+    observedGeneration: 1,
     lastTransitionTime: expect.stringMatching(/:\d\dZ$/),
     ansibleResult: { ok: 1, changed: 1, skipped: 0, failures: 0, completion: expect.stringMatching(/\.\d{6}\+00:00$/) },
   });

@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import { startOperator } from '../../src/index.ts';
 import { Connections } from '../../src/kube/connections.ts';
+import { accountWith } from '../support/account.ts';
 import { eventually, testClient, testKubeconfig, uniqueName } from '../support/cluster.ts';
 import { COMMAND } from '../support/command.ts';
 import { scratchFolder, testEnvironment } from '../support/play.ts';
@@ -40,7 +41,9 @@ export const GATE_TASK = `
   delay: 0.1
 `;
 
-const crdOf = (group, kind = 'Widget', scope = 'Namespaced') => ({
+export const ANY_OBJECT = { type: 'object', 'x-kubernetes-preserve-unknown-fields': true };
+
+export const crdOf = (group, scope = 'Namespaced', schema = ANY_OBJECT, kind = 'Widget') => ({
   apiVersion: 'apiextensions.k8s.io/v1',
   kind: 'CustomResourceDefinition',
   metadata: { name: `${kind.toLowerCase()}s.${group}` },
@@ -54,7 +57,7 @@ const crdOf = (group, kind = 'Widget', scope = 'Namespaced') => ({
         served: true,
         storage: true,
         subresources: { status: {} },
-        schema: { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } },
+        schema: { openAPIV3Schema: schema },
       },
     ],
   },
@@ -96,8 +99,8 @@ class Scene {
     return this.client.delete(await this.target(kind, name, namespace));
   }
 
-  async installCrd(scope = 'Namespaced') {
-    const crd = crdOf(this.group, 'Widget', scope);
+  async installCrd(scope?, schema?) {
+    const crd = crdOf(this.group, scope, schema);
     await this.create(crd.kind, crd.metadata.name, { spec: crd.spec });
     const remove = () => this.delete(crd.kind, crd.metadata.name);
     if (this.group === SHARED_GROUP) removeSharedCrd = remove;
@@ -111,6 +114,18 @@ class Scene {
       const widget = await this.get('Widget', name);
       return conditionOf(widget, type)?.status === 'True' && widget;
     });
+  }
+
+  /** The Events that are about this Widget, oldest first. */
+  async events(name) {
+    const query = { ...(await this.target('Event')), fieldSelector: `involvedObject.name=${name}` };
+    const { items } = await this.client.list(query);
+    return items.sort((one, other) => one.metadata.resourceVersion - other.metadata.resourceVersion);
+  }
+
+  /** A kubeconfig for a new account that has these rules in this namespace. */
+  accountWith(rules) {
+    return accountWith([{ kind: 'Role', metadata: { namespace: this.namespace }, rules }], this.namespace);
   }
 
   logged(msg, name?) {

@@ -1,17 +1,8 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseAllDocuments } from 'yaml';
-import {
-  createNamespace,
-  createObject,
-  deleteNamespace,
-  deleteObject,
-  eventually,
-  targetOf,
-  testClient,
-  testKubeconfig,
-  uniqueName,
-} from '../support/cluster.ts';
+import { accountWith } from '../support/account.ts';
+import { createNamespace, createObject, deleteNamespace, deleteObject } from '../support/cluster.ts';
 import { runbook } from '../support/command.ts';
 import { runTasks, scratchFolder } from '../support/play.ts';
 
@@ -47,35 +38,8 @@ const MADE = ['v1 ConfigMap settings', 'v1 Secret login', 'v1 Service web', 'app
   ['Role', 'RoleBinding'].map((kind) => `rbac.authorization.k8s.io/v1 ${kind} app`),
 );
 
-const granted = [];
 const namespaces = [];
-afterAll(() => Promise.all([...granted.map(deleteObject), ...namespaces.map(deleteNamespace)]));
-
-/** A kubeconfig with nothing but the token of a new account that has these roles. */
-async function accountWith(roles, ns, cwd) {
-  const [client, name] = [await testClient(), uniqueName('least')];
-  await createObject({ apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name, namespace: ns } });
-  for (const { apiVersion, kind, metadata: own, rules } of roles) {
-    const [metadata, subjects] = [{ ...own, name }, [{ kind: 'ServiceAccount', name, namespace: ns }]];
-    granted.push(await createObject({ apiVersion, kind, metadata, rules }));
-    granted.push(
-      await createObject({ apiVersion, kind: `${kind}Binding`, metadata, roleRef: { kind, name }, subjects }),
-    );
-  }
-  const target = { ...(await targetOf('v1', 'ServiceAccount', name, ns)), subresource: 'token' };
-  const request = { apiVersion: 'authentication.k8s.io/v1', kind: 'TokenRequest', metadata: {}, spec: {} };
-  const { token } = (await client.create(target, request)).status;
-  const config = parseAllDocuments(readFileSync(testKubeconfig(), 'utf8'))[0].toJS();
-  const kubeconfig = join(cwd, 'account');
-  writeFileSync(
-    kubeconfig,
-    JSON.stringify({ ...config, users: config.users.map(({ name }) => ({ name, user: { token } })) }),
-  );
-  await eventually(
-    async () => (await runTasks(`- k8s_info: {kind: Pod, namespace: ${ns}}`, { kubeconfig })).status === 'ok',
-  );
-  return kubeconfig;
-}
+afterAll(() => Promise.all(namespaces.map(deleteNamespace)));
 
 test.each([
   { name: 'a first run', runs: [[]] },
@@ -104,7 +68,7 @@ test.each([
     metadata: { name: 'old', namespace: ns },
     spec,
   });
-  const kubeconfig = await accountWith(roles, ns, cwd);
+  const kubeconfig = await accountWith(roles, ns);
   for (const version of [1, 2]) await deploy(version, [], kubeconfig);
 
   const { errors } = await runTasks(`- k8s_info: {kind: Secret, namespace: ${ns}}`, { kubeconfig });

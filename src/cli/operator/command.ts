@@ -80,7 +80,7 @@ async function serve(setup: OperatorSetup, flags: OperatorFlags): Promise<number
     const { registry } = operator.metrics;
     operator.metrics.setVersion(version);
     if (metrics) collectDefaultMetrics({ register: registry, eventLoopMonitoringPrecision: 100 });
-    const probesAt = probes && (await serveProbes(probes, operator.ready));
+    const probesAt = probes && (await serveProbes(probes, () => operator.whyNotReady()));
     const metricsAt = metrics && (await serveMetrics(metrics, () => registry.metrics(), operator.client, log));
     const { server } = operator.client;
     log.write('info', 'starting', { version, server, probesPort: probesAt?.port, metricsPort: metricsAt?.port });

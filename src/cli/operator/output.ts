@@ -61,7 +61,6 @@ export class Artifacts implements Transcripts {
   readonly #print: ((text: string) => void) | undefined;
   /** Names the runs so that they sort by age, across restarts too. */
   #lastRun = 0;
-  #hasWarned = false;
 
   constructor(project: Project, log: Log, print: ((text: string) => void) | undefined) {
     this.#project = project;
@@ -109,7 +108,6 @@ export class Artifacts implements Transcripts {
 
   /** A full or read-only disk must not fail a reconcile, nor flood the log. */
   readonly #warnOnce = (error: unknown): void => {
-    if (!this.#hasWarned) this.#log.write('warn', 'cannot keep the output of runs', errorFields(error));
-    this.#hasWarned = true;
+    this.#log.once('warn', 'cannot keep the output of runs', errorFields(error));
   };
 }

@@ -22,6 +22,8 @@ export function maskEvent(event: RunEvent, secrets: Secrets | undefined, files: 
           return secrets?.mask(event.message) ?? event.message;
         },
       };
+    case 'retry':
+      return secrets ? { ...event, until: event.until.map((condition) => secrets.mask(condition)) } : event;
     case 'included':
       return {
         ...event,
@@ -82,6 +84,7 @@ function maskResult(event: ItemEvent | ResultEvent, secrets: Secrets | undefined
     hidesSecret: event.show && showsLess(masked.result, event.result, secrets),
     label: event.type === 'item' ? shown(event.label, secrets, maskValue) : null,
     delegate: event.delegate && (secrets?.mask(event.delegate) ?? event.delegate),
+    summary: event.summary && (secrets?.mask(event.summary) ?? event.summary),
     problem: event.problem && secrets ? maskProblem(event.problem, secrets, files) : event.problem,
     diff,
     changes,

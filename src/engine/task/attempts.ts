@@ -1,7 +1,7 @@
 // `until` and `retries`, with `changed_when` and `failed_when` applied to each attempt.
 
 import { messageOf, RunbookError } from '../../data/errors.ts';
-import type { SourceNode } from '../../data/node.ts';
+import { literalValue, type SourceNode } from '../../data/node.ts';
 import { str } from '../../data/python.ts';
 import type { Leaf, Task } from '../../playbook/tree.ts';
 import { sleep } from '../../system/cancellation.ts';
@@ -60,6 +60,7 @@ async function attemptUntilDone(task: Task, hostTask: HostTask, templar: Templar
       task: hostTask.task,
       host: hostTask.host.name,
       retriesLeft: retries - attempts + 1,
+      until: hostTask.isNoLog ? [] : task.until.map((condition) => str(literalValue(condition))),
     });
     await sleep(delay * 1000, hostTask.place.run.signal);
     hostTask.place.run.throwIfCrashed();

@@ -121,6 +121,7 @@ export class HostTask {
       diff: this.showsDiff && !isNoLog ? result.get('diff') : undefined,
       changes: isNoLog ? this.changes.map((change) => ({ ...change, diff: undefined })) : this.changes,
       problem: problem && isNoLog ? censorProblem(problem, result, summary) : problem,
+      summary: problem && summary,
       reads: reads ? describeReads(reads, this.place) : undefined,
     };
   }

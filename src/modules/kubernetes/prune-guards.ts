@@ -15,6 +15,8 @@ export const OWNER_ANNOTATION = 'operator-sdk/primary-resource';
 /** The resource that an operator is reconciling. */
 export interface Reconciled {
   readonly namespace: string | undefined;
+  /** In milliseconds since 1970. */
+  readonly createdAt: number;
   /** True if it owns the object, and nothing else does. */
   ownsAlone(object: KubeObject): boolean;
 }

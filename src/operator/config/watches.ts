@@ -7,6 +7,7 @@ import type { Origin } from '../../data/origin.ts';
 import { parseBoolean, str } from '../../data/python.ts';
 import { readYaml } from '../../data/yaml/read.ts';
 import { parseLabelSelector, SelectorError, selectorText } from '../../kube/selectors.ts';
+import type { ApiResource, KubeClient } from '../../kube/types.ts';
 import { notADuration, parseDuration } from '../../modules/operator/duration.ts';
 import { asList, asMapping, asText, asVariables, given, unknownKeys, wrongShape } from '../../playbook/shapes.ts';
 import type { VariableNodes } from '../../playbook/tree.ts';
@@ -48,6 +49,13 @@ const WATCH_KEYS = [
 /** As Go prints one. Metrics have it as a label. */
 export const describeKind = ({ group, version, kind }: Omit<GroupVersionKind, 'apiVersion'>): string =>
   `${group}/${version}, Kind=${kind}`;
+
+export async function requireResource(client: KubeClient, kind: GroupVersionKind): Promise<ApiResource> {
+  const resource = await client.findResource(kind.apiVersion, kind.kind);
+  if (resource?.group === kind.group) return resource;
+  const message = `the cluster has no kind ${kind.kind} in ${kind.apiVersion}`;
+  throw new RunbookError('not-found', message, { hint: 'install its CustomResourceDefinition' });
+}
 
 export function readWatches(path: string, env: Environment, warn: Warn): Watch[] {
   const { name, text } = readSource(path);

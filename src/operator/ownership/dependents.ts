@@ -4,20 +4,25 @@ import type { ApiResource, Change, Collection, KubeClient, KubeObject } from '..
 import { labelOf } from '../../resources/status.ts';
 import { sleep } from '../../system/cancellation.ts';
 import { describeKind, type Watch } from '../config/watches.ts';
-import { errorFields, type Log } from '../log.ts';
+import type { Log } from '../log.ts';
+import { refusalFields, WATCHING } from '../rights.ts';
+import { changedPaths, contentOf, fingerprintOf, outlineOf } from './content.ts';
 import { type Owner, ownersOf, typeOf } from './owners.ts';
-import { contentOf, fingerprintOf, type Revision, revisionOf } from './write-log.ts';
+import { type Revision, revisionOf } from './write-log.ts';
 
 /** For a kind that may be listed and not watched. */
 const POLL_SECONDS = 30;
 /** How long a watch that failed is left alone. */
 const RETRY_MS = 5000;
 const REFUSED_RETRY_MS = 300_000;
+const MOST_PATHS = 10;
 
 export interface DependentChange {
   readonly resource: ApiResource;
   readonly owner: Owner;
   readonly cause: string;
+  /** The first few that differ. A deletion has none. */
+  readonly paths?: string[] | undefined;
   readonly revision: Revision;
 }
 
@@ -79,6 +84,7 @@ interface Dependent {
   readonly label: string;
   readonly owners: readonly Owner[];
   readonly fingerprint: string;
+  readonly outline: string;
 }
 
 class KindWatch {
@@ -120,7 +126,11 @@ class KindWatch {
         }
       } catch (error) {
         client.scope.signal?.throwIfAborted();
-        log.write('warn', 'cannot watch these dependents, so their changes bring no reconcile', errorFields(error));
+        log.write(
+          'warn',
+          'cannot watch these dependents, so their changes bring no reconcile',
+          refusalFields(error, this.#collection, WATCHING),
+        );
         markSynced();
         await sleep(isApiError(error, 403, 404) ? REFUSED_RETRY_MS : RETRY_MS, client.scope.signal);
       }
@@ -141,10 +151,15 @@ class KindWatch {
     const old = this.#known.get(uid);
     const owners = ownersOf(object).filter(({ type }) => this.#options.ownerTypes.has(type));
     if (!old && owners.length === 0) return;
-    const fingerprint = fingerprintOf(contentOf(object));
+    const content = contentOf(object);
+    const fingerprint = fingerprintOf(content);
+    if (old?.fingerprint === fingerprint) return;
+    const outline = outlineOf(content);
     if (owners.length === 0) this.#known.delete(uid);
-    else this.#known.set(uid, { label: labelOf(object), owners, fingerprint });
-    if (old && old.fingerprint !== fingerprint) this.#notifyOwners(old, 'changed', revisionOf(object));
+    else this.#known.set(uid, { label: labelOf(object), owners, fingerprint, outline });
+    if (!old) return;
+    const paths = changedPaths(JSON.parse(old.outline), JSON.parse(outline)).slice(0, MOST_PATHS);
+    this.#notifyOwners(old, 'changed', revisionOf(object), paths);
   }
 
   #remove(uid: string | undefined): void {
@@ -153,8 +168,9 @@ class KindWatch {
     if (old) this.#notifyOwners(old, 'deleted', { uid });
   }
 
-  #notifyOwners({ label, owners }: Dependent, what: string, revision: Revision): void {
+  #notifyOwners({ label, owners }: Dependent, what: string, revision: Revision, paths?: string[]): void {
     const { resource } = this.#collection;
-    for (const owner of owners) this.#options.onChange({ resource, owner, cause: `${label} was ${what}`, revision });
+    for (const owner of owners)
+      this.#options.onChange({ resource, owner, cause: `${label} was ${what}`, paths, revision });
   }
 }

@@ -74,6 +74,10 @@ export class Ownership implements Observer, Reconciled {
     return this.#owner.metadata.namespace;
   }
 
+  get createdAt(): number {
+    return Date.parse(String(this.#owner.metadata.creationTimestamp));
+  }
+
   ownsAlone(object: KubeObject): boolean {
     return this.#owns(object) && ownersOf(object).every((owner) => this.#is(owner));
   }

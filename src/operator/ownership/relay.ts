@@ -80,13 +80,14 @@ export class Relay {
   async #observe(call: Call, request: IncomingMessage, body: Buffer, response: ServerResponse): Promise<void> {
     const given = call.sends && objectIn(body, request.headers['content-type']);
     const sent = given ? Buffer.from(stringifyJson(await this.#prepare(given, call))) : body;
+    const needsOwner = !given && (await this.#isOwnedAfterwards(call));
     const accept = request.headers.accept?.includes('protobuf') === false ? request.headers.accept : 'application/json';
     const answer = await this.#send(request, { accept, 'accept-encoding': 'identity' }, sent);
     const content = await buffer(answer);
     const { statusCode = 502, headers } = answer;
     const object = statusCode < 300 && !call.isDryRun ? objectIn(content, headers['content-type']) : undefined;
     if (object) this.#deliver(object, call);
-    if (object && call.sends === 'create' && !given) await this.#adopt(object, call);
+    if (object && needsOwner) await this.#adopt(object, call);
     response.writeHead(statusCode, headers).end(content);
   }
 
@@ -105,9 +106,17 @@ export class Relay {
     }
   }
 
-  /** Some of kubectl's commands send protobuf. What they create gets its owner in a second request. */
+  /** Replacing an object drops its owner, so this is asked before. Helm does that to each Secret that records a release. */
+  async #isOwnedAfterwards(call: Call): Promise<boolean> {
+    if (call.sends !== 'replace') return call.sends === 'create';
+    const { resource, name = '' } = call.target;
+    const bare = { apiVersion: resource.apiVersion, kind: resource.kind, metadata: { name } };
+    return (await this.#prepare(bare, call)) !== bare;
+  }
+
+  /** Helm and some of kubectl's commands send protobuf. What they write gets its owner in a second request. */
   async #adopt(created: KubeObject, call: Call): Promise<void> {
-    const owned = await this.#prepare(created, call);
+    const owned = await this.#prepare(created, { ...call, sends: 'create' });
     if (owned === created) return;
     const { name = '', uid, annotations, ownerReferences } = owned.metadata;
     await this.#client

@@ -1,11 +1,7 @@
 // What one reconcile wrote, so that the watch events of its own writes do not cause another.
-import { createHash } from 'node:crypto';
-import { stringifyJson } from '../../data/json.ts';
-import { keysOfBoth, memberOf, sameJson } from '../../data/json-equality.ts';
-import type { JsonObject } from '../../data/plain.ts';
-import { isJsonObject, type Json } from '../../data/plain.ts';
 import type { Access, KubeObject, Observer } from '../../kube/types.ts';
 import { label, textAt } from '../../resources/status.ts';
+import { changedPaths, contentOf } from './content.ts';
 
 /** One state of one object. Without a version, its deletion. */
 export interface Revision {
@@ -47,9 +43,18 @@ export class WriteLog implements Observer {
   /** By uid. */
   readonly #seen = new Map<string, KubeObject>();
   readonly #created = new Set<string>();
+  /** As `uid generation`. */
+  readonly #generations = new Set<string>();
 
   constructor(currentTask: () => string) {
     this.#currentTask = currentTask;
+  }
+
+  /** The object's generation, after the edits that this reconcile has made to it, which bring no other reconcile. */
+  generationAfter({ metadata: { uid, generation } }: KubeObject): number | undefined {
+    let latest = generation;
+    while (latest && this.#generations.has(`${uid} ${latest + 1}`)) latest += 1;
+    return latest;
   }
 
   onObject(object: KubeObject, { verb, target }: Access): void {
@@ -62,9 +67,14 @@ export class WriteLog implements Observer {
     if (verb === 'get' || before?.metadata.resourceVersion === resourceVersion) return;
     this.writes.add(revisionOf(object));
     if (verb === 'create') this.#created.add(uid);
+    const { generation } = object.metadata;
+    if (generation && before?.metadata.generation === generation - 1) this.#generations.add(`${uid} ${generation}`);
     // An Event is meant to be written again and again.
     if (verb === 'delete' || object.kind === 'Event' || target.subresource === 'status') return;
-    const field = verb === 'create' ? '(the whole object)' : (target.subresource ?? changedField(before, object));
+    const field =
+      verb === 'create'
+        ? '(the whole object)'
+        : (target.subresource ?? (before && changedPaths(contentOf(before), contentOf(object))[0]));
     const { generateName, name, namespace } = object.metadata;
     const written = label(target.resource.kind, generateName ?? name, namespace);
     if (field) this.edits.push({ task: this.#currentTask(), object: written, field });
@@ -80,31 +90,3 @@ export class WriteLog implements Observer {
     if (uid && (!isPending || this.#created.has(uid))) this.writes.add({ uid });
   }
 }
-
-/** Undefined if it cannot be known. Values are left out, since they may be secret. */
-function changedField(before: KubeObject | undefined, after: KubeObject): string | undefined {
-  const paths = before ? differences(contentOf(before), contentOf(after), '') : [];
-  // The annotation of `apply` only repeats the real change.
-  return (paths.find((path) => !path.endsWith('/last-applied-configuration')) ?? paths[0])?.slice(1);
-}
-
-function differences(before: Json | undefined, after: Json | undefined, path: string): string[] {
-  if (isJsonObject(before) && isJsonObject(after)) {
-    return keysOfBoth(before, after).flatMap((key) =>
-      differences(memberOf(before, key), memberOf(after, key), `${path}.${key}`),
-    );
-  }
-  if (Array.isArray(before) && Array.isArray(after) && before.length === after.length) {
-    return before.flatMap((item, index) => differences(item, after[index], `${path}[${index}]`));
-  }
-  return sameJson(before, after) ? [] : [path];
-}
-
-/** An object without its status and the server's bookkeeping. */
-export function contentOf({ apiVersion, kind, status, metadata, ...content }: KubeObject): JsonObject {
-  const { resourceVersion, generation, managedFields, ...meaningful } = metadata;
-  return { ...content, metadata: meaningful };
-}
-
-/** Stands in for a value that is only ever compared, so that the operator holds no objects. */
-export const fingerprintOf = (json: Json): string => createHash('sha256').update(stringifyJson(json)).digest('base64');

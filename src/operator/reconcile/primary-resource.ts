@@ -6,6 +6,7 @@ import type { HostRecap } from '../../engine/events.ts';
 import { isApiError } from '../../kube/api-error.ts';
 import { retryOnConflict } from '../../kube/conflicts.ts';
 import type { KubeClient, KubeObject, Target } from '../../kube/types.ts';
+import { conditionOf } from '../../resources/status.ts';
 
 export class PrimaryResource {
   /** As last read or written here. */
@@ -19,12 +20,22 @@ export class PrimaryResource {
     this.#target = target;
   }
 
-  updateConditions(change: (conditions: readonly Json[]) => readonly Json[]): Promise<void> {
-    return this.#update('status', (object) => {
-      const status = isJsonObject(object.status) ? object.status : {};
-      const conditions = [...change(Array.isArray(status.conditions) ? status.conditions : [])];
-      return { ...object, status: { ...status, conditions } };
-    });
+  /** `Failure` still describes the last reconcile, and keeps that one's generation. */
+  markStarted(): Promise<void> {
+    return this.#updateConditions((old) =>
+      observed(started(old), ['Running', 'Successful'], this.object.metadata.generation),
+    );
+  }
+
+  /** `generation` is the one that the run has seen. The object may have a later one by now. */
+  markEnded(change: (conditions: Conditions) => Conditions, generation: number | undefined): Promise<void> {
+    return this.#updateConditions((old) => observed(change(old), ['Running', 'Successful', 'Failure'], generation));
+  }
+
+  /** True if the server has pruned the field from what `markStarted` wrote. */
+  get dropsGeneration(): boolean {
+    const running = conditionOf(this.object, 'Running');
+    return Boolean(running && this.object.metadata.generation && running.observedGeneration === undefined);
   }
 
   addFinalizer(name: string): Promise<void> {
@@ -33,6 +44,14 @@ export class PrimaryResource {
 
   removeFinalizer(name: string): Promise<void> {
     return this.#updateFinalizers((finalizers) => finalizers.filter((other) => other !== name));
+  }
+
+  #updateConditions(change: (conditions: Conditions) => Conditions): Promise<void> {
+    return this.#update('status', (object) => {
+      const status = isJsonObject(object.status) ? object.status : {};
+      const conditions = [...change(Array.isArray(status.conditions) ? status.conditions : [])];
+      return { ...object, status: { ...status, conditions } };
+    });
   }
 
   #updateFinalizers(change: (finalizers: string[]) => string[]): Promise<void> {
@@ -85,6 +104,14 @@ function withCondition(conditions: Conditions, condition: Condition): Conditions
 function withdrawn(conditions: Conditions, type: Condition['type']): Conditions {
   const old = find(conditions, type);
   return old ? withCondition(conditions, { ...old, type, status: 'False' }) : conditions;
+}
+
+/** Nothing moves, so where the CRD's schema drops the field, the server sees no change and stores none. */
+function observed(conditions: Conditions, types: readonly Condition['type'][], generation: number | undefined) {
+  const ours = new Set<Json | undefined>(generation === undefined ? [] : types.map((type) => find(conditions, type)));
+  return conditions.map((each) =>
+    ours.has(each) && isJsonObject(each) ? { ...each, observedGeneration: generation } : each,
+  );
 }
 
 function resultOf(recap: Readonly<HostRecap> | undefined): JsonObject {

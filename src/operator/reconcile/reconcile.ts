@@ -21,7 +21,8 @@ import { Ownership } from '../ownership/owners.ts';
 import type { ChildProxy } from '../ownership/proxy.ts';
 import { WriteLog } from '../ownership/write-log.ts';
 import type { Metrics } from '../serving/metrics.ts';
-import { failed, PrimaryResource, started, succeeded } from './primary-resource.ts';
+import type { EventRecorder } from './events.ts';
+import { failed, PrimaryResource, succeeded } from './primary-resource.ts';
 import { RunLog } from './run-log.ts';
 import { inventoryVariables, variablesOf } from './variables.ts';
 
@@ -50,6 +51,7 @@ export interface ReconcileContext {
   /** Cancels every reconcile. */
   readonly signal: AbortSignal;
   readonly dependents?: Dependents | undefined;
+  readonly events?: EventRecorder | undefined;
   readonly metrics?: Metrics | undefined;
   readonly transcripts?: Transcripts | undefined;
 }
@@ -82,12 +84,19 @@ export class Reconcile {
 
   /** Never rejects: whatever goes wrong is this object's failure alone. */
   async run(): Promise<ReconcileResult> {
-    const { signal, runOptions } = this.#context;
+    const { signal, runOptions, events } = this.#context;
     try {
       // In check mode the finalizer's tasks change nothing, so the finalizer must stay too.
-      const client = this.#context.client.with({ signal, dryRun: runOptions.checkMode, observers: [this.writeLog] });
+      const dryRun = runOptions.checkMode;
+      // `--strict` is for the role's manifests. A CRD may well drop some fields of our conditions.
+      const client = this.#context.client.with({ signal, dryRun, strict: false, observers: [this.writeLog] });
       const object = await client.get(this.#target);
-      return object ? await this.#reconcile(new PrimaryResource(client, this.#target, object)) : { result: 'skipped' };
+      if (!object) return { result: 'skipped' };
+      const primary = new PrimaryResource(client, this.#target, object);
+      const outcome = await this.#reconcile(primary).catch((error: unknown) => this.#failure(error));
+      if (outcome.result === 'failed') await events?.failed(this.#target, object, outcome.failure ?? '');
+      if (outcome.result === 'succeeded') await events?.succeeded(this.#target, object);
+      return outcome;
     } catch (error) {
       return this.#failure(error);
     }
@@ -99,14 +108,20 @@ export class Reconcile {
     if (deletionTimestamp && !(finalizer && finalizers.includes(finalizer.name))) return { result: 'skipped' };
     if (finalizer) await primary.addFinalizer(finalizer.name);
     const hasStatus = manageStatus && this.#target.resource.subresources.includes('status');
-    if (hasStatus) await primary.updateConditions(started);
+    if (hasStatus) await primary.markStarted();
+    if (hasStatus && primary.dropsGeneration) {
+      const message = `the schema of ${this.#kind.kind} drops observedGeneration from conditions, so \`kubectl wait\` may return on an old success`;
+      this.#log.once('warn', message);
+    }
 
+    const { object } = primary;
     const isFinalizing = deletionTimestamp !== undefined;
-    const outcome = await this.#play(primary.object, isFinalizing).catch((error: unknown) => this.#failure(error));
+    const outcome = await this.#play(object, isFinalizing).catch((error: unknown) => this.#failure(error));
     const { result, failure = '', recap } = outcome;
-    if (hasStatus && result === 'failed') await primary.updateConditions((old) => failed(old, failure, recap));
+    const generation = this.writeLog.generationAfter(object);
+    if (hasStatus && result === 'failed') await primary.markEnded((old) => failed(old, failure, recap), generation);
     if (result !== 'succeeded') return outcome;
-    if (hasStatus) await primary.updateConditions((old) => succeeded(old, recap));
+    if (hasStatus) await primary.markEnded((old) => succeeded(old, recap), generation);
     if (finalizer && isFinalizing) await primary.removeFinalizer(finalizer.name);
     return outcome;
   }
@@ -144,7 +159,7 @@ export class Reconcile {
       const status = await ((isFinalizing && kind.finalize) || kind.reconcile).execute(run);
       const { recap, failure } = this.#runLog;
       if (status === 'cancelled') throw signal.reason;
-      if (status !== 'ok') return { result: 'failed', failure, recap };
+      if (status !== 'ok') return { result: 'failed', failure: failure.text, recap };
       if (requeueMs !== undefined) return { result: 'requeued', nextMs: requeueMs, recap };
       const { reconcilePeriodMs = DEFAULTS.reconcilePeriodMs } = settings;
       const periodMs = overrides.periodMs ?? (kind.reconcilePeriodMs || reconcilePeriodMs);
@@ -152,6 +167,7 @@ export class Reconcile {
     } finally {
       // This stops what the run left going, which must not overlap the next one.
       cancel();
+      this.#runLog.close();
       await Promise.all([interception.revoke(), transcript?.close()]);
     }
   }

@@ -1,17 +1,18 @@
 // Follows the objects of one watched kind, and decides which of their changes call for a reconcile.
 import { createHash } from 'node:crypto';
-import { RunbookError } from '../../data/errors.ts';
 import { backoffMs } from '../../kube/retry.ts';
-import type { ApiResource, Change, KubeClient, KubeObject, Target } from '../../kube/types.ts';
+import type { ApiResource, Change, Collection, KubeClient, KubeObject, Target } from '../../kube/types.ts';
 import { conditionsOf } from '../../resources/status.ts';
 import { sleep } from '../../system/cancellation.ts';
 import type { WatchedKind } from '../config/kinds.ts';
 import type { Shard } from '../config/settings.ts';
-import type { GroupVersionKind } from '../config/watches.ts';
+import { requireResource } from '../config/watches.ts';
 import { errorFields } from '../log.ts';
+import { fingerprintOf } from '../ownership/content.ts';
 import { type DependentChange, watchesDependent } from '../ownership/dependents.ts';
 import { typeOf } from '../ownership/owners.ts';
-import { fingerprintOf, revisionOf } from '../ownership/write-log.ts';
+import { revisionOf } from '../ownership/write-log.ts';
+import { refusalFields, WATCHING } from '../rights.ts';
 import { type KindContext, type Trigger, WorkItem } from './work-item.ts';
 
 const LONGEST_PAUSE_MS = 10_000;
@@ -34,13 +35,6 @@ interface Options {
   readonly namespaces: readonly string[];
   readonly shard: Shard | undefined;
   onGone(target: Target): void;
-}
-
-export async function requireResource(client: KubeClient, kind: GroupVersionKind): Promise<ApiResource> {
-  const resource = await client.findResource(kind.apiVersion, kind.kind);
-  if (resource?.group === kind.group) return resource;
-  const message = `the cluster has no kind ${kind.kind} in ${kind.apiVersion}`;
-  throw new RunbookError('not-found', message, { hint: 'install its CustomResourceDefinition' });
 }
 
 const keyOf = ({ namespace = '', name }: { namespace?: string | undefined; name?: string | undefined }): string =>
@@ -86,10 +80,10 @@ export class Controller {
     for (const item of this.#items.values()) item.unschedule();
   }
 
-  onDependent({ resource, owner, cause, revision }: DependentChange): void {
+  onDependent({ resource, owner, ...change }: DependentChange): void {
     if (owner.type !== typeOf(this.#kind) || !watchesDependent(this.#kind, resource, this.#isNamespaced)) return;
     const key = keyOf(this.#isNamespaced ? owner : { name: owner.name });
-    this.#items.get(key)?.notify({ type: 'dependent', cause, revision });
+    this.#items.get(key)?.notify({ type: 'dependent', ...change });
   }
 
   #follow(resource: ApiResource, namespace: string | undefined): Promise<void> {
@@ -102,19 +96,20 @@ export class Controller {
           isFirst = false;
           listed();
         }
-      }).catch(stopped);
+      }, query).catch(stopped);
     });
   }
 
   /** A CRD or a right that is missing may yet be installed, and must not stop the other kinds meanwhile. */
-  async #retryForever<Result>(work: () => Promise<Result>): Promise<Result> {
+  async #retryForever<Result>(work: () => Promise<Result>, watched?: Collection): Promise<Result> {
     const { signal } = this.#options.client.scope;
     for (let attempt = FIRST_ATTEMPT; ; attempt += 1) {
       try {
         return await work();
       } catch (error) {
         signal?.throwIfAborted();
-        this.#kindContext.log.write('error', 'cannot watch this kind; still trying', errorFields(error));
+        const fields = watched ? refusalFields(error, watched, WATCHING) : errorFields(error);
+        this.#kindContext.log.write('error', 'cannot watch this kind; still trying', fields);
         await sleep(backoffMs(attempt, LONGEST_PAUSE_MS), signal);
       }
     }

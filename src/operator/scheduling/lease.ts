@@ -2,14 +2,15 @@
 
 import { randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
-import { RunbookError } from '../../data/errors.ts';
+import { messageOf, RunbookError } from '../../data/errors.ts';
 import { isJsonObject, type JsonObject } from '../../data/plain.ts';
 import { isApiError } from '../../kube/api-error.ts';
 import type { KubeClient, KubeObject, Target } from '../../kube/types.ts';
 import { sleep, withTimeout } from '../../system/cancellation.ts';
 import { DEFAULTS, type LeaderElection, type Shard } from '../config/settings.ts';
+import { requireResource } from '../config/watches.ts';
 import { errorFields, type Log } from '../log.ts';
-import { requireResource } from './controller.ts';
+import { LEADING, refusalFields } from '../rights.ts';
 
 const LEASE = { group: 'coordination.k8s.io', version: 'v1', kind: 'Lease', apiVersion: 'coordination.k8s.io/v1' };
 const RETRY_MS = 2000;
@@ -30,6 +31,11 @@ export class Lease {
   #observed: { readonly version: string | undefined; readonly at: number } | undefined;
   /** When the last claim that succeeded was begun. */
   #renewedAt: number | undefined;
+  #target: Target | undefined;
+  /** Why the last attempt failed, so that the log says it once. */
+  #complaint: string | undefined;
+  /** This replica holds the Lease, or has shown that it could. */
+  isUsable = false;
 
   constructor(client: KubeClient, election: LeaderElection, shard: Shard | undefined, log: Log) {
     const { id, leaseDurationMs = DEFAULTS.leaseDurationMs, renewDeadlineMs = DEFAULTS.renewDeadlineMs } = election;
@@ -47,9 +53,11 @@ export class Lease {
     this.#retryMs = Math.min(RETRY_MS, renewDeadlineMs / 4);
   }
 
-  async acquire(signal: AbortSignal): Promise<void> {
+  /** `onAttempt` is called after each. */
+  async acquire(signal: AbortSignal, onAttempt: () => void): Promise<void> {
     this.#log.write('info', 'waiting for the Lease');
-    while ((await this.#attempt(this.#deadlineMs, signal)) !== 'ours') await sleep(this.#retryMs, signal);
+    while ((await this.#attempt(this.#deadlineMs, signal).finally(onAttempt)) !== 'ours')
+      await sleep(this.#retryMs, signal);
     this.#log.write('info', 'became the leader');
   }
 
@@ -77,21 +85,34 @@ export class Lease {
   async #attempt(limitMs: number, signal: AbortSignal): Promise<'ours' | 'taken' | 'unknown'> {
     const begun = performance.now();
     try {
-      if (!(await this.#within(limitMs, signal, (client, target) => this.#claim(client, target)))) return 'taken';
-      this.#renewedAt = begun;
-      return 'ours';
+      const isOurs = await this.#within(limitMs, signal, (client, target) => this.#claim(client, target));
+      this.isUsable = true;
+      this.#complaint = undefined;
+      if (isOurs) this.#renewedAt = begun;
+      return isOurs ? 'ours' : 'taken';
     } catch (error) {
       signal.throwIfAborted();
-      if (!isApiError(error, 409)) this.#log.write('error', 'cannot read or write the Lease', errorFields(error));
+      if (isApiError(error, 403, 404)) this.isUsable = false;
+      if (!isApiError(error, 409)) this.#complain(error);
       return 'unknown';
     }
+  }
+
+  #complain(error: unknown): void {
+    const fields = this.#target ? refusalFields(error, this.#target, LEADING) : errorFields(error);
+    if (messageOf(error) !== this.#complaint) this.#log.write('error', 'cannot read or write the Lease', fields);
+    this.#complaint = messageOf(error);
   }
 
   async #claim(client: KubeClient, target: Target): Promise<boolean> {
     const lease = await client.get(target);
     const old = specOf(lease);
     const isOurs = old.holderIdentity === this.#identity;
-    if (lease && old.holderIdentity && !isOurs && !this.#hasExpired(lease)) return false;
+    if (lease && old.holderIdentity && !isOurs && !this.#hasExpired(lease)) {
+      // A replica that may only read the Lease would otherwise seem ready until it had to take over.
+      if (!this.isUsable) await client.replace(target, lease, { dryRun: true });
+      return false;
+    }
     const now = microTime();
     const leaseTransitions = lease ? Number(old.leaseTransitions ?? 0) + 1 : 0;
     const takeover = isOurs ? {} : { holderIdentity: this.#identity, acquireTime: now, leaseTransitions };
@@ -118,8 +139,8 @@ export class Lease {
     const { signal, cancel } = withTimeout(outer, limitMs, timeout);
     try {
       const client = this.#client.with({ signal });
-      const resource = await requireResource(client, LEASE);
-      return await work(client, { resource, namespace: this.#namespace, name: this.name });
+      this.#target ??= { resource: await requireResource(client, LEASE), namespace: this.#namespace, name: this.name };
+      return await work(client, this.#target);
     } finally {
       cancel();
     }

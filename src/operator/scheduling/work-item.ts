@@ -23,6 +23,7 @@ const PRIORITY_OF = {
 export interface Trigger {
   readonly type: keyof typeof PRIORITY_OF;
   readonly cause?: string;
+  readonly paths?: string[] | undefined;
   /** The change behind it, so that one which this object's own reconcile made can be ignored. */
   readonly revision?: Revision | undefined;
 }
@@ -97,7 +98,7 @@ export class WorkItem implements Job {
     this.#isRunning = true;
     const { name, namespace } = this.target;
     const log = this.kindContext.log.with({ namespace, name });
-    log.write('info', 'reconcile started', { trigger: trigger.type, cause: trigger.cause });
+    log.write('info', 'reconcile started', { trigger: trigger.type, cause: trigger.cause, paths: trigger.paths });
     const finish = this.kindContext.metrics.started();
     const reconcile = this.kindContext.prepare(this.target, log);
     const outcome = await reconcile.run();

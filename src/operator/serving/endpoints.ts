@@ -42,16 +42,13 @@ function answer(response: Response, code: number, body: string): void {
 const LIVENESS = ['/healthz', '/healthz/healthz', '/healthz/ping'];
 const READINESS = ['/readyz', '/readyz/readyz'];
 
-export function serveProbes(address: BindAddress, ready: Promise<void>): Promise<OpenServer> {
-  let isReady = false;
-  void ready.then(() => {
-    isReady = true;
-  });
+export function serveProbes(address: BindAddress, whyNotReady: () => string | undefined): Promise<OpenServer> {
   const server = createServer((request, response) => {
     const path = pathOf(request);
-    if (!LIVENESS.includes(path) && !READINESS.includes(path)) answer(response, 404, 'not found\n');
-    else if (LIVENESS.includes(path) || isReady) answer(response, 200, 'ok');
-    else answer(response, 503, 'not every kind is watched yet\n');
+    const obstacle = READINESS.includes(path) && whyNotReady();
+    if (obstacle) answer(response, 503, `${obstacle}\n`);
+    else if (LIVENESS.includes(path) || READINESS.includes(path)) answer(response, 200, 'ok');
+    else answer(response, 404, 'not found\n');
   });
   return listen(server, address);
 }

@@ -11,7 +11,7 @@ import { mergeValues, sourceFlags, valuesOf } from './chart.ts';
 import { onCluster } from './cluster.ts';
 import { LocalChart } from './local-chart.ts';
 import { flags, HELM_GROUPS, type Helm, withHelm } from './program.ts';
-import { type Deployment, pretendedRelease, reportingChanges } from './release-changes.ts';
+import { collectedObjects, type Deployment, pretendedRelease, reportingChanges } from './release-changes.ts';
 import { ALL_STATES, findRelease, LIVE_STATES } from './releases.ts';
 
 /** The helm command to run. There is none if the release is as it should be. */
@@ -43,7 +43,9 @@ async function ensureRelease(helm: Helm, cluster: TaskCluster, args: Args): Prom
   const latest = pretended ? pretended.row : await findRelease(helm, args.release_name, ALL_STATES);
   const release = !isWanted || LIVE_STATES.includes(stateOf(latest)) ? latest : undefined;
   const revision = Number(str(latest?.get('revision') ?? 0));
-  const plan = isWanted ? await planDeployment(helm, release, revision, args, !pretended) : planRemoval(release, args);
+  const plan = isWanted
+    ? await planDeployment(helm, cluster, release, revision, args, !pretended)
+    : planRemoval(release, args);
   const { command, diff, deployment, comparesManifests: isInResult = false } = plan;
   const subject = { helm, cluster, args, exists: release !== undefined, deployment, isInResult };
   // `k8s_undo` can only name this.
@@ -81,6 +83,7 @@ function planRemoval(release: Dict | undefined, args: Args): ReleasePlan {
 /** `revision` is the last in the release's history, or 0. `isStored` is false if the release is only a preview's. */
 async function planDeployment(
   helm: Helm,
+  cluster: TaskCluster,
   release: Dict | undefined,
   revision: number,
   args: Args,
@@ -108,6 +111,8 @@ async function planDeployment(
   let diff = usesPlugin ? await pluginDiff(helm, rendering) : diffWith(release, wanted);
   // Helm records the chart and the values of a deployment that failed, so they match although the objects may not.
   if (stateOf(release) === 'failed') diff ??= { before: { status: 'failed' }, after: { status: 'deployed' } };
+  const missing = release && !diff ? await collectedObjects({ helm, cluster, args }, release) : [];
+  if (missing.length > 0) diff = { before: { missing }, after: { missing: [] } };
   const trial = [...flags({ 'take-ownership': args.take_ownership }), ...rendering];
   const comparesManifests = usesPlugin || !diff;
   if (isStored && !usesPlugin && !args.force) diff ??= await local?.edits(name, revision, trial);

@@ -9,11 +9,12 @@ import { loadYamlDocuments } from '../../../data/yaml/read.ts';
 import { ModuleFailure } from '../../../engine/module.ts';
 import type { ApiResource, KubeObject } from '../../../kube/types.ts';
 import { foldStringData, mergeJson } from '../../../resources/apply/merge.ts';
-import { textAt } from '../../../resources/status.ts';
+import { labelOf, textAt } from '../../../resources/status.ts';
 import type { Args } from '../../generated/helm.ts';
 import { noteSecrets, type TaskCluster } from '../cluster.ts';
 import { CustomKinds } from '../custom-kinds.ts';
 import { entersPreview, type PretendedRelease, seesPreview, targetOf } from '../preview.ts';
+import { reconciled } from '../prune-guards.ts';
 import { changeOf, recordInPreview, type Versions } from '../records.ts';
 import type { Helm } from './program.ts';
 
@@ -74,6 +75,30 @@ export async function reportingChanges<Output>(
     if (entersPreview(cluster.context)) cluster.preview.releases.set(keyOf(args), { row: deployment?.row, manifests });
   });
   return output;
+}
+
+/**
+ * A release can outlive the resource that an operator installed it for, while its objects are collected with that
+ * resource. So the objects of a release that is older than the resource at hand are looked for. These are missing.
+ */
+export async function collectedObjects(
+  release: Pick<Release, 'helm' | 'cluster' | 'args'>,
+  row: Dict,
+): Promise<string[]> {
+  const { helm, cluster, args } = release;
+  // Go prints the zone's name after its offset.
+  const deployedAt = Date.parse(
+    str(row.get('updated') ?? '')
+      .split(' ', 3)
+      .join(' '),
+  );
+  if (!(deployedAt < (helm.context.service(reconciled)?.createdAt ?? 0))) return [];
+  const { stdout } = await helm.run(['get', 'manifest', '--', args.release_name]);
+  const missing: string[] = [];
+  for (const { api, object } of (await locateAll(release, new CustomKinds(), objectsIn(stdout))).values()) {
+    if (api && !(await cluster.client.get(targetOf(api, object)))) missing.push(labelOf(object));
+  }
+  return missing;
 }
 
 async function unlessUnknown<Result>({ context }: Helm, work: () => Promise<Result>): Promise<Result | undefined> {
@@ -154,7 +179,7 @@ function unlisted(document: Json): KubeObject[] {
 }
 
 async function locateAll(
-  { cluster, args }: Release,
+  { cluster, args }: Pick<Release, 'cluster' | 'args'>,
   kinds: CustomKinds,
   objects: readonly KubeObject[],
 ): Promise<Objects> {
