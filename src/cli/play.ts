@@ -1,8 +1,6 @@
 // `runbook play`
 
 import { RunbookError } from '../data/errors.ts';
-import { toValue } from '../data/plain.ts';
-import { dumpYaml } from '../data/yaml/write.ts';
 import type { Listener } from '../engine/events.ts';
 import { EXIT_CODES, execute, loadAndCheck, playbookAt, type RunStatus, reportFindings } from '../engine/execute.ts';
 import type { Run } from '../engine/run.ts';
@@ -16,7 +14,7 @@ import { oneOf } from './flags.ts';
 import { listing, onlyLists } from './listing.ts';
 import { PLAY_HELP, type PlayFlags, parsePlayFlags, runOptionsOf } from './play-flags.ts';
 import { checkClusterFlags, clusterOptionsOf, extraVarsOf, runnerOptionsOf } from './project-flags.ts';
-import { Reports, writeOutputFile } from './reports.ts';
+import { manifestsText, Reports, writeOutputFile } from './reports.ts';
 import { ask, cancellable, wantsColor } from './terminal.ts';
 
 /** The exit status of `--fail-on-change`. */
@@ -106,12 +104,6 @@ async function play(runner: Runner, run: Run, paths: string[], flags: PlayFlags,
   // A sandbox that cannot start must stop the run before its first task.
   await runner.cluster.whenReady();
   const status = await execute(run, playbooks);
-  if (rights) writeRights(rights, flags['rbac-out'] ?? '');
+  if (rights) writeOutputFile(flags['rbac-out'] ?? '', manifestsText(rights.manifests()));
   return status;
-}
-
-function writeRights(rights: Rights, path: string): void {
-  const options = { flowStyle: false, sortKeys: false, explicitStart: true };
-  const documents = rights.manifests('runbook').map((manifest) => dumpYaml(toValue(manifest), options));
-  writeOutputFile(path, documents.join(''));
 }

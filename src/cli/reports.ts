@@ -1,10 +1,13 @@
-// The files that `--report` names.
+// The files that `--report` and `--rbac-out` name.
 
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, extname } from 'node:path';
 import { RunbookError } from '../data/errors.ts';
+import { toValue } from '../data/plain.ts';
+import { dumpYaml } from '../data/yaml/write.ts';
 import type { Listener } from '../engine/events.ts';
 import type { RunStatus } from '../engine/execute.ts';
+import type { KubeObject } from '../kube/types.ts';
 import type { FileReport, ReportOptions } from '../report/files/file-report.ts';
 import { JunitReport } from '../report/files/junit.ts';
 import { MarkdownReport } from '../report/files/markdown.ts';
@@ -22,6 +25,11 @@ export function writeOutputFile(path: string, text: string): void {
   } catch (cause) {
     throw new RunbookError('not-found', `cannot write ${path}: ${reasonOf(cause)}`, { cause });
   }
+}
+
+export function manifestsText(manifests: readonly KubeObject[]): string {
+  const options = { flowStyle: false, sortKeys: false, explicitStart: true };
+  return manifests.map((manifest) => dumpYaml(toValue(manifest), options)).join('');
 }
 
 export class Reports {

@@ -5,6 +5,7 @@ import { messageOf, RunbookError, systemCodeOf } from './errors.ts';
 import { LIMITS } from './limits.ts';
 import type { Source } from './origin.ts';
 import { compareText } from './python.ts';
+import type { Dict } from './value.ts';
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
@@ -101,3 +102,28 @@ export function listDirectory(path: string): string[] {
     throw unreadable(path, error);
   }
 }
+
+/** Where a project's files are read from. An operator has its own, so that no edit reaches a reconcile by halves. */
+export interface FileSystem {
+  isFile(path: string): boolean;
+  isDirectory(path: string): boolean;
+  exists(path: string): boolean;
+  listDirectory(path: string): string[];
+  readBytes(path: string): Buffer;
+  /** Differs whenever the content may. */
+  stampOf(path: string): string;
+  /** A module is about to run with these arguments, and may write files. Gives what to call when it has ended. */
+  beforeModule?(args: Dict, directory: string): () => void;
+}
+
+export const DISK: FileSystem = {
+  isFile,
+  isDirectory,
+  exists: (path) => statOf(path) !== undefined,
+  listDirectory,
+  readBytes,
+  stampOf(path) {
+    const status = statOf(path);
+    return `${status?.ino} ${status?.mtimeMs} ${status?.size}`;
+  },
+};

@@ -1,7 +1,7 @@
 // The contracts of modules and lookups. Each is a plain value: arguments and a context go in, a result comes out.
 
 import { messageWithHint, type Problem, RunbookError } from '../data/errors.ts';
-import type { Environment } from '../data/files.ts';
+import type { Environment, FileSystem } from '../data/files.ts';
 import type { MaybePromise } from '../data/maybe.ts';
 import type { SourceNode } from '../data/node.ts';
 import type { Loose, LooseObject } from '../data/plain.ts';
@@ -103,6 +103,8 @@ export interface TaskContext {
   readonly searchPath: readonly string[];
   /** Looks in `subfolder` (`files`, `templates`, `vars`) of each search folder, then in the folder itself. */
   findFile(subfolder: string, name: string): string | undefined;
+  /** Where the project's own files are looked for and read. */
+  readonly fileSystem: FileSystem;
   /** A file's content, decrypted if it is a vault. */
   readFile(path: string): Buffer;
   /** The settings of ansible.cfg and the environment. */

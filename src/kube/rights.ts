@@ -1,12 +1,13 @@
 // The least RBAC rights that a run's requests need.
 import { isDeepStrictEqual } from 'node:util';
+import { stringifyJson } from '../data/json.ts';
 import { isJsonObject, type Json, type JsonObject } from '../data/plain.ts';
 import type { Access, KubeObject, Observer } from './types.ts';
 
 const RBAC = 'rbac.authorization.k8s.io';
 /** Stands for the whole cluster where a namespace would be. */
 const CLUSTER = '';
-const VERBS = ['get', 'list', 'watch', 'create', 'update', 'patch', 'delete', 'bind', 'escalate'];
+const VERBS = ['get', 'list', 'watch', 'create', 'update', 'patch', 'delete', 'deletecollection', 'bind', 'escalate'];
 const RULE_FIELDS = ['apiGroups', 'resources', 'resourceNames', 'nonResourceURLs', 'verbs'];
 const WRITES = new Set(['create', 'update', 'patch']);
 
@@ -56,13 +57,18 @@ const isHeldEverywhere = (right: Right, rights: readonly Right[]): boolean =>
 /** A role or a binding, in each form that the run saw. The server lets nobody grant what they lack. */
 interface Grant {
   readonly namespace: string;
-  readonly forms: JsonObject[];
+  /** By their text, since an operator meets the same form again and again. */
+  readonly forms: Map<string, JsonObject>;
   isWritten: boolean;
+}
+
+function addForm(grant: Grant | undefined, { roleRef, rules, aggregationRule }: JsonObject): void {
+  grant?.forms.set(stringifyJson({ roleRef, rules, aggregationRule }), { roleRef, rules, aggregationRule });
 }
 
 /** Writing a binding takes `bind` on its role, and writing an aggregated role takes `escalate`. */
 const rightsToGrant = ({ namespace, forms }: Grant): Right[] =>
-  forms.flatMap(({ roleRef, aggregationRule }): Right[] => {
+  [...forms.values()].flatMap(({ roleRef, aggregationRule }): Right[] => {
     if (aggregationRule) return [{ namespace, group: RBAC, resource: 'clusterroles', verb: 'escalate' }];
     if (!isJsonObject(roleRef)) return [];
     const resource = roleRef.kind === 'Role' ? 'roles' : 'clusterroles';
@@ -71,7 +77,7 @@ const rightsToGrant = ({ namespace, forms }: Grant): Right[] =>
 
 /** Writing any other role takes every rule in it. Fields get one order, so that equal rules look alike. */
 const rulesPassedOn = ({ forms }: Grant): JsonObject[] =>
-  forms
+  [...forms.values()]
     .flatMap(({ rules, aggregationRule }) => (aggregationRule ? [] : (rules ?? [])))
     .filter(isJsonObject)
     .map((rule) => Object.fromEntries(RULE_FIELDS.flatMap((field) => (rule[field] ? [[field, rule[field]]] : []))));
@@ -92,11 +98,11 @@ export class Rights implements Observer {
   onSend(body: Json, access: Access): void {
     if (!isJsonObject(body)) return;
     const name = isJsonObject(body.metadata) ? body.metadata.name : undefined;
-    this.#noteGrant(access, access.target.name ?? String(name))?.forms.push(body);
+    addForm(this.#noteGrant(access, access.target.name ?? String(name)), body);
   }
 
   onObject(object: KubeObject, access: Access): void {
-    this.#noteGrant(access, object.metadata?.name ?? '')?.forms.push(object);
+    addForm(this.#noteGrant(access, object.metadata?.name ?? ''), object);
   }
 
   /** A ClusterRole if any request went beyond a namespace, and a Role for each namespace, all with this name. */
@@ -118,7 +124,7 @@ export class Rights implements Observer {
     if (target.resource.group !== RBAC) return undefined;
     const namespace = namespaceOf(target);
     const key = `${namespace} ${target.resource.plural} ${name}`;
-    const grant = this.#grants.get(key) ?? { namespace, forms: [], isWritten: false };
+    const grant = this.#grants.get(key) ?? { namespace, forms: new Map(), isWritten: false };
     grant.isWritten ||= WRITES.has(verb);
     this.#grants.set(key, grant);
     return grant;

@@ -2,7 +2,7 @@ import type { ModuleDefinition } from '../engine/plugins/javascript.ts';
 import { type OperatorSettings, operatorConfig } from '../operator/config/settings.ts';
 import type { LogEntry } from '../operator/log.ts';
 import { logOf } from '../report/log.ts';
-import { openRunner } from '../runner/runner.ts';
+import { closingOnError, openRunner } from '../runner/runner.ts';
 
 export interface OperatorOptions extends OperatorSettings {
   /** The watches file, roles and ansible.cfg are looked for here. The default is the process's. */
@@ -53,10 +53,7 @@ export async function startOperator(options: OperatorOptions = {}): Promise<Runn
     modules,
     ansible: { isForbidden: ansible === false },
   });
-  const operator = await Operator.load({ runner, settings, runOptions: {}, logger }).catch(async (error: unknown) => {
-    await runner.close();
-    throw error;
-  });
+  const operator = await closingOnError(runner, () => Operator.load({ runner, settings, runOptions: {}, logger }));
   const done = operator.run().finally(runner.close);
   return {
     ready: operator.ready,

@@ -1,5 +1,6 @@
 // A running operator: its controllers, its queue and its Lease, from start to stop.
 
+import { resolve } from 'node:path';
 import { RunbookError } from '../data/errors.ts';
 import type { RunOptions } from '../engine/run.ts';
 import type { KubeClient, Target } from '../kube/types.ts';
@@ -8,6 +9,7 @@ import type { Runner } from '../runner/runner.ts';
 import { startTimer } from '../system/cancellation.ts';
 import { loadKinds, requireSoundKind, type WatchedKind } from './config/kinds.ts';
 import { checkSettings, DEFAULTS, type OperatorSettings, watchedNamespaces } from './config/settings.ts';
+import { Snapshot } from './config/snapshot.ts';
 import { Log, type Logger } from './log.ts';
 import { Dependents } from './ownership/dependents.ts';
 import { typeOf } from './ownership/owners.ts';
@@ -15,6 +17,7 @@ import { ChildProxy } from './ownership/proxy.ts';
 import { EventRecorder } from './reconcile/events.ts';
 import { Reconcile, type ReconcileContext, type Transcripts } from './reconcile/reconcile.ts';
 import { RunLog } from './reconcile/run-log.ts';
+import type { OperatorRights } from './rights.ts';
 import { Controller } from './scheduling/controller.ts';
 import { Lease } from './scheduling/lease.ts';
 import { RateLimiter } from './scheduling/rate-limits.ts';
@@ -30,11 +33,16 @@ export interface OperatorSetup {
   readonly runOptions: RunOptions;
   readonly logger?: Logger | undefined;
   readonly transcripts?: Transcripts | undefined;
+  /** Is told of every right that the operator needs. */
+  readonly rights?: OperatorRights | undefined;
+  /** For a caller that looks for edits itself. Without it, an edit only gets a warning. */
+  readonly snapshot?: Snapshot | undefined;
 }
 
 export class Operator {
   #becomeReady: (() => void) | undefined;
   readonly metrics = new Metrics();
+  readonly kinds: readonly WatchedKind[];
   readonly log: Log;
   readonly client: KubeClient;
   /** Resolves the first time that `whyNotReady` has nothing to say. */
@@ -51,16 +59,23 @@ export class Operator {
 
   /** Reads and checks everything, and reaches the cluster once. Nothing runs yet. */
   static async load(setup: OperatorSetup): Promise<Operator> {
-    const { runner, settings, runOptions, logger } = setup;
+    const { runner, settings, runOptions, logger, snapshot = new Snapshot() } = setup;
+    const { project, cluster } = runner;
     checkSettings(settings);
-    const findings = new RunLog(new Log(logger));
+    const log = new Log(logger);
+    const findings = new RunLog(log);
+    project.files.fileSystem = snapshot;
+    snapshot.add([resolve(project.cwd, settings.watchesFile ?? DEFAULTS.watchesFile), project.cwd]);
     const kinds = await loadKinds(runner, settings, runOptions, (event) => findings.onEvent(event));
+    // The roles and playbooks that were found may be anywhere, and so may those that a task names later.
+    snapshot.add([...project.catalog.plugins.folders, ...project.config.rolesPath]);
+    if (!setup.snapshot) snapshot.onOutdated = (path) => log.once('warn', outdated(path));
     requireSoundKind(kinds);
-    const client = await runner.cluster.connections.client();
+    const client = await cluster.connections.client();
     // The Lease has sockets of its own, so that no amount of work can hold up a renewal.
-    const leaseClient = await runner.cluster.separateConnections().client();
+    const leaseClient = settings.leaderElection ? await cluster.separateConnections().client() : client;
     await client.findResource('v1', 'Namespace');
-    logTemplateMode(runner.project.config, new Log(logger));
+    logTemplateMode(project.config, log);
     return new Operator(setup, kinds, client, leaseClient);
   }
 
@@ -70,20 +85,22 @@ export class Operator {
     client: KubeClient,
     leaseClient: KubeClient,
   ) {
-    const { runner, settings } = setup;
+    const { runner, settings, rights } = setup;
     const { project, cluster } = runner;
     const { leaderElection, shard, maxConcurrentReconciles = DEFAULTS.maxConcurrentReconciles } = settings;
     const counted = { observers: [this.metrics.requestsTo(client.server)] };
+    this.kinds = kinds;
     this.log = new Log(setup.logger);
     this.client = client.with(counted);
-    this.#lease = leaderElection && new Lease(leaseClient.with(counted), leaderElection, shard, this.log);
+    const leasing = leaseClient.with(counted).with({ observers: rights && [rights.ofLease] });
+    this.#lease = leaderElection && new Lease(leasing, leaderElection, shard, this.log);
     this.#queue = new WorkQueue(
       Math.max(maxConcurrentReconciles, ...kinds.map((kind) => kind.maxConcurrentReconciles ?? 0)),
     );
 
     const onWarning = (message: string) => this.log.write('warn', message);
     const watching = {
-      client: this.client.with({ signal: this.#stopping.signal, onWarning }),
+      client: this.client.with({ signal: this.#stopping.signal, onWarning, observers: rights && [rights.ofWatches] }),
       namespaces: watchedNamespaces(settings, project.env),
     };
     const dependents = new Dependents({
@@ -153,7 +170,11 @@ export class Operator {
   }
 
   async #watch(): Promise<void> {
-    await Promise.all(this.#controllers.map((controller) => controller.start()));
+    const start = async (controller: Controller) => {
+      await controller.start();
+      await this.#context.rights?.needToReconcile(controller.kind, this.client);
+    };
+    await Promise.all(this.#controllers.map(start));
     this.#isWatching = true;
     this.#checkReadiness();
   }
@@ -200,6 +221,9 @@ export class Operator {
     await this.#context.proxy.close();
   }
 }
+
+const outdated = (path: string): string =>
+  `${path} has changed, and is used as it was at start-up; restart the operator, or run it with --reload`;
 
 /** A role that passes in one mode can send other types in the other, and an image often differs from a laptop in this. */
 function logTemplateMode({ native, isNativeChosen }: Config, log: Log): void {

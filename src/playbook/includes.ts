@@ -1,7 +1,6 @@
 // `include_*` and `import_*`. An import is loaded here and now; an include when a host reaches it.
 import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { RunbookError } from '../data/errors.ts';
-import { isFile } from '../data/files.ts';
 import { DictNode, type Entry, type SourceNode } from '../data/node.ts';
 import { str } from '../data/python.ts';
 import type { Dict, Key } from '../data/value.ts';
@@ -108,7 +107,7 @@ export function parseImportRole(leaf: Leaf, action: Action, outer: LoadContext):
 export function findIncludedFile(name: string, target: SourceNode, context: LoadContext): string {
   const folder = context.role && join(context.role.path, 'tasks');
   const path = folder && target.origin.file.startsWith(folder) ? resolve(folder, name.trim()) : undefined;
-  return path && isFile(path) ? path : findTaskFile(name, target, context);
+  return path && context.files.fileSystem.isFile(path) ? path : findTaskFile(name, target, context);
 }
 
 /** Looks beside the including file, then beside those that included it, then in the role and the playbook's folder. */
@@ -122,7 +121,7 @@ function findTaskFile(name: string, { origin }: SourceNode, context: LoadContext
     join(directory, 'tasks'),
   ];
   const candidates = folders.map((folder) => resolve(folder, name.trim()));
-  const path = candidates.find((candidate) => isFile(candidate));
+  const path = candidates.find((candidate) => context.files.fileSystem.isFile(candidate));
   if (path) return path;
   const [nearest = name] = candidates;
   throw new RunbookError('not-found', `the task file ${nearest} does not exist`, {

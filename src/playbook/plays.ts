@@ -157,7 +157,7 @@ function parsePrompt(node: SourceNode, { problems }: LoadContext): DictNode {
 function withVarsFile(context: LoadContext, alternatives: readonly SourceNode[]): LoadContext {
   // A name that cannot be worked out yet is left for the run.
   const names = collect({ ...context, problems: [] }, () => alternatives.map((name) => staticText(name, context)));
-  const path = names && findVarsFile(names, context.directory);
+  const path = names && findVarsFile(names, context.directory, context.files);
   const variables = path && collect(context, () => context.files.readVariables(path));
   return variables ? { ...context, variables: [variables, ...context.variables] } : context;
 }

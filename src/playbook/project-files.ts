@@ -1,8 +1,8 @@
 // Reads a project's files: vaults are opened, and YAML is parsed once for as long as the file stays the same.
-import { readdirSync, statSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { didYouMean, type Problem, RunbookError } from '../data/errors.ts';
-import { decodeSource, isDirectory, isFile, readBytes } from '../data/files.ts';
+import { DISK, decodeSource, type FileSystem, isDirectory } from '../data/files.ts';
 import type { SourceNode } from '../data/node.ts';
 import { DictNode, ListNode, mergeNodes, ScalarNode } from '../data/node.ts';
 import { Origin, type Source } from '../data/origin.ts';
@@ -25,6 +25,7 @@ type FileSettings = Partial<Pick<Config, 'mergesMappings' | 'skipsLockedFiles'>>
 export class ProjectFiles {
   /** The vault files that were read as empty, for want of their password. */
   readonly locked = new Set<string>();
+  fileSystem: FileSystem = DISK;
   readonly #vault: Vault;
   readonly #listeners: FileListeners;
   readonly #settings: FileSettings;
@@ -66,7 +67,7 @@ export class ProjectFiles {
   }
 
   readBytes(path: string): Buffer {
-    const bytes = readBytes(path);
+    const bytes = this.fileSystem.readBytes(path);
     if (!isVault(bytes)) return bytes;
     const text = new TextDecoder().decode(bytes);
     const origin = new Origin({ name: path, text });
@@ -85,8 +86,7 @@ export class ProjectFiles {
   }
 
   readYaml(path: string): SourceNode | undefined {
-    const status = statSync(path, { throwIfNoEntry: false });
-    const stamp = `${status?.mtimeMs} ${status?.size}`;
+    const stamp = this.fileSystem.stampOf(path);
     const known = this.#parsed.get(path);
     if (known?.stamp === stamp) return known.node;
     const node = readYaml(this.readSource(path), this.#listeners.onWarning);
@@ -144,10 +144,14 @@ function valuesOf(node: SourceNode | undefined, path: string): [value: string, k
 }
 
 /** The first alternative of a `vars_files` entry that exists. */
-export function findVarsFile(names: readonly string[], directory: string): string | undefined {
+export function findVarsFile(
+  names: readonly string[],
+  directory: string,
+  { fileSystem }: ProjectFiles,
+): string | undefined {
   return names
     .flatMap((name) => [resolve(join(directory, 'vars'), name), resolve(directory, name)])
-    .find((path) => isFile(path));
+    .find((path) => fileSystem.isFile(path));
 }
 
 export function missingVarsFile(names: readonly string[], directory: string, origin: Origin | undefined): RunbookError {

@@ -3,7 +3,7 @@
 import { readdirSync } from 'node:fs';
 import { basename, dirname, extname, join, resolve } from 'node:path';
 import { didYouMean, RunbookError } from '../data/errors.ts';
-import { isDirectory, isFile } from '../data/files.ts';
+import { DISK, type FileSystem, isDirectory } from '../data/files.ts';
 import type { Origin } from '../data/origin.ts';
 import type { Config } from './config.ts';
 import type { LoadContext } from './load-context.ts';
@@ -64,7 +64,9 @@ export function findRole(name: string, origin: Origin, context: LoadContext): Ro
   if (location) return location;
   const { directory, config, role, cwd } = context;
   const roleFolders = [join(directory, 'roles'), ...config.rolesPath, ...(role ? [dirname(role.path)] : [])];
-  const path = [...roleFolders, directory, cwd].map((folder) => resolve(folder, name)).find((at) => isDirectory(at));
+  const path = [...roleFolders, directory, cwd]
+    .map((folder) => resolve(folder, name))
+    .find((at) => context.files.fileSystem.isDirectory(at));
   if (path) return { name, path, collection: undefined };
   const installed = collections.length > 0 && inCollections(withPipCollections(context));
   if (installed) return installed;
@@ -80,19 +82,19 @@ export function findRole(name: string, origin: Origin, context: LoadContext): Ro
 const EXTENSIONS = ['.yml', '.yaml', '.json', ''];
 
 /** The file `name` of a role's folder, with any of the extensions; or the files in a folder of that name. */
-export function roleFiles(folder: string, name: string, { allowFolder = false } = {}): string[] {
-  if (!isDirectory(folder)) return [];
+export function roleFiles(folder: string, name: string, { allowFolder = false, fileSystem = DISK } = {}): string[] {
+  if (!fileSystem.isDirectory(folder)) return [];
   const stem = resolve(folder, name);
-  const file = EXTENSIONS.map((extension) => stem + extension).find((path) => isFile(path));
+  const file = EXTENSIONS.map((extension) => stem + extension).find((path) => fileSystem.isFile(path));
   if (file) return [file];
-  return allowFolder && isDirectory(stem) ? filesBelow(stem) : [];
+  return allowFolder && fileSystem.isDirectory(stem) ? filesBelow(stem, fileSystem) : [];
 }
 
-function filesBelow(folder: string): string[] {
-  const names = readdirSync(folder).filter((name) => !name.startsWith('.') && !name.endsWith('~'));
-  return names.sort().flatMap((name) => {
+function filesBelow(folder: string, fileSystem: FileSystem): string[] {
+  const names = fileSystem.listDirectory(folder).filter((name) => !name.startsWith('.') && !name.endsWith('~'));
+  return names.flatMap((name) => {
     const path = join(folder, name);
-    if (isDirectory(path)) return filesBelow(path);
+    if (fileSystem.isDirectory(path)) return filesBelow(path, fileSystem);
     return EXTENSIONS.includes(extname(name)) ? [path] : [];
   });
 }

@@ -108,7 +108,7 @@ export const variablesKey = (variables: VariableNodes): string =>
 function loadRole(name: string, target: SourceNode, options: Dict, outer: LoadContext, passed: VariableNodes) {
   const location = findRole(name, target.origin, outer);
   const entry = (part: Part): string => str(options.get(`${part}_from`) ?? 'main');
-  const filesOf = (part: Part): string[] => partFiles(location, part, entry(part), target);
+  const filesOf = (part: Part): string[] => partFiles(location, part, entry(part), target, outer);
   const variablesOf = (part: Part): VariableNodes =>
     outer.files.combine(filesOf(part).map((path) => asVariables(outer.files.readYaml(path), 'a variables file')));
   const meta = readMeta(location, 'main', outer);
@@ -142,15 +142,21 @@ function loadRole(name: string, target: SourceNode, options: Dict, outer: LoadCo
   };
 }
 
-function partFiles({ name, path }: RoleLocation, part: Part, entry: string, { origin }: SourceNode): string[] {
-  const files = roleFiles(join(path, part), entry, { allowFolder: part === 'vars' || part === 'defaults' });
+function partFiles(
+  { name, path }: RoleLocation,
+  part: Part,
+  entry: string,
+  { origin }: SourceNode,
+  { files: { fileSystem } }: LoadContext,
+): string[] {
+  const files = roleFiles(join(path, part), entry, { allowFolder: part === 'vars' || part === 'defaults', fileSystem });
   if (files.length > 0 || entry === 'main') return files;
   const hint = similarFileHint(join(path, part, parse(entry).ext ? entry : `${entry}.yml`));
   throw new RunbookError('structure', `the role \`${name}\` has no ${part}/${entry}`, { origin, hint });
 }
 
 function readMeta({ path }: RoleLocation, name: string, { files }: LoadContext): DictNode | undefined {
-  const [file] = roleFiles(join(path, 'meta'), name);
+  const [file] = roleFiles(join(path, 'meta'), name, { fileSystem: files.fileSystem });
   const node = file === undefined ? undefined : files.readYaml(file);
   return node && asMapping(node, "a role's metadata");
 }

@@ -20,7 +20,7 @@ export interface ClusterOptions {
   readonly scope?: ClientScope | undefined;
 }
 
-export interface ChosenCluster extends Pick<ClusterAccess, 'clusterVariables' | 'checkHandOff'> {
+export interface ChosenCluster extends Pick<ClusterAccess, 'clusterVariables' | 'checkHandOff' | 'isSandboxed'> {
   /** The caller's environment, with `KUBECONFIG` naming this cluster. */
   readonly env: Environment;
   readonly connections: Connections;
@@ -92,6 +92,7 @@ export async function chooseCluster(
   }
   return {
     env,
+    isSandboxed: sandbox !== undefined,
     connections: connect(),
     separateConnections: connect,
     whenReady,

@@ -52,21 +52,26 @@ export interface Runner {
 }
 
 export async function openRunner(options: RunnerOptions): Promise<Runner> {
-  const { cwd, config, ansible, inventorySources = config.inventory } = options;
-  const vaultSecrets = options.vaultSecrets ?? configuredVaultSecrets(config, options.env);
-  const ownModules = await Promise.all((options.modules ?? []).map((definition) => compileModule(definition)));
-  const library = { ...LIBRARY, modules: [...LIBRARY.modules, ...ownModules] };
-  const cluster = await chooseCluster(cwd, options.env, options.cluster);
-  const { env, whenReady } = cluster;
-  let project: Project;
+  const cluster = await chooseCluster(options.cwd, options.env, options.cluster);
   try {
-    const paths = inventorySources.map((source) => resolve(cwd, expandPath(source, env)));
-    if (options.cluster.sandbox && paths.some(holdsProgram)) await whenReady();
-    project = await openProject({ cwd, env, config, library, inventorySources, vaultSecrets, whenReady, ansible });
+    const runner = await openRunnerOn(cluster, options);
+    return { ...runner, close: () => runner.close().finally(cluster.close) };
   } catch (error) {
     await cluster.close();
     throw error;
   }
+}
+
+/** Closing this runner leaves the cluster open, for the next version of the project. */
+export async function openRunnerOn(cluster: ChosenCluster, options: Omit<RunnerOptions, 'cluster'>): Promise<Runner> {
+  const { cwd, config, ansible, inventorySources = config.inventory } = options;
+  const vaultSecrets = options.vaultSecrets ?? configuredVaultSecrets(config, options.env);
+  const ownModules = await Promise.all((options.modules ?? []).map((definition) => compileModule(definition)));
+  const library = { ...LIBRARY, modules: [...LIBRARY.modules, ...ownModules] };
+  const { env, whenReady, isSandboxed } = cluster;
+  const paths = inventorySources.map((source) => resolve(cwd, expandPath(source, env)));
+  if (isSandboxed && paths.some(holdsProgram)) await whenReady();
+  const project = await openProject({ cwd, env, config, library, inventorySources, vaultSecrets, whenReady, ansible });
   return {
     project,
     cluster,
@@ -77,7 +82,7 @@ export async function openRunner(options: RunnerOptions): Promise<Runner> {
         childEnvironment,
         clusterVariables: interception ? kubeconfigVariables : cluster.clusterVariables,
         checkHandOff: cluster.checkHandOff,
-        isSandboxed: options.cluster.sandbox !== undefined,
+        isSandboxed,
       };
       const log = options.log?.(runOptions.verbosity ?? config.verbosity);
       const onEvent: Listener = (event) => {
@@ -86,7 +91,7 @@ export async function openRunner(options: RunnerOptions): Promise<Runner> {
       };
       return new Run(project, access, log ? { ...runOptions, onEvent } : runOptions);
     },
-    close: () => project.close().finally(cluster.close),
+    close: () => project.close(),
   };
 }
 
@@ -100,11 +105,17 @@ export async function withRunner<Result>(
   use: (runner: Runner) => Promise<Result>,
 ): Promise<Result> {
   const runner = await openRunner(options);
+  const result = await closingOnError(runner, () => use(runner));
+  await runner.close();
+  return result;
+}
+
+/** If `work` fails, the runner is closed, and the error has the project's secrets masked. */
+export async function closingOnError<Result>(runner: Runner, work: () => Promise<Result>): Promise<Result> {
   try {
-    return await use(runner);
+    return await work();
   } catch (error) {
-    throw maskError(error, runner.project.secrets, runner.project.files);
-  } finally {
     await runner.close();
+    throw maskError(error, runner.project.secrets, runner.project.files);
   }
 }

@@ -1,5 +1,5 @@
 // The interface of the template engine: what it needs from its host, what it offers, and how plugins extend it.
-import type { Environment } from '../data/files.ts';
+import type { Environment, FileSystem } from '../data/files.ts';
 import type { MaybePromise } from '../data/maybe.ts';
 import type { SourceNode } from '../data/node.ts';
 import type { Origin, Source } from '../data/origin.ts';
@@ -68,6 +68,8 @@ export interface TemplateHost {
   isRegistered?(name: string): boolean;
   /** Relative paths start here. */
   readonly directory: string;
+  /** Where `include` and `import` read. The default is the disk. */
+  readonly fileSystem?: FileSystem | undefined;
   readonly environment: Environment;
   readonly signal?: AbortSignal | undefined;
   /** Plugins. They are asked before the built-in tables. */

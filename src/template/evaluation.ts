@@ -2,7 +2,7 @@
 
 import { join } from 'node:path';
 import { RunbookError } from '../data/errors.ts';
-import { isFile, readSource } from '../data/files.ts';
+import { DISK, decodeSource } from '../data/files.ts';
 import { LIMITS } from '../data/limits.ts';
 import { parseLiteral } from '../data/literal.ts';
 import { attempt, chain, type MaybePromise } from '../data/maybe.ts';
@@ -174,11 +174,14 @@ export class Evaluation implements Context {
 
   load(names: readonly string[]): TemplateInstance | undefined {
     const { text, dialect: base = DEFAULT_DIALECT, searchPath = [this.host.directory] } = this.#request;
+    const { fileSystem = DISK } = this.host;
     const allowed = names.filter((name) => !name.split('/').includes('..'));
-    const path = allowed.flatMap((name) => searchPath.map((folder) => join(folder, name))).find(isFile);
+    const path = allowed
+      .flatMap((name) => searchPath.map((folder) => join(folder, name)))
+      .find((each) => fileSystem.isFile(each));
     if (path === undefined) return undefined;
     this.noteData();
-    const source = readSource(path);
+    const source = decodeSource(path, fileSystem.readBytes(path));
     const { dialect } = readHeader(text, base);
     return this.#instantiate(requestOf(source.text, new Origin(source), { form: 'loaded', dialect }));
   }

@@ -19,6 +19,8 @@ test.each([
   ['--ansible-verbosity 8', 'must be one of'],
   ['--watch-file x', 'did you mean `--watches-file`?'],
   ['-n default', 'goes with --once'],
+  ['--once widget/a --reload', 'excludes --once'],
+  ['--sandbox --context a', 'reaches no other cluster'],
   ['--once widget', 'must be KIND/NAME'],
 ])('refuses %s', async (flags, message) => {
   expect(await run(['operator', ...flags.split(' ')])).toMatchObject({

@@ -1,34 +1,30 @@
 // `runbook operator`
 
-import { readFileSync } from 'node:fs';
-import { collectDefaultMetrics } from 'prom-client';
 import { RunbookError } from '../../data/errors.ts';
-import { parseBoolean } from '../../data/python.ts';
 import type { RunEvent } from '../../engine/events.ts';
 import { EXIT_CODES } from '../../engine/execute.ts';
+import type { Project } from '../../engine/project.ts';
+import type { RunOptions } from '../../engine/run.ts';
 import { operatorConfig } from '../../operator/config/settings.ts';
-import { errorFields, Log } from '../../operator/log.ts';
 import { reconcileOnce } from '../../operator/once.ts';
-import { Operator, type OperatorSetup } from '../../operator/operator.ts';
+import type { OperatorSetup } from '../../operator/operator.ts';
 import type { Transcripts } from '../../operator/reconcile/reconcile.ts';
-import { serveMetrics, serveProbes } from '../../operator/serving/endpoints.ts';
-import { withRunner } from '../../runner/runner.ts';
+import { chooseCluster } from '../../runner/cluster.ts';
+import { closingOnError, openRunnerOn } from '../../runner/runner.ts';
 import { withConnectionFlags } from '../connection-flags.ts';
 import { reporterFor } from '../play.ts';
 import { type PlayFlags, runOptionsOf } from '../play-flags.ts';
-import { extraVarsOf, runnerOptionsOf } from '../project-flags.ts';
-import { cancelOnSignal } from '../terminal.ts';
+import { checkClusterFlags, extraVarsOf, runnerOptionsOf } from '../project-flags.ts';
+import { cancellable, say } from '../terminal.ts';
 import {
-  metricsOf,
   OPERATOR_HELP,
   type OperatorFlags,
   parseOperatorFlags,
   playFlagsOf,
-  probesOf,
   settingsOf,
   verbosityOf,
 } from './flags.ts';
-import { Artifacts, createLogger } from './output.ts';
+import { serve } from './serve.ts';
 
 const DEFAULT_VERBOSITY = 2;
 
@@ -38,67 +34,70 @@ export async function run(argv: string[]): Promise<number> {
     process.stdout.write(OPERATOR_HELP);
     return 0;
   }
-  if (flags.namespace !== undefined && flags.once === undefined) {
+  const { once, namespace } = flags;
+  if (namespace !== undefined && once === undefined) {
     throw new RunbookError('usage', '--namespace goes with --once', {
       hint: 'set WATCH_NAMESPACE to limit the watches',
     });
   }
+  const misfit = once !== undefined && (['sandbox', 'reload', 'rbac-out'] as const).find((name) => flags[name]);
+  if (misfit)
+    throw new RunbookError('usage', `--${misfit} is for an operator that keeps running, so it excludes --once`);
   const { env } = process;
   if (flags['ansible-roles-path']) env.ANSIBLE_ROLES_PATH = flags['ansible-roles-path'];
   if (flags['ansible-collections-path']) env.ANSIBLE_COLLECTIONS_PATH = flags['ansible-collections-path'];
   const [settings, playFlags] = [settingsOf(flags), playFlagsOf(flags)];
-  const { kubeconfig = playFlags.kubeconfig, context = playFlags.context } = flags;
-  const projectFlags = { ...playFlags, ...(flags['no-ansible'] && { 'no-ansible': true }) };
-  const options = await withConnectionFlags(
-    await runnerOptionsOf(projectFlags, operatorConfig(process.cwd(), env)),
-    playFlags,
-  );
-  return withRunner({ ...options, cluster: { kubeconfig, context, scope: { strict: playFlags.strict } } }, (runner) => {
-    const { project } = runner;
-    const usual = env.ANSIBLE_VERBOSITY || flags.once !== undefined ? project.config.verbosity : DEFAULT_VERBOSITY;
-    const runOptions = {
-      ...runOptionsOf(playFlags),
-      verbosity: verbosityOf(flags) ?? playFlags.verbose?.length ?? usual,
-      extraVars: extraVarsOf(playFlags, project),
+  const { kubeconfig = playFlags.kubeconfig, context = playFlags.context, sandbox = false } = flags;
+  checkClusterFlags({ ...playFlags, ...flags });
+
+  const command = async (signal: AbortSignal): Promise<number> => {
+    const cluster = await chooseCluster(process.cwd(), env, {
+      kubeconfig,
+      context,
+      scope: { strict: playFlags.strict },
+      sandbox: sandbox ? { signal, onProgress: say } : undefined,
+    });
+    const open = async (): Promise<OperatorSetup> => {
+      const projectFlags = { ...playFlags, ...(flags['no-ansible'] && { 'no-ansible': true }) };
+      const options = await runnerOptionsOf(projectFlags, operatorConfig(process.cwd(), env));
+      const runner = await openRunnerOn(cluster, await withConnectionFlags(options, playFlags));
+      return closingOnError(runner, async () => ({
+        runner,
+        settings,
+        runOptions: runOptionsFor(runner.project, flags, playFlags),
+      }));
     };
-    const setup = { runner, settings, runOptions };
-    return flags.once === undefined ? serve(setup, flags) : runOnce(setup, flags.once, flags.namespace, playFlags);
-  });
+    try {
+      if (once === undefined) return await serve(open, settings, flags, signal);
+      const setup = await open();
+      const status = await closingOnError(setup.runner, () => runOnce(setup, once, namespace, playFlags, signal));
+      await setup.runner.close();
+      return status;
+    } finally {
+      await cluster.close();
+    }
+  };
+  // To be stopped is how an operator ends.
+  return cancellable(once === undefined ? EXIT_CODES.ok : EXIT_CODES.cancelled, command);
 }
 
-async function serve(setup: OperatorSetup, flags: OperatorFlags): Promise<number> {
-  const [probes, metrics] = [probesOf(flags), metricsOf(flags)];
-  const { logger, output } = createLogger(flags);
-  const log = new Log(logger);
-  const printsRuns = parseBoolean(process.env.ANSIBLE_DEBUG_LOGS ?? false);
-  const transcripts = new Artifacts(setup.runner.project, log, printsRuns ? (text) => output.line(text) : undefined);
-  try {
-    const operator = await Operator.load({ ...setup, logger, transcripts });
-    const { version }: { version: string } = JSON.parse(
-      readFileSync(new URL('../package.json', import.meta.url), 'utf8'),
-    );
-    const { registry } = operator.metrics;
-    operator.metrics.setVersion(version);
-    if (metrics) collectDefaultMetrics({ register: registry, eventLoopMonitoringPrecision: 100 });
-    const probesAt = probes && (await serveProbes(probes, () => operator.whyNotReady()));
-    const metricsAt = metrics && (await serveMetrics(metrics, () => registry.metrics(), operator.client, log));
-    const { server } = operator.client;
-    log.write('info', 'starting', { version, server, probesPort: probesAt?.port, metricsPort: metricsAt?.port });
-
-    cancelOnSignal().addEventListener('abort', () => operator.stop());
-    return await operator.run().then(
-      () => 0,
-      (error: unknown) => {
-        log.write('error', 'the operator has stopped', errorFields(error));
-        return 1;
-      },
-    );
-  } finally {
-    output.flush();
-  }
+function runOptionsFor(project: Project, flags: OperatorFlags, playFlags: PlayFlags): RunOptions {
+  const usual =
+    process.env.ANSIBLE_VERBOSITY || flags.once !== undefined ? project.config.verbosity : DEFAULT_VERBOSITY;
+  return {
+    ...runOptionsOf(playFlags),
+    verbosity: verbosityOf(flags) ?? playFlags.verbose?.length ?? usual,
+    extraVars: extraVarsOf(playFlags, project),
+  };
 }
 
-export async function runOnce(setup: OperatorSetup, object: string, namespace: string | undefined, flags: PlayFlags) {
+async function runOnce(
+  setup: OperatorSetup,
+  object: string,
+  namespace: string | undefined,
+  flags: PlayFlags,
+  signal: AbortSignal,
+) {
   const [, kind, name] = /^([^/]+)\/([^/]+)$/.exec(object) ?? [];
   if (!kind || !name) throw new RunbookError('usage', `--once must be KIND/NAME, not \`${object}\``);
   const { config } = setup.runner.project;
@@ -109,7 +108,7 @@ export async function runOnce(setup: OperatorSetup, object: string, namespace: s
     reporter.onEvent(event);
   };
   const transcripts: Transcripts = { open: () => ({ onEvent, close: async () => {} }), discard: async () => {} };
-  const single = { kind, name, namespace, signal: cancelOnSignal(), onFinding: onEvent };
+  const single = { kind, name, namespace, signal, onFinding: onEvent };
   try {
     const outcome = await reconcileOnce({ ...setup, transcripts }, single).finally(() => reporter.close());
     const { result, failure = '', nextMs = 0 } = outcome;

@@ -1,4 +1,4 @@
-// The operator's log on standard output, in the formats of zap, which ansible-operator uses.
+// What the operator writes: its log, in the formats of zap, which ansible-operator uses; the output of runs; its rights.
 
 import { mkdir, readdir, rename, rm, symlink, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -8,10 +8,12 @@ import type { Target } from '../../kube/types.ts';
 import { errorFields, type Log, type Logger, type LogLevel } from '../../operator/log.ts';
 import type { Transcript, Transcripts } from '../../operator/reconcile/reconcile.ts';
 import { runnerFolder } from '../../operator/reconcile/variables.ts';
+import type { OperatorRights } from '../../operator/rights.ts';
 import { PlainReporter } from '../../report/plain.ts';
 import { Batch } from '../../report/reporter.ts';
 import { oneLine, printable } from '../../report/text.ts';
 import { oneOf } from '../flags.ts';
+import { manifestsText, writeOutputFile } from '../reports.ts';
 import type { OperatorFlags } from './flags.ts';
 
 const LEVELS = ['debug', 'info', 'warn', 'error', 'panic'] as const;
@@ -110,4 +112,26 @@ export class Artifacts implements Transcripts {
   readonly #warnOnce = (error: unknown): void => {
     this.#log.once('warn', 'cannot keep the output of runs', errorFields(error));
   };
+}
+
+const RIGHTS_INTERVAL_MS = 1000;
+
+/** Keeps the file of `--rbac-out` up to date, so that it can be read while the operator runs. Gives what writes it now. */
+export function keepWritten(path: string, rights: OperatorRights, log: Log): () => void {
+  let written: string | undefined;
+  const write = (): void => {
+    const text = manifestsText(rights.manifests());
+    if (text !== written) writeOutputFile(path, text);
+    written = text;
+  };
+  // A path that cannot be written stops the start.
+  write();
+  setInterval(() => {
+    try {
+      write();
+    } catch (error) {
+      log.once('warn', 'cannot write the rights', errorFields(error));
+    }
+  }, RIGHTS_INTERVAL_MS).unref();
+  return write;
 }

@@ -101,7 +101,7 @@ async function readVarsFile(
       if (host && !play.gathersFacts) run.warn({ ...error, message: `this file is passed over: ${error.message}` });
       return undefined;
     }
-    const path = findVarsFile(names.slice(-1), definition.directory);
+    const path = findVarsFile(names.slice(-1), definition.directory, run.project.files);
     if (path !== undefined) return run.project.files.readVariables(path);
   }
   // Ansible passes over a file that is missing, so that is only a warning.

@@ -115,7 +115,8 @@ class Preflight {
   #checkVarsFiles({ varsFiles, directory }: Play): void {
     for (const alternatives of varsFiles) {
       const names = alternatives.filter(isLiteral).map(({ value }) => str(value));
-      if (names.length < alternatives.length || findVarsFile(names, directory) !== undefined) continue;
+      if (names.length < alternatives.length || findVarsFile(names, directory, this.#run.project.files) !== undefined)
+        continue;
       if (names.some((name) => this.#mentions.has(basename(name)))) continue;
       this.findings.add(missingVarsFile(names, directory, alternatives[0]?.origin), false);
     }

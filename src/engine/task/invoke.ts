@@ -129,7 +129,7 @@ function handedOver(module: Module, { given }: Arguments, call: TaskCall): Pick<
 
 async function callModule(
   module: Pick<Module, 'run' | 'summarize' | 'runsOnController'>,
-  { args, trusted }: Arguments,
+  { args, given, trusted }: Arguments,
   context: Prepared,
   signal: AbortSignal,
 ): Promise<Outcome> {
@@ -143,6 +143,7 @@ async function callModule(
   const summarize = (text: string): void => {
     summary = text;
   };
+  const afterModule = context.fileSystem.beforeModule?.(given, context.directory);
   try {
     const result = await module.run(args, {
       request: (effect) => effects.push(effect),
@@ -166,6 +167,8 @@ async function callModule(
     if (!(error instanceof ModuleFailure)) return { ...failureFrom(error, signal), summary, isFinal };
     const result = toValue({ ...error.result, failed: true });
     return { result: completed(result, warnings), effects, trusted, summary };
+  } finally {
+    afterModule?.();
   }
 }
 

@@ -1,6 +1,5 @@
 // Where a template is rendered, and so which variables and files it sees.
 
-import { existsSync } from 'node:fs';
 import { dirname, isAbsolute, resolve } from 'node:path';
 import { expandPath } from '../../data/files.ts';
 import { attempt, chain, type MaybePromise } from '../../data/maybe.ts';
@@ -89,6 +88,7 @@ export function templarAt(place: Place): Templar {
     keptAsText: run.keptAsText,
     isRegistered: (name) => place.host?.registered.get(name) === (place.host?.assigned.get(name) ?? null),
     directory: place.directory,
+    fileSystem: files.fileSystem,
     environment: run.env,
     signal: run.signal,
     findFilter: (name) => inTurn(findPluginExtension('filter', name, place)),
@@ -151,7 +151,7 @@ export function findFileAt(place: Place, subfolder: string, written: string): st
   const name = written.startsWith('~') ? expandPath(written, place.run.env) : written;
   return searchPathAt(place)
     .flatMap((folder) => [resolve(folder, subfolder, name), resolve(folder, name)])
-    .find((path) => existsSync(path));
+    .find((path) => place.run.project.files.fileSystem.exists(path));
 }
 
 export function taskContext(place: Place, templar: Templar, environment = place.run.env): TaskContext {
@@ -164,6 +164,7 @@ export function taskContext(place: Place, templar: Templar, environment = place.
     childEnvironment: () => run.childEnvironment(environment),
     searchPath: searchPathAt(place),
     findFile: (subfolder, name) => findFileAt(place, subfolder, name),
+    fileSystem: run.project.files.fileSystem,
     readFile: (path) => run.project.files.readBytes(resolve(place.directory, path)),
     config: run.project.config,
     managedNotice: run.project.config.ansibleManaged,

@@ -8,7 +8,7 @@ import { parseJson, stringifyJson } from '../../data/json.ts';
 import { isJsonObject, toJson } from '../../data/plain.ts';
 import { loadYamlDocuments } from '../../data/yaml/read.ts';
 import { isApiError } from '../../kube/api-error.ts';
-import { type Call, callOf } from '../../kube/calls.ts';
+import { accessOf, type Call, callOf } from '../../kube/calls.ts';
 import type { KubeClient, KubeObject, Observer, Target } from '../../kube/types.ts';
 import { sendRequest } from '../../system/http.ts';
 import { errorFields, type Log } from '../log.ts';
@@ -51,6 +51,7 @@ export class Relay {
   async forward(request: IncomingMessage, response: ServerResponse): Promise<void> {
     try {
       const body = await buffer(request);
+      await this.#announce(request);
       const call = await callOf(request, this.#client);
       if (call) return await this.#observe(call, request, body, response);
       const answer = await this.#send(request, {}, body);
@@ -65,6 +66,7 @@ export class Relay {
   /** For `exec`, `attach` and `port-forward`. */
   async tunnel(request: IncomingMessage, child: Duplex, head: Buffer): Promise<void> {
     try {
+      await this.#announce(request);
       const response = await this.#send(request, {});
       const { 'transfer-encoding': _, ...headers } = response.headersDistinct;
       const lines = Object.entries(headers).flatMap(([name, values = []]) => values.map((item) => `${name}: ${item}`));
@@ -74,6 +76,19 @@ export class Relay {
       else pipeline(response, child, () => undefined);
     } catch {
       child.destroy();
+    }
+  }
+
+  /** As for a module, what a program creates now it may have to read and patch later. A stream also needs `create`. */
+  async #announce(request: IncomingMessage): Promise<void> {
+    const access = await accessOf(request, this.#client);
+    if (!access) return;
+    const { verb, target } = access;
+    const isWhole = !target.subresource && target.resource.verbs.includes('patch');
+    const mayCreate = verb === 'create' || request.headers['content-type']?.startsWith('application/apply-patch');
+    const others = request.headers.upgrade ? ['get', 'create'] : isWhole && mayCreate ? ['get', 'create', 'patch'] : [];
+    for (const observer of this.#run.observers) {
+      for (const each of [verb, ...others]) observer.onAccess?.({ verb: each, target });
     }
   }
 

@@ -6,10 +6,8 @@ import type { KubeClient, KubeObject, Target } from '../../kube/types.ts';
 import { conditionOf } from '../../resources/status.ts';
 import { requireResource } from '../config/watches.ts';
 import type { Log } from '../log.ts';
-import { refusalFields } from '../rights.ts';
+import { EVENT, refusalFields } from '../rights.ts';
 import { shortened } from './failure-message.ts';
-
-export const EVENT = { group: '', version: 'v1', kind: 'Event', apiVersion: 'v1' };
 
 /** The API server keeps an Event for an hour, so a failure that lasts is recorded again before that. */
 const REPEAT_MS = 30 * 60_000;

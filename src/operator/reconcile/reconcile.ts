@@ -20,6 +20,7 @@ import type { Dependents } from '../ownership/dependents.ts';
 import { Ownership } from '../ownership/owners.ts';
 import type { ChildProxy } from '../ownership/proxy.ts';
 import { WriteLog } from '../ownership/write-log.ts';
+import type { OperatorRights } from '../rights.ts';
 import type { Metrics } from '../serving/metrics.ts';
 import type { EventRecorder } from './events.ts';
 import { failed, PrimaryResource, succeeded } from './primary-resource.ts';
@@ -52,6 +53,7 @@ export interface ReconcileContext {
   readonly signal: AbortSignal;
   readonly dependents?: Dependents | undefined;
   readonly events?: EventRecorder | undefined;
+  readonly rights?: OperatorRights | undefined;
   readonly metrics?: Metrics | undefined;
   readonly transcripts?: Transcripts | undefined;
 }
@@ -182,9 +184,11 @@ export class Reconcile {
 
   /** Logs every write and gives it its owner, whether a module sends it or a program that a task starts. */
   #intercept(owner: KubeObject, signal: AbortSignal) {
-    const { settings, connections, client, proxy, dependents } = this.#context;
-    const ownership = new Ownership(owner, client.with({ signal }), dependents?.of(this.#kind, owner));
-    const observers = settings.injectOwnerRef === false ? [this.writeLog] : [this.writeLog, ownership];
+    const { settings, connections, client, proxy, dependents, rights } = this.#context;
+    const counting = rights ? [rights.observer(this.#target.namespace)] : [];
+    const reader = client.with({ signal, observers: counting });
+    const ownership = new Ownership(owner, reader, dependents?.of(this.#kind, owner));
+    const observers = [...counting, this.writeLog, ...(settings.injectOwnerRef === false ? [] : [ownership])];
     return {
       ownership,
       // On another cluster the owner does not exist, and the garbage collector would delete what named it.

@@ -45,7 +45,7 @@ const isInShard = (key: string, { index, count }: Shard): boolean =>
   createHash('sha256').update(key).digest().readUInt32BE() % count === index % count;
 
 export class Controller {
-  readonly #kind: WatchedKind;
+  readonly kind: WatchedKind;
   readonly #options: Options;
   readonly #kindContext: KindContext;
   /** An item stays until its reconcile ends, so that a new object of the same name is not reconciled at the same time. */
@@ -54,7 +54,7 @@ export class Controller {
   #isNamespaced = true;
 
   constructor(kind: WatchedKind, options: Options) {
-    this.#kind = kind;
+    this.kind = kind;
     this.#options = options;
     const release = (target: Target) => {
       this.#items.delete(keyOf(target));
@@ -66,9 +66,9 @@ export class Controller {
   /** Resolves once every namespace has been listed. The watches go on until the client's signal. */
   async start(): Promise<void> {
     const { client, namespaces } = this.#options;
-    const resource = await this.#retryForever(() => requireResource(client, this.#kind));
+    const resource = await this.#retryForever(() => requireResource(client, this.kind));
     this.#isNamespaced = resource.namespaced;
-    if (this.#kind.manageStatus && !resource.subresources.includes('status')) {
+    if (this.kind.manageStatus && !resource.subresources.includes('status')) {
       this.#kindContext.log.write('warn', 'this kind has no status subresource, so no conditions are written');
     }
     const places = resource.namespaced && namespaces.length > 0 ? namespaces : [undefined];
@@ -81,13 +81,13 @@ export class Controller {
   }
 
   onDependent({ resource, owner, ...change }: DependentChange): void {
-    if (owner.type !== typeOf(this.#kind) || !watchesDependent(this.#kind, resource, this.#isNamespaced)) return;
+    if (owner.type !== typeOf(this.kind) || !watchesDependent(this.kind, resource, this.#isNamespaced)) return;
     const key = keyOf(this.#isNamespaced ? owner : { name: owner.name });
     this.#items.get(key)?.notify({ type: 'dependent', ...change });
   }
 
   #follow(resource: ApiResource, namespace: string | undefined): Promise<void> {
-    const query = { resource, namespace, labelSelector: this.#kind.labelSelector };
+    const query = { resource, namespace, labelSelector: this.kind.labelSelector };
     let isFirst = true;
     return new Promise((listed, stopped) => {
       this.#retryForever(async () => {
@@ -141,7 +141,7 @@ export class Controller {
     const summary = {
       uid,
       version: generation ?? resourceVersion,
-      annotations: this.#kind.watchAnnotationsChanges ? fingerprintOf(annotations) : undefined,
+      annotations: this.kind.watchAnnotationsChanges ? fingerprintOf(annotations) : undefined,
       isDeleting: object.metadata.deletionTimestamp !== undefined,
     };
     this.#summaries.set(key, summary);
@@ -156,7 +156,7 @@ export class Controller {
       return;
     }
     this.#kindContext.metrics.appeared(object);
-    const isNew = source !== 'startup' || (this.#kind.manageStatus && conditionsOf(object).length === 0);
+    const isNew = source !== 'startup' || (this.kind.manageStatus && conditionsOf(object).length === 0);
     item.notify({ type: summary.isDeleting ? 'deleted' : isNew ? 'created' : 'startup' });
   }
 }

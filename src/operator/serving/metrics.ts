@@ -61,8 +61,13 @@ export class Metrics {
     for (const kind of this.#kinds) kind.measureRunning();
   });
 
-  setVersion(version: string): void {
+  /** `ofProcess` has the metrics that go on from one version of the project to the next. */
+  describeProcess(version: string, ofProcess: Registry): void {
     this.#families.build.set({ commit: 'unknown', version }, 1);
+    for (const { name } of ofProcess.getMetricsAsArray()) {
+      const metric = ofProcess.getSingleMetric(name);
+      if (metric) this.registry.registerMetric(metric);
+    }
   }
 
   setLeader(name: string, isLeader: boolean): void {

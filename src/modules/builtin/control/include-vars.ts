@@ -1,7 +1,6 @@
-import { readdirSync } from 'node:fs';
 import { extname, join, resolve } from 'node:path';
 import { RunbookError } from '../../../data/errors.ts';
-import { decodeSource, isDirectory } from '../../../data/files.ts';
+import { decodeSource, type FileSystem } from '../../../data/files.ts';
 import type { Entry } from '../../../data/node.ts';
 import { DictNode, literalValue, mergeNodes, nodeOf, type SourceNode } from '../../../data/node.ts';
 import { Origin } from '../../../data/origin.ts';
@@ -69,24 +68,28 @@ function read(path: string, context: ModuleContext): DictNode | undefined {
 
 /** Folders are read in the order of their whole paths, so `app-old` comes between `app` and `app/prod`. */
 async function filesOf(written: string, args: Args, context: ModuleContext): Promise<string[]> {
+  const { fileSystem } = context;
   const [nearest = context.directory] = context.searchPath;
   const isInRole = (await context.templar.variable('role_path')) === nearest;
   const usual = resolve(nearest, isInRole && written.split('/')[0] !== 'vars' ? 'vars' : '', written);
-  const root = written && isDirectory(usual) ? usual : requirePath(written, context);
-  if (!isDirectory(root)) throw new RunbookError('not-found', `${root} is not a folder`);
-  return foldersIn(root, args.depth)
+  const root = written && fileSystem.isDirectory(usual) ? usual : requirePath(written, context);
+  if (!fileSystem.isDirectory(root)) throw new RunbookError('not-found', `${root} is not a folder`);
+  return foldersIn(root, args.depth, fileSystem)
     .sort(compareText)
     .flatMap((folder) =>
-      readdirSync(folder)
-        .sort(compareText)
-        .filter((name) => !isDirectory(join(folder, name)) && isWanted(folder, name, args))
+      fileSystem
+        .listDirectory(folder)
+        .filter((name) => !fileSystem.isDirectory(join(folder, name)) && isWanted(folder, name, args))
         .map((name) => join(folder, name)),
     );
 }
 
-function foldersIn(folder: string, depth: number): string[] {
-  const inner = depth === 1 ? [] : readdirSync(folder).map((name) => join(folder, name));
-  return [folder, ...inner.filter((path) => isDirectory(path)).flatMap((path) => foldersIn(path, depth - 1))];
+function foldersIn(folder: string, depth: number, fileSystem: FileSystem): string[] {
+  const inner = depth === 1 ? [] : fileSystem.listDirectory(folder).map((name) => join(folder, name));
+  return [
+    folder,
+    ...inner.filter((path) => fileSystem.isDirectory(path)).flatMap((path) => foldersIn(path, depth - 1, fileSystem)),
+  ];
 }
 
 function isWanted(folder: string, name: string, args: Args): boolean {

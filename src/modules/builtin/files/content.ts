@@ -3,6 +3,7 @@ import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { RunbookError } from '../../../data/errors.ts';
+import { DISK } from '../../../data/files.ts';
 import type { TaskContext } from '../../../engine/module.ts';
 import { isVault } from '../../../playbook/vault.ts';
 import { MEMORY_LIMIT_MIB } from '../../../system/files.ts';
@@ -52,7 +53,8 @@ export async function head(content: Content, length: number): Promise<Buffer> {
   }
 }
 
-/** A vault's plain text, or any other file as it is. */
+/** A vault's plain text, or any other file as it is. An operator may hold an earlier version than the disk. */
 export async function decrypted(path: string, context: TaskContext): Promise<Content> {
-  return isVault(await head({ path }, 32)) ? context.readFile(path) : { path };
+  const isOnDisk = context.fileSystem.stampOf(path) === DISK.stampOf(path);
+  return !isOnDisk || isVault(await head({ path }, 32)) ? context.readFile(path) : { path };
 }

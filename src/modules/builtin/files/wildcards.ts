@@ -1,7 +1,8 @@
 // Python's `fnmatch` and `glob`, in which only `*`, `?` and `[...]` are special.
-import { readdirSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
-import { beneath, isAllowed, lstatOf, statOf } from '../../../system/files.ts';
+import { RunbookError } from '../../../data/errors.ts';
+import { DISK, type FileSystem } from '../../../data/files.ts';
+import { beneath, lstatOf } from '../../../system/files.ts';
 
 const TOKEN = /\*+|\?|\[(!|(?!!))(.[^\]]*)\]|\W/gsu;
 
@@ -25,17 +26,25 @@ export function wildcard(pattern: string): RegExp {
 }
 
 /** The paths that match, in order. `folder` is where a relative pattern starts, and is no pattern itself. */
-export function glob(pattern: string, folder: string): string[] {
-  const step = (found: string[], part: string) => found.flatMap((path) => matchesIn(path, part));
+export function glob(pattern: string, folder: string, fileSystem = DISK): string[] {
+  const step = (found: string[], part: string) => found.flatMap((path) => matchesIn(path, part, fileSystem));
   return pattern.split('/').reduce(step, [isAbsolute(pattern) ? '/' : folder]);
 }
 
-function matchesIn(folder: string, part: string): string[] {
-  if (!/[*?[]/.test(part)) return [beneath(folder, part)].filter((path) => lstatOf(path));
-  if (!statOf(folder)?.isDirectory() || !isAllowed(folder, 'read')) return [];
+function matchesIn(folder: string, part: string, fileSystem: FileSystem): string[] {
+  if (!/[*?[]/.test(part)) return [beneath(folder, part)].filter((path) => fileSystem.exists(path) || lstatOf(path));
   const regex = wildcard(part);
-  return readdirSync(folder)
+  return namesIn(folder, fileSystem)
     .filter((name) => regex.test(name) && (part.startsWith('.') || !name.startsWith('.')))
-    .sort()
     .map((name) => beneath(folder, name));
+}
+
+/** None if it is no folder, or may not be read. */
+function namesIn(folder: string, fileSystem: FileSystem): string[] {
+  try {
+    return fileSystem.listDirectory(folder);
+  } catch (error) {
+    if (error instanceof RunbookError) return [];
+    throw error;
+  }
 }

@@ -1,7 +1,6 @@
 // The lookups that find and read files.
 
 import { basename, dirname, join, resolve } from 'node:path';
-import { isFile } from '../../../data/files.ts';
 import { mapInOrder } from '../../../data/maybe.ts';
 import { str } from '../../../data/python.ts';
 import { isDict, isList, type List, type Value } from '../../../data/value.ts';
@@ -67,7 +66,10 @@ const fileglob = defineLookup(['ansible.builtin.fileglob'], {}, (terms, _, conte
     const folders = term.includes('/')
       ? [context.findFile('files', dirname(term)) ?? []].flat()
       : context.searchPath.flatMap((folder) => [join(folder, 'files'), folder]);
-    return folders.map((folder) => glob(basename(term), folder).filter(isFile)).find((found) => found.length > 0) ?? [];
+    const { fileSystem } = context;
+    const filesIn = (folder: string) =>
+      glob(basename(term), folder, fileSystem).filter((path) => fileSystem.isFile(path));
+    return folders.map(filesIn).find((found) => found.length > 0) ?? [];
   }),
 );
 
