@@ -1,24 +1,18 @@
 // Writes docs/modules.md and schemas/playbook.json, into the repository or into the folder given.
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { pathToFileURL } from 'node:url';
-import { build } from 'esbuild';
 import { moduleReference } from './docs/module-reference.mjs';
 import { playbookSchema } from './docs/playbook-schema.mjs';
+import { importSource } from './import-source.mjs';
 import { readSchemas, root } from './schemas.mjs';
 
-/** Names and keywords are declared in TypeScript, which Node 20 cannot import as it is. */
-async function readDeclarations() {
-  const outfile = join(root, 'node_modules/.cache/runbook/declarations.mjs');
-  const files = ['modules/index', 'playbook/keywords', 'playbook/includes', 'playbook/tree'];
-  const contents = files.map((file) => `export * from './src/${file}.ts';`).join('\n');
-  const stdin = { contents, resolveDir: root };
-  await build({ stdin, outfile, bundle: true, format: 'esm', platform: 'node', packages: 'external' });
-  return import(pathToFileURL(outfile));
-}
-
 await import('./generate.mjs');
-const declarations = await readDeclarations();
+const declarations = await importSource('declarations', [
+  'modules/index',
+  'playbook/keywords',
+  'playbook/includes',
+  'playbook/tree',
+]);
 const modules = readSchemas('modules').map((schema) => {
   const module = declarations.LIBRARY.modules.find((each) => each.schema.definition.title === schema.definition.title);
   if (!module) throw new Error(`no module of src/modules/index.ts uses ${schema.file}`);

@@ -26,6 +26,16 @@ const keptApart = {
   },
 };
 
+/** Preflight needs the kinds at once, so the source cannot use `import()`. Within a bundle, `require` is as lazy. */
+const kindsOnDemand = {
+  name: 'kinds-on-demand',
+  setup(bundler) {
+    bundler.onLoad({ filter: /resources[\\/]kinds[\\/]all\.ts$/ }, () => ({
+      contents: `export const allKinds = () => Object.values(require('./index.ts'));`,
+    }));
+  },
+};
+
 const commandsFromCache = {
   name: 'commands-from-cache',
   setup(bundler) {
@@ -52,7 +62,7 @@ export async function buildCommand(outdir) {
       ...COMMONJS,
       outdir,
       entryPoints: { commands: 'src/cli/commands.ts' },
-      plugins: [keptApart],
+      plugins: [keptApart, kindsOnDemand],
       supported: { 'dynamic-import': false },
       logOverride: { 'unsupported-dynamic-import': 'error' },
     }),

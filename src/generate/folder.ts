@@ -4,10 +4,11 @@ import { join } from 'node:path';
 import { messageOf, RunbookError } from '../data/errors.ts';
 import { isDirectory, isFile, listDirectory, readSource } from '../data/files.ts';
 import type { ApiResource } from '../kube/types.ts';
+import { pascalCase } from '../resources/declaring/from-schema.ts';
 import { groupOf } from '../resources/declaring/kind.ts';
 import type { KindSchema } from '../resources/openapi.ts';
 import { definitions } from '../resources/registry.ts';
-import { identityIn, identityOf, newWrapper, pascalCase, regenerated } from './wrapper.ts';
+import { identityIn, identityOf, newWrapper, regenerated } from './wrapper.ts';
 
 interface Written {
   readonly path: string;

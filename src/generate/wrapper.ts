@@ -1,20 +1,11 @@
 // The source of one wrapper: a generated part between two marks, and a class after it that belongs to the user.
+import { aliasOf, bodyOf, isReserved } from '../resources/declaring/from-schema.ts';
 import type { KindSchema, Schema } from '../resources/openapi.ts';
 import { docComment, indented, keyOf, membersOf, quoted } from './parameters.ts';
 
 const BEGIN = '// runbook generate: begin';
 const END = '// runbook generate: end';
 const GENERATED_PART = new RegExp(`^${BEGIN} (\\S+)[^]*?^${END}`, 'm');
-
-/** What every wrapper's constructor takes for itself. */
-const COMMON_OPTIONS = new Set([
-  ...['apiVersion', 'kind', 'name', 'namespace', 'labels', 'annotations', 'ownerReferences'],
-  ...['client', 'teardown', 'deleteTimeout', 'dryRun', 'manifest', 'yamlFile'],
-]);
-const ENVELOPE = ['apiVersion', 'kind', 'metadata', 'status'];
-
-export const pascalCase = (text: string): string =>
-  (text.match(/[A-Za-z\d]+/g) ?? []).map((word) => word.charAt(0).toUpperCase() + word.slice(1)).join('');
 
 /** As kubectl names a kind, such as `Deployment.apps`. */
 export const identityOf = ({ kind, group }: Pick<KindSchema, 'kind' | 'group'>): string =>
@@ -35,7 +26,7 @@ export function regenerated(source: string, kind: KindSchema): string {
 
 function generatedPart(definition: KindSchema): string {
   const { apiVersion, kind, namespaced, schema } = definition;
-  const body = [...schema.fields].filter(([name]) => !ENVELOPE.includes(name));
+  const body = bodyOf(schema);
   const [spec, status] = [schema.fields.get('spec'), schema.fields.get('status')];
   // The parameters are the fields of `spec`, unless there is more to the object than that.
   const holder = spec && body.length === 1 && spec.fields.size > 0 ? spec : undefined;
@@ -76,12 +67,13 @@ function generatedPart(definition: KindSchema): string {
 /** A field with the name of a common option, such as `spec.name`, becomes the parameter `specName`. */
 function parametersOf(fields: ReadonlyMap<string, Schema>, parent: string | undefined) {
   const renamed = [...fields]
-    .filter(([name]) => COMMON_OPTIONS.has(name) || name in Object.prototype)
-    .map(([name, field]) => {
-      let alias = `${parent ?? 'own'}${pascalCase(name)}`;
-      while (fields.has(alias)) alias += '_';
-      return { name, field, alias, path: parent ? `${parent}.${name}` : name };
-    });
+    .filter(([name]) => isReserved(name))
+    .map(([name, field]) => ({
+      name,
+      field,
+      alias: aliasOf(name, parent, fields),
+      path: parent ? `${parent}.${name}` : name,
+    }));
   if (renamed.length === 0) return { preamble: [], parameters: ['parameters: fields,'] };
   const taken = renamed.map(({ name, alias }) => `${keyOf(name)}: ${alias}`);
   const members = renamed.flatMap(({ field, alias, path }) => [

@@ -1,6 +1,8 @@
-import { STATUS_CODES } from 'node:http';
 import { type ErrorDetails, RunbookError } from '../data/errors.ts';
 import { isJsonObject, type JsonObject } from '../data/plain.ts';
+
+/** A program that only imports the wrappers has not loaded `node:http` yet. */
+const phraseOf = (code: number): string => process.getBuiltinModule('node:http').STATUS_CODES[code] ?? 'Unknown';
 
 /** The API server's refusal of a request. */
 export class ApiError extends RunbookError {
@@ -17,7 +19,7 @@ export class ApiError extends RunbookError {
 
   /** The HTTP phrase, such as `Not Found`. */
   get phrase(): string {
-    return STATUS_CODES[this.statusCode] ?? 'Unknown';
+    return phraseOf(this.statusCode);
   }
 }
 
@@ -42,7 +44,7 @@ export function statusOf(text: string): JsonObject | undefined {
 export function apiError(code: number, text: string, where: string): ApiError {
   const status = statusOf(text);
   const said = typeof status?.message === 'string' ? status.message : text.replace(/\s+/g, ' ').trim().slice(0, 300);
-  const phrase = STATUS_CODES[code] ?? 'Unknown';
+  const phrase = phraseOf(code);
   const isAboutObject = status && said && code < 500 && ![401, 403, 429].includes(code);
   const message = isAboutObject
     ? said

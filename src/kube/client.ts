@@ -137,10 +137,12 @@ export class Client implements KubeClient {
   async request(request: RawRequest): Promise<Json> {
     const { transport } = this.#connection;
     const headers = Object.entries(request.headers ?? {}).map(([name, value]) => [name.toLowerCase(), value]);
-    const repeatable = request.method === 'PUT';
-    return transport.json(
-      await transport.send({ ...request, headers: Object.fromEntries(headers), repeatable }, this.scope),
-    );
+    const { isAction = false } = request;
+    const settings = { repeatable: request.method === 'PUT' && !isAction, anyContent: isAction };
+    const reply = await transport.send({ ...request, headers: Object.fromEntries(headers), ...settings }, this.scope);
+    if (!isAction) return transport.json(reply);
+    transport.accept(reply);
+    return null;
   }
 
   async connect<Stream>(target: Target, open: (dial: Dial) => Promise<Stream>): Promise<Stream> {

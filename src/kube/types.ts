@@ -128,6 +128,8 @@ export interface RawRequest {
   readonly query?: Readonly<Record<string, string | number | boolean | undefined>>;
   readonly headers?: Readonly<Record<string, string | string[]>>;
   readonly body?: Json;
+  /** It asks for something to happen, such as a restart. So it is never sent twice, and its answer has no content. */
+  readonly isAction?: boolean;
 }
 
 export interface ConnectionDescription {

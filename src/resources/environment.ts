@@ -8,11 +8,26 @@ import type { KubeClient } from '../kube/types.ts';
 import type { Identity } from './declaring/parameters.ts';
 
 let connections: Connections | undefined;
+let sandboxKubeconfig: string | undefined;
+
+/**
+ * Sends the wrappers that were given no client to this sandbox, whatever the environment says. Once it has stopped they
+ * fail, so that a late teardown cannot reach a real cluster. `undefined` goes back to the environment's cluster.
+ */
+export function useSandbox(sandbox: { readonly kubeconfig: string } | undefined): void {
+  if (sandbox !== undefined && !sandbox?.kubeconfig) {
+    throw new RunbookError('usage', '`useSandbox` needs a sandbox that has started', {
+      hint: 'await `startSandbox()`',
+    });
+  }
+  sandboxKubeconfig = sandbox?.kubeconfig;
+  connections = undefined;
+}
 
 /** For wrappers that were given no client. Its idle sockets do not keep the process alive. */
 export async function defaultClient(): Promise<KubeClient> {
   const { Connections } = await import('../kube/connections.ts');
-  connections ??= new Connections({ env: process.env, cwd: process.cwd() });
+  connections ??= new Connections({ env: process.env, cwd: process.cwd(), only: sandboxKubeconfig });
   return connections.client();
 }
 

@@ -1,8 +1,8 @@
 // From a kind as a playbook spells it to its wrapper.
 import type { ApiResource, KubeClient, KubeObject } from '../kube/types.ts';
 import { groupOf, type KindDefinition } from './declaring/kind.ts';
-import * as kinds from './kinds/index.ts';
-import { type GenericOptions, genericDefinition, Resource } from './resource.ts';
+import { allKinds } from './kinds/all.ts';
+import { type CommonOptions, type GenericOptions, genericDefinition, Resource } from './resource.ts';
 import { type Selection, toQuery } from './waiting/selection.ts';
 import { type Wait, waitUntil } from './waiting/wait.ts';
 
@@ -27,18 +27,36 @@ export interface ServedKind {
 }
 
 interface WrapperClass {
-  new (options: Pick<GenericOptions, 'apiVersion' | 'kind' | 'name' | 'namespace' | 'client'>): Resource;
-  readonly definition: KindDefinition;
+  new (options: Pick<GenericOptions, keyof CommonOptions | 'apiVersion' | 'kind' | 'manifest'>): Resource;
+  readonly definition: KindDefinition | undefined;
 }
 
-const WRAPPERS: readonly WrapperClass[] = Object.values(kinds);
+let known: readonly (WrapperClass & { readonly definition: KindDefinition })[] | undefined;
+
+function wrappers() {
+  known ??= allKinds();
+  return known;
+}
 
 /** Of every kind that has a wrapper of its own. */
-export const definitions = (): KindDefinition[] => WRAPPERS.map(({ definition }) => definition);
+export const definitions = (): KindDefinition[] => wrappers().map(({ definition }) => definition);
 
 /** By its kind alone, in any case. It needs no cluster. */
 export const definitionNamed = (kind: string): KindDefinition | undefined =>
   definitions().find((definition) => definition.kind.toLowerCase() === kind.toLowerCase());
+
+/** The kind's own class, whatever the version, or else `Resource`. */
+export const wrapperClassOf = ({
+  apiVersion,
+  kind,
+  namespaced,
+}: Pick<ApiResource, 'apiVersion' | 'kind'> & Partial<ApiResource>): WrapperClass =>
+  wrappers().find(
+    ({ definition }) =>
+      definition.kind === kind &&
+      groupOf(definition.apiVersion) === groupOf(apiVersion) &&
+      definition.namespaced === (namespaced ?? definition.namespaced),
+  ) ?? Resource;
 
 /** Takes a kind, a plural, a singular or a short name. Undefined if the server does not serve it. */
 export async function resolveKind(
@@ -51,17 +69,14 @@ export async function resolveKind(
 }
 
 function servedKind(client: KubeClient, api: ApiResource): ServedKind {
-  const { apiVersion, kind, group, namespaced } = api;
-  const Wrapper = WRAPPERS.find(
-    ({ definition }) =>
-      definition.kind === kind && groupOf(definition.apiVersion) === group && definition.namespaced === namespaced,
-  );
+  const { apiVersion, kind, namespaced } = api;
+  const Wrapper = wrapperClassOf(api);
   return {
     api,
-    kindDefinition: Wrapper?.definition ?? genericDefinition(api),
+    kindDefinition: Wrapper.definition ?? genericDefinition(api),
     object({ name, namespace = '' }) {
       const address = { name: name || undefined, namespace: namespaced ? namespace : undefined };
-      return new (Wrapper ?? Resource)({ apiVersion, kind, ...address, client }).servedAs(api);
+      return new Wrapper({ apiVersion, kind, ...address, client }).servedAs(api);
     },
     list: async (filter) => (await client.list(toQuery({ ...filter, resource: api }))).items,
     waitUntil: (filter, wait) => waitUntil(client, { ...filter, resource: api }, wait),

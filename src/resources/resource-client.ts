@@ -33,9 +33,9 @@ export interface DeleteOptions extends RequestOptions, WaitOptions {
   readonly wait?: boolean | undefined;
 }
 
-export interface ObjectWait extends Omit<Wait, 'until'> {
+export interface ObjectWait<Instance = KubeObject> extends Omit<Wait, 'until'> {
   /** Asked first and after each change, with undefined while there is no such object. It may throw to end the wait. */
-  until(object: KubeObject | undefined): boolean;
+  until(object: Instance | undefined): boolean;
 }
 
 export interface ResourceClientOptions extends Identity {
@@ -146,10 +146,13 @@ export abstract class ResourceClient<Instance extends KubeObject = KubeObject> e
   }
 
   /** Gives the object that satisfied `until`, or throws a `WaitTimeoutError`. */
-  async waitUntil(wait: ObjectWait): Promise<KubeObject | undefined> {
+  async waitUntil(wait: ObjectWait<Instance>): Promise<Instance | undefined> {
     const { client, target } = await this.locate();
-    const [object] = await waitUntil(client, target, { ...wait, until: ([one]) => wait.until(one) });
-    return object;
+    const [object] = await waitUntil(client, target, {
+      ...wait,
+      until: ([one]) => wait.until(one as Instance | undefined),
+    });
+    return object as Instance | undefined;
   }
 
   /** Until the object is gone. Another that takes its name does not hold the wait up. */
@@ -163,9 +166,11 @@ export abstract class ResourceClient<Instance extends KubeObject = KubeObject> e
   }
 
   /** Changes since this wrapper created the object, or else its state and then its changes. */
-  async *watch(options: StreamOptions = {}): AsyncGenerator<WatchEvent> {
+  async *watch(options: StreamOptions = {}): AsyncGenerator<WatchEvent & { readonly object: Instance }> {
     const { client, target } = await this.locate();
-    yield* changesOf(client, target, this.#created, options);
+    for await (const { type, object } of changesOf(client, target, this.#created, options)) {
+      yield { type, object: object as Instance };
+    }
   }
 
   /** The core Events about this very object, past and to come. */

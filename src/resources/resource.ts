@@ -6,10 +6,12 @@ import { isApiError } from '../kube/api-error.ts';
 import type { KubeClient, KubeObject, Query } from '../kube/types.ts';
 import type { KindDefinition } from './declaring/kind.ts';
 import { copyOf, type METADATA_PARAMETERS, validManifest } from './declaring/manifest.ts';
+import type { Exact, MergePatch } from './declaring/models.ts';
 import type { ParameterTable, ValuesOf } from './declaring/parameters.ts';
 import type { Values } from './declaring/validation.ts';
 import { type WholeObject, wholeObjectOf } from './declaring/whole-object.ts';
 import { defaultClient, isNamedBy } from './environment.ts';
+import { showCallers } from './errors.ts';
 import { ResourceClient } from './resource-client.ts';
 import { type ConditionDetails, conditionGoal, type Goal, phaseGoal, waitForEach } from './waiting/goals.ts';
 import { type ReadyOptions, readinessOf, waitReady } from './waiting/readiness.ts';
@@ -36,7 +38,7 @@ export interface GenericOptions extends CommonOptions, WholeObject, Values {
   readonly kind?: string | undefined;
 }
 
-export interface DeployOptions extends ReadyOptions {
+export interface DeployOptions<Instance = KubeObject> extends ReadyOptions<Instance> {
   /** Also waits until the object is ready. */
   readonly wait?: boolean | undefined;
 }
@@ -62,8 +64,34 @@ export function genericDefinition({ apiVersion, kind }: Pick<GenericOptions, 'ap
 }
 
 /** One object: its manifest, its life on a cluster, and waits on it. Constructing one needs no cluster. */
-export class Resource<Model = unknown> extends ResourceClient<KubeObject & Model> {
+export class Resource<out Model = unknown> extends ResourceClient<KubeObject & Model> {
   static readonly definition: KindDefinition | undefined = undefined;
+
+  static {
+    showCallers(Resource, ['get']);
+    showCallers(Resource.prototype, [
+      'read',
+      'readText',
+      'instance',
+      'exists',
+      'conditionMessage',
+      'watch',
+      'events',
+      'create',
+      'replace',
+      'patch',
+      'delete',
+      'deploy',
+      'update',
+      'cleanUp',
+      'wait',
+      'waitUntil',
+      'waitDeleted',
+      'waitForStatus',
+      'waitForCondition',
+      'waitReady',
+    ]);
+  }
 
   protected readonly deleteTimeout: number;
   readonly #definition: KindDefinition;
@@ -99,7 +127,7 @@ export class Resource<Model = unknown> extends ResourceClient<KubeObject & Model
   static get<Wrapper extends Resource>(
     this: ClassOf<Wrapper>,
     options: GetOptions & { readonly raw: true },
-  ): AsyncGenerator<Awaited<ReturnType<Wrapper['instance']>>>;
+  ): AsyncGenerator<InstanceOf<Wrapper>>;
   static get<Wrapper extends Resource>(this: ClassOf<Wrapper>, options?: GetOptions): AsyncGenerator<Wrapper>;
   static async *get(this: ClassOf<Resource>, options: GetOptions = {}): AsyncGenerator<Resource | KubeObject> {
     const { namespace, labelSelector, fieldSelector, raw } = options;
@@ -124,7 +152,7 @@ export class Resource<Model = unknown> extends ResourceClient<KubeObject & Model
   }
 
   /** Creates the object, with strict field validation. It is an error if the object exists. */
-  async deploy({ wait, ...options }: DeployOptions = {}): Promise<this> {
+  async deploy({ wait, ...options }: DeployOptions<KubeObject & Model> = {}): Promise<this> {
     const manifest = this.toManifest();
     const mayAdopt = isNamedBy('REUSE_IF_RESOURCE_EXISTS', this.kind, this);
     options.signal?.throwIfAborted();
@@ -148,8 +176,14 @@ export class Resource<Model = unknown> extends ResourceClient<KubeObject & Model
     this.#isDeployed = false;
   }
 
-  /** Sends a JSON merge patch. With `wait`, it then waits until the object is ready. */
-  async update(patch: object, { wait, ...options }: DeployOptions = {}): Promise<KubeObject & Model> {
+  /**
+   * Sends a JSON merge patch. With `wait`, it then waits until the object is ready.
+   * The compiler takes any patch, unless you add `satisfies StrictPatch<Kind>`.
+   */
+  async update(
+    patch: MergePatch<KubeObject & Model> | object,
+    { wait, ...options }: DeployOptions<KubeObject & Model> = {},
+  ): Promise<KubeObject & Model> {
     options.signal?.throwIfAborted();
     const before = wait ? await this.read() : undefined;
     const after = await this.patch('merge', copyOf(patch), { fieldValidation: 'Strict' });
@@ -181,7 +215,7 @@ export class Resource<Model = unknown> extends ResourceClient<KubeObject & Model
   }
 
   /** By the kind's own rules. It throws a `ResourceFailedError` as soon as the object has failed. */
-  async waitReady(options: ReadyOptions = {}): Promise<KubeObject & Model> {
+  async waitReady(options: ReadyOptions<KubeObject & Model> = {}): Promise<KubeObject & Model> {
     const { client, target } = await this.locate();
     const [object] = await waitReady(client, target, readinessOf(this.#definition, target), options);
     return object as KubeObject & Model;
@@ -205,6 +239,14 @@ export class Resource<Model = unknown> extends ResourceClient<KubeObject & Model
     if (this.#isDeployed && this.#teardown) await this.cleanUp();
   }
 }
+
+type InstanceOf<Wrapper extends Resource> = Awaited<ReturnType<Wrapper['instance']>>;
+
+/** An object of this wrapper's kind, on which a field that the kind does not list is an error. */
+export type Strict<Wrapper extends Resource> = Exact<InstanceOf<Wrapper>>;
+
+/** A patch for this wrapper's kind, in which a field that the kind does not list is an error. */
+export type StrictPatch<Wrapper extends Resource> = MergePatch<InstanceOf<Wrapper>>;
 
 /** A kind's own parameters; or none of them, for a whole object or for one that exists already. */
 export type KindOptions<Table extends ParameterTable> = CommonOptions &

@@ -41,9 +41,19 @@ export const conditionOf = (object: unknown, type: string): Condition | undefine
 /** True if the status, or the given condition of it, describes an earlier spec than the object now has. */
 export function isStale(object: unknown, condition?: Condition): boolean {
   const generation = Number(valueAt(object, 'metadata.generation'));
-  const observed = condition?.observedGeneration ?? valueAt(object, 'status.observedGeneration');
+  const observed = condition?.observedGeneration ?? observedGenerationOf(object);
   if (observed !== undefined && observed !== null && Number(observed) < generation) return true;
   return condition !== undefined && isOfEarlierRollout(object, condition);
+}
+
+/**
+ * A VirtualMachine's `observedGeneration` is the one that its instance started with. What its controller has seen is
+ * `desiredGeneration`, and neither is kept up while there is no instance.
+ */
+function observedGenerationOf(object: unknown): Json | undefined {
+  if (textAt(object, 'kind') !== 'VirtualMachine' || !textAt(object, 'apiVersion')?.startsWith('kubevirt.io/'))
+    return valueAt(object, 'status.observedGeneration');
+  return valueAt(object, 'status.created') ? valueAt(object, 'status.desiredGeneration') : undefined;
 }
 
 /** A Deployment's controller can observe a new template, and still report that the last rollout is complete. */

@@ -58,9 +58,11 @@ console.log(JSON.stringify((await gizmo.instance()).spec.colour));`,
 test('--list leaves out the kinds that have a class, in runbook or in the folder', async () => {
   const cwd = scratchFolder();
   const list = async () => (await generate(cwd, '--list')).stdout.split('\n');
-  expect(await list()).toEqual(expect.arrayContaining([`Gizmo.${group}`, 'LimitRange']));
-  await generate(cwd, '--kind', 'LimitRange');
-  expect((await list()).filter((kind) => ['LimitRange', 'Deployment.apps'].includes(kind))).toEqual([]);
+  expect(await list()).toEqual(expect.arrayContaining([`Gizmo.${group}`, 'ComponentStatus']));
+  await generate(cwd, '--kind', 'ComponentStatus');
+  expect((await list()).filter((kind) => ['ComponentStatus', 'LimitRange', 'Deployment.apps'].includes(kind))).toEqual(
+    [],
+  );
 });
 
 test('a kind that is not served is refused with the nearest', async () => {

@@ -6,6 +6,10 @@ const of = (kind, params) => `{kind: ${kind}, name: a, namespace: b, params: {${
 
 test.each([
   ['{kind: CronJb, name: a}', [['no wrapper for the kind `CronJb`', 'did you mean `CronJob`?']]],
+  [
+    of('Route', 'hots: a, wildcard_policy: All'),
+    [['`hots` is not a known parameter', 'did you mean `host`?'], ['one of None, Subdomain']],
+  ],
   ['{kind: ConfigMap}', [['`name` is required'], ['`namespace` is required']]],
   ['{kind: KubeDescheduler, name: mine}', [['must have the name `cluster`']]],
   ['{kind: CronJob, name: a, namespace: b}', [['`schedule` is required'], ['`job_template` is required']]],
@@ -41,6 +45,10 @@ test.each([
   '{kind: CronJob, name: "{{ n }}", namespace: "{{ n }}", params: "{{ p }}"}',
   '{kind: CronJob, name: a, namespace: b, state: absent}',
   '{kind: CronJob, name: a, namespace: b, state: "{{ s }}"}',
+  of('GRPCRoute', 'anything: 1'),
+  '{kind: CronJobs, api_version: example.com/v1, name: a}',
+  '{kind: Subscription, api_version: messaging.knative.dev/v1, name: a, params: {subscriber: {}}}',
+  of('Subscription', 'name: cache, channel: stable'),
   '{kind: "{{ k }}", params: {anything: 1}}',
 ])('preflight passes %s', async (args) => {
   expect((await preflight(args)).results).toHaveLength(2);

@@ -7,10 +7,13 @@ import { createObject, eventually, getObject, testClient, uniqueName } from '../
 
 export const WRAPPERS = { ...resources };
 
-const read = (file) => yaml.load(readFileSync(new URL(`fixtures/${file}.yml`, import.meta.url), 'utf8'));
+/** Matches the `apiVersion` of Kubernetes's own kinds. */
+export const STOCK_VERSION = /^(\w+\/)?v\d$|^(?!gateway|snapshot).*\.k8s\.io\//;
 
-const customCases = read('custom-kinds');
-export const cases = [...customCases, ...read('built-in-kinds')];
+export const readCases = (file) => yaml.load(readFileSync(new URL(`fixtures/${file}.yml`, import.meta.url), 'utf8'));
+
+const customCases = readCases('custom-kinds');
+export const cases = [...customCases, ...readCases('built-in-kinds')];
 
 /** A case with names of its own. */
 export function instantiate(given, namespace: string) {
@@ -38,14 +41,19 @@ function schemaOf(values) {
   return { type: 'object', properties: Object.fromEntries(keys.map(propertyOf)) };
 }
 
-export function smallCrd({ apiVersion, kind, namespaced }, { specs = [{}], status = true } = {}) {
+export function smallCrd({ apiVersion, kind, namespaced }, { specs = [{}], status = true, isOpen = false } = {}) {
   const [group, name] = apiVersion.split('/');
-  const plural = `${kind.toLowerCase().replace(/y$/, 'ie')}s`;
-  const openAPIV3Schema = { type: 'object', properties: { spec: schemaOf(specs), status: schemaOf([{}]) } };
+  const plural = kind
+    .toLowerCase()
+    .replace(/(?<!a)y$/, 'ie')
+    .replace(/s?$/, 's');
+  const contents = isOpen ? schemaOf([{}]) : { properties: { spec: schemaOf(specs), status: schemaOf([{}]) } };
+  const openAPIV3Schema = { type: 'object', ...contents };
   return {
     apiVersion: 'apiextensions.k8s.io/v1',
     kind: 'CustomResourceDefinition',
-    metadata: { name: `${plural}.${group}` },
+    // The server asks for this annotation in the groups under k8s.io.
+    metadata: { name: `${plural}.${group}`, annotations: { 'api-approved.kubernetes.io': 'unapproved, for a test' } },
     spec: {
       group,
       names: { kind, plural },
@@ -62,10 +70,10 @@ export async function installCrd(crd) {
   await createObject(crd).catch((error) => expect(error).toMatchObject({ statusCode: 409 }));
   const { group, versions, names } = crd.spec;
   const client = await testClient();
-  await eventually(() => client.findResource(`${group}/${versions[0].name}`, names.kind));
+  await eventually(() => client.findResource(`${group}/${versions.find(({ served }) => served).name}`, names.kind));
 }
 
-function realCrds() {
+export function realCrds() {
   const folder = process.env.RUNBOOK_TEST_CRDS;
   if (!folder) return [];
   const files = readdirSync(folder).filter((file) => /\.ya?ml$/.test(file));
@@ -81,8 +89,8 @@ export async function installCustomKinds() {
   const companions = ['NodeNetworkConfigurationEnactment', 'NodeNetworkState'].map((kind) =>
     smallCrd({ apiVersion: 'nmstate.io/v1beta1', kind, namespaced: false }),
   );
-  const byName = new Map([...own, ...companions, ...realCrds()].map((crd) => [crd.metadata.name, crd]));
-  await Promise.all([...byName.values()].map(installCrd));
+  const real = new Map(realCrds().map((crd) => [crd.metadata.name, crd]));
+  await Promise.all([...own, ...companions].map((crd) => installCrd(real.get(crd.metadata.name) ?? crd)));
 }
 
 /** Pods are refused until their namespace has its account. */
@@ -103,6 +111,11 @@ export const conditions = (...entries: string[]) =>
     const [type, status = 'True', reason = 'Testing', message = `about ${type}`] = entry.split('|');
     return { type, status, reason, message, lastTransitionTime: '2030-01-01T00:00:00Z' };
   });
+
+/** A status whose conditions are about this generation. */
+export const at = (observedGeneration, ...entries: string[]) => ({
+  conditions: conditions(...entries).map((one) => ({ ...one, observedGeneration })),
+});
 
 /** Plays the controller. */
 export async function writeStatus(wrapper, status) {

@@ -3,39 +3,76 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { snakeCase } from '../../src/modules/kubernetes/k8s-resource-params.ts';
 import { Resource } from '../../src/resources/index.ts';
 import { definitions } from '../../src/resources/registry.ts';
-import { WRAPPERS } from './cases.ts';
+import { STOCK_VERSION, WRAPPERS } from './cases.ts';
 
 const PAGE = new URL('../../docs/kinds.md', import.meta.url);
 
 const INTRODUCTION = `# Kinds
 
-These kinds have a wrapper, which [the library](resources.md), \`k8s_resource\` and [\`wait_for\`](waiting.md) share.
+These ${definitions().length} kinds have a wrapper, which [the library](resources.md), \`k8s_resource\` and [\`wait_for\`](waiting.md) share.
 This page is generated from their declarations: \`RUNBOOK_UPDATE_DOCS=1 npm run jest -- kinds-page\`.
 
 The manifests and states of the custom kinds were tested on a real API server with their upstream CRDs, by writing
-\`status\`. None of their controllers was run, and no server that has ImageStream.
+\`status\`. None of their controllers was run, and no server that has ImageStream or Project.
 
-A capitalised name alone means that this condition is \`True\`.`;
+A capitalised name alone means that this condition is \`True\`. A dagger marks a kind that has no namespace.`;
 
 const PARAMETERS = `## Parameters
 
-Every kind also takes \`labels\`, \`annotations\` and \`ownerReferences\`. Names are given as the library spells them, and
+A kind's parameters are the fields of its \`spec\`, or its top-level fields if it has no \`spec\`, as \`kubectl explain\` lists
+them. Every kind also takes \`labels\`, \`annotations\` and \`ownerReferences\`. A field whose name a wrapper needs for itself is
+renamed: a Subscription's \`spec.name\` is \`specName\`, and a ClusterServiceVersion has \`specLabels\` and \`specAnnotations\`.
+
+The kinds below have shorter parameters, defaults or rules of their own. Names are given as the library spells them, and
 then as \`params\` does if that differs. An asterisk marks a required one. A place is given where it is not the
 parameter's own name; \`derived\` means that [the kind works it out](resources.md#particular-kinds).`;
+
+/** A kind is under the first heading that matches its `apiVersion`. */
+const HEADINGS = {
+  Kubernetes: STOCK_VERSION,
+  OpenShift: /openshift\.io/,
+  'Operator Lifecycle Manager': /^operators\./,
+  'KubeVirt and Forklift': /kubevirt|forklift/,
+  Others: /./,
+};
 
 const code = (text) => `\`${text}\``;
 const table = (head, rows) => [head, head.map(() => '---'), ...rows].map((row) => `| ${row.join(' | ')} |`).join('\n');
 
-function summaryOf({ kind, apiVersion, namespaced, readiness: { ready, failed, stuck, followUp } = {} }) {
-  const helpers = Object.getOwnPropertyNames(WRAPPERS[kind].prototype).filter(
-    (name) => !(name in Resource.prototype) && name !== 'beforeCleanUp',
+const hasOwnParameters = ({ takesPartialParameters: isGenerated, parameters, rules }) =>
+  !isGenerated &&
+  (rules || Object.values(parameters).some(({ schema }) => 'path' in schema || 'default' in schema || schema.encode));
+
+function nameOf([name, { definition }]) {
+  return (
+    (hasOwnParameters(definition) ? `[${name}](#${name.toLowerCase()})` : name) + (definition.namespaced ? '' : '†')
+  );
+}
+
+function summaryOf([name, Wrapper]) {
+  const {
+    apiVersion,
+    readiness: { ready, failed, stuck, followUp },
+  } = Wrapper.definition;
+  const helpers = Object.getOwnPropertyNames(Wrapper.prototype).filter(
+    (member) => !(member in Resource.prototype) && member !== 'beforeCleanUp',
   );
   return [
-    `[${kind}](#${kind.toLowerCase()})`,
-    code(apiVersion) + (namespaced ? '' : ', cluster-scoped'),
-    [ready?.when, followUp?.when].filter(Boolean).join('; then ') || 'it exists',
+    nameOf([name, Wrapper]),
+    code(apiVersion),
+    [ready?.when, followUp?.when].filter(Boolean).join('; then '),
     [failed?.when, stuck && `${stuck.when} after ${stuck.after} s`].filter(Boolean).join('; '),
     helpers.map(code).join(', '),
+  ];
+}
+
+function overviewOf(heading, wrappers) {
+  const ruled = wrappers.filter(([, { definition }]) => definition.readiness);
+  const plain = wrappers.filter((one) => !ruled.includes(one)).map(nameOf);
+  return [
+    `## ${heading}`,
+    table(['Kind', 'Version', 'Ready', 'Failed', 'Helpers'], ruled.map(summaryOf)),
+    ...(plain.length > 0 ? [`Ready once they exist: ${plain.join(', ')}.`] : []),
   ];
 }
 
@@ -87,10 +124,27 @@ function sectionOf({
   ].filter(Boolean);
 }
 
+test('the README has the number of kinds', () => {
+  expect(readFileSync(new URL('../../README.md', import.meta.url), 'utf8')).toContain(`${definitions().length} kinds`);
+});
+
 test('docs/kinds.md matches the declarations', () => {
-  const kinds = definitions().toSorted((a, b) => a.kind.localeCompare(b.kind, 'en'));
-  const summary = table(['Kind', 'Version', 'Ready', 'Failed', 'Helpers'], kinds.map(summaryOf));
-  const page = `${[INTRODUCTION, summary, PARAMETERS, ...kinds.flatMap(sectionOf)].join('\n\n')}\n`;
+  const wrappers = Object.entries(WRAPPERS)
+    .filter(([, { definition }]) => definition)
+    .sort(([a], [b]) => a.localeCompare(b, 'en'));
+  const headingOf = ([, { definition }]) =>
+    Object.keys(HEADINGS).find((one) => HEADINGS[one].test(definition.apiVersion));
+  const overviews = Object.keys(HEADINGS).flatMap((heading) =>
+    overviewOf(
+      heading,
+      wrappers.filter((one) => headingOf(one) === heading),
+    ),
+  );
+  const sections = wrappers
+    .map(([, { definition }]) => definition)
+    .filter(hasOwnParameters)
+    .flatMap(sectionOf);
+  const page = `${[INTRODUCTION, ...overviews, PARAMETERS, ...sections].join('\n\n')}\n`;
   if (process.env.RUNBOOK_UPDATE_DOCS) writeFileSync(PAGE, page);
   expect(readFileSync(PAGE, 'utf8')).toBe(page);
 });

@@ -133,7 +133,7 @@ describe('one object', () => {
   test.each([
     ['v1', 'cm', ConfigMap],
     ['v1', 'namespaces', Namespace],
-    ['v1', 'lease', Resource],
+    ['v1', 'componentstatus', Resource],
   ])('%s %s resolves to its wrapper', async (apiVersion, kind, Wrapper) => {
     expect((await resolveKind(client, apiVersion, kind)).object({ name: 'a', namespace }).constructor).toBe(Wrapper);
   });

@@ -27,8 +27,9 @@ test.each(cases)('$kind builds its manifest without a cluster ($#)', (given) => 
   expect(yaml.load(wrapper.toYaml())).toEqual(manifest);
 });
 
-test('the cases set every parameter that a stock server takes in a new object', () => {
-  const unset = definitions().flatMap(({ kind, parameters }) =>
+test('the cases set every hand-written parameter that a stock server takes in a new object', () => {
+  const handWritten = definitions().filter(({ takesPartialParameters }) => !takesPartialParameters);
+  const unset = handWritten.flatMap(({ kind, parameters }) =>
     Object.keys(parameters)
       .filter((name) => !cases.some((one) => one.kind === kind && name in one.params))
       .map((name) => `${kind}.${name}`),

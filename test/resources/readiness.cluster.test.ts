@@ -1,7 +1,8 @@
 // No controller of a custom kind runs here: the tests write each status themselves.
-import { Deployment, Resource, ResourceFailedError, WaitTimeoutError } from '../../src/resources/index.ts';
+import { Deployment, defineKind, Resource, ResourceFailedError, WaitTimeoutError } from '../../src/resources/index.ts';
 import { createNamespace, deleteNamespace, testClient, uniqueName } from '../support/cluster.ts';
 import {
+  at,
   begun,
   conditions,
   installCrd,
@@ -44,6 +45,14 @@ const podSpec = {
   containers: [{ name: 'main', image: 'example.com/a' }],
 };
 const started = '2030-01-01T00:00:00Z';
+
+const RUNNING = 'Running|True|Running|Running reconciliation';
+const SUCCESS = ['Running|True|Successful|Awaiting next reconciliation', 'Successful', 'Failure|False'];
+const FAILURE = [
+  'Running|False|Running|Running reconciliation',
+  'Successful|False',
+  'Failure|True|Failed|no such image',
+];
 
 const RULES = [
   {
@@ -160,6 +169,34 @@ const RULES = [
     kind: 'Widget',
     waiting: [{ conditions: [{ type: 'Ready', status: 'True', observedGeneration: 0 }] }, 'Ready=True'],
   },
+  {
+    kind: 'Widget',
+    waiting: [{ phase: 'Installing' }, 'phase Installing'],
+    ready: [{ phase: 'Running' }, { phase: 'NoError' }],
+    failed: [
+      [{ phase: 'Failed', reason: 'NoQuota' }, 'phase Failed (NoQuota)'],
+      [{ state: 'InstallError', ...having('Ready') }, 'state InstallError'],
+      [having('Failed'), 'Failed=True'],
+    ],
+  },
+  { kind: 'Widget', waiting: [{ ready: false }, 'ready false'], ready: [{ ready: true }] },
+  { kind: 'Widget', waiting: [{ state: 'not-ready' }, 'state not-ready'] },
+  { kind: 'Widget', waiting: [having('Available', 'Degraded'), 'Degraded=True'] },
+  { kind: 'Widget', waiting: [having('Succeeded|Unknown'), 'Succeeded=Unknown'], ready: [having('Succeeded')] },
+  // An Ansible operator's resource: without `observedGeneration`, and then with it.
+  {
+    kind: 'Widget',
+    waiting: [having(RUNNING), 'Running=True'],
+    ready: [having(...SUCCESS)],
+    failed: [[having(...FAILURE), 'no such image']],
+  },
+  { kind: 'Widget', waiting: [having(RUNNING, ...FAILURE.slice(1)), 'Running=True'], ready: [having(...SUCCESS)] },
+  { kind: 'Widget', waiting: [at(0, ...SUCCESS), 'Successful=True'], ready: [at(1, ...SUCCESS)] },
+  {
+    kind: 'Widget',
+    waiting: [at(0, ...FAILURE), 'Failure=True'],
+    failed: [[at(1, RUNNING, ...FAILURE.slice(1)), 'no such image']],
+  },
 ];
 
 const generic = ({ apiVersion, kind }) => new Resource({ apiVersion, kind, name: uniqueName(), namespace, client });
@@ -200,6 +237,24 @@ describe.each(RULES)('$kind', ({ kind, params, waiting: [status, reason], ready 
 test('an unknown kind is ready at once only if it has no status to wait for', async () => {
   await expect(generic(note).deploy({ wait: true, timeout: 0 })).resolves.toBeDefined();
   await expect(generic(widget).deploy({ wait: true, timeout: 0 })).rejects.toThrow('no status');
+});
+
+test('after an update, the last run of an Ansible operator that writes no generation does not count', async () => {
+  const finished = (completion) => ({
+    conditions: conditions(...SUCCESS).map((one) => ({ ...one, ansibleResult: { completion } })),
+  });
+  const wrapper = await generic(widget).deploy();
+  await writeStatus(wrapper, finished('earlier'));
+  const { result } = await begun((options) => wrapper.update({ spec: { size: 2 } }, { ...options, wait: true }));
+  await writeStatus(wrapper, finished('later'));
+  expect((await result).status).toEqual(finished('later'));
+});
+
+test('a kind that declares no readiness is ready unless its status says otherwise', async () => {
+  const Widget = defineKind({ ...widget, parameters: {} });
+  const wrapper = await new Widget({ name: uniqueName(), namespace, client }).deploy({ wait: true, timeout: 0 });
+  await writeStatus(wrapper, { phase: 'Failed' });
+  await expect(wrapper.waitReady()).rejects.toThrow(ResourceFailedError);
 });
 
 describe('with the real controllers', () => {

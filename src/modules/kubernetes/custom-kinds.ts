@@ -5,11 +5,12 @@ const VERBS = ['create', 'delete', 'get', 'list', 'patch', 'update', 'watch'];
 
 /** The kinds that a run's CustomResourceDefinitions define, whether or not the server serves them yet. */
 export class CustomKinds {
-  readonly #byDefinition = new Map<string | undefined, ApiResource[]>();
+  readonly #byDefinition = new Map<string | undefined, { definition: KubeObject; kinds: ApiResource[] }>();
 
   /** Any other object is passed over. */
   learn(object: KubeObject): void {
-    if (isCrd(object)) this.#byDefinition.set(object.metadata.name, kindsDefinedBy(object));
+    if (isCrd(object))
+      this.#byDefinition.set(object.metadata.name, { definition: object, kinds: kindsDefinedBy(object) });
   }
 
   note(before: KubeObject | undefined, after: KubeObject | undefined): void {
@@ -20,7 +21,15 @@ export class CustomKinds {
   find(apiVersion: string, kind: string): ApiResource | undefined {
     const hasVersion = (api: ApiResource) =>
       api.apiVersion === apiVersion || (apiVersion === 'v1' && api.version === 'v1');
-    return [...this.#byDefinition.values()].flat().find((api) => hasVersion(api) && isSpelledAs(api, kind));
+    return this.all().find((api) => hasVersion(api) && isSpelledAs(api, kind));
+  }
+
+  all(): ApiResource[] {
+    return [...this.#byDefinition.values()].flatMap(({ kinds }) => kinds);
+  }
+
+  definitionOf({ plural, group }: ApiResource): KubeObject | undefined {
+    return this.#byDefinition.get(`${plural}.${group}`)?.definition;
   }
 }
 

@@ -8,6 +8,7 @@ import type { KindDefinition } from '../../resources/declaring/kind.ts';
 import { parameterProblems, parametersOf, withDefaults } from '../../resources/declaring/manifest.ts';
 import type { ParameterSchema } from '../../resources/declaring/parameters.ts';
 import {
+  isGiven,
   type ParameterProblem,
   type Path,
   problemText,
@@ -27,19 +28,33 @@ export const snakeCase = (name: string): string =>
 export function readParams(definition: KindDefinition, params: Dict = new Map()) {
   const fields = Object.entries(parametersOf(definition)).filter(([name]) => !definition.libraryOnly?.includes(name));
   const unknownKeys: ParameterProblem[] = [];
-  const values = readFields({ type: 'mapping', fields: Object.fromEntries(fields) }, params, [], unknownKeys);
+  const schema = {
+    type: 'mapping',
+    fields: Object.fromEntries(fields),
+    open: definition.takesOtherParameters,
+  } as const;
+  const values = readFields(schema, params, [], unknownKeys);
   return { values, unknownKeys };
 }
 
 /** Unless the parameters must describe a whole object, only their names are checked. */
-export function checkParams(definition: KindDefinition, params: Dict | undefined, isWhole: boolean): ArgumentFinding[] {
+export function checkParams(
+  definition: KindDefinition,
+  params: Dict | undefined,
+  isWhole: boolean,
+  isNew = false,
+): ArgumentFinding[] {
   const { values, unknownKeys } = readParams(definition, params);
   const complete = withDefaults(definition, { name: undefined, namespace: undefined }, values);
   const findingOf = ({ path, message, hint }: ParameterProblem, atKey: boolean): ArgumentFinding => {
     const sentence = path.length === 0 ? message.replace(/`\w+`/g, snakeCase) : problemText({ path, message });
     return { code: 'argument', message: `${definition.kind}: ${sentence}`, hint, path: ['params', ...path], atKey };
   };
-  const faults = isWhole ? parameterProblems(definition, complete) : [];
+  const isExcused = ({ path: [name, ...rest] }: ParameterProblem) =>
+    definition.takesPartialParameters && name !== undefined && rest.length === 0 && !isGiven(values[name]);
+  const faults = (isWhole ? parameterProblems(definition, complete) : []).filter(
+    (problem) => isNew || !isExcused(problem),
+  );
   return [
     ...unknownKeys.map((problem) => findingOf(problem, true)),
     ...faults.map((problem) => findingOf({ ...problem, path: asWritten(problem.path, params) }, false)),
@@ -63,7 +78,11 @@ function readFields(
   const members = [...given].flatMap(([written, value]) => {
     const key = str(written);
     // Within a parameter, Kubernetes's own spelling works too, so that a piece of a manifest can be pasted in.
-    const name = names.find((one) => snakeCase(one) === key || (path.length > 0 && one === key));
+    const spellings = names.filter((one) => snakeCase(one) === key || (path.length > 0 && one === key));
+    // A field that a wrapper had to rename, such as a Subscription's `spec.name`, answers to its own name too.
+    const name = spellings.includes(key)
+      ? key
+      : (spellings[0] ?? names.find((one) => fields[one]?.path === `spec.${key}`));
     if (name !== undefined) return [[name, read(fields[name], value, [...path, key], unknownKeys)]];
     if (open) return [[key, read(undefined, value, path, unknownKeys)]];
     unknownKeys.push(unknownField(path, key, names.map(snakeCase)));

@@ -12,13 +12,18 @@ import { guarded, readinessOf, waitReady } from '../../resources/waiting/readine
 import { describeSelection, joinSelectors, type Selection } from '../../resources/waiting/selection.ts';
 import { type WaitOptions, waitUntil } from '../../resources/waiting/wait.ts';
 import type { Args } from '../generated/wait_for.ts';
-import { connect, findKind, requireKind } from '../kubernetes/cluster.ts';
+import { connect, findKind, requireKind, type TaskCluster } from '../kubernetes/cluster.ts';
 import { compileJsonPath, isEqual } from './jsonpath.ts';
 import { DEFAULT_TIMEOUT, longestPause, secondsLeft } from './timing.ts';
 
 const LONGEST_QUOTE = 200;
 
-const versionOf = (kind: string, args: Args): string => args.api_version ?? definitionNamed(kind)?.apiVersion ?? 'v1';
+/** By default the wrapper's, unless the cluster has the kind only in another group's `v1`. */
+async function versionOf(cluster: TaskCluster, kind: string, { api_version }: Args): Promise<string> {
+  const own = definitionNamed(kind)?.apiVersion;
+  if (api_version !== undefined || !own) return api_version ?? 'v1';
+  return (await findKind(cluster, own, kind)) || !(await findKind(cluster, 'v1', kind)) ? own : 'v1';
+}
 
 const filterOf = ({ name, namespace, label_selectors = [], field_selectors = [] }: Args): Filter => ({
   name,
@@ -30,14 +35,14 @@ const filterOf = ({ name, namespace, label_selectors = [], field_selectors = [] 
 /** Check mode registers what matches now, so that later tasks can use the result. */
 export async function previewObjects(kind: string, args: Args, context: ModuleContext): Promise<ModuleResult> {
   const cluster = await connect(args, context);
-  const served = await findKind(cluster, versionOf(kind, args), kind);
+  const served = await findKind(cluster, await versionOf(cluster, kind, args), kind);
   if (served) cluster.ledger.inUse.addRead(cluster.client.server, served.api, filterOf(args));
   return { resources: (await served?.list(filterOf(args))) ?? [], elapsed: 0 };
 }
 
 export async function waitOnObjects(kind: string, args: Args, context: ModuleContext): Promise<ModuleResult> {
   const cluster = await connect(args, context);
-  const { api, kindDefinition: definition } = await requireKind(cluster, versionOf(kind, args), kind);
+  const { api, kindDefinition: definition } = await requireKind(cluster, await versionOf(cluster, kind, args), kind);
   const selection = { ...filterOf(args), resource: api };
   cluster.ledger.inUse.addRead(cluster.client.server, api, selection);
   try {

@@ -17,11 +17,15 @@ export interface KindDefinition<Table extends ParameterTable = ParameterTable, M
   readonly parametersAt?: 'spec' | 'root';
   /** Parameters that only the class's own methods read. Playbooks are refused them. */
   readonly libraryOnly?: readonly string[];
+  /** Lets playbooks give other parameters too, which are sent as they are written. */
+  readonly takesOtherParameters?: boolean;
+  /** Lets playbooks leave out the required parameters, unless the object must be created. */
+  readonly takesPartialParameters?: boolean;
   /** Rules across parameters: each sentence, with the test of whether it holds. */
   readonly rules?: Rules<ValuesOf<Table>>;
   /** More of the manifest, by path. What is undefined is left out. */
   derive?(values: ValuesOf<Table>, identity: Identity): Readonly<Record<string, unknown>>;
-  /** Without it, an object is ready once it exists. `conventions` follows `observedGeneration`, Ready and Stalled. */
+  /** Without it, an object is ready unless its status says otherwise. `conventions` also waits for a first status. */
   readonly readiness?: Readiness<KubeObject & Model> | 'conventions';
 }
 
@@ -47,7 +51,7 @@ export interface Readiness<Instance = KubeObject> {
     wait(object: Instance, client: KubeClient, options: WaitOptions): Promise<unknown>;
   };
   /** For a kind without `observedGeneration`: text that changes when its controller has acted on a new spec. */
-  stamp?(object: Instance): string;
+  stamp?(object: Instance): string | undefined;
   /** Lines to add to a failure or a timeout. */
   explain?(object: Instance, client: KubeClient): readonly string[] | Promise<readonly string[]>;
 }

@@ -37,6 +37,13 @@ export function withDefaults(definition: KindDefinition, identity: Identity, val
   return { ...values, ...Object.fromEntries(defaults) };
 }
 
+/** A manifest with just the fields that the server demands, but takes null for. */
+export function requiredNulls(definition: KindDefinition, identity: Identity): KubeObject {
+  const names = Object.entries(parametersOf(definition)).filter(([, schema]) => schema.default === null);
+  const values = Object.fromEntries(names.map(([name]) => [name, null]));
+  return buildManifest({ ...definition, derive: undefined }, identity, values);
+}
+
 /** Everything that is wrong with these values. A field that the kind does not list is left for the server to judge. */
 export function parameterProblems(definition: KindDefinition, values: Values): ParameterProblem[] {
   const found = problemsOf({ type: 'mapping', fields: parametersOf(definition), open: true }, values);

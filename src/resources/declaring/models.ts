@@ -1,4 +1,6 @@
-// Parameters from client-node's models. Only their types are used, so nothing of client-node is loaded.
+// The types of objects, and parameters from them. Of client-node's models only the types are used, so none is loaded.
+import type { Json, JsonObject } from '../../data/plain.ts';
+import type { KindDefinition } from './kind.ts';
 import { Parameter, type ParameterSchema, param } from './parameters.ts';
 
 type Dashed<Name> = Name extends `${infer Head}_${infer Tail}` ? `${Head}-${Dashed<Tail>}` : Name;
@@ -19,6 +21,51 @@ export type Wire<Model> = Model extends Date
 
 /** A whole object without what every object has. */
 export type Body<Model> = Omit<Model, 'apiVersion' | 'kind' | 'metadata' | 'status'>;
+
+/** With room, at every depth, for the fields that another version of a CustomResourceDefinition has. */
+export type Open<Model> = Json extends Model
+  ? Model
+  : Model extends readonly (infer Item)[]
+    ? Open<Item>[]
+    : Model extends object
+      ? { [Name in keyof Model]: Open<Model[Name]> } & (string extends keyof Model ? unknown : JsonObject)
+      : Model;
+
+/** A mapping's fields without its room for others. One that has no fields, such as `labels`, stays as it is. */
+type Closed<Model> = keyof Listed<Model> extends never ? Model : Listed<Model>;
+type Listed<Model> = {
+  [Name in keyof Model as string extends Name ? never : number extends Name ? never : Name]: Model[Name];
+};
+
+/** With no room for a field that is not listed. */
+export type Exact<Model> = Json extends Model
+  ? Model
+  : Model extends readonly (infer Item)[]
+    ? Exact<Item>[]
+    : Model extends object
+      ? ExactFields<Closed<Model>>
+      : Model;
+type ExactFields<Model> = { [Name in keyof Model]: Exact<Model[Name]> };
+
+/** A JSON merge patch: any of the listed fields, with null to remove one. */
+export type MergePatch<Model> = PatchedFields<Closed<Model>>;
+type PatchedFields<Model> = { readonly [Name in keyof Model]?: Patched<Model[Name]> | null | undefined };
+type Patched<Value> = Json extends Value
+  ? unknown
+  : Value extends readonly (infer Item)[]
+    ? readonly Patched<Item>[]
+    : Value extends object
+      ? MergePatch<Value>
+      : Value;
+
+/** A kind as `npm run kinds` describes it. */
+export interface KindModel<Model, Values>
+  extends Pick<KindDefinition, 'apiVersion' | 'kind' | 'namespaced' | 'parametersAt'> {
+  /** Each parameter's schema, as JSON. Text costs nothing to load until the kind is used. */
+  readonly parameters: string;
+  /** Never set: it only carries the types. */
+  readonly types?: { readonly model: Model; readonly values: Values };
+}
 
 const TYPES = {
   string: { type: 'string' },

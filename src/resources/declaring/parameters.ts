@@ -2,7 +2,7 @@
 import type { JsonObject } from '../../data/plain.ts';
 
 export type ParameterType =
-  'string' | 'integer' | 'number' | 'boolean' | 'integer or string' | 'date' | 'list' | 'mapping';
+  'string' | 'integer' | 'number' | 'boolean' | 'integer or string' | 'date' | 'list' | 'mapping' | 'any';
 
 export interface Identity {
   readonly name: string | undefined;
@@ -86,6 +86,9 @@ export type ValuesOf<Table extends ParameterTable> = {
 
 export const schemasOf = (table: ParameterTable): Record<string, ParameterSchema> =>
   Object.fromEntries(Object.entries(table).map(([name, { schema }]) => [name, schema]));
+
+export const tableOf = (schemas: Readonly<Record<string, ParameterSchema>>): ParameterTable =>
+  Object.fromEntries(Object.entries(schemas).map(([name, schema]) => [name, new Parameter(schema)]));
 
 const optional = <Value>(schema: ParameterSchema) => new Parameter<Value, false>(schema);
 

@@ -33,6 +33,7 @@ const TYPES: Record<ParameterType, readonly [description: string, test: (value: 
   date: ['a time with its offset, such as 2030-01-31T12:00:00+02:00', isMoment],
   list: ['a list', Array.isArray],
   mapping: ['a mapping', (value) => isJsonObject(value) && !isDate(value)],
+  any: ['any value', () => true],
 };
 
 export const isGiven = <Value>(value: Value): value is NonNullable<Value> => value !== undefined && value !== null;
@@ -55,7 +56,10 @@ export function problemsOf(schema: ParameterSchema, value: unknown, path: Path =
 
 function unmetDemand({ type, choices, minimum, format }: ParameterSchema, value: unknown): string | undefined {
   const [description, fits] = TYPES[type];
-  if (choices) return choices.some((choice) => choice === value) ? undefined : `one of ${choices.join(', ')}`;
+  if (choices)
+    return choices.some((choice) => choice === value)
+      ? undefined
+      : `one of ${choices.map((choice) => (choice === '' ? '""' : choice)).join(', ')}`;
   if (!fits(value)) return description;
   if (typeof value === 'string') return format && !format.pattern.test(value) ? format.description : undefined;
   return minimum !== undefined && Number(value) < minimum ? `at least ${minimum}` : undefined;

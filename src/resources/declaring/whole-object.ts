@@ -30,7 +30,9 @@ export function wholeObjectOf(
   const problems = [
     manifest !== undefined && yamlFile !== undefined && '`manifest` and `yamlFile` exclude each other',
     ...extras.map((key) => `\`${key}\` cannot be given with \`${source}\``),
-    documents.length === 1 && isJsonObject(object) ? otherKind(definition, object) : 'it must hold exactly one object',
+    documents.length === 1 && isJsonObject(object)
+      ? otherKind(definition, object)
+      : `it must hold exactly one object${documents.length > 1 ? ': `ResourceGroup.fromYamlFile` takes several' : ''}`,
   ].filter((problem) => typeof problem === 'string');
   if (problems.length > 0 || !isJsonObject(object))
     throw new InvalidResourceError(yamlFile ?? 'The manifest', problems);
@@ -40,7 +42,7 @@ export function wholeObjectOf(
   return copyOf({ ...whole, metadata: { ...metadata, ...addedMetadata(whole, values) } });
 }
 
-function documentsOf(path: string): unknown[] {
+export function documentsOf(path: string): unknown[] {
   const { name, text } = readSource(path);
   return loadYamlDocuments(text, name).flatMap((document) => (document === null ? [] : [toJson(document)]));
 }

@@ -1,4 +1,5 @@
 import { param } from '../declaring/parameters.ts';
+import type * as models from '../models/olm.ts';
 import { defineKind } from '../resource.ts';
 import { textAt, withCause } from '../status.ts';
 import { text, texts } from './shared/parameters.ts';
@@ -7,6 +8,7 @@ export class CatalogSource extends defineKind({
   apiVersion: 'operators.coreos.com/v1alpha1',
   kind: 'CatalogSource',
   namespaced: true,
+  model: param.model<models.CatalogSource>(),
   parameters: {
     sourceType: param.oneOf('grpc', 'configmap', 'internal').required(),
     /** Wins over `address`. */

@@ -1,4 +1,5 @@
 import { param } from '../declaring/parameters.ts';
+import type * as models from '../models/cdi.ts';
 import { defineKind } from '../resource.ts';
 import { bindImmediate, CDI_VERSION, claimOf, claimParameters } from './shared/cdi.ts';
 import { count, countGiven, objectName, text } from './shared/parameters.ts';
@@ -10,6 +11,7 @@ export class DataImportCron extends defineKind({
   apiVersion: CDI_VERSION,
   kind: 'DataImportCron',
   namespaced: true,
+  model: param.model<models.DataImportCron>(),
   parameters: {
     schedule: text.required(),
     managedDataSource: objectName,

@@ -1,17 +1,20 @@
 import { RunbookError } from '../../data/errors.ts';
 import type { KubeObject } from '../../kube/types.ts';
 import { param } from '../declaring/parameters.ts';
-import { defineKind, Resource } from '../resource.ts';
+import type * as models from '../models/cdi.ts';
+import { defineKind, type Resource } from '../resource.ts';
 import { textAt } from '../status.ts';
 import { PersistentVolumeClaim } from './persistent-volume-claim.ts';
 import { CDI_VERSION } from './shared/cdi.ts';
 import { countGiven, reference } from './shared/parameters.ts';
 import { condition } from './shared/states.ts';
+import { VolumeSnapshot } from './volume-snapshot.ts';
 
 export class DataSource extends defineKind({
   apiVersion: CDI_VERSION,
   kind: 'DataSource',
   namespaced: true,
+  model: param.model<models.DataSource>(),
   parameters: { source: param.object({ pvc: reference, snapshot: reference, dataSource: reference }).required() },
   rules: {
     '`source` must have exactly one of `pvc`, `snapshot` and `dataSource`': ({ source }) =>
@@ -26,8 +29,7 @@ export class DataSource extends defineKind({
     const holder = next ? await new DataSource(next).instance() : own;
     const [claim, snapshot] = [this.#referredTo(holder, 'pvc'), this.#referredTo(holder, 'snapshot')];
     if (claim) return new PersistentVolumeClaim(claim);
-    if (snapshot)
-      return new Resource({ ...snapshot, apiVersion: 'snapshot.storage.k8s.io/v1', kind: 'VolumeSnapshot' });
+    if (snapshot) return new VolumeSnapshot(snapshot);
     throw new RunbookError('failed', `${this} leads to no claim or snapshot`);
   }
 

@@ -2,6 +2,7 @@ import type { V1PersistentVolumeClaimSpec } from '@kubernetes/client-node';
 import type { JsonObject } from '../../data/plain.ts';
 import { modelOf } from '../declaring/models.ts';
 import { param, type ValuesOf } from '../declaring/parameters.ts';
+import type * as models from '../models/cdi.ts';
 import { defineKind } from '../resource.ts';
 import type { DeleteOptions } from '../resource-client.ts';
 import { waitForOther } from '../waiting/readiness.ts';
@@ -85,6 +86,7 @@ export class DataVolume extends defineKind({
   apiVersion: CDI_VERSION,
   kind: 'DataVolume',
   namespaced: true,
+  model: param.model<models.DataVolume>(),
   parameters,
   rules: {
     'exactly one of `source` and `sourceRef` must be given, unless the claim has a data source': (given) =>

@@ -1,4 +1,5 @@
 import { param } from '../declaring/parameters.ts';
+import type * as models from '../models/forklift.ts';
 import { defineKind } from '../resource.ts';
 import { count, exactlyOne, reference, text } from './shared/parameters.ts';
 import { condition, FORKLIFT_TIMEOUT, forkliftBlocker } from './shared/states.ts';
@@ -7,6 +8,7 @@ export class Hook extends defineKind({
   apiVersion: 'forklift.konveyor.io/v1beta1',
   kind: 'Hook',
   namespaced: true,
+  model: param.model<models.Hook>(),
   parameters: {
     image: text,
     /** The playbook's text. It is sent as base64. */

@@ -1,6 +1,7 @@
 import type { JsonObject } from '../../data/plain.ts';
 import type { KubeObject } from '../../kube/types.ts';
 import { param } from '../declaring/parameters.ts';
+import type * as models from '../models/openshift.ts';
 import { defineKind } from '../resource.ts';
 import { objectsAt, textAt, withCause } from '../status.ts';
 import { objectName, text, textMap } from './shared/parameters.ts';
@@ -42,6 +43,7 @@ export class ImageStream extends defineKind({
   apiVersion: 'image.openshift.io/v1',
   kind: 'ImageStream',
   namespaced: true,
+  model: param.model<models.ImageStream>(),
   parameters: {
     lookupLocal: param.boolean().default(false).at('spec.lookupPolicy.local'),
     tags: param.list(tag),

@@ -1,4 +1,5 @@
 import { param } from '../declaring/parameters.ts';
+import type * as models from '../models/descheduler.ts';
 import { defineKind } from '../resource.ts';
 import { waitForOther } from '../waiting/readiness.ts';
 import { Deployment } from './deployment.ts';
@@ -34,6 +35,7 @@ export class KubeDescheduler extends defineKind({
   namespaced: true,
   fixedName: 'cluster',
   defaultNamespace: 'openshift-kube-descheduler-operator',
+  model: param.model<models.KubeDescheduler>(),
   parameters: {
     deschedulingIntervalSeconds: param.integer().min(1).default(3600),
     profiles: param.list(profile).default(['AffinityAndTaints']),

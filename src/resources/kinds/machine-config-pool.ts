@@ -1,5 +1,6 @@
 import type { KubeObject } from '../../kube/types.ts';
 import { param } from '../declaring/parameters.ts';
+import type * as models from '../models/openshift.ts';
 import type { DeployOptions } from '../resource.ts';
 import { defineKind } from '../resource.ts';
 import { describeTrue, isTrue, valueAt } from '../status.ts';
@@ -29,6 +30,7 @@ export class MachineConfigPool extends defineKind({
   apiVersion: 'machineconfiguration.openshift.io/v1',
   kind: 'MachineConfigPool',
   namespaced: false,
+  model: param.model<models.MachineConfigPool>(),
   parameters: {
     machineConfigSelector: labelSelector,
     nodeSelector: labelSelector,
@@ -50,7 +52,7 @@ export class MachineConfigPool extends defineKind({
   }
 
   /** Until an update has begun. It fails at once if the pool is degraded. */
-  waitUpdating(options: WaitOptions = {}): Promise<KubeObject> {
+  waitUpdating(options: WaitOptions = {}): Promise<KubeObject & models.MachineConfigPool> {
     return this.waitFor(guarded(conditionGoal('Updating', 'True'), readiness), options);
   }
 }

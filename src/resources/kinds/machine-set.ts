@@ -1,5 +1,6 @@
 import { isJsonObject, type JsonObject } from '../../data/plain.ts';
 import { param } from '../declaring/parameters.ts';
+import type * as models from '../models/openshift.ts';
 import type { DeployOptions } from '../resource.ts';
 import { defineKind } from '../resource.ts';
 import { textAt, valueAt, withCause } from '../status.ts';
@@ -12,6 +13,7 @@ export class MachineSet extends defineKind({
   apiVersion: 'machine.openshift.io/v1beta1',
   kind: 'MachineSet',
   namespaced: true,
+  model: param.model<models.MachineSet>(),
   parameters: {
     clusterName: objectName.at(null),
     replicas: count.default(1),

@@ -1,5 +1,6 @@
 import type { KubeObject } from '../../kube/types.ts';
 import { param } from '../declaring/parameters.ts';
+import type * as models from '../models/forklift.ts';
 import { defineKind } from '../resource.ts';
 import { describeTrue, isTrue } from '../status.ts';
 import { conditionGoal } from '../waiting/goals.ts';
@@ -27,6 +28,7 @@ export class Migration extends defineKind({
   apiVersion: 'forklift.konveyor.io/v1beta1',
   kind: 'Migration',
   namespaced: true,
+  model: param.model<models.Migration>(),
   parameters: {
     plan: reference.required(),
     /** When a warm migration switches over. */
@@ -39,7 +41,7 @@ export class Migration extends defineKind({
   readiness,
 }) {
   /** Until the migration is done. It fails as soon as the migration does. */
-  waitSucceeded(options: WaitOptions = {}): Promise<KubeObject> {
+  waitSucceeded(options: WaitOptions = {}): Promise<KubeObject & models.Migration> {
     const goal = guarded(conditionGoal('Succeeded', 'True'), readiness);
     return this.waitFor(goal, { ...options, timeout: options.timeout ?? SUCCESS_TIMEOUT });
   }

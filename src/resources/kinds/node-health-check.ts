@@ -1,4 +1,5 @@
 import { param } from '../declaring/parameters.ts';
+import type * as models from '../models/medik8s.ts';
 import { defineKind } from '../resource.ts';
 import { countOrPercentage, exactlyOne, labelSelector, objectName, text, texts } from './shared/parameters.ts';
 import { failedInPhase, phase } from './shared/states.ts';
@@ -18,6 +19,7 @@ export class NodeHealthCheck extends defineKind({
   apiVersion: 'remediation.medik8s.io/v1alpha1',
   kind: 'NodeHealthCheck',
   namespaced: false,
+  model: param.model<models.NodeHealthCheck>(),
   parameters: {
     selector: labelSelector.required(),
     minHealthy: countOrPercentage,

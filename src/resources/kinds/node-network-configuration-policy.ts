@@ -4,6 +4,7 @@ import { mergeJson } from '../apply/merge.ts';
 import { copyOf } from '../declaring/manifest.ts';
 import { param, type ValuesOf } from '../declaring/parameters.ts';
 import { undoneOnFailure } from '../lifecycle/scope.ts';
+import type * as models from '../models/nmstate.ts';
 import type { DeployOptions, KindOptions } from '../resource.ts';
 import { defineKind } from '../resource.ts';
 import { conditionOf, isTrue, objectsAt } from '../status.ts';
@@ -48,6 +49,7 @@ export class NodeNetworkConfigurationPolicy extends defineKind({
   apiVersion: 'nmstate.io/v1',
   kind: 'NodeNetworkConfigurationPolicy',
   namespaced: false,
+  model: param.model<models.NodeNetworkConfigurationPolicy>(),
   parameters,
   libraryOnly: ['ports'],
   readiness: {
@@ -77,7 +79,7 @@ export class NodeNetworkConfigurationPolicy extends defineKind({
     return this;
   }
 
-  override toManifest(): KubeObject {
+  override toManifest(): KubeObject & models.NodeNetworkConfigurationPolicy {
     const manifest = super.toManifest();
     if (this.#setInterfaces.length === 0) return manifest;
     const interfaces = replacedByName(objectsAt(manifest, INTERFACES), this.#setInterfaces);

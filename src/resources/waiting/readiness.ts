@@ -3,36 +3,27 @@ import { messageOf } from '../../data/errors.ts';
 import type { KubeClient, KubeObject } from '../../kube/types.ts';
 import type { KindDefinition, Readiness } from '../declaring/kind.ts';
 import { ResourceFailedError, WaitTimeoutError } from '../errors.ts';
-import { conditionOf, describeTrue, isStale, isTrue, labelOf } from '../status.ts';
+import { isStale, labelOf } from '../status.ts';
+import { conventions } from './conventions.ts';
 import { type Goal, waitForEach } from './goals.ts';
 import { type Selection, servedResource } from './selection.ts';
 import { DEFAULT_TIMEOUT, type WaitOptions } from './wait.ts';
 
-export interface ReadyOptions extends WaitOptions {
+/** A method's type, unlike a function's, lets a wrapper of any kind pass for a `Resource`. */
+type Stop<Instance> = { stop(object: Instance): boolean | string | undefined }['stop'];
+
+export interface ReadyOptions<Instance = KubeObject> extends WaitOptions {
   /** Ends the wait with a failure when it gives true, or the cause as text. */
-  readonly stop?: ((object: KubeObject) => boolean | string | undefined) | undefined;
+  readonly stop?: Stop<Instance> | undefined;
   /** Seconds after which an object that has not started counts as failed, for kinds with such a rule. */
   readonly stuckAfter?: number | undefined;
   /** The object just after a change of its spec. A kind without `observedGeneration` must report something newer. */
   readonly since?: KubeObject | undefined;
 }
 
-/** What most controllers do. `reportsStatus` is true of a kind with a status subresource. */
-const conventions = (reportsStatus: boolean): Readiness => ({
-  ready: {
-    when: 'Ready, or else Available, if it has either, and not Reconciling',
-    test(object) {
-      // Straight after its creation, an object that no controller has seen must not pass for ready.
-      if (reportsStatus && object.status === undefined) return false;
-      const verdict = conditionOf(object, 'Ready') ?? conditionOf(object, 'Available');
-      return !isTrue(object, 'Reconciling') && (!verdict || isTrue(object, verdict.type));
-    },
-  },
-  failed: { when: 'Stalled', cause: (object) => describeTrue(object, 'Stalled') },
-});
-
-export function readinessOf({ readiness = {} }: KindDefinition, { resource }: Selection): Readiness {
-  return readiness === 'conventions' ? conventions(resource.subresources.includes('status')) : readiness;
+export function readinessOf({ readiness }: KindDefinition, { resource }: Selection): Readiness {
+  if (typeof readiness === 'object') return readiness;
+  return conventions(readiness === 'conventions' && resource.subresources.includes('status'));
 }
 
 /** Makes a goal fail on the kind's failed state too, and say what the kind knows. */
@@ -47,7 +38,8 @@ export const guarded = (goal: Goal, { failed, explain }: Readiness): Goal => ({
 
 function readyGoal(readiness: Readiness, { stop, since, stuckAfter = readiness.stuck?.after }: ReadyOptions): Goal {
   const { ready, failed, stuck, stamp, explain } = readiness;
-  const isOld = (object: KubeObject) => isStale(object) || Boolean(since && stamp && stamp(object) === stamp(since));
+  const oldStamp = since && stamp?.(since);
+  const isOld = (object: KubeObject) => isStale(object) || (oldStamp !== undefined && stamp?.(object) === oldStamp);
   const hasFailed = (object: KubeObject) => (isOld(object) ? undefined : failed?.cause(object));
   return {
     goal: 'to be ready',

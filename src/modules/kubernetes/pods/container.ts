@@ -1,7 +1,7 @@
 import { didYouMean, RunbookError } from '../../../data/errors.ts';
 import { containerNames, type ExecOptions } from '../../../kube/exec.ts';
 import type { KubeObject } from '../../../kube/types.ts';
-import type { Pod } from '../../../resources/index.ts';
+import type { Pod } from '../../../resources/kinds/pod.ts';
 import type { Resource } from '../../../resources/resource.ts';
 
 /** For the modules that act on a pod that must be there. */

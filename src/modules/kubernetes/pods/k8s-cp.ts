@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { messageOf, RunbookError, systemCodeOf } from '../../../data/errors.ts';
 import { defineModule, type ModuleContext, type ModuleResult } from '../../../engine/module.ts';
-import { Pod } from '../../../resources/index.ts';
+import { Pod } from '../../../resources/kinds/pod.ts';
 import { label } from '../../../resources/status.ts';
 import { type Args, schema } from '../../generated/k8s_cp.ts';
 import { clientFor } from '../cluster.ts';

@@ -1,7 +1,7 @@
 import { RunbookError } from '../../../data/errors.ts';
 import { splitWords } from '../../../data/words.ts';
 import { defineModule } from '../../../engine/module.ts';
-import { Pod } from '../../../resources/index.ts';
+import { Pod } from '../../../resources/kinds/pod.ts';
 import { label } from '../../../resources/status.ts';
 import { schema } from '../../generated/k8s_exec.ts';
 import { clientFor } from '../cluster.ts';

@@ -1,5 +1,6 @@
 // Ready and failed rules that several kinds have.
 import {
+  type Condition,
   conditionOf,
   conditionsOf,
   describeCondition,
@@ -38,9 +39,9 @@ export const phase = (...phases: string[]) => ({
   test: (object: unknown) => phases.includes(phaseOf(object) ?? ''),
 });
 
-export const failedInPhase = (failed: string) => ({
-  when: `phase ${failed}`,
-  cause: (object: unknown) => (phaseOf(object) === failed ? describePhase(object) : undefined),
+export const failedInPhase = (...phases: string[]) => ({
+  when: `phase ${phases.join(' or ')}`,
+  cause: (object: unknown) => (phases.includes(phaseOf(object) ?? '') ? describePhase(object) : undefined),
 });
 
 /** Servers leave out a count that is zero. */
@@ -48,6 +49,20 @@ export const countAt = (object: unknown, path: string): number => Number(valueAt
 
 /** A built-in workload starts with an empty status, whose counts would pass for those of a finished scale to zero. */
 export const isObserved = (object: unknown): boolean => valueAt(object, 'status.observedGeneration') !== undefined;
+
+/** Seconds after which an error that a controller keeps retrying counts as a failure. */
+export const RETRY_SECONDS = 120;
+
+/** Failed when this condition, whose cause the controller retries, is still true after a while. */
+export const stuckOn = (type: string) => ({ ...condition(type), when: `still ${type}`, after: RETRY_SECONDS });
+
+/** The current condition of this type in a list that is not the status's own, such as that of a route's parent. */
+export const conditionIn = (object: unknown, holder: unknown, type: string): Condition | undefined =>
+  conditionsOf(holder, 'conditions').find((found) => found.type === type && !isStale(object, found));
+
+/** Such as `Router default: Admitted=False`, for each condition of `holder`. */
+export const describeConditionsIn = (holder: unknown, name: string): string[] =>
+  conditionsOf(holder, 'conditions').map((found) => `${name}: ${describeCondition(found)}`);
 
 export const FORKLIFT_TIMEOUT = 360;
 
