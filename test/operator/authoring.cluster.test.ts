@@ -66,7 +66,7 @@ test('a role reads what its own tasks have written into the project, and that br
 ${configMapTask(`{all: "{{ query('file', 'rendered.yml', 'echoed.yml') | join(' ') }} {{ query('fileglob', 'new-*') | length }}"}`)}`;
   const stale = { 'roles/widget/files/rendered.yml': 'stale', 'roles/widget/files/echoed.yml': 'stale' };
   const scene = await setScene(tasks, { files: { ...stale, 'roles/widget/templates/size.j2': '{{ size }}' } });
-  await scene.spawn(['--reload']);
+  await scene.spawn(['--reload', '--rbac-out=rights.yml']);
   await scene.create('Widget', 'a', { spec: { size: 7 } });
   await scene.reaches('a');
   expect(await resultOf(scene, 'a')).toBe('7 7 1');
@@ -89,16 +89,20 @@ test('--reload takes an edit whole and reconciles again, and runs on after a bro
   expect((await eventually(() => refusals()[0])).at).toContain('defaults/main.yml:');
   edit(scene, { 'roles/widget/defaults/main.yml': 'default: v2', 'watches.yaml': '- kind: Widget' });
   expect((await eventually(() => refusals()[1])).error).toContain('needs `version`');
+  edit(scene, { 'watches.yaml': watches, 'roles/widget/templates/inner.j2': '\n{% if %}' });
+  expect((await eventually(() => refusals()[2])).at).toContain('inner.j2:2:');
+  edit(scene, { 'roles/widget/templates/inner.j2': 'v2', 'roles/other/tasks/new.yml': '- ping: [' });
+  expect((await eventually(() => refusals()[3])).at).toContain('new.yml:');
   await scene.create('Widget', 'b');
   await scene.settles('b', 1);
   expect(await resultOf(scene, 'b')).toBe(wholly('v1'));
 
-  edit(scene, { 'watches.yaml': watches });
+  edit(scene, { 'roles/other/tasks/new.yml': null });
   for (const name of ['a', 'b']) {
     await scene.settles(name, 2);
     expect(await resultOf(scene, name)).toBe(wholly('v2'));
   }
-  expect([refusals().length, scene.logged('reloading').length]).toEqual([2, 1]);
+  expect([refusals().length, scene.logged('reloading').length]).toEqual([4, 1]);
   expect((await fetch(`http://127.0.0.1:${probesPort}/readyz`)).status).toBe(200);
   await scene.delete('ConfigMap', 'a');
   expect(await scene.settles('a', 3)).toEqual(['created', 'startup', 'dependent']);

@@ -192,7 +192,7 @@ class Scene {
       if (line.startsWith('{"level"')) this.log.push({ ...JSON.parse(line), pid: child.pid });
     });
     const starting = () => this.logged('starting').find(({ pid }) => pid === child.pid);
-    await eventually(() => starting() || child.exitCode !== null);
+    await eventually(() => starting() || child.exitCode !== null, 90);
     if (!starting()) throw new Error(lines.join('\n'));
     const scrape = () => fetch(`http://127.0.0.1:${starting().metricsPort}/metrics`).then((reply) => reply.text());
     this.#scrapers.push(() => (child.exitCode === null && child.signalCode === null ? scrape() : ''));

@@ -37,29 +37,31 @@ export async function serve(
   if (metrics) collectDefaultMetrics({ register: processMetrics, eventLoopMonitoringPrecision: 100 });
   const rightsFile = flags['rbac-out'];
   const rights = rightsFile === undefined ? undefined : new OperatorRights(watchedNamespaces(settings, process.env));
-  const writeRights = rights && keepWritten(rightsFile ?? '', rights, log);
   const outputs = new Set(rightsFile === undefined ? [] : [resolve(rightsFile)]);
   const newSnapshot = () => new Snapshot(outputs);
 
-  const load = async (snapshot: Snapshot | undefined, running?: Operator): Promise<Version> => {
+  const load = async (snapshot: Snapshot | undefined, running?: Version): Promise<Version> => {
     const setup = await open();
     const { runner } = setup;
     return closingOnError(runner, async () => {
       const transcripts = new Artifacts(runner.project, log, print);
       const operator = await Operator.load({ ...setup, logger, transcripts, rights, snapshot });
-      if (running) requireNoNewFault(operator.kinds, running.kinds);
+      const loaded = { runner, operator, snapshot };
+      if (running) requireNoNewFault(loaded, running);
       if (flags.sandbox) await applyDefinitions(runner.project.cwd, operator.client.with({ signal }), log);
       operator.metrics.describeProcess(version, processMetrics);
-      return { runner, operator, snapshot };
+      return loaded;
     });
   };
 
   let current: Version | undefined;
+  let writeRights: (() => void) | undefined;
   try {
     current = await unlessAborted(load(flags.reload ? newSnapshot() : undefined), signal);
     let { operator } = current;
     const { client } = operator;
     if (metrics?.requireRbac) await rights?.needToReview(client);
+    writeRights = rights && keepWritten(rightsFile ?? '', rights, log);
     const probesAt = probes && (await serveProbes(probes, () => operator.whyNotReady()));
     const metricsAt = metrics && (await serveMetrics(metrics, () => operator.metrics.registry.metrics(), client, log));
     const kubeconfig = flags.sandbox ? current.runner.cluster.env.KUBECONFIG : undefined;

@@ -94,9 +94,14 @@ export class Snapshot implements FileSystem {
   edits(): Map<string, string> {
     const present = [...walk(this.#roots)].flatMap(({ path, names }) => (names ? [] : path));
     const held = [...this.#entries].flatMap(([path, { names }]) => (names ? [] : path));
-    const isOutput = (path: string) => this.#outputs.has(this.#entries.has(path) ? path : dirname(path));
+    const isOutput = (path: string) =>
+      this.#outputs.has(path) || (!this.#entries.has(path) && this.#outputs.has(dirname(path)));
     const stamps = [...new Set([...held, ...present])].map((path) => [path, DISK.stampOf(path)] as const);
     return new Map(stamps.filter(([path, stamp]) => stamp !== this.#entries.get(path)?.stamp && !isOutput(path)));
+  }
+
+  holds(path: string): boolean {
+    return this.#find(path) !== undefined;
   }
 
   isFile(path: string): boolean {
@@ -110,7 +115,7 @@ export class Snapshot implements FileSystem {
   }
 
   exists(path: string): boolean {
-    return Boolean(this.#find(path)) || DISK.exists(path);
+    return this.holds(path) || DISK.exists(path);
   }
 
   listDirectory(path: string): string[] {
@@ -135,7 +140,7 @@ export class Snapshot implements FileSystem {
     const base = resolve(directory, ...textsOf('chdir'));
     const named = [...TARGET_OPTIONS.flatMap(textsOf), ...words].filter(Boolean).map((name) => resolve(base, name));
     const paths = new Set(named.flatMap((path) => [dirname(path), ...this.#within(path)]));
-    const stamps = [...paths].filter((path) => this.#find(path)).map((path) => [path, DISK.stampOf(path)] as const);
+    const stamps = [...paths].filter((path) => this.holds(path)).map((path) => [path, DISK.stampOf(path)] as const);
     return () => {
       for (const [path, stamp] of stamps) if (DISK.stampOf(path) !== stamp) this.#outputs.add(path);
     };
