@@ -80,7 +80,10 @@ test('keeps the last runs of an object until it is deleted, and shows no secret'
 });
 
 test('--once reconciles one object, prints as a play does, and exits as one', async () => {
-  const scene = await setScene(`${configMapTask()}- {fail: {msg: too big}, when: size > 5}`);
+  const scene = await setScene(`${configMapTask()}- {fail: {msg: too big}, when: size > 5}`, {
+    others: [{ version: 'v1', kind: 'Secret', role: 'faulty' }],
+    files: { 'roles/faulty/tasks/main.yml': '- pong:' },
+  });
   const once = (object) =>
     runbook(['operator', '--once', object, '-n', scene.namespace], { cwd: scene.directory, env: scene.environment() });
   await scene.create('Widget', 'a', { spec: { size: 1 } });
@@ -95,6 +98,7 @@ test('--once reconciles one object, prints as a play does, and exits as one', as
   expect((await scene.get('Widget', 'b')).status).toBeUndefined();
   expect(await once('Widget/b')).toMatchObject({ status: 2, stdout: expect.stringContaining('too big') });
   expect(await once('Widget/c')).toMatchObject({ status: 1, stderr: expect.stringContaining('there is no Widget') });
+  expect(await once('Secret/a')).toMatchObject({ status: 4 });
   expect(await once('Widgit/a')).toMatchObject({
     status: 2,
     stderr: expect.stringContaining('did you mean `Widget`?'),

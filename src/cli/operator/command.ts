@@ -108,7 +108,13 @@ async function runOnce(
     reporter.onEvent(event);
   };
   const transcripts: Transcripts = { open: () => ({ onEvent, close: async () => {} }), discard: async () => {} };
-  const single = { kind, name, namespace, signal, onFinding: onEvent };
+  // A fault in another kind's playbook is printed too, and is no failure of this reconcile.
+  let hasShownFault = false;
+  const onFinding = (event: RunEvent): void => {
+    hasShownFault ||= event.type === 'error';
+    reporter.onEvent(event);
+  };
+  const single = { kind, name, namespace, signal, onFinding };
   try {
     const outcome = await reconcileOnce({ ...setup, transcripts }, single).finally(() => reporter.close());
     const { result, failure = '', nextMs = 0 } = outcome;
@@ -118,7 +124,7 @@ async function runOnce(
     return EXIT_CODES[result === 'failed' || result === 'cancelled' ? result : 'ok'];
   } catch (error) {
     // The reporter has listed the faults that kept the run from starting.
-    if (hasShownFailure && error instanceof RunbookError) return EXIT_CODES.invalid;
+    if (hasShownFault && error instanceof RunbookError && error.code === 'structure') return EXIT_CODES.invalid;
     throw error;
   }
 }

@@ -67,7 +67,8 @@ export class EventRecorder {
   /** Never rejects, since an Event is not worth a reconcile. */
   async #record({ apiVersion, kind, metadata }: KubeObject, type: string, reason: string, message: string) {
     const { name, uid, resourceVersion, namespace = 'default' } = metadata;
-    if (performance.now() < (this.#refusedUntil.get(namespace) ?? 0)) return;
+    // An operator that watches Events would be set off by its own, without end.
+    if (kind === EVENT.kind || performance.now() < (this.#refusedUntil.get(namespace) ?? 0)) return;
     const time = new Date().toISOString().replace(/\.\d+/, '');
     const event = {
       apiVersion: EVENT.apiVersion,
