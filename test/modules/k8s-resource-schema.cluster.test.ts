@@ -1,6 +1,7 @@
 // `k8s_resource` on kinds that have no wrapper.
 import { installCrd, smallCrd } from '../resources/cases.ts';
 import { createNamespace, deleteNamespace, deleteObject, getObject, uniqueName } from '../support/cluster.ts';
+import { FaultProxy, refuseWith } from '../support/fault-proxy.ts';
 import { runTasks } from '../support/play.ts';
 
 const text = { type: 'string' };
@@ -100,6 +101,18 @@ test('a name that two groups have needs `api_version`', async () => {
     { failed: true, msg: expect.stringContaining('is in several API groups') },
     { changed: true, result: { apiVersion: second.apiVersion } },
   ]);
+});
+
+test("wait_for finds a wrapper's namesake in another group's v1, where the cluster has only that", async () => {
+  const { crd, apiVersion } = crdOf(SPEC, { kind: 'Provider', version: 'v1' });
+  await installCrd(crd);
+  const proxy = await FaultProxy.start();
+  // Another test may have installed Forklift's.
+  proxy.inject(refuseWith(404, 'NotFound'), /^GET \/apis\/forklift/, Infinity);
+  const create = resource({ kind: 'Provider', api_version: apiVersion, params: { replica_count: 1 } });
+  const wait = { wait_for: { kind: 'Provider', name: 'one', namespace, jsonpath: '.spec.replicaCount' } };
+  const [, { resources }] = await play([create, wait], { kubeconfig: proxy.kubeconfig }).finally(() => proxy.close());
+  expect(resources).toMatchObject([{ apiVersion }]);
 });
 
 test("a wrapper's pieces of a manifest take snake_case too", async () => {

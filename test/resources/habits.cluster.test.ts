@@ -1,5 +1,6 @@
 // What a test suite does with wrappers: files of several objects, errors that point at a line, and a sandbox.
 import { join } from 'node:path';
+import { Connections } from '../../src/kube/connections.ts';
 import {
   ConfigMap,
   Deployment,
@@ -9,7 +10,7 @@ import {
   useSandbox,
 } from '../../src/resources/index.ts';
 import { createNamespace, deleteNamespace, getObject, testClient, uniqueName } from '../support/cluster.ts';
-import { FaultProxy } from '../support/fault-proxy.ts';
+import { FaultProxy, refuseWith } from '../support/fault-proxy.ts';
 import { scratchFolder } from '../support/play.ts';
 import { smallCrd } from './cases.ts';
 
@@ -43,6 +44,16 @@ describe('a file of several documents', () => {
       expect(await getObject('v1', 'ConfigMap', 'c', namespace)).toBeDefined();
     });
     expect(await getObject('v1', 'ConfigMap', 'a', namespace)).toBeUndefined();
+  });
+
+  test('waits for discovery to list the kind of a CRD that is established', async () => {
+    const note = { apiVersion: `${uniqueName()}.example.com/v1`, kind: 'Note' };
+    const file = documents(smallCrd({ ...note, namespaced: true }), { ...note, metadata: { name: 'd' } });
+    const proxy = await FaultProxy.start();
+    proxy.inject(refuseWith(404, 'NotFound'), new RegExp(`^GET /apis/${note.apiVersion}$`), 3);
+    const lagging = await new Connections({ env: {}, cwd: '/', kubeconfig: proxy.kubeconfig }).client();
+    const group = ResourceGroup.fromYamlFile(file, { client: lagging, namespace });
+    expect(await group.use(({ members }) => members[1].exists()).finally(() => proxy.close())).toBe(true);
   });
 
   test('is refused with all that is wrong in it', () => {

@@ -8,6 +8,7 @@ import { answerWith, FaultProxy } from '../support/fault-proxy.ts';
 import { runTasks } from '../support/play.ts';
 import {
   begun,
+  conditions,
   installCrd,
   readCases,
   realCrds,
@@ -128,6 +129,22 @@ describe('by a status that the test writes', () => {
       await expectOutcome(wrapper.waitReady({ timeout: 30, stuckAfter: 0 }), ResourceFailedError, text);
   });
 
+  // The real controller first looks at an autoscaler after 15 seconds.
+  test.each(['autoscaling/v2', 'autoscaling/v1'])('an autoscaler of %s', async (apiVersion) => {
+    const written = await deployed('HorizontalPodAutoscaler');
+    const manifest = { apiVersion, metadata: { name: written.name, namespace } };
+    const lookAt = async (...entries) => {
+      await writeStatus(written, { conditions: conditions(...entries) });
+      return new WRAPPERS.HorizontalPodAutoscaler({ manifest, client }).waitReady({ timeout: 0 });
+    };
+    expect(await lookAt('AbleToScale', 'ScalingActive')).toMatchObject(manifest);
+    expect(await lookAt('AbleToScale', 'ScalingActive|False|ScalingDisabled')).toMatchObject(manifest);
+    await expect(lookAt('AbleToScale', 'ScalingActive|False|FailedGetResourceMetric')).rejects.toThrow(
+      WaitTimeoutError,
+    );
+    await expect(lookAt('AbleToScale|False', 'ScalingActive')).rejects.toThrow(WaitTimeoutError);
+  });
+
   test('wait_for fails on a failed ClusterServiceVersion', async () => {
     const { variables } = await runTasks(
       `- {wait_for: {kind: ClusterServiceVersion, name: cache.v3, namespace: ${namespace}}, register: it, ignore_errors: true}`,
@@ -170,7 +187,6 @@ describe('with the real controllers', () => {
 
   test.each([
     ['FlowSchema', 'Dangling', 'True', 'Dangling=True'],
-    ['HorizontalPodAutoscaler', 'AbleToScale', 'False', 'FailedGetScale'],
     ['PodDisruptionBudget', 'DisruptionAllowed', 'False', '0 pods are healthy, and it asks for 1'],
   ])('a %s that refers to nothing is not ready', async (kind, type, status, text) => {
     const wrapper = await deployed(kind);
@@ -178,19 +194,12 @@ describe('with the real controllers', () => {
     await expectOutcome(wrapper.waitReady({ timeout: 0 }), WaitTimeoutError, text);
   });
 
-  test('a budget is ready when its pods are, and an autoscaler at either version when it has nothing to do', async () => {
+  test('a budget is ready when its pods are', async () => {
     const set = await deployed('ReplicaSet');
     const budget = await deployed('PodDisruptionBudget', { selector: { matchLabels: { app: set.name } } });
     expect((await budget.waitReady({ timeout: 60 })).status.currentHealthy).toBe(1);
     await set.scale(0, { wait: true });
-    const scaleTargetRef = { apiVersion: 'apps/v1', kind: 'ReplicaSet', name: set.name };
-    const { name } = await deployed('HorizontalPodAutoscaler', { scaleTargetRef });
-    for (const apiVersion of ['autoscaling/v2', 'autoscaling/v1']) {
-      const manifest = { apiVersion, metadata: { name, namespace } };
-      expect(await new WRAPPERS.HorizontalPodAutoscaler({ manifest, client }).waitReady({ timeout: 60 })).toMatchObject(
-        manifest,
-      );
-    }
+    expect((await set.instance()).status.replicas).toBe(0);
   });
 
   test('a ReplicaSet whose pods are refused fails, but only once that has lasted', async () => {

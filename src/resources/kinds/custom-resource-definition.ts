@@ -1,7 +1,12 @@
 import type { V1CustomResourceDefinition, V1CustomResourceDefinitionSpec } from '@kubernetes/client-node';
+import { sleep } from '../../system/cancellation.ts';
 import { fieldsOf, modelOf } from '../declaring/models.ts';
+import { WaitTimeoutError } from '../errors.ts';
 import { defineKind } from '../resource.ts';
 import { condition, failedUnless } from './shared/states.ts';
+
+/** Discovery cannot be watched. */
+const DISCOVERY_PAUSE_MS = 100;
 
 export class CustomResourceDefinition extends defineKind({
   apiVersion: 'apiextensions.k8s.io/v1',
@@ -16,5 +21,19 @@ export class CustomResourceDefinition extends defineKind({
     conversion: 'mapping',
     preserveUnknownFields: 'boolean',
   }),
-  readiness: { ready: condition('Established'), failed: failedUnless('NamesAccepted') },
+  readiness: {
+    ready: condition('Established'),
+    failed: failedUnless('NamesAccepted'),
+    followUp: {
+      when: 'discovery lists its kind',
+      async wait({ spec: { group, versions, names } }, client, { timeout = 0 }) {
+        const deadline = performance.now() + timeout * 1000;
+        const version = versions.find(({ served }) => served);
+        while (version && !(await client.findResource(`${group}/${version.name}`, names.kind))) {
+          if (performance.now() >= deadline) throw new WaitTimeoutError(`Discovery does not list ${names.kind}.`, []);
+          await sleep(DISCOVERY_PAUSE_MS, client.scope.signal);
+        }
+      },
+    },
+  },
 }) {}

@@ -1,4 +1,3 @@
-import { pathOf } from '../../kube/paths.ts';
 import { showCallers } from '../errors.ts';
 import * as models from '../models/kubevirt.ts';
 import type { DeployOptions } from '../resource.ts';
@@ -60,7 +59,7 @@ export class VirtualMachine extends modelled(models.VirtualMachine, {
   }
 
   async #ask(action: string, { signal }: DeployOptions): Promise<void> {
-    const { client, target } = await this.locate(action);
+    const [{ client, target }, { pathOf }] = await Promise.all([this.locate(action), import('../../kube/paths.ts')]);
     const resource = { ...target.resource, group: 'subresources.kubevirt.io', version: 'v1' };
     // KubeVirt reads `dryRun` from the body alone.
     const dryRun = this.isDryRun ? { query: { dryRun: 'All' }, body: { dryRun: ['All'] } } : { body: {} };
