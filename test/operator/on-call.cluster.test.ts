@@ -120,7 +120,7 @@ describe('Events', () => {
     expect(scene.log.filter(({ rule }) => rule)).toMatchObject([
       { level: 'info', rule: { apiGroups: [''], resources: ['events'], verbs: ['create'] } },
     ]);
-    expect(await operator.metrics()).toMatch(/^rest_client_requests_total\{code="403",method="POST".* 1$/m);
+    expect(await operator.metrics()).toMatch(/^rest_client_requests_total\{code="403",.*method="POST"\} 1$/m);
   });
 });
 

@@ -219,9 +219,11 @@ test("keeps a role's metrics beside the operator's", async () => {
       'waits_count 1',
       `ansible_operator_reconcile_result{GVK="${scene.group}/v1, Kind=Widget",result="succeeded"} 1`,
       'controller_runtime_reconcile_total{controller="widget-v1-controller",result="requeue_after"} 1',
-      'workqueue_depth{name="widget-v1-controller",controller="widget-v1-controller"} 0',
-      expect.stringMatching(/^rest_client_requests_total\{code="200",method="PUT",host=".*"\} 2$/),
-      expect.stringMatching(/^resource_created_at_seconds\{name="a",.*\} \d{10}$/),
+      'workqueue_depth{controller="widget-v1-controller",name="widget-v1-controller"} 0',
+      expect.stringMatching(/^rest_client_requests_total\{code="200",host=".*",method="PUT"\} 2$/),
+      expect.stringMatching(
+        /^resource_created_at_seconds\{group=".+",kind="Widget",name="a",namespace=".+",version="v1"\} \d{10}$/,
+      ),
     ]),
   );
   expect(scene.logged('task failed').map(({ error }) => error)).toEqual([

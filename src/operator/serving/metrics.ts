@@ -1,4 +1,5 @@
 // The metrics of ansible-operator and controller-runtime, under their names, so that dashboards keep working.
+// Labels are given in alphabetical order, in which Go prints them, since operators' own tests search the text.
 import { Counter, exponentialBuckets, Gauge, Histogram, Registry } from 'prom-client';
 import type { KubeObject, Observer, Target } from '../../kube/types.ts';
 import { describeKind, type GroupVersionKind } from '../config/watches.ts';
@@ -76,7 +77,7 @@ export class Metrics {
 
   requestsTo(server: string): Observer {
     const { host } = new URL(server);
-    return { onResponse: (method, code) => this.#families.requests.inc({ code, method, host }) };
+    return { onResponse: (method, code) => this.#families.requests.inc({ code, host, method }) };
   }
 
   of(kind: GroupVersionKind, limit: number): KindMetrics {
@@ -98,7 +99,7 @@ export class KindMetrics {
     this.#families = families;
     this.#kind = { group, version, kind };
     this.#controller = { controller };
-    this.#queue = { name: controller, controller };
+    this.#queue = { controller, name: controller };
     families.limit.set(this.#controller, limit);
     // A rate over a series that appears only with its first error would miss that error.
     for (const result of CONTROLLER_RESULTS) families.reconciles.inc({ controller, result }, 0);
@@ -109,7 +110,11 @@ export class KindMetrics {
   }
 
   appeared({ metadata: { name = '', namespace = '', creationTimestamp } }: KubeObject): void {
-    this.#families.createdAt.set({ name, namespace, ...this.#kind }, Date.parse(String(creationTimestamp)) / 1000);
+    const { group, kind, version } = this.#kind;
+    this.#families.createdAt.set(
+      { group, kind, name, namespace, version },
+      Date.parse(String(creationTimestamp)) / 1000,
+    );
   }
 
   vanished({ name, namespace = '' }: Target): void {
