@@ -28,10 +28,10 @@ export async function startNode(kubeconfig: string): Promise<void> {
   ]);
   await register(client, node);
   const pods = new Pods(client, pod);
-  const volumes = new Volumes(client, { volume, storageClass });
+  const volumes = new Volumes(client, { claim, volume, storageClass });
   void serve(client, { resource: pod, fieldSelector: `spec.nodeName=${NODE}` }, (each) => pods.update(each));
   void serve(client, { resource: claim }, (each) => volumes.provision(each));
-  void serve(client, { resource: volume }, (each) => volumes.reclaim(each));
+  void serve(client, { resource: volume }, (each) => volumes.update(each));
 }
 
 async function register(client: KubeClient, resource: ApiResource): Promise<void> {

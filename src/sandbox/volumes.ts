@@ -1,5 +1,6 @@
 // Stands in for every storage provisioner. Its volumes hold nothing. Kubernetes' own controller binds them to their claims.
 import type { JsonObject } from '../data/plain.ts';
+import { isApiError } from '../kube/api-error.ts';
 import type { ApiResource, KubeClient, KubeObject } from '../kube/types.ts';
 
 const DRIVER = 'sandbox.runbook';
@@ -24,7 +25,7 @@ type Volume = KubeObject & {
   status: { phase: string };
 };
 
-type Kinds = Readonly<Record<'volume' | 'storageClass', ApiResource>>;
+type Kinds = Readonly<Record<'claim' | 'volume' | 'storageClass', ApiResource>>;
 
 export class Volumes {
   readonly #client: KubeClient;
@@ -43,14 +44,23 @@ export class Volumes {
     const storageClass = name ? await this.#client.get({ resource: this.#kinds.storageClass, name }) : undefined;
     // A class that the sandbox lacks is taken for one of the real cluster's, unless the user has made a volume of it.
     const isDue = storageClass ? metadata.annotations?.[AWAITS_PROVISIONER] : !(await this.#hasFreeVolume(name));
-    if (isDue) await this.#client.create({ resource: this.#kinds.volume }, volumeFor(claim as Claim, storageClass));
+    if (!isDue) return;
+    const volume = volumeFor(claim as Claim, storageClass);
+    await this.#client.create({ resource: this.#kinds.volume }, volume).catch((error: unknown) => {
+      // It was made for an earlier version of the claim.
+      if (!isApiError(error, 409)) throw error;
+    });
   }
 
-  async reclaim(volume: KubeObject): Promise<void> {
+  async update(volume: KubeObject): Promise<void> {
     const { metadata, spec, status } = volume as Volume;
-    const isDue = status.phase === 'Released' && spec.persistentVolumeReclaimPolicy === 'Delete';
-    if (isDue && spec.csi?.driver === DRIVER && !metadata.deletionTimestamp) {
+    if (metadata.deletionTimestamp) return;
+    if (spec.csi?.driver === DRIVER) {
+      if (status.phase !== 'Released' || spec.persistentVolumeReclaimPolicy !== 'Delete') return;
       await this.#client.delete({ resource: this.#kinds.volume, name: metadata.name ?? '' }, { current: volume });
+    } else if (status.phase === 'Bound') {
+      // More than one claim may have been left for it.
+      for (const claim of (await this.#client.list({ resource: this.#kinds.claim })).items) await this.provision(claim);
     }
   }
 

@@ -124,10 +124,11 @@ describe('a sandbox', () => {
       late: { storageClassName: 'late' },
     };
     for (const [name, spec] of Object.entries(waiting)) await createClaim(name, spec);
+    await createClaim('large', { storageClassName: 'manual', resources: { requests: { storage: '9Gi' } } });
     await createClaim('manual', { storageClassName: 'manual' });
     await createClaim('cloud', { storageClassName: 'gp3', volumeMode: 'Block' });
     await expectClaim('manual', 'Bound', { volumeName: 'mine' });
-    await expectClaim('cloud', 'Bound');
+    for (const name of ['large', 'cloud']) await expectClaim(name, 'Bound');
     for (const name of Object.keys(waiting)) await expectClaim(name, 'Pending');
 
     const volumes = [{ name: 'data', persistentVolumeClaim: { claimName: 'late' } }];
