@@ -27,8 +27,18 @@ const buildLibrary = () =>
     banner: { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" },
   });
 
+/** Each stands alone, so that a thread loads little. The command and the library share them. */
+const buildThreads = () =>
+  bundle({
+    entryPoints: ['src/template/python/search-thread.ts', 'src/engine/plugins/plugin-thread.ts'],
+    entryNames: '[name]',
+    outdir,
+    format: 'cjs',
+    outExtension: { '.js': '.cjs' },
+  });
+
 rmSync(outdir, { recursive: true, force: true });
-await Promise.all([buildLibrary(), buildCommand(outdir)]);
+await Promise.all([buildLibrary(), buildCommand(outdir), buildThreads()]);
 
 if (isInPlace)
   execFileSync(process.execPath, [join(root, 'node_modules/typescript/bin/tsc'), '--noCheck'], {

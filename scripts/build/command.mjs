@@ -21,8 +21,6 @@ const keptApart = {
   setup(bundler) {
     const filter = new RegExp(`^(${RARE_PACKAGES.join('|')})$`);
     bundler.onResolve({ filter }, ({ path }) => ({ path: `./packages/${path}.cjs`, external: true }));
-    // Code that comes from a cache cannot call `import()`.
-    bundler.onResolve({ filter: /\/import-file\.ts$/ }, () => ({ path: './import-file.cjs', external: true }));
   },
 };
 
@@ -57,12 +55,12 @@ export async function buildCommand(outdir) {
       plugins: [commandsFromCache],
       supported: { 'dynamic-import': false },
     }),
-    bundle({ ...COMMONJS, outdir, entryPoints: ['src/engine/plugins/import-file.ts'] }),
     bundle({
       ...COMMONJS,
       outdir,
       entryPoints: { commands: 'src/cli/commands.ts' },
       plugins: [keptApart, kindsOnDemand],
+      // Code that comes from a cache cannot call `import()`.
       supported: { 'dynamic-import': false },
       logOverride: { 'unsupported-dynamic-import': 'error' },
     }),

@@ -1,8 +1,7 @@
 import { RunbookError } from './errors.ts';
 import { type Dict, isDict, isList, type List, type Value } from './value.ts';
 
-/** Bounds on what input may cost. Each is far above real use; passing one is an error with the code `limit`. */
-export const LIMITS = {
+const limits = {
   /** The size of a file that is read whole. */
   fileBytes: 32 * 1024 * 1024,
   /** Collections inside collections, in YAML, JSON and the values of templates. */
@@ -21,9 +20,23 @@ export const LIMITS = {
   templateOutput: 32 * 1024 * 1024,
   /** The longest list that a template makes, and the most pieces into which it takes a text apart. */
   templateItems: 1_000_000,
-  /** One search with a regular expression that repeats a group, as `(a+)+` does. */
+  /** One search with a regular expression. */
   regexSeconds: 5,
-} as const;
+};
+
+/** Bounds on what input may cost. Each is far above real use; passing one is an error with the code `limit`. */
+export const LIMITS: Readonly<typeof limits> = limits;
+
+/** The limits on what a template makes or parses are set for a process with this much memory. */
+const AMPLE_BYTES = 2 * 2 ** 30;
+
+export const MEMORY_HINT = 'in an operator, --memory-limit sets the limit';
+
+/** Lowers those limits in proportion, for the whole process. */
+export function fitLimitsTo(memoryBytes: number): void {
+  for (const name of ['templateOutput', 'templateItems', 'yamlTokens', 'jsonValues', 'aliasExpansion'] as const)
+    limits[name] = Math.floor(limits[name] * Math.min(1, memoryBytes / AMPLE_BYTES));
+}
 
 export const NESTED_TOO_DEEP = `a value is nested deeper than the limit of ${LIMITS.yamlDepth}`;
 

@@ -1,4 +1,4 @@
-// Most templates never wait, so evaluation stays synchronous until a lookup or a plugin returns a promise.
+// Most templates never wait, so evaluation stays synchronous until something returns a promise.
 import { isPromise } from 'node:util/types';
 
 export type MaybePromise<T> = T | Promise<T>;
@@ -18,7 +18,10 @@ export function mapInOrder<T, U>(
   const results: U[] = [];
   const finish = async (pending: Promise<U>): Promise<U[]> => {
     results.push(await pending);
-    for (let at = results.length; at < items.length; at += 1) results.push(await step(items[at] as T, at));
+    for (let at = results.length; at < items.length; at += 1) {
+      const result = step(items[at] as T, at);
+      results.push(isPending(result) ? await result : result);
+    }
     return results;
   };
   for (let at = 0; at < items.length; at += 1) {
@@ -33,7 +36,10 @@ export function mapInOrder<T, U>(
 export function eachInOrder<T>(items: readonly T[], step: (item: T, index: number) => unknown): MaybePromise<void> {
   const finish = async (pending: Promise<unknown>, next: number): Promise<void> => {
     await pending;
-    for (let at = next; at < items.length; at += 1) await step(items[at] as T, at);
+    for (let at = next; at < items.length; at += 1) {
+      const result = step(items[at] as T, at);
+      if (isPending(result)) await result;
+    }
   };
   for (let at = 0; at < items.length; at += 1) {
     const result = step(items[at] as T, at);

@@ -1,11 +1,11 @@
 // The state of one run. Runs share nothing but their project.
 
-import { setImmediate } from 'node:timers/promises';
 import type { Problem } from '../data/errors.ts';
 import type { Environment } from '../data/files.ts';
 import type { SourceNode } from '../data/node.ts';
 import type { Dict, Value } from '../data/value.ts';
 import type { Inventory } from '../playbook/inventory/index.ts';
+import { Pacer } from '../system/pacer.ts';
 import type { Binding, Variables } from '../template/api.ts';
 import type { HostRecap, Listener, RunEvent } from './events.ts';
 import type { HandOff } from './handoff/names.ts';
@@ -75,8 +75,6 @@ export class Host {
   }
 }
 
-const LONGEST_BLOCKING_MS = 20;
-
 export class Run {
   readonly project: Project;
   readonly options: RunOptions;
@@ -94,6 +92,7 @@ export class Run {
   readonly hiddenByNoLog = new Set<string>();
   readonly hosts = new Map<string, Host>();
   readonly omissions = new Omissions();
+  readonly pacer = new Pacer();
   readonly tags: readonly string[];
   readonly skipTags: readonly string[];
   readonly forks: number;
@@ -108,7 +107,6 @@ export class Run {
   readonly #warned = new Set<string>();
   #bug: { readonly error: unknown } | undefined;
   #taskCount = 0;
-  #lastYield = performance.now();
 
   constructor(project: Project, access: ClusterAccess, options: RunOptions) {
     const { config } = project;
@@ -173,10 +171,7 @@ export class Run {
 
   /** Tasks that never wait would otherwise hold up Ctrl-C, and an operator's other reconciles. */
   async yieldToEventLoop(): Promise<void> {
-    if (performance.now() - this.#lastYield > LONGEST_BLOCKING_MS) {
-      await setImmediate();
-      this.#lastYield = performance.now();
-    }
+    await this.pacer.checkpoint(this.signal);
     this.signal.throwIfAborted();
     this.throwIfCrashed();
   }

@@ -1,7 +1,9 @@
 // Paths, file status and temporary files on this machine.
+
 import { randomBytes } from 'node:crypto';
 import { accessSync, constants, lstatSync, readlinkSync, realpathSync, type Stats, statSync } from 'node:fs';
 import { mkdtemp, rm } from 'node:fs/promises';
+import { createRequire } from 'node:module';
 import { dirname, isAbsolute, join, resolve } from 'node:path';
 import type { Environment } from '../data/files.ts';
 
@@ -54,3 +56,7 @@ export async function withTemporaryFolder<T>(parent: string, use: (folder: strin
     await rm(folder, { recursive: true, force: true });
   }
 }
+
+/** A file that is installed with runbook. */
+export const packageFile = (...parts: string[]): string =>
+  join(dirname(createRequire(import.meta.url).resolve('runbook/package.json')), ...parts);

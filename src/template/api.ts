@@ -4,6 +4,7 @@ import type { MaybePromise } from '../data/maybe.ts';
 import type { SourceNode } from '../data/node.ts';
 import type { Origin, Source } from '../data/origin.ts';
 import type { List, Value } from '../data/value.ts';
+import type { Pacer } from '../system/pacer.ts';
 import type { Output } from './runtime/frame.ts';
 
 /** A rendered value that was made from the playbook's own text alone, such as an item of a literal loop. */
@@ -72,6 +73,8 @@ export interface TemplateHost {
   readonly fileSystem?: FileSystem | undefined;
   readonly environment: Environment;
   readonly signal?: AbortSignal | undefined;
+  /** Without it, a template keeps the thread for as long as it computes. */
+  readonly pacer?: Pacer | undefined;
   /** Plugins. They are asked before the built-in tables. */
   findFilter(name: string): Filter | undefined;
   findTest(name: string): Test | undefined;
@@ -93,6 +96,9 @@ export interface TemplateHost {
   addSecret(secret: string): void;
   warn(message: string, origin?: Origin): void;
 }
+
+/** Whatever a template can repeat passes here: an item of a loop, a call, a filter. */
+export const checkpoint = ({ pacer, signal }: TemplateHost): MaybePromise<void> => pacer?.checkpoint(signal);
 
 export interface Syntax {
   readonly variableStart: string;
@@ -135,4 +141,6 @@ export interface Templar {
   lazyVariable(name: string): MaybePromise<Value | undefined>;
   /** A templar that sees these variables on top of the others. */
   with(variables: Variables): Templar;
+  /** A templar that stops computing at this signal. */
+  until(signal: AbortSignal): Templar;
 }

@@ -10,7 +10,7 @@ import { isNode, ScalarNode } from '../data/node.ts';
 import { Origin } from '../data/origin.ts';
 import type { Value } from '../data/value.ts';
 import { isDict, isList, numberOf } from '../data/value.ts';
-import { plainOf, type Reads, type Templar, type TemplateHost, Trusted, type Variables } from './api.ts';
+import { checkpoint, plainOf, type Reads, type Templar, type TemplateHost, Trusted, type Variables } from './api.ts';
 import { compile, isExpression, type ParseOptions, type Template } from './compile.ts';
 import { deferErrors, finalize, mutableCopy } from './containers.ts';
 import { LazyDict, OMIT } from './markers.ts';
@@ -196,7 +196,8 @@ export class Evaluation implements Context {
       this.#depth -= 1;
       throw error;
     };
-    return chain(attempt(step, leave), (result) => {
+    const paced = () => chain(checkpoint(this.host), step);
+    return chain(attempt(paced, leave), (result) => {
       this.#depth -= 1;
       return result;
     });

@@ -100,4 +100,8 @@ class HostTemplar implements Templar {
     };
     return new HostTemplar({ ...host, variables: layered }, this.#caller);
   }
+
+  until(signal: AbortSignal): Templar {
+    return signal === this.host.signal ? this : new HostTemplar({ ...this.host, signal }, this.#caller);
+  }
 }

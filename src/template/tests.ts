@@ -59,8 +59,13 @@ const superset = against((whole, part) => isSubset(part, whole));
 const PATTERN = { pattern: param.text(''), ...FLAGS };
 const ANCHORS = { search: undefined, match: 'start', fullmatch: 'both' } as const;
 
-const matches = (text: string, { pattern, ignorecase, multiline }: Bound<typeof PATTERN>, how: keyof typeof ANCHORS) =>
-  compilePattern(pattern, { ignoreCase: ignorecase, multiline, anchor: ANCHORS[how] }).test(text);
+const matches = (
+  text: string,
+  { pattern, ignorecase, multiline }: Bound<typeof PATTERN>,
+  how: keyof typeof ANCHORS,
+  { templar }: Call,
+) =>
+  compilePattern(pattern, { ignoreCase: ignorecase, multiline, anchor: ANCHORS[how] }).test(text, templar.host.signal);
 
 /** The spellings of the operators that hold when the input is older, the same, and newer. */
 const OPERATORS = [
@@ -200,10 +205,10 @@ export const TESTS: TestTable = {
   even: define(asIs, {}, (value) => leaves(value, 2, 0)),
   divisibleby: define(asIs, { num: param.value() }, (value, { num }) => leaves(value, num, 0)),
 
-  match: define(str, PATTERN, (text, args) => matches(text, args, 'match')),
-  search: define(str, PATTERN, (text, args) => matches(text, args, 'search')),
-  regex: define(str, { ...PATTERN, match_type: param.choice('search', 'match', 'fullmatch') }, (text, args) =>
-    matches(text, args, args.match_type),
+  match: define(str, PATTERN, (text, args, call) => matches(text, args, 'match', call)),
+  search: define(str, PATTERN, (text, args, call) => matches(text, args, 'search', call)),
+  regex: define(str, { ...PATTERN, match_type: param.choice('search', 'match', 'fullmatch') }, (text, args, call) =>
+    matches(text, args, args.match_type, call),
   ),
   version: versionTest,
   version_compare: versionTest,

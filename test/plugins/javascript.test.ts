@@ -21,12 +21,12 @@ describe('filters and tests', () => {
     expect(await filter('ansible.legacy.twice', 3)).toBe(6);
   });
 
-  test('a function gets plain copies, with keywords last, and stays synchronous', async () => {
+  test('a function gets plain copies, with keywords last', async () => {
     const { filter } = await pluginsWith({
       'filter_plugins/own.mjs': 'export function show(input, ...rest) { input.a.push(2); return { input, rest }; }',
     });
     const input = new Map([['a', [1]]]);
-    expect(repr(filter('show', input, ['x'], { k: null }))).toBe(
+    expect(repr(await filter('show', input, ['x'], { k: null }))).toBe(
       "{'input': {'a': [1, 2]}, 'rest': ['x', {'k': None}]}",
     );
     expect(input.get('a')).toEqual([1]);
@@ -36,13 +36,13 @@ describe('filters and tests', () => {
     const { plugins, filter } = await pluginsWith({
       'filter_plugins/own.mjs': 'export const same = { acceptsUndefined: true, run: (input) => input };',
     });
-    expect(repr(filter('same', new Map().set('b', float(1)).set(1, 2)))).toBe("{'b': 1.0, 1: 2}");
+    expect(repr(await filter('same', new Map().set('b', float(1)).set(1, 2)))).toBe("{'b': 1.0, 1: 2}");
     expect(plugins.findFilter('same').acceptsUndefined).toBe(true);
   });
 
   test("a test's result is taken by Python's truth", async () => {
     const { test } = await pluginsWith({ 'test_plugins/own.mjs': 'export const filled = (x) => x;' });
-    expect([test('filled', []), test('filled', [0])]).toEqual([false, true]);
+    expect([await test('filled', []), await test('filled', [0])]).toEqual([false, true]);
   });
 
   test.each([
@@ -72,9 +72,10 @@ describe('lookups and modules', () => {
         'export default (terms, { end }, { directory }) => terms.map((t) => directory + t + end);',
       'lookup_plugins/typed.mjs': "export const run = (terms, options) => options.get('end');",
     });
-    const run = (name) => plugins.findLookup(name).run(['a'], new Map([['end', '!']]), { directory: '/' });
-    expect(run('plain')).toEqual(['/a!']);
-    expect(() => run('typed')).toThrow('typed.mjs: it must return an array');
+    const run = (name) =>
+      plugins.findLookup(name).run(['a'], new Map([['end', '!']]), { directory: '/', templar: { host: {} } });
+    expect(await run('plain')).toEqual(['/a!']);
+    await expect(run('typed')).rejects.toThrow('typed.mjs: it must return an array');
   });
 
   test("a module's schema is compiled", async () => {
@@ -117,7 +118,7 @@ describe('loading', () => {
       'quick/filter_plugins/own.mjs': "export const who = () => 'quick';",
     });
     await Promise.all(['slow', 'quick', 'slow', 'absent'].map((folder) => plugins.load(folder)));
-    expect(filter('who', 0)).toBe('slow');
+    expect(await filter('who', 0)).toBe('slow');
   });
 
   test('collections qualify names, configured folders do not, and helpers are left alone', async () => {

@@ -13,9 +13,9 @@ import type { Environment } from '../../data/files.ts';
 import type { Config } from '../../playbook/config.ts';
 import { sleep, startTimer } from '../../system/cancellation.ts';
 import { explained } from '../../system/errors.ts';
-import { temporaryRoot } from '../../system/files.ts';
+import { packageFile, temporaryRoot } from '../../system/files.ts';
 import { killGroup, startProcess } from '../../system/process.ts';
-import { pythonFile, pythonTimeout, tookTooLong } from '../python/process.ts';
+import { pythonTimeout, tookTooLong } from '../python/process.ts';
 
 /** A socket's path may be this long on every system. */
 const LONGEST_SOCKET_PATH = 100;
@@ -173,7 +173,7 @@ export class Helper {
     try {
       const socket = join(folder, 'socket');
       await once(server.listen(socket), 'listening');
-      const argv = [program, '--inventory', 'localhost,', ...args, pythonFile('helper.yml')];
+      const argv = [program, '--inventory', 'localhost,', ...args, packageFile('python', 'helper.yml')];
       // Detached, so that Ctrl-C reaches runbook alone, which then ends the workers in good order.
       const own = {
         ...OVERRIDES,

@@ -1,105 +1,77 @@
-// Turns what a JavaScript file exports into filters, tests, a lookup or a module.
+// Turns the plugins in a JavaScript file, and a caller's own modules, into what the engine runs.
 
-import { parse } from 'node:path';
-import { isDate, isMap, isSet } from 'node:util/types';
 import { type ErrorCode, isRunbookError, messageOf, problemError, RunbookError } from '../../data/errors.ts';
-import { LIMITS } from '../../data/limits.ts';
-import { attempt, chain, isPending, type MaybePromise } from '../../data/maybe.ts';
-import { isJsonObject, toJson } from '../../data/plain.ts';
+import { attempt, type MaybePromise } from '../../data/maybe.ts';
+import { isJsonObject } from '../../data/plain.ts';
 import { str } from '../../data/python.ts';
-import { int, isDict, isList, PyObject, type Value } from '../../data/value.ts';
-import { unlessAborted } from '../../system/cancellation.ts';
-import type { Call, Extension } from '../../template/api.ts';
-import { asKey } from '../../template/python/collections.ts';
-import type { Lookup, Module, ModuleContext, ModuleResult } from '../module.ts';
+import { isDict, isList, type Value } from '../../data/value.ts';
+import { unlessAborted, withTimeout } from '../../system/cancellation.ts';
+import type { Extension } from '../../template/api.ts';
+import type { Lookup, Module, ModuleContext, ModuleResult, TaskContext } from '../module.ts';
 import type { CompiledSchema, OptionSchema } from '../schema.ts';
 import { requestFacts } from './facts.ts';
-import { importFile } from './import-file.ts';
+import { fromForeign } from './foreign.ts';
+import type { JavaScriptFile } from './messages.ts';
+import { GRACE_MS, type PluginThreads } from './threads.ts';
 
-type Exports = Readonly<Record<string, unknown>>;
+const NO_RESULT = 'it must return an object, such as {changed: true}';
 
-const isObject = (thing: unknown): thing is Exports => typeof thing === 'object' && thing !== null;
-
-const hasRun = (thing: unknown): thing is { run(...args: unknown[]): unknown } =>
-  isObject(thing) && typeof thing.run === 'function';
-
-async function importPlugin(path: string): Promise<Exports> {
-  try {
-    const exports = await importFile(path);
-    // CommonJS that was compiled from an ES module has all its exports, even the default, in `module.exports`.
-    return isObject(exports.default) && exports.default.__esModule === true ? exports.default : exports;
-  } catch (cause) {
-    throw new RunbookError('syntax', `cannot load the plugin ${path}: ${messageOf(cause)}`, { cause });
-  }
+/** The plugins in a file, each with a function that calls it. */
+async function load<Settings>(file: JavaScriptFile, threads: PluginThreads) {
+  const plugins = await threads.load<Settings>(file).catch((cause: unknown) => {
+    const code = cause instanceof RunbookError ? cause.code : 'syntax';
+    throw new RunbookError(code, `cannot load the plugin ${file.path}: ${messageOf(cause)}`, { cause });
+  });
+  return plugins.map(([name, settings]) => ({
+    name,
+    settings,
+    call: (args: readonly unknown[], signal: AbortSignal | undefined, context?: TaskContext) =>
+      threads.call({ file, name, args }, signal, context) as Promise<Value>,
+  }));
 }
 
-/** Keyword arguments, if there are any, come last, as one object. */
-const plainArguments = (input: Value, { args, keywords }: Call): unknown[] =>
-  [input, ...args, ...(keywords.size > 0 ? [keywords] : [])].map((value) => toJson(value));
-
-function extensionOf(path: string, exported: unknown): Extension<Value> | undefined {
-  const checked =
-    (run: (input: Value, call: Call) => unknown): Extension<Value>['run'] =>
-    (input, call) =>
-      guard(path, 'template', () => {
-        const result = run(input, call);
-        // A filter is given no signal, so a cancelled run does not wait for it.
-        return chain(isPending(result) ? unlessAborted(result, call.templar.host.signal) : result, fromForeign);
-      });
-  if (typeof exported === 'function')
-    return { run: checked((input, call) => exported(...plainArguments(input, call))) };
-  return hasRun(exported) ? { ...exported, run: checked((input, call) => exported.run(input, call)) } : undefined;
-}
-
-/** Filters or tests, named by their exports. A default export is a table of them, or one that has the file's name. */
-export async function importExtensions(path: string, fileName: string): Promise<Map<string, Extension<Value>>> {
-  const { default: main, 'module.exports': _, ...named } = await importPlugin(path);
-  const exported = isObject(main) && !hasRun(main) ? { ...named, ...main } : { ...named };
-  if (typeof main === 'function' || hasRun(main)) exported[fileName] = main;
+/** Filters or tests, by name. */
+export async function importExtensions(path: string, threads: PluginThreads): Promise<Map<string, Extension<Value>>> {
+  const plugins = await load<Pick<Extension<Value>, 'acceptsUndefined'>>({ kind: 'extensions', path }, threads);
   const extensions = new Map<string, Extension<Value>>();
-  for (const [name, each] of Object.entries(exported)) {
-    const extension = extensionOf(path, each);
-    if (extension) extensions.set(name, extension);
+  for (const { name, settings, call } of plugins) {
+    extensions.set(name, {
+      acceptsUndefined: settings.acceptsUndefined ?? false,
+      run(input, { args, keywords, templar }) {
+        const { signal } = templar.host;
+        // A filter is given no signal, so a cancelled run does not wait for it.
+        const result = guard(path, 'template', () => call([input, { args, keywords }], signal));
+        return unlessAborted(Promise.resolve(result), signal);
+      },
+    });
   }
   return extensions;
 }
 
-/** The default export, the file's own `run`, or the export that has the file's name. */
-async function importMain(path: string): Promise<unknown> {
-  const exports = await importPlugin(path);
-  const main = exports.default ?? exports;
-  return isObject(main) && !hasRun(main) ? main[parse(path).name] : main;
-}
-
-export async function importLookup(path: string, name: string): Promise<Lookup> {
-  const main = await importMain(path);
-  const run: (...args: Parameters<Lookup['run']>) => unknown =
-    typeof main === 'function'
-      ? (terms, options, context) => main(toJson(terms), toJson(options), context)
-      : hasRun(main)
-        ? (...args) => main.run(...args)
-        : refuseExports(path);
+export async function importLookup(path: string, name: string, threads: PluginThreads): Promise<Lookup> {
+  const [lookup] = await load({ kind: 'lookup', path }, threads);
   return {
     names: [name],
-    run: (...args) =>
-      guard(path, 'failed', () =>
-        chain(run(...args), (result) => {
-          const results = fromForeign(result);
-          if (!isList(results)) throw new Error('it must return an array');
-          return results;
-        }),
-      ),
+    run: (terms, options, context) =>
+      guard(path, 'failed', async () => {
+        const results = (await lookup?.call([terms, options], context.templar.host.signal, context)) ?? null;
+        if (!isList(results)) throw new Error('it must return an array');
+        return results;
+      }),
   };
 }
 
-export async function importModule(path: string, name: string): Promise<Module> {
-  const main = await importMain(path);
-  if (!hasRun(main)) refuseExports(path);
-  return compileModule({ ...main, names: [name] } as ModuleDefinition<unknown>);
-}
-
-function refuseExports(path: string): never {
-  throw new RunbookError('structure', `cannot load the plugin ${path}: it exports no \`run\` function`);
+export async function importModule(path: string, name: string, threads: PluginThreads): Promise<Module> {
+  const [module] = await load<Omit<ModuleDefinition, 'run' | 'check'>>({ kind: 'module', path }, threads);
+  return compileModule<unknown>({
+    ...module?.settings,
+    names: [name],
+    async run(args, context) {
+      const result = (await module?.call([args], context.signal, context)) ?? null;
+      if (result !== null && !isDict(result)) throw new Error(NO_RESULT);
+      return Object.fromEntries(result ?? []);
+    },
+  });
 }
 
 /** A module as its author writes it: with a plain JSON Schema where ours have a compiled one. */
@@ -119,12 +91,21 @@ export async function compileModule<Args>(definition: ModuleDefinition<Args>): P
     schema: await compileSchema(name, definition.schema),
     run: (args, context) =>
       guard(`the module ${name}`, 'failed', async () => {
-        const result: ModuleResult = (await definition.run(args, context)) ?? {};
-        if (!isJsonObject(result)) throw new Error('it must return an object, such as {changed: true}');
+        const result: ModuleResult = (await withGrace(definition.run(args, context), context.signal)) ?? {};
+        if (!isJsonObject(result)) throw new Error(NO_RESULT);
         passOn(result, context);
         return result;
       }),
   };
+}
+
+/** A module that ignores its signal is not waited for. */
+function withGrace<T>(work: MaybePromise<T>, signal: AbortSignal): Promise<T> {
+  const result = Promise.resolve(work);
+  return unlessAborted(result, signal).catch(() => {
+    const { signal: late, cancel } = withTimeout(undefined, GRACE_MS, () => signal.reason);
+    return unlessAborted(result, late).finally(cancel);
+  });
 }
 
 /** Ansible acts on these keys of any module's result. Our own modules call the context themselves. */
@@ -163,17 +144,3 @@ const guard = <T>(subject: string, code: ErrorCode, step: () => MaybePromise<T>)
       ? problemError(cause)
       : new RunbookError(code, `${subject}: ${messageOf(cause)}`, { cause });
   });
-
-function fromForeign(thing: unknown, depth = 0): Value {
-  if (thing === null || thing === undefined) return null;
-  if (typeof thing === 'string' || typeof thing === 'number' || typeof thing === 'boolean') return thing;
-  if (typeof thing === 'bigint') return int(thing);
-  if (typeof thing !== 'object') throw new Error(`a ${typeof thing} cannot be a result`);
-  if (depth > LIMITS.yamlDepth) throw new Error('its result contains itself, or is nested too deeply');
-  if (thing instanceof PyObject) return thing;
-  if (isDate(thing)) return thing.toISOString();
-  const convert = (member: unknown) => fromForeign(member, depth + 1);
-  if (Array.isArray(thing) || isSet(thing)) return Array.from(thing, convert);
-  const entries = isMap(thing) ? [...thing] : Object.entries(thing).filter(([, member]) => member !== undefined);
-  return new Map(entries.map(([key, member]) => [asKey(convert(key)), convert(member)]));
-}

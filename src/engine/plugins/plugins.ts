@@ -10,6 +10,7 @@ import type { Lookup, Module } from '../module.ts';
 import { PythonExtensions } from '../python/extensions.ts';
 import { type PythonOptions, PythonProcess } from '../python/process.ts';
 import { importExtensions, importLookup, importModule } from './javascript.ts';
+import { PluginThreads } from './threads.ts';
 
 type PluginKind = 'filter' | 'test' | 'lookup' | 'module';
 type Kind = PluginKind | 'action';
@@ -33,6 +34,7 @@ export class Plugins {
   readonly needsAnsible = new Set<`${PluginKind} ${string}`>();
   readonly #cwd: string;
   readonly #process: PythonProcess;
+  readonly #threads = new PluginThreads();
   readonly #python: Readonly<Record<'filter' | 'test', PythonExtensions>>;
   readonly #extensions = { filter: new Map<string, Filter>(), test: new Map<string, Filter>() };
   readonly #lookups = new Map<string, Lookup>();
@@ -98,6 +100,7 @@ export class Plugins {
   }
 
   dispose(): Promise<void> {
+    this.#threads.stop();
     return this.#process.stop();
   }
 
@@ -126,7 +129,7 @@ export class Plugins {
     if (kind !== 'filter' && kind !== 'test') return this.#addNamed(kind, file, prefix + file.name);
     if (file.language === 'Python') return this.#python[kind].add(file.path, collection);
     if (file.language !== 'JavaScript') return;
-    for (const [name, extension] of await importExtensions(file.path, file.name)) {
+    for (const [name, extension] of await importExtensions(file.path, this.#threads)) {
       if (!this.#extensions[kind].has(prefix + name)) this.#extensions[kind].set(prefix + name, extension);
     }
   }
@@ -142,8 +145,10 @@ export class Plugins {
       return;
     }
     try {
-      if (kind === 'lookup' && !this.#lookups.has(name)) this.#lookups.set(name, await importLookup(path, name));
-      if (kind === 'module' && !this.#modules.has(name)) this.#modules.set(name, await importModule(path, name));
+      if (kind === 'lookup' && !this.#lookups.has(name))
+        this.#lookups.set(name, await importLookup(path, name, this.#threads));
+      if (kind === 'module' && !this.#modules.has(name))
+        this.#modules.set(name, await importModule(path, name, this.#threads));
     } catch (error) {
       cannotLoad(messageOf(error));
     }

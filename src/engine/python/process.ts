@@ -2,13 +2,12 @@
 // It answers one line of JSON with another, on a descriptor of its own, so plugins may print.
 
 import { type ChildProcess, spawn } from 'node:child_process';
-import { createRequire } from 'node:module';
 import type { Socket } from 'node:net';
-import { dirname, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { messageOf, RunbookError, systemCodeOf } from '../../data/errors.ts';
 import type { Environment } from '../../data/files.ts';
 import { onAbort, unlessAborted } from '../../system/cancellation.ts';
+import { packageFile } from '../../system/files.ts';
 import type { Wire } from './wire.ts';
 
 export interface PythonOptions {
@@ -20,9 +19,6 @@ export interface PythonOptions {
 
 /** With neither a result nor an error, no file has the name. */
 type Reply = { readonly warnings: readonly string[] } & ({ result: Wire } | { error: string } | object);
-
-export const pythonFile = (name: string): string =>
-  join(dirname(createRequire(import.meta.url).resolve('runbook/package.json')), 'python', name);
 
 /** A filter that never returns would otherwise hold up the run, and here every other run too. */
 export const pythonTimeout = (env: Environment): number => Number(env.RUNBOOK_PYTHON_TIMEOUT) || 120;
@@ -51,7 +47,7 @@ class Child {
 
   constructor({ env, cwd }: PythonOptions) {
     const command = env.RUNBOOK_PYTHON || 'python3';
-    this.#process = spawn(command, ['-B', pythonFile('standalone.py')], {
+    this.#process = spawn(command, ['-B', packageFile('python', 'standalone.py')], {
       env,
       cwd,
       stdio: ['ignore', 'ignore', 'pipe', 'pipe'],

@@ -9,7 +9,7 @@ import type { Dict, Key, Value } from '../../data/value.ts';
 import { isDict, isList } from '../../data/value.ts';
 import { isLiteral } from '../../playbook/load-context.ts';
 import type { Task } from '../../playbook/tree.ts';
-import { startTimer } from '../../system/cancellation.ts';
+import { startTimer, withTimeout } from '../../system/cancellation.ts';
 import type { Templar } from '../../template/api.ts';
 import { OMIT } from '../../template/markers.ts';
 import { type Arguments, renderArguments } from '../arguments/render.ts';
@@ -56,7 +56,9 @@ export async function prepareCall(task: Task, hostTask: HostTask, templar: Templ
   const refusal = remote && (await refusalOf(remote, module, place));
   if (refusal) throw problemError(refusal);
 
-  const rendered = await renderArguments(task, module, place, templar);
+  const timeout = (await settingOf(scope, 'timeout', amountOf, templar)) ?? run.project.config.taskTimeout;
+  const rendered = await renderWithin(timeout, templar, (limited) => renderArguments(task, module, place, limited));
+  if (!rendered) return async () => expiry('timeout', timeout);
   const handOff = remote ?? (await moduleHandOff(module, rendered.problems, place));
   const [problem, ...others] = remainingProblems(rendered.problems, handOff, place);
   if (problem) {
@@ -94,7 +96,6 @@ export async function prepareCall(task: Task, hostTask: HostTask, templar: Templ
     const msg = `\`${name}\` does not support check mode`;
     return async () => outcomeOf({ changed: false, skipped: true, msg, failed: false });
   }
-  const timeout = (await settingOf(scope, 'timeout', amountOf, templar)) ?? run.project.config.taskTimeout;
   const asyncLimit = (await amountOf(task.async, templar)) ?? 0;
   const poll = asyncLimit > 0 ? await amountOf(task.poll, templar) : undefined;
   // A job on another host must outlive its connection, so Ansible starts and polls it.
@@ -116,6 +117,21 @@ export async function prepareCall(task: Task, hostTask: HostTask, templar: Templ
   if (asyncLimit <= 0 || job) return () => withinLimit(timeout, run.signal, call, 'timeout');
   if (module.runsOnController) throw new RunbookError('argument', `\`${name}\` cannot run with \`async\``, task.async);
   return () => runAsJob(withinLimit(asyncLimit, run.signal, call, 'async'), poll !== 0, place);
+}
+
+/** Undefined if a template was still computing after these seconds. As in Ansible, a lookup may wait for longer. */
+async function renderWithin(seconds: number, templar: Templar, render: (templar: Templar) => Promise<Arguments>) {
+  if (seconds <= 0) return render(templar);
+  const outer = templar.host.signal;
+  const { signal, cancel } = withTimeout(outer, seconds * 1000, () => new Error('timed out'));
+  try {
+    return await render(templar.until(signal));
+  } catch (error) {
+    if (signal.aborted && !outer?.aborted) return undefined;
+    throw error;
+  } finally {
+    cancel();
+  }
 }
 
 function handedOver(module: Module, { given }: Arguments, call: TaskCall): Pick<Module, 'run' | 'summarize'> {
@@ -150,6 +166,7 @@ async function callModule(
       summarize,
       ...context,
       signal,
+      templar: context.templar.until(signal),
       warn,
     });
     const isUnreachable = effects.some(({ type }) => type === 'unreachable');

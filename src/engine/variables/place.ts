@@ -91,6 +91,7 @@ export function templarAt(place: Place): Templar {
     fileSystem: files.fileSystem,
     environment: run.env,
     signal: run.signal,
+    pacer: run.pacer,
     findFilter: (name) => inTurn(findPluginExtension('filter', name, place)),
     findTest: (name) => inTurn(findPluginExtension('test', name, place)) as Test | undefined,
     hasAnsible: () => ansible.isAvailable,

@@ -8,14 +8,14 @@ import { RunbookError } from '../../data/errors.ts';
 import type { ModuleContext, ModuleResult } from '../../engine/module.ts';
 import { sleep, startTimer } from '../../system/cancellation.ts';
 import { statOf } from '../../system/files.ts';
-import { compilePattern } from '../../template/python/regex.ts';
+import { compilePattern, type Match, type Pattern } from '../../template/python/regex.ts';
 import { describeFile } from '../builtin/files/attributes.ts';
 import type { Args } from '../generated/wait_for.ts';
 import { locate } from '../local.ts';
 import { DEFAULT_TIMEOUT, longestPause, secondsLeft } from './timing.ts';
 
 /** The match, or true if there was nothing to search for. */
-type Finding = RegExpExecArray | boolean;
+type Finding = Match | boolean;
 
 interface Probe {
   /** Ends the sentence "Timeout when waiting for ...". */
@@ -37,8 +37,8 @@ export async function waitOnHost(args: Args, context: ModuleContext): Promise<Mo
     state,
     port: port ?? null,
     search_regex: search_regex ?? null,
-    match_groups: match?.slice(1) ?? [],
-    match_groupdict: new Map(Object.entries(match?.groups ?? {}).map(([name, text]) => [name, text ?? null])),
+    match_groups: match?.groups() ?? [],
+    match_groupdict: match?.groupDict() ?? {},
     path: path ?? null,
     ...(path && describeFile(locate(path, context))),
   };
@@ -60,10 +60,11 @@ const patternOf = ({ search_regex }: Args) =>
   search_regex ? compilePattern(search_regex, { multiline: true }) : undefined;
 
 /** V8 compiles a pattern at its first search, and runs out of stack if a group repeats millions of times. */
-function search(pattern: RegExp, text: string): Finding {
+async function search(pattern: Pattern, text: string, signal: AbortSignal): Promise<Finding> {
   try {
-    return pattern.exec(text) ?? false;
+    return (await pattern.search(text, signal)) ?? false;
   } catch (cause) {
+    signal.throwIfAborted();
     if (cause instanceof RunbookError) throw cause;
     throw new RunbookError('limit', '`search_regex` is too large, or repeats a group too often in this text', {
       cause,
@@ -81,7 +82,7 @@ function fileProbe(path: string, args: Args, context: ModuleContext): Probe {
     async look() {
       // A file that cannot be read now may be readable later. Reading a pipe or a device might never end.
       const text = statOf(file)?.isFile() && (await readFile(file, 'utf8').catch(() => undefined));
-      return typeof text === 'string' && search(pattern, text);
+      return typeof text === 'string' && search(pattern, text, context.signal);
     },
   };
 }
@@ -89,7 +90,7 @@ function fileProbe(path: string, args: Args, context: ModuleContext): Probe {
 function portProbe(port: number, args: Args, { signal }: ModuleContext): Probe {
   const { host = '127.0.0.1', connect_timeout = DEFAULT_CONNECT_TIMEOUT } = args;
   const address = `${host}:${port}`;
-  const attempt = (pattern: RegExp | undefined, left: number) =>
+  const attempt = (pattern: Pattern | undefined, left: number) =>
     tryPort({ host, port }, pattern, { connect: Math.min(connect_timeout, Math.max(left, 1)), read: left }, signal);
   if (args.state === 'stopped' || args.state === 'absent') {
     return { subject: `${address} to stop.`, look: async () => !(await attempt(undefined, connect_timeout)) };
@@ -102,7 +103,7 @@ function portProbe(port: number, args: Args, { signal }: ModuleContext): Probe {
 /** False if the port does not take a connection in time or, with a pattern, does not send a match in time. */
 async function tryPort(
   address: { host: string; port: number },
-  pattern: RegExp | undefined,
+  pattern: Pattern | undefined,
   seconds: { connect: number; read: number },
   signal: AbortSignal,
 ): Promise<Finding> {
@@ -118,7 +119,7 @@ async function tryPort(
     let received = '';
     for await (const text of socket) {
       received += text;
-      const match = search(pattern, received);
+      const match = await search(pattern, received, signal);
       if (match) return match;
     }
     return false;

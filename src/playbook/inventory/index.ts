@@ -88,7 +88,7 @@ function isIgnored(name: string, config: Config | undefined): boolean {
   return (
     /^\.|^(?:host_vars|group_vars|vars_plugins)$/.test(name) ||
     (config?.inventoryIgnoreExtensions ?? IGNORED_EXTENSIONS).some((ending) => name.endsWith(ending)) ||
-    (config?.inventoryIgnorePatterns ?? []).some((pattern) => compilePattern(pattern).test(name))
+    (config?.inventoryIgnorePatterns ?? []).some((pattern) => compilePattern(pattern).regex.test(name))
   );
 }
 

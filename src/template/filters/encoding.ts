@@ -1,11 +1,10 @@
 // Base 64, digests, password hashes and encryption.
 import { createHash, getHashes, hash, randomInt } from 'node:crypto';
-import { setImmediate } from 'node:timers/promises';
 import { crc32 } from 'node:zlib';
 import { RunbookError } from '../../data/errors.ts';
 import { str } from '../../data/python.ts';
 import { openEnvelope, parseEnvelope, sealEnvelope } from '../../system/cipher.ts';
-import type { Filter } from '../api.ts';
+import { checkpoint, type Filter, type TemplateHost } from '../api.ts';
 import { asText, param } from '../python/arguments.ts';
 import { bytesToText, textToBytes } from '../python/bytes.ts';
 import { refuse } from '../python/errors.ts';
@@ -103,12 +102,14 @@ const SCHEMES = {
 };
 const IMPLIED_ROUNDS = 5000;
 const LONGEST_SALT = 16;
-const ROUNDS_BETWEEN_PAUSES = 10_000;
+const ROUNDS_BETWEEN_CHECKPOINTS = 100;
+/** As in passlib. The work grows with the square of the length. */
+const LONGEST_PASSWORD = 4096;
 const NOTHING = Buffer.alloc(0);
 
 type Algorithm = keyof typeof SCHEMES;
 
-async function stretch(algorithm: Algorithm, password: Buffer, salt: Buffer, rounds: number): Promise<Buffer> {
+async function stretch(algorithm: Algorithm, password: Buffer, salt: Buffer, rounds: number, host: TemplateHost) {
   const digest = (parts: readonly Buffer[]): Buffer => hash(algorithm, Buffer.concat(parts), 'buffer');
   const alternate = digest([password, salt, password]);
   const parts = [password, salt, Buffer.alloc(password.length, alternate)];
@@ -119,8 +120,7 @@ async function stretch(algorithm: Algorithm, password: Buffer, salt: Buffer, rou
   for (let round = 0; round < rounds; round += 1) {
     const [first, last] = round % 2 ? [p, result] : [result, p];
     result = digest([first, round % 3 ? s : NOTHING, round % 7 ? p : NOTHING, last]);
-    // The usual number of rounds takes seconds, during which other plays must go on.
-    if (round % ROUNDS_BETWEEN_PAUSES === 0) await setImmediate();
+    if (round % ROUNDS_BETWEEN_CHECKPOINTS === 0) await checkpoint(host);
   }
   return result;
 }
@@ -166,14 +166,15 @@ export const ENCODING_FILTERS: FilterTable = {
       salt_size: param.optional(param.integer()),
       rounds: param.optional(param.integer()),
     },
-    async (password, args) => {
+    async (password, args, { templar }) => {
       const algorithm = args.hashtype.startsWith('sha256') ? 'sha256' : 'sha512';
       const { id, usualRounds, rotation } = SCHEMES[algorithm];
       const rounds = args.rounds || usualRounds;
       const salt = args.salt || randomSalt(args.salt_size || LONGEST_SALT);
       if (!/^[./\da-z]{1,16}$/i.test(salt)) refuse('`salt` must be at most 16 letters, digits, dots and slashes');
       if (rounds < 1000 || rounds > 999_999_999) refuse('`rounds` must be from 1000 to 999999999');
-      const digest = await stretch(algorithm, textToBytes(password), Buffer.from(salt), rounds);
+      if (password.length > LONGEST_PASSWORD) refuse(`the password is longer than ${LONGEST_PASSWORD} characters`);
+      const digest = await stretch(algorithm, textToBytes(password), Buffer.from(salt), rounds, templar.host);
       return `$${id}$${rounds === IMPLIED_ROUNDS ? '' : `rounds=${rounds}$`}${salt}$${cryptBase64(digest, rotation)}`;
     },
   ),

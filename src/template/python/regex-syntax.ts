@@ -21,6 +21,10 @@ export class PatternTranslator {
   readonly ignoresCase: boolean;
   /** With `(?i:` or `(?-i:` about, letters are written in both cases instead. */
   readonly #scopesCase: boolean;
+  /** Of each group that captures, once the pattern is translated. */
+  readonly groupNames: (string | undefined)[] = [];
+  /** The places where a search can go back: with two ways to go on, or with one for each character of the text. */
+  readonly #choices = { few: 0, many: 0 };
 
   constructor(pattern: string, flags: string) {
     this.#pattern = pattern;
@@ -33,16 +37,30 @@ export class PatternTranslator {
   }
 
   translate(): string {
-    let source = '';
-    while (this.#at < this.#pattern.length) source += this.#next();
+    let [source, previous] = ['', ''];
+    while (this.#at < this.#pattern.length) {
+      const piece = this.#next(previous);
+      source += piece;
+      previous = piece || previous;
+    }
     return source;
   }
 
-  #next(): string {
+  /** An upper bound for a search in a text of this length. */
+  mostSteps(length: number): number {
+    return this.#pattern.length * 2 ** this.#choices.few * (length + 2) ** (1 + this.#choices.many);
+  }
+
+  #next(previous: string): string {
     if (this.#take(/\(\?#[^)]*\)/y) || (this.#has('x') && this.#take(/[ \t-\r]+|#[^\n]*/y))) return '';
     const repeat = this.#take(/(?:[*+?]|\{(?:\d+|\d*,\d*)\})([?+]?)/y);
-    if (repeat)
-      return repeat[1] === '+' ? this.#refuse('possessive repeats are not supported') : repeat[0].replace('{,', '{0,');
+    if (repeat) {
+      if (repeat[1] === '+') this.#refuse('possessive repeats are not supported');
+      // A repeated group makes each of its choices again on every round.
+      if (repeat[0].startsWith('?')) this.#choices.few += 1;
+      else this.#choices.many += previous.endsWith(')') ? Infinity : 1;
+      return repeat[0].replace('{,', '{0,');
+    }
     const character = this.#character();
     switch (character) {
       case '\\':
@@ -55,6 +73,7 @@ export class PatternTranslator {
         this.#flags = this.#outerFlags.pop() ?? this.#flags;
         return character;
       case '|':
+        this.#choices.few += 1;
         return character;
       case '.':
         return this.#has('s') ? '[^]' : '[^\\n]';
@@ -69,9 +88,10 @@ export class PatternTranslator {
 
   #group(): string {
     const reference = this.#take(/\?P=(\w+)\)/y);
-    if (reference) return `\\k<${reference[1]}>`;
+    if (reference) return this.#backReference(`\\k<${reference[1]}>`);
     this.#outerFlags.push(this.#flags);
-    const opening = this.#take(/\?(?:P<[^>]*>|[:=!]|<[=!])|(?!\?)/y);
+    const opening = this.#take(/\?(?:P<([^>]*)>|[:=!]|<[=!])|(?!\?)/y);
+    if (opening?.[0] === '' || opening?.[1]) this.groupNames.push(opening[1]);
     if (opening) return `(${opening[0].replace('?P', '?')}`;
     const scoped = this.#take(/\?([aimsux]*)(?:-([imsx]+))?:/y);
     if (scoped) {
@@ -93,7 +113,13 @@ export class PatternTranslator {
     if (this.#take(/b/y)) return `(?:(?<=${word})(?!${word})|(?<!${word})(?=${word}))`;
     if (this.#take(/B/y)) return `(?:(?<=${word})(?=${word})|(?<!${word})(?!${word}))`;
     const reference = this.#take(/(?![0-7]{3})[1-9]\d?/y);
-    return reference ? `(?:\\${reference[0]})` : literal(this.#escapedCharacter());
+    return reference ? this.#backReference(`\\${reference[0]}`) : literal(this.#escapedCharacter());
+  }
+
+  /** Comparing with a group can take a step for each character, as a repeat can. */
+  #backReference(source: string): string {
+    this.#choices.many += 1;
+    return `(?:${source})`;
   }
 
   #shorthand(letter: string): string {

@@ -3,7 +3,7 @@ import { RunbookError } from '../../data/errors.ts';
 import { attempt, chain, type MaybePromise, mapInOrder } from '../../data/maybe.ts';
 import { isTruthy } from '../../data/python.ts';
 import type { List, Value } from '../../data/value.ts';
-import type { Call, Filter, Keywords, TemplateHost } from '../api.ts';
+import { type Call, checkpoint, type Filter, type Keywords, type TemplateHost } from '../api.ts';
 import { type ExtensionKind, findBuiltin, shortName, unknownExtension } from '../builtins.ts';
 import { hasMarkers, resolveLazy, trackResult } from '../containers.ts';
 import { DeferredError, EmptyUndefined, isStrictUndefined } from '../markers.ts';
@@ -71,11 +71,13 @@ function run(
     applyTest: (...given) => chain(apply('test', ...given), isTruthy),
     settle: (value) => resolveLazy(value),
   };
-  const returned = attempt(
-    () => extension.run(input, call),
-    (error) => {
-      throw withExtensionName(error, found);
-    },
+  const returned = chain(checkpoint(context.host), () =>
+    attempt(
+      () => extension.run(input, call),
+      (error) => {
+        throw withExtensionName(error, found);
+      },
+    ),
   );
   return chain(returned, (result) => {
     if (typeof result !== 'string') return result === input ? result : trackResult(result, inputs);

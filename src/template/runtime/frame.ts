@@ -1,5 +1,6 @@
 // The state of a template while it runs: its scopes and its output.
 import { RunbookError } from '../../data/errors.ts';
+import { TextBuilder } from '../../data/limits.ts';
 import { attempt, chain, type MaybePromise, mapInOrder } from '../../data/maybe.ts';
 import { Origin } from '../../data/origin.ts';
 import { str } from '../../data/python.ts';
@@ -131,11 +132,19 @@ export class Frame {
 
 /** What a template has produced so far. The pieces keep their types, since one piece alone is the result. */
 export class Output {
-  readonly pieces: Value[] = [];
+  readonly #pieces: Value[] = [];
+  /** What has been added to the last piece, if that is text. */
+  #added: TextBuilder | undefined;
   /** Set once the template extends another, after which only its blocks count. */
   discards = false;
   #length = 0;
   #isMixed = false;
+
+  get pieces(): Value[] {
+    if (this.#added) this.#pieces.push(`${this.#pieces.pop()}${this.#added}`);
+    this.#added = undefined;
+    return this.#pieces;
+  }
 
   /** The value of an expression, if that is all that was written. */
   get lone(): Value | undefined {
@@ -167,11 +176,13 @@ export class Output {
     if (value === null || this.discards) return;
     this.#length += (typeof value === 'string' && value.length) || 1;
     checkTextLength(this.#length);
-    const last = this.pieces.length - 1;
-    this.#isMixed ||= last >= 0;
+    this.#isMixed ||= this.#pieces.length > 0;
     const piece = value instanceof EmptyUndefined ? '' : requireDefined(value);
-    if (typeof piece === 'object' || typeof this.pieces[last] !== 'string') this.pieces.push(snapshot(piece));
-    else this.pieces[last] += str(piece);
+    if (typeof piece === 'object' || typeof this.#pieces.at(-1) !== 'string') this.pieces.push(snapshot(piece));
+    else {
+      this.#added ??= new TextBuilder();
+      this.#added.add(str(piece));
+    }
   }
 
   text(): MaybePromise<string> {

@@ -2,7 +2,7 @@
 import { chain, eachInOrder, type MaybePromise, mapInOrder } from '../../data/maybe.ts';
 import { equals } from '../../data/python.ts';
 import type { List, Value } from '../../data/value.ts';
-import type { Keywords } from '../api.ts';
+import { checkpoint, type Keywords } from '../api.ts';
 import { deferErrors, resolveLazy, track } from '../containers.ts';
 import { Callable, EmptyUndefined, TemplateObject, Undefined } from '../markers.ts';
 import { iterate, tuple } from '../python/collections.ts';
@@ -172,17 +172,17 @@ function compileLoop(node: Of<Statement, 'for'>, compiler: Compiler): Execute {
   const filter = node.filter && compileTest(node.filter, compiler);
   const [body, otherwise] = [compileBody(node.body, compiler), compileBody(node.otherwise, compiler)];
 
-  const frameFor = (frame: Frame, item: Value): Frame => {
+  const withItem = <T>(frame: Frame, item: Value, step: (inner: Frame) => MaybePromise<T>): MaybePromise<T> => {
     const inner = frame.child();
     assign(inner, node.target, item);
-    return inner;
+    return chain(checkpoint(frame.instance.context.host), () => step(inner));
   };
 
   const select = (frame: Frame, iterable: Value): MaybePromise<List> => {
     frame.instance.at = node.items.at;
     const all = iterable instanceof EmptyUndefined ? [] : iterate(iterable);
     if (!filter) return all;
-    const verdicts = mapInOrder(all, (item) => filter(frameFor(frame, item)));
+    const verdicts = mapInOrder(all, (item) => withItem(frame, item, filter));
     return chain(verdicts, (kept) => all.filter((_, at) => kept[at]));
   };
 
@@ -193,12 +193,13 @@ function compileLoop(node: Of<Statement, 'for'>, compiler: Compiler): Execute {
         if (!node.recursive) refuse("the loop must be marked 'recursive' to be called");
         return frame.instance.context.descend(() => capture((_, inner) => run(frame, inner, nested, depth + 1), frame));
       });
-      return eachInOrder(items, (item, index) => {
-        const inner = frameFor(frame, item);
-        loop.index = index;
-        inner.locals.set('loop', loop);
-        return body(inner, output);
-      });
+      return eachInOrder(items, (item, index) =>
+        withItem(frame, item, (inner) => {
+          loop.index = index;
+          inner.locals.set('loop', loop);
+          return body(inner, output);
+        }),
+      );
     });
 
   return (frame, output) => chain(source(frame), (iterable) => run(frame, output, iterable, 0));

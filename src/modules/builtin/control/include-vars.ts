@@ -74,14 +74,14 @@ async function filesOf(written: string, args: Args, context: ModuleContext): Pro
   const usual = resolve(nearest, isInRole && written.split('/')[0] !== 'vars' ? 'vars' : '', written);
   const root = written && fileSystem.isDirectory(usual) ? usual : requirePath(written, context);
   if (!fileSystem.isDirectory(root)) throw new RunbookError('not-found', `${root} is not a folder`);
-  return foldersIn(root, args.depth, fileSystem)
-    .sort(compareText)
-    .flatMap((folder) =>
-      fileSystem
-        .listDirectory(folder)
-        .filter((name) => !fileSystem.isDirectory(join(folder, name)) && isWanted(folder, name, args))
-        .map((name) => join(folder, name)),
-    );
+  const paths: string[] = [];
+  for (const folder of foldersIn(root, args.depth, fileSystem).sort(compareText)) {
+    for (const name of fileSystem.listDirectory(folder)) {
+      const path = join(folder, name);
+      if (!fileSystem.isDirectory(path) && (await isWanted(folder, name, args, context.signal))) paths.push(path);
+    }
+  }
+  return paths;
 }
 
 function foldersIn(folder: string, depth: number, fileSystem: FileSystem): string[] {
@@ -92,10 +92,10 @@ function foldersIn(folder: string, depth: number, fileSystem: FileSystem): strin
   ];
 }
 
-function isWanted(folder: string, name: string, args: Args): boolean {
-  const matches = (pattern: string): boolean => name.search(compilePattern(pattern)) >= 0;
-  if (args.files_matching !== undefined && !matches(args.files_matching)) return false;
-  if (args.ignore_files.some((pattern) => matches(`${pattern}$`))) return false;
+async function isWanted(folder: string, name: string, args: Args, signal: AbortSignal): Promise<boolean> {
+  const matches = (pattern: string) => compilePattern(pattern).test(name, signal);
+  if (args.files_matching !== undefined && !(await matches(args.files_matching))) return false;
+  for (const pattern of args.ignore_files) if (await matches(`${pattern}$`)) return false;
   if (args.extensions.includes(extname(name).slice(1))) return true;
   if (args.ignore_unknown_extensions) return false;
   throw new RunbookError('argument', `${join(folder, name)} has none of the extensions ${args.extensions.join(', ')}`, {

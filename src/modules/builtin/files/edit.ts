@@ -4,6 +4,7 @@ import type { LooseObject } from '../../../data/plain.ts';
 import type { ServiceKey } from '../../../engine/module.ts';
 import { type ModuleContext, ModuleFailure } from '../../../engine/module.ts';
 import { lstatOf, realPath, statOf } from '../../../system/files.ts';
+import { compilePattern } from '../../../template/python/regex.ts';
 import { locate } from '../../local.ts';
 import { type AttributeArgs, makeFolders, setAttributes, wantedAttributes } from './attributes.ts';
 import { chunksOf, readWhole } from './content.ts';
@@ -29,11 +30,19 @@ interface EditResult {
   readonly diff: readonly [content: LooseObject, attributes: LooseObject];
 }
 
+/** Searches all the lines at once, and gives a test for whether one of them has a match. */
+export async function lineTest(pattern: string, lines: readonly string[], signal: AbortSignal) {
+  const matching = new Set(await compilePattern(pattern).filter(lines, signal));
+  return (line: string) => matching.has(line);
+}
+
+type Decide = (text: string) => Promise<Edit>;
+
 /** The latest edit of each file. Hosts run side by side, and would otherwise lose each other's lines. */
 const latestEdits: ServiceKey<Map<string, Promise<unknown>>> = { create: () => new Map() };
 
 /** `decide` sees no byte order mark and no CRLF, and the file keeps those that it had. */
-export function editFile(args: EditArgs, context: ModuleContext, decide: (text: string) => Edit): Promise<EditResult> {
+export function editFile(args: EditArgs, context: ModuleContext, decide: Decide): Promise<EditResult> {
   const path = realPath(locate(args.path, context));
   const latest = context.service(latestEdits);
   const start = () => edit(path, args, context, decide);
@@ -42,7 +51,7 @@ export function editFile(args: EditArgs, context: ModuleContext, decide: (text: 
   return edited;
 }
 
-async function edit(path: string, args: EditArgs, context: ModuleContext, decide: (text: string) => Edit) {
+async function edit(path: string, args: EditArgs, context: ModuleContext, decide: Decide) {
   const stats = statOf(path);
   if (stats?.isDirectory()) throw new ModuleFailure(`Path ${args.path} is a directory !`, { rc: 256 });
   if (!stats && !args.create) throw new ModuleFailure(`Path ${args.path} does not exist !`, { rc: 257 });
@@ -50,7 +59,7 @@ async function edit(path: string, args: EditArgs, context: ModuleContext, decide
   const { decode, encode } = encodingNamed(args.encoding);
   const saved = stats ? decode(await readWhole(chunksOf({ path }), args.path)) : '';
   const { text: before, restore } = normalize(saved);
-  const { text: after, msg } = decide(before);
+  const { text: after, msg } = await decide(before);
   const change = stats && setAttributes(path, wanted, context.checkMode || after !== before);
   let backup: string | undefined;
   if (after !== before && !context.checkMode) {

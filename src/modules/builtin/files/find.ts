@@ -1,6 +1,7 @@
 import type { Dirent, Stats } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import { mapInOrder } from '../../../data/maybe.ts';
 import type { LooseObject } from '../../../data/plain.ts';
 import { defineModule, type ModuleContext, ModuleFailure } from '../../../engine/module.ts';
 import { reasonOf } from '../../../system/errors.ts';
@@ -31,13 +32,13 @@ export const find = defineModule({
   supportsCheckMode: true,
   check: (args) => [...modeProblems(args.mode), ...encodingProblems(args)],
   async run(args, context) {
-    const [hasName, hasStats, hasContent] = [nameTest(args), statsTest(args), contentTest(args)];
+    const [hasName, hasStats, hasContent] = [nameTest(args, context), statsTest(args), contentTest(args, context)];
     const accounts = systemAccounts();
     const counts: WalkCounts = { examined: 0, skipped: new Map() };
     const files: LooseObject[] = [];
     for await (const { top, folder, name } of walk(args, counts, context)) {
       const path = locate(join(folder, name), context);
-      const stats = hasName(name) ? lstatOf(path) : undefined;
+      const stats = (await hasName(name)) ? lstatOf(path) : undefined;
       if (!stats || !hasStats(stats)) continue;
       const isMatch = await hasContent(path);
       if (isMatch === undefined) counts.skipped.set(top, `${join(folder, name)} is not ${args.encoding} text`);
@@ -83,13 +84,15 @@ async function* walk(args: Args, counts: WalkCounts, context: ModuleContext) {
   for (const top of args.paths) for await (const entry of visit(top, [])) yield { top, ...entry };
 }
 
-function nameTest({ patterns, excludes, use_regex, hidden }: Args): (name: string) => boolean {
+function nameTest({ patterns, excludes, use_regex, hidden }: Args, { signal }: ModuleContext) {
   const compile = (pattern: string) => (use_regex ? compilePattern(pattern, { anchor: 'start' }) : wildcard(pattern));
   const [wanted, unwanted] = [patterns.map(compile), excludes.map(compile)];
-  return (name) =>
+  const matchesAny = async (name: string, some: typeof wanted) =>
+    (await mapInOrder(some, (pattern) => pattern.test(name, signal))).includes(true);
+  return async (name: string) =>
     (hidden || !name.startsWith('.')) &&
-    (wanted.length === 0 || wanted.some((regex) => regex.test(name))) &&
-    !unwanted.some((regex) => regex.test(name));
+    (wanted.length === 0 || (await matchesAny(name, wanted))) &&
+    !(await matchesAny(name, unwanted));
 }
 
 function statsTest(args: Args): (stats: Stats) => boolean {
@@ -116,12 +119,10 @@ function boundTest(option: string, text: string | undefined, units: Readonly<Rec
 }
 
 /** The test gives undefined for a file that is not in the encoding. */
-function contentTest({
-  contains,
-  read_whole_file,
-  encoding,
-  file_type,
-}: Args): (path: string) => Promise<boolean | undefined> {
+function contentTest(
+  { contains, read_whole_file, encoding, file_type }: Args,
+  { signal }: ModuleContext,
+): (path: string) => Promise<boolean | undefined> {
   if (contains === undefined || file_type !== 'file') return async () => true;
   const regex = compilePattern(contains, { anchor: read_whole_file ? undefined : 'start' });
   const { decode, isValid } = encodingNamed(encoding);
@@ -130,6 +131,6 @@ function contentTest({
     const bytes = await readWhole(chunksOf({ path }), path);
     if (isValid?.(bytes) === false) return undefined;
     const text = decode(bytes).replace(/^\ufeff|\r(?=\n)/g, '');
-    return (read_whole_file ? [text] : text.split(/(?<=\n)/)).some((part) => regex.test(part));
+    return (await regex.filter(read_whole_file ? [text] : text.split(/(?<=\n)/), signal)).length > 0;
   };
 }

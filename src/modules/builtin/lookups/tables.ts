@@ -1,8 +1,10 @@
 // The `csvfile` and `ini` lookups.
 
 import { RunbookError } from '../../../data/errors.ts';
+import { chain, type MaybePromise, mapInOrder } from '../../../data/maybe.ts';
 import { Origin, type Source } from '../../../data/origin.ts';
 import { str } from '../../../data/python.ts';
+import type { Value } from '../../../data/value.ts';
 import type { Lookup, TaskContext } from '../../../engine/module.ts';
 import { param } from '../../../template/python/arguments.ts';
 import { refuse } from '../../../template/python/errors.ts';
@@ -72,8 +74,8 @@ type Section = Map<string, string | null>;
 
 const ini: Lookup = {
   names: ['ansible.builtin.ini'],
-  run: (terms, keywords, context) =>
-    terms.flatMap((term) => {
+  run(terms, keywords, context) {
+    const found = mapInOrder(terms, (term): MaybePromise<Value> => {
       const [text, options] = splitTerm(str(term), INI_OPTIONS, knownOptions(INI_OPTIONS, keywords, context));
       const fold = (name: string) => (options.case_sensitive ? name : name.toLowerCase());
       const first = options.type === 'properties' ? options.section : undefined;
@@ -84,9 +86,11 @@ const ini: Lookup = {
         options.interpolation ? interpolated(key, section, fold, []) : section.get(key);
       const key = text.trim();
       if (!options.re) return (section.has(fold(key)) ? settingOf(fold(key)) : options.default) ?? [];
-      const regex = compilePattern(key, { anchor: 'start' });
-      return [...section.keys()].filter((name) => regex.test(name)).map((name) => settingOf(name) ?? '');
-    }),
+      const matching = compilePattern(key, { anchor: 'start' }).filter([...section.keys()], context.signal);
+      return chain(matching, (names) => names.map((name) => settingOf(name) ?? ''));
+    });
+    return chain(found, (settings) => settings.flat());
+  },
 };
 
 /** As Python's `configparser` reads it. `first` names the section of what comes before any header. */

@@ -31,7 +31,8 @@ const vars = defineLookup(
 
 const varnames = defineLookup(['ansible.builtin.varnames'], {}, (terms, _, { templar }) => {
   const names = [...new Set(templar.host.variables.keys())];
-  return textsOf(terms).flatMap((pattern) => names.filter((name) => compilePattern(pattern).test(name)));
+  const matching = mapInOrder(textsOf(terms), (pattern) => compilePattern(pattern).filter(names, templar.host.signal));
+  return chain(matching, (found) => found.flat());
 });
 
 const inventoryHostnames = defineLookup(['ansible.builtin.inventory_hostnames'], {}, (terms, _, { templar }) =>

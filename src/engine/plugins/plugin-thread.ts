@@ -1,0 +1,90 @@
+// The entry point of a thread that runs JavaScript plugins. threads.ts is the other side.
+import { existsSync, readlinkSync } from 'node:fs';
+import { getHeapStatistics } from 'node:v8';
+import { parentPort, receiveMessageOnPort, workerData } from 'node:worker_threads';
+import { type Exported, importPlugins } from './exports.ts';
+import { fromForeign } from './foreign.ts';
+import type { FromThread, JavaScriptFile, Outcome, PluginCall, Question, ThreadData, ToThread } from './messages.ts';
+import {
+  ANSWERED,
+  CONTEXT_METHODS,
+  failure,
+  HELD_MIB,
+  success,
+  TAKEN,
+  unpack,
+  valueOrThrow,
+  WATCH_MS,
+} from './messages.ts';
+
+const { files, shared, answers }: ThreadData = workerData;
+const send = (message: FromThread): void => parentPort?.postMessage(message);
+
+const imported = new Map<string, Map<string, Exported>>();
+const running = new Map<number, AbortController>();
+const awaited = new Map<number, (outcome: Outcome) => void>();
+let questionCount = 0;
+
+const gauge = setTimeout(() => {
+  const { used_heap_size, external_memory } = getHeapStatistics();
+  Atomics.store(shared, HELD_MIB, (used_heap_size + external_memory) / 2 ** 20);
+  if (running.size > 0) gauge.refresh();
+}, WATCH_MS);
+
+async function pluginsIn(file: JavaScriptFile): Promise<Map<string, Exported>> {
+  const key = `${file.kind} ${file.path}`;
+  const plugins = imported.get(key) ?? (await importPlugins(file));
+  imported.set(key, plugins);
+  return plugins;
+}
+
+/** Blocks, since `readFile` and its like are not `async`. It gives a promise where runbook itself has to wait. */
+function ask(id: number, method: Question['method'], args: unknown[]): unknown {
+  const question = ++questionCount;
+  send({ type: 'question', id, question, method, args });
+  while (Atomics.exchange(shared, ANSWERED, 0) === 0) Atomics.wait(shared, ANSWERED, 0);
+  const outcome: Outcome | undefined = receiveMessageOnPort(answers)?.message;
+  if (outcome) return valueOrThrow(outcome);
+  return new Promise<Outcome>((resolve) => awaited.set(question, resolve)).then(valueOrThrow);
+}
+
+function contextOf(id: number, fields: object, signal: AbortSignal): object {
+  const methods = CONTEXT_METHODS.map((method) => [method, (...args: unknown[]) => ask(id, method, args)]);
+  const templar = { variable: (name: unknown) => ask(id, 'variable', [name]) };
+  return { ...fields, ...Object.fromEntries(methods), templar, signal };
+}
+
+async function run({ file, name, args = [] }: PluginCall, context: object | undefined): Promise<unknown> {
+  const plugins = await pluginsIn(file);
+  // JSON leaves the functions out.
+  if (name === undefined) return Array.from(plugins, ([key, each]) => [key, JSON.parse(JSON.stringify({ ...each }))]);
+  const plugin = plugins.get(name);
+  if (!plugin) throw new Error(`it no longer exports \`${name}\``);
+  return fromForeign(await plugin.run(...args.map(unpack), ...(context ? [context] : [])));
+}
+
+async function receive(message: ToThread): Promise<void> {
+  if (message.type === 'answer') {
+    awaited.get(message.question)?.(message.outcome);
+    awaited.delete(message.question);
+  } else if (message.type === 'cancel') running.get(message.id)?.abort();
+  else if (Atomics.compareExchange(shared, TAKEN, message.id - 1, message.id) === message.id - 1) {
+    const { id } = message;
+    const controller = new AbortController();
+    if (running.set(id, controller).size === 1) gauge.refresh();
+    const context = message.context && contextOf(id, message.context, controller.signal);
+    send({ type: 'done', id, outcome: await run(message, context).then(success, failure) });
+    running.delete(id);
+  }
+}
+
+/** The number by which Linux schedules this thread. */
+function linuxId(): number | undefined {
+  const [pid, , id] = existsSync('/proc/thread-self') ? readlinkSync('/proc/thread-self').split('/') : [];
+  return pid === String(process.pid) ? Number(id) : undefined;
+}
+
+void Promise.allSettled(files.map(pluginsIn)).then(() => {
+  parentPort?.on('message', receive);
+  send({ type: 'ready', linuxId: linuxId() });
+});

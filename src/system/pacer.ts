@@ -1,0 +1,81 @@
+// All runs share one thread with each other, with signal handlers, and with an operator's probes and Lease. A run that
+// computes for long therefore does so in slices, and lets everything else go first.
+import { setImmediate } from 'node:timers';
+import { setImmediate as nextTurn, setTimeout as rest } from 'node:timers/promises';
+import type { MaybePromise } from '../data/maybe.ts';
+import { unlessAborted } from './cancellation.ts';
+import { MemoryAccount } from './memory.ts';
+
+const SLICE_MS = 10;
+/** A run that has used more slices than this is a heavy one. */
+const LIGHT_SLICES = 20;
+/** While light runs are at work, the heavy ones together get one part of the time, and leave this many. */
+const PARTS_LEFT = 6;
+/** A light run that is waiting for the API server still counts as at work. */
+const LIGHT_WORK_MS = 100;
+
+/** Counts the turns of the event loop in which anything asked. */
+let turn = 0;
+let isTurnCounted = false;
+
+function currentTurn(): number {
+  if (!isTurnCounted) {
+    isTurnCounted = true;
+    setImmediate(() => {
+      isTurnCounted = false;
+      turn += 1;
+    });
+  }
+  return turn;
+}
+
+interface Paused {
+  readonly slices: number;
+  resume(): void;
+}
+
+const paused = new Set<Paused>();
+let isResuming = false;
+let lightWorkAt = Number.NEGATIVE_INFINITY;
+let heavyRestsUntil = 0;
+
+/** Resumes one run in each turn of the event loop: the one that has had the fewest slices. */
+async function resumeAll(): Promise<void> {
+  isResuming = true;
+  for (await nextTurn(); paused.size > 0; await nextTurn()) {
+    const next = [...paused].reduce((least, other) => (other.slices < least.slices ? other : least));
+    const now = performance.now();
+    if (next.slices > LIGHT_SLICES && now < heavyRestsUntil && now - lightWorkAt < LIGHT_WORK_MS) await rest(SLICE_MS);
+    else if (paused.delete(next)) next.resume();
+  }
+  isResuming = false;
+}
+
+/** Paces one run. */
+export class Pacer {
+  readonly #memory = new MemoryAccount();
+  #turn = -1;
+  #sliceBegan = 0;
+  #slices = 0;
+
+  /** Waits if the run has used up its slice. It then throws if the signal has fired, or the run takes too much memory. */
+  checkpoint(signal: AbortSignal | undefined): MaybePromise<void> {
+    if (this.#turn !== currentTurn()) return this.#beginSlice();
+    const now = performance.now();
+    if (now - this.#sliceBegan < SLICE_MS) return;
+    signal?.throwIfAborted();
+    this.#memory.endSlice();
+    this.#slices += 1;
+    if (this.#slices > LIGHT_SLICES) heavyRestsUntil = now + PARTS_LEFT * (now - this.#sliceBegan);
+    const resumed = new Promise<void>((resume) => paused.add({ slices: this.#slices, resume }));
+    if (!isResuming) void resumeAll();
+    return unlessAborted(resumed, signal).then(() => this.#beginSlice());
+  }
+
+  #beginSlice(): void {
+    this.#turn = currentTurn();
+    this.#sliceBegan = performance.now();
+    this.#memory.beginSlice();
+    if (this.#slices <= LIGHT_SLICES) lightWorkAt = this.#sliceBegan;
+  }
+}
