@@ -27,16 +27,24 @@ const limits = {
 /** Bounds on what input may cost. Each is far above real use; passing one is an error with the code `limit`. */
 export const LIMITS: Readonly<typeof limits> = limits;
 
-/** The limits on what a template makes or parses are set for a process with this much memory. */
-const AMPLE_BYTES = 2 * 2 ** 30;
+let isFitted = false;
 
-export const MEMORY_HINT = 'in an operator, --memory-limit sets the limit';
-
-/** Lowers those limits in proportion, for the whole process. */
+/** Lowers the limits on what is made or parsed in one go, so that it takes a fraction of this memory. */
 export function fitLimitsTo(memoryBytes: number): void {
-  for (const name of ['templateOutput', 'templateItems', 'yamlTokens', 'jsonValues', 'aliasExpansion'] as const)
-    limits[name] = Math.floor(limits[name] * Math.min(1, memoryBytes / AMPLE_BYTES));
+  const bytesEach = {
+    templateOutput: 128,
+    templateItems: 2048,
+    yamlTokens: 1024,
+    jsonValues: 2048,
+    aliasExpansion: 2048,
+  };
+  for (const name of Object.keys(bytesEach) as (keyof typeof bytesEach)[])
+    limits[name] = Math.min(limits[name], Math.floor(memoryBytes / bytesEach[name]));
+  isFitted = true;
 }
+
+/** For the error of one of those limits. */
+export const memoryHint = (): string | undefined => (isFitted ? 'it depends on --memory-limit' : undefined);
 
 export const NESTED_TOO_DEEP = `a value is nested deeper than the limit of ${LIMITS.yamlDepth}`;
 
@@ -82,7 +90,9 @@ export class TextBuilder {
   add(piece: string): void {
     this.#length += piece.length;
     if (this.#length > LIMITS.templateOutput) {
-      throw new RunbookError('limit', `the output is longer than the limit of ${LIMITS.templateOutput} characters`);
+      throw new RunbookError('limit', `the output is longer than the limit of ${LIMITS.templateOutput} characters`, {
+        hint: memoryHint(),
+      });
     }
     if (this.#pending.push(piece) < BATCH) return;
     this.#text = this.toString();

@@ -4,20 +4,11 @@ import { RunbookError } from '../data/errors.ts';
 import { memberOf } from '../data/json-equality.ts';
 import { applyJsonPatch, stepsOf } from '../data/json-patch.ts';
 import { isJsonObject, type Json, type JsonObject } from '../data/plain.ts';
+import { amountOf } from './quantity.ts';
 import type { KubeObject } from './types.ts';
 
 /** The server respells the quantities under these keys: `0.5` comes back as `500m`. */
 const QUANTITIES = new Set(['limits', 'requests', 'hard']);
-const DECIMAL_UNITS = ['n', 'u', 'm', '', 'k', 'M', 'G', 'T', 'P', 'E'];
-const BINARY_UNITS = ['Ki', 'Mi', 'Gi', 'Ti', 'Pi', 'Ei'];
-
-/** NaN for anything but a quantity. */
-function amountOf(quantity: Json | undefined): number {
-  const [, digits, unit = ''] = /^([-+]?[\d.]+(?:e[-+]?\d+)?)([a-z]*)$/i.exec(String(quantity)) ?? [];
-  const [decimal, binary] = [DECIMAL_UNITS.indexOf(unit), BINARY_UNITS.indexOf(unit)];
-  const scale = decimal >= 0 ? 1000 ** (decimal - 3) : binary >= 0 ? 1024 ** (binary + 1) : Number.NaN;
-  return Number((Number(digits) * scale).toPrecision(15));
-}
 
 /** Whether what the server has could have come from what was sent, given that it adds defaults and drops zeros. */
 function holds(stored: Json | undefined, sent: Json | undefined, isQuantity = false): boolean {

@@ -1,6 +1,6 @@
 // Keeps a process under a memory limit by failing the run that grows, before the kernel ends all of them.
 import { RunbookError } from '../data/errors.ts';
-import { fitLimitsTo, MEMORY_HINT } from '../data/limits.ts';
+import { fitLimitsTo } from '../data/limits.ts';
 
 /** Shares of the limit. The rest is for what one more slice allocates. */
 const NEARLY_FULL = 0.7;
@@ -26,7 +26,9 @@ export const isMemoryNearlyFull = (): boolean =>
   limit !== undefined && process.memoryUsage.rss() > NEARLY_FULL * limit.bytes;
 
 export const tookTooMuchMemory = (subject: string): RunbookError =>
-  new RunbookError('limit', `${subject} takes too much of the operator's memory`, { hint: MEMORY_HINT });
+  new RunbookError('limit', `${subject} takes too much of the operator's memory`, {
+    hint: '--memory-limit sets how much there is',
+  });
 
 /** The heap without its young generation, most of which is garbage. */
 const heapBytes = (): number =>

@@ -7,6 +7,8 @@ import { unlessAborted } from './cancellation.ts';
 import { MemoryAccount } from './memory.ts';
 
 const SLICE_MS = 10;
+/** Once a turn of the event loop has taken this long, no run goes on in it. */
+const LONGEST_TURN_MS = 100;
 /** A run that has used more slices than this is a heavy one. */
 const LIGHT_SLICES = 20;
 /** While light runs are at work, the heavy ones together get one part of the time, and leave this many. */
@@ -16,13 +18,13 @@ const LIGHT_WORK_MS = 100;
 
 /** Counts the turns of the event loop in which anything asked. */
 let turn = 0;
-let isTurnCounted = false;
+let turnBegan: number | undefined;
 
 function currentTurn(): number {
-  if (!isTurnCounted) {
-    isTurnCounted = true;
+  if (turnBegan === undefined) {
+    turnBegan = performance.now();
     setImmediate(() => {
-      isTurnCounted = false;
+      turnBegan = undefined;
       turn += 1;
     });
   }
@@ -60,16 +62,21 @@ export class Pacer {
 
   /** Waits if the run has used up its slice. It then throws if the signal has fired, or the run takes too much memory. */
   checkpoint(signal: AbortSignal | undefined): MaybePromise<void> {
-    if (this.#turn !== currentTurn()) return this.#beginSlice();
+    if (this.#turn !== currentTurn()) this.#beginSlice();
     const now = performance.now();
-    if (now - this.#sliceBegan < SLICE_MS) return;
+    const isUsedUp = now - this.#sliceBegan >= SLICE_MS;
+    if (!isUsedUp && now - (turnBegan ?? now) < LONGEST_TURN_MS) return;
     signal?.throwIfAborted();
-    this.#memory.endSlice();
-    this.#slices += 1;
-    if (this.#slices > LIGHT_SLICES) heavyRestsUntil = now + PARTS_LEFT * (now - this.#sliceBegan);
+    if (isUsedUp) this.#endSlice(now);
     const resumed = new Promise<void>((resume) => paused.add({ slices: this.#slices, resume }));
     if (!isResuming) void resumeAll();
     return unlessAborted(resumed, signal).then(() => this.#beginSlice());
+  }
+
+  #endSlice(now: number): void {
+    this.#memory.endSlice();
+    this.#slices += 1;
+    if (this.#slices > LIGHT_SLICES) heavyRestsUntil = now + PARTS_LEFT * (now - this.#sliceBegan);
   }
 
   #beginSlice(): void {

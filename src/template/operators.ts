@@ -18,7 +18,7 @@ const MAX_INTEGER_BITS = 1 << 16;
 
 const bitLength = (value: bigint): number => (value < 0n ? -value : value).toString(2).length;
 
-function checkBits(bits: number): void {
+export function checkBits(bits: number): void {
   if (bits > MAX_INTEGER_BITS) throw new RunbookError('limit', `an integer is larger than ${MAX_INTEGER_BITS} bits`);
 }
 

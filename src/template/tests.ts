@@ -18,7 +18,7 @@ import { isIterable, iterate, memberTest } from './python/collections.ts';
 import { refuse } from './python/errors.ts';
 import { compilePattern } from './python/regex.ts';
 import { splitUrl } from './python/url.ts';
-import { compareVersions } from './python/version.ts';
+import { compareVersions, parseVersion } from './python/version.ts';
 
 /** As in Ansible 2.18, an undefined value is of no type, where 2.19 fails. */
 const typeTest = (holds: (value: Value) => boolean): Test => acceptsUndefined(define(asIs, {}, holds));
@@ -85,7 +85,8 @@ const versionTest: Test = define(
   (value, { version, operator, strict, version_type }) => {
     if (strict !== undefined && version_type !== undefined) refuse('`strict` and `version_type` cannot both be given');
     if (!isTruthy(value) || !isTruthy(version)) refuse('a version cannot be empty');
-    const order = compareVersions(str(value), str(version), strict ? 'strict' : version_type);
+    const scheme = strict ? 'strict' : version_type;
+    const order = compareVersions(parseVersion(str(value), scheme), parseVersion(str(version), scheme));
     return OPERATORS[Math.sign(order) + 1]?.includes(operator) ?? false;
   },
 );

@@ -1,6 +1,6 @@
 // Text counted by code point, as Python counts it, and the limits on the size of text and lists.
 import { RunbookError } from '../data/errors.ts';
-import { LIMITS } from '../data/limits.ts';
+import { LIMITS, memoryHint } from '../data/limits.ts';
 
 /** Indexed by code point. Most text already is, and is not copied. */
 export const characters = (text: string): string | string[] => (/[\ud800-\udbff]/.test(text) ? [...text] : text);
@@ -10,13 +10,14 @@ export function checkTextLength(length: number): void {
   throw new RunbookError(
     'limit',
     `the template's text is longer than the limit of ${LIMITS.templateOutput} characters`,
+    { hint: memoryHint() },
   );
 }
 
 export function checkItemCount(count: number, hint?: string): void {
   if (count <= LIMITS.templateItems) return;
   throw new RunbookError('limit', `the template's list is longer than the limit of ${LIMITS.templateItems} items`, {
-    hint,
+    hint: memoryHint() ?? hint,
   });
 }
 

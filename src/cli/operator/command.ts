@@ -11,12 +11,14 @@ import type { OperatorSetup } from '../../operator/operator.ts';
 import type { Transcripts } from '../../operator/reconcile/reconcile.ts';
 import { chooseCluster } from '../../runner/cluster.ts';
 import { closingOnError, openRunnerOn } from '../../runner/runner.ts';
+import { limitMemory } from '../../system/memory.ts';
 import { withConnectionFlags } from '../connection-flags.ts';
 import { reporterFor } from '../play.ts';
 import { type PlayFlags, runOptionsOf } from '../play-flags.ts';
 import { checkClusterFlags, extraVarsOf, runnerOptionsOf } from '../project-flags.ts';
 import { cancellable, say } from '../terminal.ts';
 import {
+  memoryLimitOf,
   OPERATOR_HELP,
   type OperatorFlags,
   parseOperatorFlags,
@@ -44,6 +46,8 @@ export async function run(argv: string[]): Promise<number> {
   if (misfit)
     throw new RunbookError('usage', `--${misfit} is for an operator that keeps running, so it excludes --once`);
   const { env } = process;
+  const memoryLimit = memoryLimitOf(flags, env);
+  if (memoryLimit) limitMemory(memoryLimit);
   if (flags['ansible-roles-path']) env.ANSIBLE_ROLES_PATH = flags['ansible-roles-path'];
   if (flags['ansible-collections-path']) env.ANSIBLE_COLLECTIONS_PATH = flags['ansible-collections-path'];
   const [settings, playFlags] = [settingsOf(flags), playFlagsOf(flags)];

@@ -1,9 +1,11 @@
 // ansible-operator's flags, and a few of our own.
-import { tmpdir } from 'node:os';
+import { tmpdir, totalmem } from 'node:os';
 import { join } from 'node:path';
 import { RunbookError } from '../../data/errors.ts';
+import type { Environment } from '../../data/files.ts';
 import { parseBoolean } from '../../data/python.ts';
 import { splitWords } from '../../data/words.ts';
+import { amountOf } from '../../kube/quantity.ts';
 import { notADuration, parseDuration } from '../../modules/operator/duration.ts';
 import {
   type LeaderElection,
@@ -32,6 +34,7 @@ const FLAGS = {
   'reconcile-period': text('TIME', 'Run again this long after a success (10h; 0s is never)'),
   'reconcile-timeout': text('TIME', 'Fail a reconcile that takes longer (no limit)'),
   'max-concurrent-reconciles': text('N', 'For all kinds together (16)'),
+  'memory-limit': text('SIZE', "Fail a run that outgrows this (in a pod, the container's; else 256Mi)"),
   'inject-owner-ref': toggle('Own and watch what runs create (true)'),
   'graceful-shutdown-timeout': text('TIME', 'How long runs may go on after SIGTERM (30s)'),
   shard: text('I/N', 'Take one of N shares of the objects'),
@@ -102,6 +105,17 @@ function durationOf(flags: OperatorFlags, name: FlagOf<'string'>[keyof typeof FL
   const milliseconds = written === undefined ? undefined : parseDuration(written);
   if (written === undefined || milliseconds !== undefined) return milliseconds;
   throw new RunbookError('usage', notADuration(`--${name}`, written));
+}
+
+/** That of the example's Deployment. runbook itself needs half of it, so a smaller limit counts as this. */
+const USUAL_MEMORY_LIMIT = 256 * 2 ** 20;
+
+/** In bytes. Undefined if there is none. */
+export function memoryLimitOf({ 'memory-limit': written }: OperatorFlags, env: Environment): number | undefined {
+  const usual = env.KUBERNETES_SERVICE_HOST ? process.constrainedMemory() : USUAL_MEMORY_LIMIT;
+  const bytes = written === undefined ? usual : amountOf(written);
+  if (!(bytes >= 0)) throw new RunbookError('usage', `--memory-limit must be a size such as 512Mi, not \`${written}\``);
+  return bytes > 0 && bytes < totalmem() ? Math.max(bytes, USUAL_MEMORY_LIMIT) : undefined;
 }
 
 export function settingsOf(flags: OperatorFlags): OperatorSettings {

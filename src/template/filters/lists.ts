@@ -3,12 +3,13 @@ import { chain } from '../../data/maybe.ts';
 import { str, typeName } from '../../data/python.ts';
 import { float, isDict, isFloat, isList, type List, numberOf, type Value } from '../../data/value.ts';
 import type { Filter } from '../api.ts';
+import { printedLength } from '../containers.ts';
 import { requireDefined, Undefined } from '../markers.ts';
 import { add } from '../operators.ts';
 import { param } from '../python/arguments.ts';
 import { isIterable, iterate, tuple } from '../python/collections.ts';
 import { refuse } from '../python/errors.ts';
-import { characters, checkItemCount, joinText } from '../text.ts';
+import { characters, checkItemCount, checkTextLength, joinText } from '../text.ts';
 import { asIs, define, type FilterTable, lazy } from './define.ts';
 import { pluck } from './selection.ts';
 
@@ -158,7 +159,13 @@ export const LIST_FILTERS: FilterTable = {
   ),
   accumulate: define(iterate, {}, (items) => {
     const totals: Value[] = [];
-    for (const item of items) totals.push(totals.length === 0 ? item : add(totals.at(-1) ?? null, item));
+    let printed = 0;
+    for (const item of items) {
+      const total = totals.length === 0 ? item : add(totals.at(-1) ?? null, item);
+      totals.push(total);
+      printed += printedLength(total);
+      checkTextLength(printed);
+    }
     return totals;
   }),
 

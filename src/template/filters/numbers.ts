@@ -3,15 +3,19 @@ import { DateTime } from '../../data/datetime.ts';
 import { isTruthy, str } from '../../data/python.ts';
 import { float, int, isFloat, isInt, type List, numberOf, type Value } from '../../data/value.ts';
 import type { Filter } from '../api.ts';
+import { checkBits } from '../operators.ts';
 import { asNumber, asText, param } from '../python/arguments.ts';
 import { isIterable, iterate } from '../python/collections.ts';
 import { divideToEven, roundFloat } from '../python/decimal.ts';
 import { refuse, wrongType } from '../python/errors.ts';
 import { percentFormat } from '../python/format.ts';
 import { Random } from '../python/random.ts';
+import { limitMatches } from '../text.ts';
 import { asIs, define, type FilterTable } from './define.ts';
 
-const FLOAT = /^[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?$/;
+const FLOAT = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/;
+/** Python reads no more, unless the base is a power of two. */
+const MOST_DIGITS = 4300;
 const PREFIXES: Readonly<Record<string, number>> = { '0b': 2, '0o': 8, '0x': 16 };
 
 /** `float(value)`. Undefined where Python would raise. */
@@ -32,9 +36,10 @@ function parseInteger(text: string, base: number): bigint | undefined {
   const prefixed = PREFIXES[body.slice(0, 2)];
   const radix = base || (prefixed ?? 10);
   if (radix < 2 || radix > 36) return undefined;
-  const digits = [...body.slice(prefixed === radix ? 2 : 0).replaceAll('_', '')].map((digit) =>
-    Number.parseInt(digit, radix),
-  );
+  const written = body.slice(prefixed === radix ? 2 : 0).replaceAll('_', '');
+  if (written.length > MOST_DIGITS && !Number.isInteger(Math.log2(radix))) return undefined;
+  checkBits(written.length * Math.log2(radix));
+  const digits = [...written].map((digit) => Number.parseInt(digit, radix));
   if (digits.length === 0 || digits.some(Number.isNaN)) return undefined;
   const size = digits.reduce((total, digit) => total * BigInt(radix) + BigInt(digit), 0n);
   return sign === '-' ? -size : size;
@@ -114,7 +119,7 @@ function humanReadable(size: number, inBits: boolean, unit: string | undefined):
 
 function humanToBytes(text: string, usualUnit: string | undefined, inBits: boolean): Value {
   const [, number, unit = usualUnit ?? 'B'] =
-    /^(\d*\.?\d+)\s*([a-z]+)?\s*$/i.exec(text) ?? refuse(`'${text}' is not a size`);
+    /^((?:\d*\.)?\d+)(?:\s*([a-z]+))?\s*$/i.exec(text) ?? refuse(`'${text}' is not a size`);
   const letter = unit.charAt(0).toUpperCase();
   const power = LETTERS.indexOf(letter);
   const [symbol, noun] = inBits ? ['b', 'bit'] : ['B', 'byte'];
@@ -146,7 +151,7 @@ function unitLength(unit: string, { year, month }: { year: number; month: number
 const durationIn = (target: string): Filter =>
   define(str, CALENDAR, (text, calendar) => {
     let total = 0;
-    for (const part of text.match(/\S+/g) ?? []) {
+    for (const part of limitMatches(text, /\S+/g).match(/\S+/g) ?? []) {
       const [, number, unit = ''] = /^(-?\d+(?:\.\d+)?)([a-z]+)$/.exec(part) ?? refuse(`'${part}' is not a duration`);
       total += Number(number) * unitLength(unit, calendar);
     }

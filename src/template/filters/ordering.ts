@@ -7,7 +7,7 @@ import { Undefined } from '../markers.ts';
 import { order } from '../methods/collections.ts';
 import { asDict, param } from '../python/arguments.ts';
 import { distinct, iterate, memberTest, namedTuple, tuple } from '../python/collections.ts';
-import { compareVersions } from '../python/version.ts';
+import { compareVersions, parseVersion } from '../python/version.ts';
 import { define, type FilterTable } from './define.ts';
 import { foldCase, keysOf, pluck } from './selection.ts';
 
@@ -98,7 +98,10 @@ export const ORDERING_FILTERS: FilterTable = {
       chain(pluck(items, args.attribute, args.default), (keys) => group(items, keys, args.case_sensitive)),
   ),
   version_sort: define(iterate, { reverse: param.flag(false) }, (versions, { reverse }) =>
-    versions.toSorted((left, right) => compareVersions(str(left), str(right)) * (reverse ? -1 : 1)),
+    versions
+      .map((item) => ({ item, version: parseVersion(str(item)) }))
+      .sort((left, right) => compareVersions(left.version, right.version) * (reverse ? -1 : 1))
+      .map(({ item }) => item),
   ),
 
   unique: define(iterate, { case_sensitive: param.flag(false), attribute: param.value(null) }, (items, args) =>

@@ -8,6 +8,14 @@ import { tuple } from '../python/collections.ts';
 import { refuse } from '../python/errors.ts';
 import { define, type FilterTable } from './define.ts';
 
+/** As on Linux. Taking a path apart costs far more than its length. */
+const LONGEST_PATH = 4096;
+
+const bounded = (path: string): string =>
+  path.length > LONGEST_PATH ? refuse(`the path is longer than ${LONGEST_PATH} characters`) : path;
+
+const asPath: Reader<string> = (value, subject) => bounded(asText(value, subject));
+
 const asPaths: Reader<string[]> = (value, subject) => {
   const paths = typeof value === 'string' ? [value] : asList(value, subject).map((path) => asText(path, 'each path'));
   return paths.length > 0 ? paths : refuse('there are no paths');
@@ -26,7 +34,11 @@ function splitExtension(path: string): List {
 function commonPath(paths: readonly string[]): string {
   const absolute = paths.filter((path) => path.startsWith('/')).length;
   if (absolute > 0 && absolute < paths.length) refuse('absolute and relative paths cannot be mixed');
-  const [first = [], ...others] = paths.map((path) => path.split('/').filter((step) => step !== '' && step !== '.'));
+  const [first = [], ...others] = paths.map((path) =>
+    bounded(path)
+      .split('/')
+      .filter((step) => step !== '' && step !== '.'),
+  );
   const fork = first.findIndex((step, at) => others.some((other) => other[at] !== step));
   return (absolute > 0 ? '/' : '') + first.slice(0, fork < 0 ? undefined : fork).join('/');
 }
@@ -66,15 +78,15 @@ export const PATH_FILTERS: FilterTable = {
   basename: define(asText, {}, (path) => path.slice(path.lastIndexOf('/') + 1)),
   dirname: define(asText, {}, (path) => withoutFinalSlashes(path.slice(0, path.lastIndexOf('/') + 1))),
   splitext: define(asText, {}, splitExtension),
-  path_join: define(asPaths, {}, (paths) => paths.reduce(join)),
+  path_join: define(asPaths, {}, (paths) => paths.reduce((left, right) => bounded(join(left, right)))),
   commonpath: define(asPaths, {}, commonPath),
   normpath: define(
-    asText,
+    asPath,
     {},
     (path) => (/^\/\/(?!\/)/.test(path) ? '/' : '') + withoutFinalSlashes(posix.normalize(path)),
   ),
-  realpath: define(asText, {}, (path, _, { templar }) => realPath(join(templar.host.directory, path))),
-  relpath: define(asText, { start: param.text('.') }, (path, { start }, { templar: { host } }) => {
+  realpath: define(asPath, {}, (path, _, { templar }) => realPath(join(templar.host.directory, path))),
+  relpath: define(asPath, { start: param.text('.') }, (path, { start }, { templar: { host } }) => {
     if (path === '') refuse('the path is empty');
     return posix.relative(posix.resolve(host.directory, start), posix.resolve(host.directory, path)) || '.';
   }),
@@ -84,7 +96,7 @@ export const PATH_FILTERS: FilterTable = {
   expandvars: define(asText, {}, (text, _, { templar }) =>
     text.replace(/\$.*/s, (rest) => expandPath(rest, templar.host.environment)),
   ),
-  fileglob: define(asText, {}, (pattern, _, { templar }) => matchingFiles(pattern, templar.host.directory)),
+  fileglob: define(asPath, {}, (pattern, _, { templar }) => matchingFiles(pattern, templar.host.directory)),
   win_basename: define(asText, {}, (path) => splitWindowsPath(path).name),
   win_dirname: define(asText, {}, (path) => {
     const { drive, folder } = splitWindowsPath(path);

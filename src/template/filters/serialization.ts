@@ -10,6 +10,7 @@ import { OMIT } from '../markers.ts';
 import { asInteger, asText, type Parameter, param, type Reader } from '../python/arguments.ts';
 import { iterate } from '../python/collections.ts';
 import { refuse } from '../python/errors.ts';
+import { limitMatches } from '../text.ts';
 import { asIs, define, type FilterTable } from './define.ts';
 
 const holdsOmit = (value: Value): boolean =>
@@ -78,8 +79,11 @@ const toYaml = ({ nice }: { nice: boolean }): Filter =>
       }),
   );
 
+/** A scalar counts as one word, however many lines it has, and the parser takes each of them apart. */
+const documentsIn = (text: string): Value[] => loadYamlDocuments(limitMatches(text, /\n/g));
+
 function onlyDocument(text: string): Value {
-  const documents = loadYamlDocuments(text);
+  const documents = documentsIn(text);
   if (documents.length > 1) refuse(`expected one YAML document, but found ${documents.length}`, 'use `from_yaml_all`');
   return documents[0] ?? null;
 }
@@ -94,5 +98,5 @@ export const SERIALIZATION_FILTERS: FilterTable = {
   to_yaml: toYaml({ nice: false }),
   to_nice_yaml: toYaml({ nice: true }),
   from_yaml: define(asIs, {}, (value) => (typeof value === 'string' ? onlyDocument(value) : value)),
-  from_yaml_all: define(asIs, {}, (value) => (typeof value === 'string' ? loadYamlDocuments(value) : (value ?? []))),
+  from_yaml_all: define(asIs, {}, (value) => (typeof value === 'string' ? documentsIn(value) : (value ?? []))),
 };

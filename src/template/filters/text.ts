@@ -55,7 +55,7 @@ const override = param.optional(param.text());
 const AT_SPACES = /(?<=[\t-\r ])(?![\t-\r ])|(?<![\t-\r ])(?=[\t-\r ])/u;
 /** After a hyphen between two words of two letters or more, and on both sides of a dash. */
 const AT_HYPHENS =
-  /(?<=[\p{L}_]-?[\p{L}_]-)(?=[\p{L}_]-?[\p{L}_])|(?<=[\p{L}\p{N}_!"'&.,?])(?=--+[\p{L}\p{N}_])|(?<=[\p{L}\p{N}_!"'&.,?]--+)(?=[\p{L}\p{N}_])/u;
+  /(?<=[\p{L}_]-?[\p{L}_]-)(?=[\p{L}_]-?[\p{L}_])|(?<=[\p{L}\p{N}_!"'&.,?])(?=--+[\p{L}\p{N}_])|(?=[\p{L}\p{N}_])(?<=[\p{L}\p{N}_!"'&.,?]--+)/u;
 
 interface Breaks {
   readonly break_long_words: boolean;

@@ -32,6 +32,13 @@ function unescapeHtml(text: string): string {
   });
 }
 
+/** What is never closed stays. It is matched to the end of the text, so that no later `<` is tried again. */
+function stripTags(html: string): string {
+  const uncommented = replaceEach(html, /<!--.*?(?:-->|$)/gs, (found) => (found.slice(4).endsWith('-->') ? '' : found));
+  const text = replaceEach(uncommented, /<[^>]*>?/g, (found) => (found.endsWith('>') ? '' : found));
+  return unescapeHtml(text.replace(/\s{2,}|[^\S ]/g, ' ').trim());
+}
+
 const LINK = {
   trim_url_limit: param.optional(param.integer()),
   nofollow: param.flag(false),
@@ -68,7 +75,7 @@ function link(
 
 /** Punctuation around a word is not part of its address, unless it closes a bracket that the address opened. */
 function linkWord(word: string, options: Bound<typeof LINK>): string {
-  const [, before = '', core = '', after = ''] = /^((?:\(|&lt;)*)(.*?)((?:[).,]|&gt;)*)$/.exec(word) ?? [];
+  const [, before = '', core = '', after = ''] = /^((?:\(|&lt;)*)(.*(?<![).,]|&gt;)|)(.*)$/.exec(word) ?? [];
   const unclosed = core.split('(').length - core.split(')').length;
   const closers = unclosed > 0 ? (new RegExp(`^(?:[^)]*\\)){1,${unclosed}}`).exec(after)?.[0] ?? '') : '';
   return before + link(core + closers, options) + after.slice(closers.length);
@@ -121,16 +128,10 @@ export const WEB_FILTERS: FilterTable = {
   e: escaper({ force: false }),
   forceescape: escaper({ force: true }),
   safe: define(str, {}, (text) => text),
-  striptags: define(str, {}, (text) =>
-    unescapeHtml(
-      text
-        .replace(/<!--.*?-->/gs, '')
-        .replace(/<[^>]*>/g, '')
-        .replace(/\s+/g, ' ')
-        .trim(),
-    ),
+  striptags: define(str, {}, stripTags),
+  urlize: define(str, LINK, (text, options) =>
+    replaceEach(escapeHtml(text), /\S+/g, (word) => linkWord(word, options)),
   ),
-  urlize: define(str, LINK, (text, options) => escapeHtml(text).replace(/\S+/g, (word) => linkWord(word, options))),
   xmlattr: define(asDict, { autospace: param.flag(true) }, (attributes, { autospace }) => {
     const given = [...attributes].filter(([, value]) => value !== null && !(value instanceof Undefined));
     const text = given.map(([name, value]) => {

@@ -7,19 +7,20 @@ const ESCAPED_BYTES = /([\udc80-\udcff]+)/u;
 export function bytesToText(bytes: Uint8Array): string {
   const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
   if (isUtf8(buffer)) return buffer.toString();
-  let text = '';
-  let start = 0;
+  const units = Buffer.alloc(2 * buffer.length);
+  let [start, written] = [0, 0];
   for (let at = 0; at < buffer.length; ) {
     const byte = buffer.readUInt8(at);
     const width = byte < 0x80 ? 1 : byte < 0xe0 ? 2 : byte < 0xf0 ? 3 : 4;
     if (width === 1 || isUtf8(buffer.subarray(at, at + width))) {
       at += width;
     } else {
-      text += buffer.toString('utf8', start, at) + String.fromCharCode(ESCAPE_BASE + byte);
+      if (at > start) written += units.write(buffer.toString('utf8', start, at), written, 'utf16le');
+      written = units.writeUInt16LE(ESCAPE_BASE + byte, written);
       start = ++at;
     }
   }
-  return text + buffer.toString('utf8', start);
+  return units.toString('utf16le', 0, written) + buffer.toString('utf8', start);
 }
 
 export function textToBytes(text: string): Buffer {

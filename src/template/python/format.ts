@@ -24,7 +24,7 @@ const CONVERSIONS: Readonly<Record<string, (value: Value) => string>> = {
   a: (value) => repr(value).replace(/[^\0-\x7f]/gu, escapeCharacter),
 };
 
-const PERCENT_FIELD = /%(?:\(([^)]*)\))?([-+ #0]*)(\*|\d*)(?:\.(\*|\d*))?[hlL]?(.?)/gs;
+const PERCENT_FIELD = /%(?:\(([^)]*)\)|\([^)]*$)?([-+ #0]*)(\*|\d*)(?:\.(\*|\d*))?[hlL]?(.?)/gs;
 
 /** `format % args`. A list is the arguments; a dict is one argument, and also answers `%(name)s`. */
 export function percentFormat(format: string, args: List | Dict): string {

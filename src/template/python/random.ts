@@ -1,5 +1,5 @@
 // Python's `random.Random`: the same Mersenne Twister, so that a seed gives the same sequence as in Ansible.
-import { createHash, randomBytes } from 'node:crypto';
+import { createHash, randomInt } from 'node:crypto';
 import { numberOf, type Value } from '../../data/value.ts';
 import { textToBytes } from './bytes.ts';
 import { wrongType } from './errors.ts';
@@ -13,7 +13,7 @@ export class Random {
 
   /** With no seed, every draw comes from the system's secure source. */
   constructor(seed: Value) {
-    if (seed === null) this.#word = () => randomBytes(4).readUInt32LE();
+    if (seed === null) this.#word = () => randomInt(2 ** 32);
     else this.#seed(wordsOf(seedNumber(seed)));
   }
 
@@ -80,7 +80,8 @@ function seedNumber(seed: Value): bigint {
 }
 
 function wordsOf(number: bigint): number[] {
+  const hex = number.toString(16);
   const words: number[] = [];
-  for (let rest = number; rest > 0n || words.length === 0; rest >>= 32n) words.push(Number(rest & 0xffffffffn));
+  for (let end = hex.length; end > 0; end -= 8) words.push(Number.parseInt(hex.slice(Math.max(0, end - 8), end), 16));
   return words;
 }

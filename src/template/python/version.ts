@@ -1,17 +1,18 @@
 // Four ways to order version strings. Each turns a version into a list that sorts as Python's lists do.
 import { compare } from '../../data/python.ts';
 import type { List, Value } from '../../data/value.ts';
+import { limitMatches, splitText } from '../text.ts';
 import { refuse } from './errors.ts';
 
 const isDigits = (text: string): boolean => /^\d+$/.test(text);
 const numberOrText = (part: string): Value => (isDigits(part) ? BigInt(part) : part);
-const numbers = (dotted: string): bigint[] => dotted.split('.').map(BigInt);
+const numbers = (dotted: string): bigint[] => splitText(dotted, '.').map(BigInt);
 
 const parse = (pattern: RegExp, version: string, scheme: string): readonly (string | undefined)[] =>
   pattern.exec(version)?.slice(1) ?? refuse(`'${version}' is not a ${scheme} version`);
 
 const loose = (version: string): List =>
-  version
+  limitMatches(version, /\d+|[a-z]+|\./g)
     .split(/(\d+|[a-z]+)|\./)
     .filter(Boolean)
     .map(numberOrText);
@@ -54,9 +55,13 @@ function pep440(version: string): List {
 
 const SCHEMES = { loose, strict, semver: semantic, semantic, pep440 };
 
-export function compareVersions(left: string, right: string, scheme: keyof typeof SCHEMES = 'loose'): number {
-  return (
-    compare(SCHEMES[scheme](left), SCHEMES[scheme](right)) ??
-    refuse(`cannot compare the versions '${left}' and '${right}': one has a number where the other has a word`)
-  );
-}
+export const parseVersion = (text: string, scheme: keyof typeof SCHEMES = 'loose') => ({
+  text,
+  parts: SCHEMES[scheme](text),
+});
+
+type Version = ReturnType<typeof parseVersion>;
+
+export const compareVersions = (left: Version, right: Version): number =>
+  compare(left.parts, right.parts) ??
+  refuse(`cannot compare the versions '${left.text}' and '${right.text}': one has a number where the other has a word`);

@@ -32,6 +32,18 @@ test('escaped text matches itself, also in verbose mode', () => {
   );
 });
 
+test('a pattern finds what JavaScript finds, with the same groups', async () => {
+  const pieces = ['a', 'b', '.', '😀', 'a*', 'b?', '(a)', '(b)?', '(?P<n>a|)', '(?:a|b)+', '(?=(.))', '(a)\\1', '|'];
+  const property = fc.asyncProperty(madeOf(...pieces), madeOf('a', 'b', '😀'), async (pattern, text) => {
+    fc.pre(pattern.split('?P').length <= 2);
+    const compiled = compilePattern(pattern);
+    const found = Array.from(await compiled.findAll(text), (each) => [each.span()[0], each.group(), ...each.groups()]);
+    const native = text.matchAll(new RegExp(compiled.regex, 'gu'));
+    expect(found).toEqual(Array.from(native, (each) => [each.index, ...each.map((group) => group ?? null)]));
+  });
+  await fc.assert(property, { seed: 1, numRuns: 500 });
+});
+
 test('any pattern compiles, or is refused with a message', () => {
   holds(madeOf(...'()[]{}\\^$.|?*+-,1aPwb<>=!:#ix', '(?'), (pattern) =>
     failsCleanlyIfAtAll(() => compilePattern(pattern)),
