@@ -15,6 +15,7 @@ const LIGHT_SLICES = 20;
 const PARTS_LEFT = 6;
 /** A light run that is waiting for the API server still counts as at work. */
 const LIGHT_WORK_MS = 100;
+const LONGEST_DELAY_MS = 1000;
 
 /** Counts the turns of the event loop in which anything asked. */
 let turn = 0;
@@ -32,7 +33,9 @@ function currentTurn(): number {
 }
 
 interface Paused {
-  readonly slices: number;
+  readonly isHeavy: boolean;
+  /** Its place in the queue. */
+  readonly due: number;
   resume(): void;
 }
 
@@ -41,13 +44,14 @@ let isResuming = false;
 let lightWorkAt = Number.NEGATIVE_INFINITY;
 let heavyRestsUntil = 0;
 
-/** Resumes one run in each turn of the event loop: the one that has had the fewest slices. */
+/** Resumes one run in each turn of the event loop. */
 async function resumeAll(): Promise<void> {
   isResuming = true;
   for (await nextTurn(); paused.size > 0; await nextTurn()) {
-    const next = [...paused].reduce((least, other) => (other.slices < least.slices ? other : least));
     const now = performance.now();
-    if (next.slices > LIGHT_SLICES && now < heavyRestsUntil && now - lightWorkAt < LIGHT_WORK_MS) await rest(SLICE_MS);
+    const isResting = now < heavyRestsUntil && now - lightWorkAt < LIGHT_WORK_MS;
+    const [next] = [...paused].filter(({ isHeavy }) => !(isHeavy && isResting)).sort((a, b) => a.due - b.due);
+    if (!next) await rest(1);
     else if (paused.delete(next)) next.resume();
   }
   isResuming = false;
@@ -68,21 +72,27 @@ export class Pacer {
     if (!isUsedUp && now - (turnBegan ?? now) < LONGEST_TURN_MS) return;
     signal?.throwIfAborted();
     if (isUsedUp) this.#endSlice(now);
-    const resumed = new Promise<void>((resume) => paused.add({ slices: this.#slices, resume }));
+    // A run that has had less goes first, but none waits for ever.
+    const due = now + Math.min(this.#slices * SLICE_MS, LONGEST_DELAY_MS);
+    const resumed = new Promise<void>((resume) => paused.add({ isHeavy: this.#isHeavy, due, resume }));
     if (!isResuming) void resumeAll();
     return unlessAborted(resumed, signal).then(() => this.#beginSlice());
+  }
+
+  get #isHeavy(): boolean {
+    return this.#slices > LIGHT_SLICES;
   }
 
   #endSlice(now: number): void {
     this.#memory.endSlice();
     this.#slices += 1;
-    if (this.#slices > LIGHT_SLICES) heavyRestsUntil = now + PARTS_LEFT * (now - this.#sliceBegan);
+    if (this.#isHeavy) heavyRestsUntil = now + PARTS_LEFT * (now - this.#sliceBegan);
   }
 
   #beginSlice(): void {
     this.#turn = currentTurn();
     this.#sliceBegan = performance.now();
     this.#memory.beginSlice();
-    if (this.#slices <= LIGHT_SLICES) lightWorkAt = this.#sliceBegan;
+    if (!this.#isHeavy) lightWorkAt = this.#sliceBegan;
   }
 }

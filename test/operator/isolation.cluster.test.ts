@@ -38,10 +38,10 @@ test('reconciles that would fill the memory fail, and the process stays under 25
   const scene = await setScene(roleOf(tasks), { files: inRole({ 'filter_plugins/hoard.mjs': plugin }) });
   const { child } = await scene.spawn();
   for (const pick of tasks.keys()) await scene.create('Widget', `greedy-${pick}`, { spec: { ...ENDLESS, pick } });
-  await scene.create('Widget', 'sound', { spec: { ...SOUND, pick: 'all' } });
-
-  await scene.reaches('sound');
   for (const pick of tasks.keys()) expect(await failureOf(scene, `greedy-${pick}`)).toMatch(/too much of the|limit of/);
+
+  await scene.create('Widget', 'sound', { spec: { ...SOUND, pick: 'all' } });
+  await scene.reaches('sound');
   if (process.platform !== 'linux') return;
   const [, peakKib] = /VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${child.pid}/status`, 'utf8'));
   expect(Number(peakKib) / 1024).toBeLessThan(256);

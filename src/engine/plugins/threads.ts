@@ -185,11 +185,11 @@ class PluginThread {
 
   #setAside(): void {
     this.#close();
-    // Linux gives each thread a priority of its own, so this one can be left with the time that no other wants.
+    // Linux gives each thread a priority of its own, so this one need not take its time from the others.
     const linuxId = this.#ready?.linuxId;
     if (linuxId !== undefined)
       void attempt(
-        () => setPriority(linuxId, constants.priority.PRIORITY_LOW),
+        () => setPriority(linuxId, constants.priority.PRIORITY_BELOW_NORMAL),
         () => {},
       );
   }

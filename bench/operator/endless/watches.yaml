@@ -1,0 +1,1 @@
+- { group: bench.example.com, version: v1, kind: Widget, playbook: endless/site.yml }
