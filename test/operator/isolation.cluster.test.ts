@@ -31,8 +31,8 @@ test('reconciles that would fill the memory fail, and the process stays under 25
   const tasks = [
     { set_fact: { x: hoard } },
     { set_fact: { x: "{{ 'x' * size * 100 }}" } },
-    { set_fact: { x: '{{ range(size) | list }}' }, loop: '{{ range(size) | list }}', register: 'all' },
     { set_fact: { x: '{{ size | hoard }}' } },
+    { set_fact: { x: '{{ range(size) | list }}' }, loop: '{{ range(size) | list }}', register: 'all' },
   ];
   const plugin = 'export function hoard(size) { const kept = []; while (size > 1) kept.push({ size }); return 1; }';
   const scene = await setScene(roleOf(tasks), { files: inRole({ 'filter_plugins/hoard.mjs': plugin }) });
