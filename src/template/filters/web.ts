@@ -75,7 +75,9 @@ function link(
 
 /** Punctuation around a word is not part of its address, unless it closes a bracket that the address opened. */
 function linkWord(word: string, options: Bound<typeof LINK>): string {
-  const [, before = '', core = '', after = ''] = /^((?:\(|&lt;)*)(.*(?<![).,]|&gt;)|)(.*)$/.exec(word) ?? [];
+  const before = /^(?:\(|&lt;)*/.exec(word)?.[0] ?? '';
+  const after = /$(?<=((?:[).,]|&gt;)*))/.exec(word)?.[1] ?? '';
+  const core = word.slice(before.length, word.length - after.length);
   const unclosed = core.split('(').length - core.split(')').length;
   const closers = unclosed > 0 ? (new RegExp(`^(?:[^)]*\\)){1,${unclosed}}`).exec(after)?.[0] ?? '') : '';
   return before + link(core + closers, options) + after.slice(closers.length);
