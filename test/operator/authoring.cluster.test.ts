@@ -110,6 +110,19 @@ test('--reload takes an edit whole and reconciles again, and runs on after a bro
   expect(await exited).toBe(0);
 });
 
+test('--reload takes an edit of what a JavaScript plugin imports', async () => {
+  const helper = (version) => ({ 'roles/widget/filter_plugins/_helper.mjs': `export default '${version}';` });
+  const plugin = "import text from './_helper.mjs'; export const own_version = () => text;";
+  const files = { ...helper('v1'), 'roles/widget/filter_plugins/own.mjs': plugin };
+  const scene = await setScene(configMapTask('{all: "{{ 0 | own_version }}"}'), { files });
+  await scene.spawn(['--reload']);
+  await scene.create('Widget', 'a');
+  await scene.settles('a', 1);
+  edit(scene, helper('v2'));
+  await scene.settles('a', 2);
+  expect(await resultOf(scene, 'a')).toBe('v2');
+});
+
 test("--sandbox has the project's CRDs, takes their edits, and ends with the operator", async () => {
   const scene = await setScene(configMapTask(), { crd: 'none' });
   const crd = crdOf(scene.group);
