@@ -19,7 +19,7 @@ rules:
   # Failures and recoveries, for `kubectl describe website`.
   - apiGroups: [""]
     resources: [events]
-    verbs: [create, patch]
+    verbs: [create]
   # For --metrics-require-rbac.
   - apiGroups: [authentication.k8s.io]
     resources: [tokenreviews]
