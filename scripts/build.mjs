@@ -2,7 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { cpSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { bundle } from './build/bundle.mjs';
+import { bundle, onDemand } from './build/bundle.mjs';
 import { buildCommand } from './build/command.mjs';
 import { root } from './schemas.mjs';
 
@@ -22,6 +22,7 @@ const buildLibrary = () =>
     },
     outdir,
     splitting: true,
+    plugins: [onDemand(/resources.yaml-reader\.ts$/)],
     format: 'esm',
     // Bundled CommonJS packages still call `require` for Node's own modules.
     banner: { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" },

@@ -1,4 +1,5 @@
 // What the command's bundles and the library's have in common.
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { build } from 'esbuild';
 import { root } from '../schemas.mjs';
@@ -18,6 +19,22 @@ const leanClientNode = {
     bundler.onLoad({ filter: /./, namespace: 'unused' }, () => ({ contents: 'module.exports = {};' }));
   },
 };
+
+/**
+ * For a file that imports a module and exports a function that gives it: the module is set up at the first call.
+ * Its callers cannot wait for `import()`, and within a bundle `require` is as lazy.
+ */
+export const onDemand = (filter) => ({
+  name: 'on-demand',
+  setup(bundler) {
+    bundler.onLoad({ filter }, ({ path }) => {
+      const [, module, name] = /^import \* as \w+ from ('.+');\s+export const (\w+) =/m.exec(
+        readFileSync(path, 'utf8'),
+      );
+      return { contents: `export const ${name} = () => require(${module});` };
+    });
+  },
+});
 
 export const bundle = ({ plugins = [], ...options }) =>
   build({

@@ -3,7 +3,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { root } from '../schemas.mjs';
-import { bundle } from './bundle.mjs';
+import { bundle, onDemand } from './bundle.mjs';
 import { precompile } from './code-cache.cjs';
 
 /** Large and seldom wanted, so their bytecode would only slow the start. */
@@ -21,16 +21,6 @@ const keptApart = {
   setup(bundler) {
     const filter = new RegExp(`^(${RARE_PACKAGES.join('|')})$`);
     bundler.onResolve({ filter }, ({ path }) => ({ path: `./packages/${path}.cjs`, external: true }));
-  },
-};
-
-/** Preflight needs the kinds at once, so the source cannot use `import()`. Within a bundle, `require` is as lazy. */
-const kindsOnDemand = {
-  name: 'kinds-on-demand',
-  setup(bundler) {
-    bundler.onLoad({ filter: /resources[\\/]kinds[\\/]all\.ts$/ }, () => ({
-      contents: `export const allKinds = () => Object.values(require('./index.ts'));`,
-    }));
   },
 };
 
@@ -59,7 +49,7 @@ export async function buildCommand(outdir) {
       ...COMMONJS,
       outdir,
       entryPoints: { commands: 'src/cli/commands.ts' },
-      plugins: [keptApart, kindsOnDemand],
+      plugins: [keptApart, onDemand(/resources.kinds.all\.ts$/)],
       // Code that comes from a cache cannot call `import()`.
       supported: { 'dynamic-import': false },
       logOverride: { 'unsupported-dynamic-import': 'error' },

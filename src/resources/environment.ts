@@ -2,10 +2,10 @@
 import { RunbookError } from '../data/errors.ts';
 import { memberOf } from '../data/json-equality.ts';
 import { isJsonObject, toJson } from '../data/plain.ts';
-import { loadYamlDocuments } from '../data/yaml/read.ts';
 import type { Connections } from '../kube/connections.ts';
 import type { KubeClient } from '../kube/types.ts';
 import type { Identity } from './declaring/parameters.ts';
+import { yamlReader } from './yaml-reader.ts';
 
 let connections: Connections | undefined;
 let sandboxKubeconfig: string | undefined;
@@ -37,7 +37,7 @@ type DebugSwitch = 'SKIP_RESOURCE_TEARDOWN' | 'REUSE_IF_RESOURCE_EXISTS';
 export function isNamedBy(variable: DebugSwitch, kind: string, { name = '', namespace }: Identity): boolean {
   const text = process.env[variable]?.trim();
   if (!text) return false;
-  const kinds = toJson(loadYamlDocuments(text, variable)[0] ?? null);
+  const kinds = toJson(yamlReader().loadYamlDocuments(text, variable)[0] ?? null);
   // Without its space, `{Pod:web}` is valid YAML with the one key `Pod:web`.
   const isEntry = ([key, names]: [string, unknown]) => /^\w+$/.test(key) && isJsonObject(names ?? {});
   if (!isJsonObject(kinds) || !Object.entries(kinds).every(isEntry)) {

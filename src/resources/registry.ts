@@ -34,7 +34,7 @@ interface WrapperClass {
 let known: readonly (WrapperClass & { readonly definition: KindDefinition })[] | undefined;
 
 function wrappers() {
-  known ??= allKinds();
+  known ??= Object.values(allKinds());
   return known;
 }
 

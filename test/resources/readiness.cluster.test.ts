@@ -239,15 +239,25 @@ test('an unknown kind is ready at once only if it has no status to wait for', as
   await expect(generic(widget).deploy({ wait: true, timeout: 0 })).rejects.toThrow('no status');
 });
 
-test('after an update, the last run of an Ansible operator that writes no generation does not count', async () => {
-  const finished = (completion) => ({
-    conditions: conditions(...SUCCESS).map((one) => ({ ...one, ansibleResult: { completion } })),
+describe('after an update, only a later run of an Ansible operator that writes no generation counts', () => {
+  const run = (completion, ...entries) => ({
+    conditions: conditions(...entries).map((one) => ({ ...one, ansibleResult: { completion } })),
   });
-  const wrapper = await generic(widget).deploy();
-  await writeStatus(wrapper, finished('earlier'));
-  const { result } = await begun((options) => wrapper.update({ spec: { size: 2 } }, { ...options, wait: true }));
-  await writeStatus(wrapper, finished('later'));
-  expect((await result).status).toEqual(finished('later'));
+  const last = run('last', ...SUCCESS);
+
+  test.each([
+    ['none is under way', [run('a', ...SUCCESS)]],
+    ['one is under way, and succeeds', [having(RUNNING), run('a', ...SUCCESS)]],
+    ['one is under way, and fails', [having(RUNNING), run('a', ...FAILURE), having(RUNNING)]],
+    ['one is under way, and its end is missed', [having(RUNNING), having(RUNNING, 'Successful|False')]],
+  ])('%s', async (_, [first, ...later]) => {
+    const wrapper = await generic(widget).deploy();
+    await writeStatus(wrapper, first);
+    const { result } = await begun((options) => wrapper.update({ spec: { size: 2 } }, { ...options, wait: true }));
+    const outcome = result.catch((error) => error);
+    for (const status of [...later, last]) await writeStatus(wrapper, status);
+    expect((await outcome).status).toEqual(last);
+  });
 });
 
 test('a kind that declares no readiness is ready unless its status says otherwise', async () => {

@@ -51,7 +51,9 @@ export interface Readiness<Instance = KubeObject> {
     wait(object: Instance, client: KubeClient, options: WaitOptions): Promise<unknown>;
   };
   /** For a kind without `observedGeneration`: text that changes when its controller has acted on a new spec. */
-  stamp?(object: Instance): string | undefined;
+  stamp?(object: Instance): string;
+  /** In place of `stamp`: from the object just after a change, a test of whether a later status is still about the old spec. */
+  predates?(change: Instance): (object: Instance) => boolean;
   /** Lines to add to a failure or a timeout. */
   explain?(object: Instance, client: KubeClient): readonly string[] | Promise<readonly string[]>;
 }

@@ -1,10 +1,10 @@
 // An object that is supplied whole, in place of parameters.
 import { readSource } from '../../data/files.ts';
 import { isJsonObject, toJson } from '../../data/plain.ts';
-import { loadYamlDocuments } from '../../data/yaml/read.ts';
 import type { KubeObject } from '../../kube/types.ts';
 import { InvalidResourceError } from '../errors.ts';
 import { textAt } from '../status.ts';
+import { yamlReader } from '../yaml-reader.ts';
 import { groupOf, type KindDefinition } from './kind.ts';
 import { copyOf, METADATA_PARAMETERS } from './manifest.ts';
 import type { Values } from './validation.ts';
@@ -44,7 +44,9 @@ export function wholeObjectOf(
 
 export function documentsOf(path: string): unknown[] {
   const { name, text } = readSource(path);
-  return loadYamlDocuments(text, name).flatMap((document) => (document === null ? [] : [toJson(document)]));
+  return yamlReader()
+    .loadYamlDocuments(text, name)
+    .flatMap((document) => (document === null ? [] : [toJson(document)]));
 }
 
 function otherKind(definition: KindDefinition | undefined, object: object): string | undefined {

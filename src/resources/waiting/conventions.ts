@@ -1,7 +1,8 @@
 // The readiness of a kind that has no rule of its own: what most controllers mean by their status.
+import { stringifyJson } from '../../data/json.ts';
 import type { KubeObject } from '../../kube/types.ts';
 import type { Readiness } from '../declaring/kind.ts';
-import { conditionOf, describeTrue, isTrue, textAt, valueAt, withCause } from '../status.ts';
+import { conditionOf, describeTrue, isTrue, objectsAt, textAt, valueAt, withCause } from '../status.ts';
 
 /** The first of these that an object has is its verdict. */
 const VERDICTS = ['Ready', 'Available', 'Succeeded', 'Complete', 'Healthy'];
@@ -17,10 +18,13 @@ const UNFINISHED =
 const summariesLike = (pattern: RegExp, { status }: KubeObject): string[] =>
   SUMMARIES.filter((key) => pattern.test(textAt(status, key) ?? '')).map((key) => `${key} ${textAt(status, key)}`);
 
+/** What an Ansible operator's Running condition says during a run, and after one that succeeded. */
+const [RUNNING, RESTING] = ['Running reconciliation', 'Awaiting next reconciliation'];
+
 /** An Ansible operator leaves the last run's Failure in place while it makes the next. */
 const isAnsibleRunning = (object: KubeObject): boolean => {
   const { status, message } = conditionOf(object, 'Running') ?? {};
-  return status === 'True' && message === 'Running reconciliation';
+  return status === 'True' && message === RUNNING;
 };
 
 function isReady(object: KubeObject): boolean {
@@ -46,11 +50,28 @@ function failureOf(object: KubeObject): string | undefined {
   );
 }
 
-/** When an Ansible operator that writes no `observedGeneration` last finished a run. */
-function stamp(object: KubeObject): string | undefined {
-  const conditions = ['Running', 'Failure'].map((type) => conditionOf(object, type));
-  if (conditions.some((condition) => condition?.observedGeneration !== undefined)) return undefined;
-  return conditions.map((condition) => textAt(condition, 'ansibleResult.completion')).join('') || undefined;
+const lastRunOf = (object: KubeObject): string =>
+  stringifyJson(
+    objectsAt(object, 'status.conditions').filter(({ type }) =>
+      ['Running', 'Successful', 'Failure'].includes(String(type)),
+    ),
+  );
+
+/** For an Ansible operator that writes no `observedGeneration`: only a run that begins after the change counts. */
+function predates(change: KubeObject): (object: KubeObject) => boolean {
+  const running = conditionOf(change, 'Running');
+  if ((running?.message !== RUNNING && running?.message !== RESTING) || running.observedGeneration !== undefined)
+    return () => false;
+  const earlier = new Set([lastRunOf(change)]);
+  let isUnderWay = isAnsibleRunning(change);
+  return (object) => {
+    const run = lastRunOf(object);
+    if (isUnderWay && !earlier.has(run)) {
+      isUnderWay = false;
+      if (!isAnsibleRunning(object)) earlier.add(run);
+    }
+    return earlier.has(run);
+  };
 }
 
 /** With `awaitsStatus`, an object that no controller has seen yet does not pass for ready. */
@@ -60,7 +81,7 @@ export const conventions = (awaitsStatus: boolean): Readiness => ({
     test: (object) => !(awaitsStatus && object.status === undefined) && isReady(object),
   },
   failed: { when: 'its status says so', cause: failureOf },
-  stamp,
+  predates,
   explain: (object) => [
     ...summariesLike(UNFINISHED, object).filter((summary) => !summary.startsWith('phase')),
     ...(valueAt(object, 'status.ready') === undefined ? [] : [`ready ${valueAt(object, 'status.ready')}`]),

@@ -37,9 +37,10 @@ export const guarded = (goal: Goal, { failed, explain }: Readiness): Goal => ({
 });
 
 function readyGoal(readiness: Readiness, { stop, since, stuckAfter = readiness.stuck?.after }: ReadyOptions): Goal {
-  const { ready, failed, stuck, stamp, explain } = readiness;
-  const oldStamp = since && stamp?.(since);
-  const isOld = (object: KubeObject) => isStale(object) || (oldStamp !== undefined && stamp?.(object) === oldStamp);
+  const { ready, failed, stuck, stamp, predates, explain } = readiness;
+  const predatesChange = since && predates?.(since);
+  const isOld = (object: KubeObject) =>
+    predatesChange?.(object) || isStale(object) || Boolean(since && stamp && stamp(object) === stamp(since));
   const hasFailed = (object: KubeObject) => (isOld(object) ? undefined : failed?.cause(object));
   return {
     goal: 'to be ready',
