@@ -5,6 +5,7 @@ import type { Environment } from '../data/files.ts';
 import type { SourceNode } from '../data/node.ts';
 import type { Dict, Value } from '../data/value.ts';
 import type { Inventory } from '../playbook/inventory/index.ts';
+import { Stopwatch } from '../system/cancellation.ts';
 import { Pacer } from '../system/pacer.ts';
 import type { Binding, Variables } from '../template/api.ts';
 import type { HostRecap, Listener, RunEvent } from './events.ts';
@@ -93,6 +94,8 @@ export class Run {
   readonly hosts = new Map<string, Host>();
   readonly omissions = new Omissions();
   readonly pacer = new Pacer();
+  /** It stands still while a lookup waits for a program or a server. */
+  readonly clock = new Stopwatch();
   readonly tags: readonly string[];
   readonly skipTags: readonly string[];
   readonly forks: number;

@@ -70,3 +70,21 @@ export function withTimeout(outer: AbortSignal | undefined, limitMs: number, tim
   };
   return { signal: controller.signal, cancel };
 }
+
+/** A clock in milliseconds that can be made to stand still. */
+export class Stopwatch {
+  #holds = 0;
+  #heldAt = 0;
+  #lost = 0;
+
+  now(): number {
+    return (this.#holds > 0 ? this.#heldAt : performance.now()) - this.#lost;
+  }
+
+  holdDuring<T>(work: Promise<T>): Promise<T> {
+    if (this.#holds++ === 0) this.#heldAt = performance.now();
+    return work.finally(() => {
+      if (--this.#holds === 0) this.#lost += performance.now() - this.#heldAt;
+    });
+  }
+}

@@ -2,14 +2,15 @@
 import { RunbookError } from '../data/errors.ts';
 import { fitLimitsTo } from '../data/limits.ts';
 
-/** Shares of the limit. The rest is for what one more slice allocates. */
-const NEARLY_FULL = 0.7;
-/** Node itself, its young generation and garbage take about twice what is in use. */
-const MOST_IN_USE = 0.25;
-/** So that a heap which is just under that share is not collected again after every slice. */
-const WORTH_COLLECTING = 0.3;
-/** A run that has added less than this is not the cause. */
-const BLAMELESS = 0.01;
+// Shares of the limit.
+/** The whole process is nearly full here. The rest is for what one more slice allocates. */
+const PROCESS_SHARE = 0.75;
+/** The most that live values may take. Node itself and garbage take about twice as much again. */
+const LIVE_SHARE = 0.3;
+/** Higher, so that a heap which is just under that share is not collected again after every slice. */
+const COLLECTING_SHARE = 0.35;
+/** A run that has seen the heap grow by less is not the cause. */
+const GROWTH_SHARE = 0.1;
 
 let limit: { readonly bytes: number; collectGarbage(): void } | undefined;
 
@@ -23,37 +24,32 @@ export function limitMemory(bytes: number): void {
 }
 
 export const isMemoryNearlyFull = (): boolean =>
-  limit !== undefined && process.memoryUsage.rss() > NEARLY_FULL * limit.bytes;
+  limit !== undefined && process.memoryUsage.rss() > PROCESS_SHARE * limit.bytes;
 
 export const tookTooMuchMemory = (subject: string): RunbookError =>
   new RunbookError('limit', `${subject} takes too much of the operator's memory`, {
     hint: '--memory-limit sets how much there is',
   });
 
-/** The heap without its young generation, most of which is garbage. */
-const heapBytes = (): number =>
-  v8()
-    .getHeapSpaceStatistics()
-    .reduce((total, space) => total + (space.space_name === 'new_space' ? 0 : space.space_used_size), 0);
+function heapBytes(): number {
+  const { used_heap_size, external_memory } = v8().getHeapStatistics();
+  return used_heap_size + external_memory;
+}
 
-/** What one run has added to the heap while it had the thread to itself. */
-export class MemoryAccount {
-  #before = 0;
-  #added = 0;
+/** Watches the heap on behalf of one run. The run that fills it is looked at most often, and so is the first to fail. */
+export class MemoryGuard {
+  #least = Infinity;
 
-  beginSlice(): void {
-    if (limit) this.#before = heapBytes();
-  }
-
-  /** Throws if memory is running out, and this run is a cause. */
-  endSlice(): void {
+  /** Throws if memory is running out, and the heap has grown much since this run began. */
+  check(): void {
     if (!limit) return;
     const { bytes } = limit;
-    const after = heapBytes();
-    this.#added += Math.max(0, after - this.#before);
-    this.#before = after;
-    if (this.#added < BLAMELESS * bytes || after < WORTH_COLLECTING * bytes || !isMemoryNearlyFull()) return;
+    const used = heapBytes();
+    this.#least = Math.min(this.#least, used);
+    if (used - this.#least < GROWTH_SHARE * bytes || used < COLLECTING_SHARE * bytes || !isMemoryNearlyFull()) return;
     limit.collectGarbage();
-    if (heapBytes() > MOST_IN_USE * bytes) throw tookTooMuchMemory('this run');
+    const live = heapBytes();
+    this.#least = Math.min(this.#least, live);
+    if (live > LIVE_SHARE * bytes) throw tookTooMuchMemory('this run');
   }
 }

@@ -4,15 +4,15 @@ import { setImmediate } from 'node:timers';
 import { setImmediate as nextTurn, setTimeout as rest } from 'node:timers/promises';
 import type { MaybePromise } from '../data/maybe.ts';
 import { unlessAborted } from './cancellation.ts';
-import { MemoryAccount } from './memory.ts';
+import { MemoryGuard } from './memory.ts';
 
 const SLICE_MS = 10;
 /** Once a turn of the event loop has taken this long, no run goes on in it. */
 const LONGEST_TURN_MS = 100;
 /** A run that has used more slices than this is a heavy one. */
-const LIGHT_SLICES = 20;
-/** While light runs are at work, the heavy ones together get one part of the time, and leave this many. */
-const PARTS_LEFT = 6;
+const HEAVY_AFTER_SLICES = 20;
+/** While light runs are at work, all heavy ones rest for this many times the length of each slice that they take. */
+const REST_PER_SLICE = 6;
 /** A light run that is waiting for the API server still counts as at work. */
 const LIGHT_WORK_MS = 100;
 const LONGEST_DELAY_MS = 1000;
@@ -59,14 +59,17 @@ async function resumeAll(): Promise<void> {
 
 /** Paces one run. */
 export class Pacer {
-  readonly #memory = new MemoryAccount();
+  readonly #memory = new MemoryGuard();
   #turn = -1;
   #sliceBegan = 0;
   #slices = 0;
 
-  /** Waits if the run has used up its slice. It then throws if the signal has fired, or the run takes too much memory. */
+  /** Waits if the run has used up its slice. It throws if the signal has fired, or the run takes too much memory. */
   checkpoint(signal: AbortSignal | undefined): MaybePromise<void> {
-    if (this.#turn !== currentTurn()) this.#beginSlice();
+    if (this.#turn !== currentTurn()) {
+      this.#beginSlice();
+      this.#memory.check();
+    }
     const now = performance.now();
     const isUsedUp = now - this.#sliceBegan >= SLICE_MS;
     if (!isUsedUp && now - (turnBegan ?? now) < LONGEST_TURN_MS) return;
@@ -80,19 +83,18 @@ export class Pacer {
   }
 
   get #isHeavy(): boolean {
-    return this.#slices > LIGHT_SLICES;
+    return this.#slices > HEAVY_AFTER_SLICES;
   }
 
   #endSlice(now: number): void {
-    this.#memory.endSlice();
+    this.#memory.check();
     this.#slices += 1;
-    if (this.#isHeavy) heavyRestsUntil = now + PARTS_LEFT * (now - this.#sliceBegan);
+    if (this.#isHeavy) heavyRestsUntil = now + REST_PER_SLICE * (now - this.#sliceBegan);
   }
 
   #beginSlice(): void {
     this.#turn = currentTurn();
     this.#sliceBegan = performance.now();
-    this.#memory.beginSlice();
     if (!this.#isHeavy) lightWorkAt = this.#sliceBegan;
   }
 }

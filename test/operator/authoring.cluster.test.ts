@@ -76,6 +76,20 @@ ${configMapTask(`{all: "{{ query('file', 'rendered.yml', 'echoed.yml') | join(' 
   expect(await resultOf(scene, 'a')).toBe('edited 7 1');
 });
 
+test('a role reads what its programs have written, however they name the file', async () => {
+  const tasks = `
+- shell: sed -i s/stale/new/ files/a.*; sh files/write.sh
+  args: {chdir: "{{ role_path }}"}
+${configMapTask(`{all: "{{ query('file', 'a.txt', 'b.txt') | join(' ') }}"}`)}`;
+  const files = { 'a.txt': 'stale', 'b.txt': 'stale', 'write.sh': 'echo new >files/b.txt' };
+  const inRole = Object.entries(files).map(([name, text]) => [`roles/widget/files/${name}`, text]);
+  const scene = await setScene(tasks, { files: Object.fromEntries(inRole) });
+  await scene.start();
+  await scene.create('Widget', 'a');
+  await scene.reaches('a');
+  expect(await resultOf(scene, 'a')).toBe('new new');
+});
+
 test('--reload takes an edit whole and reconciles again, and runs on after a broken one', async () => {
   const scene = await setScene('', { files: projectAt('v1') });
   const election = ['--leader-elect', '--leader-election-id=lock', `--leader-election-namespace=${scene.namespace}`];

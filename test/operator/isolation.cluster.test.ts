@@ -8,7 +8,8 @@ const inRole = (files) =>
 const failureOf = async (scene, name) => conditionOf(await scene.reaches(name, 'Failure'), 'Failure').message;
 
 /** Each resource runs the one task that its spec picks. */
-const roleOf = (tasks) => JSON.stringify(tasks.map((task, at) => ({ ...task, when: `pick in [${at}, 'all']` })));
+const roleOf = (tasks) =>
+  JSON.stringify(tasks.map((task, at) => ({ ...task, when: [`pick in [${at}, 'all']`, task.when ?? true] })));
 
 test('beside endless reconciles of every kind, others converge, probes answer and the deadline fires', async () => {
   const tasks = Object.values(ENDLESS_TASKS);
@@ -32,10 +33,17 @@ test('reconciles that would fill the memory fail, and the process stays under 25
     { set_fact: { x: hoard } },
     { set_fact: { x: "{{ 'x' * size * 100 }}" } },
     { set_fact: { x: '{{ size | hoard }}' } },
+    {
+      slurp: { src: '{{ role_path }}/files/chunk' },
+      loop: '{{ range(size if pick == 3 else 1) | list }}',
+      register: 'all',
+    },
     { set_fact: { x: '{{ range(size) | list }}' }, loop: '{{ range(size) | list }}', register: 'all' },
   ];
   const plugin = 'export function hoard(size) { const kept = []; while (size > 1) kept.push({ size }); return 1; }';
-  const scene = await setScene(roleOf(tasks), { files: inRole({ 'filter_plugins/hoard.mjs': plugin }) });
+  const scene = await setScene(roleOf(tasks), {
+    files: inRole({ 'filter_plugins/hoard.mjs': plugin, 'files/chunk': 'x'.repeat(500_000) }),
+  });
   const { child } = await scene.spawn();
   for (const pick of tasks.keys()) await scene.create('Widget', `greedy-${pick}`, { spec: { ...ENDLESS, pick } });
   for (const pick of tasks.keys()) expect(await failureOf(scene, `greedy-${pick}`)).toMatch(/too much of the|limit of/);

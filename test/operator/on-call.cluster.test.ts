@@ -141,6 +141,16 @@ test.each([
     /^widget : Test \(item 2 of 2\): Assertion failed: item.size < 2$/,
   ],
   [
+    'in a loop over what the operator alone knows',
+    `- {name: Call, shell: "echo db://u:{{ 'pass' | upper }}@host >&2; exit 1", loop: ["{{ lookup('env', 'HOME') }}"]}`,
+    /^widget : Call \(item 1 of 1\): .*: db:\/\/u:\*{8}@host$/,
+  ],
+  [
+    'after one that was rescued',
+    '- {block: [{fail: {msg: expected}}], rescue: [{ping: }]}\n- {name: Stop, fail: {msg: ""}}',
+    /^widget : Stop: /,
+  ],
+  [
     'of a type',
     configMapTask() + configMapTask(`{size: [1], filler: "{{ 'x' * 5000 }}"}`),
     /^widget : Keep the map: ConfigMap \S+\/a: .{0,200}cannot unmarshal array.{0,200}$/,

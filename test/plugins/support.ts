@@ -27,7 +27,7 @@ export async function pluginsWith(files, env = {}) {
   const call = (args = [], keywords = {}) => ({
     args,
     keywords: new Map(Object.entries(keywords)),
-    templar: { host: { warn: (message) => warnings.push(message) } },
+    templar: { host: { pacer: {}, warn: (message) => warnings.push(message) } },
   });
   return {
     plugins,

@@ -7,6 +7,8 @@ export const next = () => ++count;
 export const spin = () => { for (;;); };
 export const linger = () => new Promise((done) => setTimeout(done, 60_000));
 export const quit = () => process.exit(3);
+export const careless = () => void Promise.reject(new Error('not yours'));
+export const nap = () => new Promise((done) => setTimeout(done, 100, 'awake'));
 export const crash = () => new Promise(() => setTimeout(() => { throw new Error('out of turn'); }));
 `;
 const load = () => pluginsWith({ 'filter_plugins/own.mjs': SOURCE });
@@ -24,18 +26,23 @@ test('calls that wait behind a blocked one run once each, on another thread', as
   expect(await Promise.all(blocked)).toEqual(Array(2).fill(expect.stringMatching('the run has ended')));
 });
 
-test('a call that was under way when another blocked the thread fails, and does not wait for ever', async () => {
+test('an error that nobody catches fails no other call', async () => {
+  const { filter } = await load();
+  expect(await Promise.all([filter('nap', 0), filter('careless', 0)])).toEqual(['awake', null]);
+});
+
+test("another run's call that was under way when another blocked the thread fails, and does not wait for ever", async () => {
   const { filter } = await load();
   const calls = await Promise.allSettled([filter('linger', 0), filter('spin', 0)]);
   expect(calls.map(({ reason }) => reason.message)).toEqual(Array(2).fill(expect.stringMatching('held up others')));
 });
 
 test.each([
-  ['quit', 'exited with status 3'],
-  ['crash', 'crashed: out of turn'],
+  ['quit', 'a plugin exited with status 3'],
+  ['crash', 'out of turn'],
 ])('after `%s`, the next call works', async (name, said) => {
   const { filter } = await load();
-  await expect(filter(name, 0)).rejects.toThrow(`own.mjs: a plugin ${said}`);
+  await expect(filter(name, 0)).rejects.toThrow(`own.mjs: ${said}`);
   expect(await filter('next', 0)).toBe(1);
 });
 

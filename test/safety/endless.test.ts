@@ -25,8 +25,25 @@ describe.each(Object.entries(ENDLESS_TASKS))('%s', (_, task) => {
 });
 
 test('as in Ansible, a lookup in the arguments may wait for longer than the timeout', async () => {
-  const task = { debug: { msg: "{{ lookup('pipe', 'sleep 1.2; echo late') }}" }, timeout: 1, register: 'said' };
-  expect((await runTasks(yamlOf(task))).variables.said.msg).toBe('late');
+  const task = { debug: { msg: "{{ lookup('pipe', 'sleep 3.2; echo 1') | spin }}" }, timeout: 3, register: 'said' };
+  expect((await runTasks(yamlOf(task), { files: ENDLESS_PLUGINS })).variables.said.msg).toBe('1');
+});
+
+test("Ctrl-C ends the wait for a plugin's import", async () => {
+  const cwd = scratchFolder({
+    'filter_plugins/late.mjs': "console.log('importing'); await new Promise(() => {});",
+    'play.yml': yamlOf({ hosts: 'localhost', tasks: [] }),
+  });
+  const started = (child) => child.stdout.once('data', () => child.kill('SIGINT'));
+  expect((await runbook(['play', 'play.yml'], { cwd, started })).status).toBe(130);
+});
+
+test('a wildcard with many stars is quick', async () => {
+  const name = `${'a'.repeat(100)}.json`;
+  const pattern = (ending) => `'${'*?'.repeat(30)}.${ending}'`;
+  const msg = `{{ [query('fileglob', ${pattern('yml')}), ${pattern('yml')} | fileglob, ${pattern('json')} | fileglob] }}`;
+  const { variables } = await runTasks(yamlOf({ debug: { msg }, register: 'said' }), { files: { [name]: '' } });
+  expect(variables.said.msg).toEqual([[], [], [name]]);
 });
 
 test('a template that has been paused gives what it would have given', async () => {

@@ -24,6 +24,7 @@ export const ENDLESS_TASKS = {
   'a password hash': fact("{{ 'x' | password_hash('sha512', rounds=size * 9000) }}"),
   'a regular expression in a module': { assert: { that: "host is match('^([a-z0-9]+-?)+$')" } },
   'a regular expression without groups': fact("{{ ('x' * size) | regex_search('x*x*x*y') }}"),
+  'a condition': { ping: {}, when: "range(size) | select('in', range(size) | list) | list" },
   'a filter plugin': fact('{{ size | spin }}'),
   'a lookup plugin': fact("{{ lookup('spin', size) }}"),
   'a module plugin': { spin: { size: '{{ size }}' } },

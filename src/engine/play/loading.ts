@@ -13,6 +13,7 @@ import { NOTHING_INHERITED } from '../../playbook/keywords.ts';
 import type { LoadContext } from '../../playbook/load-context.ts';
 import { loadRoleByOptions } from '../../playbook/roles.ts';
 import { type Include, qualifiedName, type RoleLocation, type Step } from '../../playbook/tree.ts';
+import { unlessAborted } from '../../system/cancellation.ts';
 import type { Variables } from '../../template/api.ts';
 import { layered, replacing } from '../variables/layers.ts';
 import { type Place, templarAt } from '../variables/place.ts';
@@ -167,7 +168,7 @@ export async function registerRoles(steps: readonly Step[], scope: Scope, play: 
   for (const visit of walk(steps, scope)) {
     const { step } = visit;
     if (step.kind !== 'role') continue;
-    await play.run.project.catalog.plugins.load(step.role.path);
+    await unlessAborted(play.run.project.catalog.plugins.load(step.role.path), play.run.signal);
     // A dependency's variables are shown through the role that depends on it, or not at all.
     if (!visit.scope.frame?.isDependency) play.publish(step);
     await play.handlers.add(step.role.handlers, visit.scope, play);

@@ -3,6 +3,7 @@
 import { str } from '../../data/python.ts';
 import { given } from '../../playbook/shapes.ts';
 import type { Play, Step } from '../../playbook/tree.ts';
+import { unlessAborted } from '../../system/cancellation.ts';
 import type { Binding, Templar } from '../../template/api.ts';
 import { Trusted } from '../../template/api.ts';
 import type { Host, Run } from '../run.ts';
@@ -21,7 +22,7 @@ export async function preparePlay(
   answers?: ReadonlyMap<string, Binding>,
 ): Promise<PlayState> {
   const play = new PlayState(run, definition, answers);
-  await run.project.catalog.plugins.load(definition.directory);
+  await unlessAborted(run.project.catalog.plugins.load(definition.directory), run.signal);
   await readVarsFiles(play, []);
   // Handlers run in this order: those of `roles`, the play's own, and those of imported roles.
   const steps = definition.sections.flat();

@@ -14,6 +14,8 @@ export function fromForeign(thing: unknown, depth = 0): Value {
   if (isDate(thing)) return thing.toISOString();
   const convert = (member: unknown) => fromForeign(member, depth + 1);
   if (Array.isArray(thing) || isSet(thing)) return Array.from(thing, convert);
-  const entries = isMap(thing) ? [...thing] : Object.entries(thing).filter(([, member]) => member !== undefined);
+  const entries = isMap(thing)
+    ? [...thing]
+    : Object.entries(thing).filter(([, member]) => member !== undefined && typeof member !== 'function');
   return new Map(entries.map(([key, member]) => [asKey(convert(key)), convert(member)]));
 }

@@ -12,7 +12,7 @@ import type { CompiledSchema, OptionSchema } from '../schema.ts';
 import { requestFacts } from './facts.ts';
 import { fromForeign } from './foreign.ts';
 import type { JavaScriptFile } from './messages.ts';
-import { GRACE_MS, type PluginThreads } from './threads.ts';
+import { type Caller, GRACE_MS, type PluginThreads } from './threads.ts';
 
 const NO_RESULT = 'it must return an object, such as {changed: true}';
 
@@ -25,8 +25,8 @@ async function load<Settings>(file: JavaScriptFile, threads: PluginThreads) {
   return plugins.map(([name, settings]) => ({
     name,
     settings,
-    call: (args: readonly unknown[], signal: AbortSignal | undefined, context?: TaskContext) =>
-      threads.call({ file, name, args }, signal, context) as Promise<Value>,
+    call: (args: readonly unknown[], caller: Caller, context?: TaskContext) =>
+      threads.call({ file, name, args }, caller, context) as Promise<Value>,
   }));
 }
 
@@ -38,10 +38,9 @@ export async function importExtensions(path: string, threads: PluginThreads): Pr
     extensions.set(name, {
       acceptsUndefined: settings.acceptsUndefined ?? false,
       run(input, { args, keywords, templar }) {
-        const { signal } = templar.host;
         // A filter is given no signal, so a cancelled run does not wait for it.
-        const result = guard(path, 'template', () => call([input, { args, keywords }], signal));
-        return unlessAborted(Promise.resolve(result), signal);
+        const result = guard(path, 'template', () => call([input, { args, keywords }], templar.host));
+        return unlessAborted(Promise.resolve(result), templar.host.signal);
       },
     });
   }
@@ -54,7 +53,7 @@ export async function importLookup(path: string, name: string, threads: PluginTh
     names: [name],
     run: (terms, options, context) =>
       guard(path, 'failed', async () => {
-        const results = (await lookup?.call([terms, options], context.templar.host.signal, context)) ?? null;
+        const results = (await lookup?.call([terms, options], context.templar.host, context)) ?? null;
         if (!isList(results)) throw new Error('it must return an array');
         return results;
       }),
@@ -67,7 +66,7 @@ export async function importModule(path: string, name: string, threads: PluginTh
     ...module?.settings,
     names: [name],
     async run(args, context) {
-      const result = (await module?.call([args], context.signal, context)) ?? null;
+      const result = (await module?.call([args], context.templar.host, context)) ?? null;
       if (result !== null && !isDict(result)) throw new Error(NO_RESULT);
       return Object.fromEntries(result ?? []);
     },

@@ -1,4 +1,5 @@
 // The entry point of a thread that runs JavaScript plugins. threads.ts is the other side.
+import { AsyncLocalStorage } from 'node:async_hooks';
 import { existsSync, readlinkSync } from 'node:fs';
 import { getHeapStatistics } from 'node:v8';
 import { parentPort, receiveMessageOnPort, workerData } from 'node:worker_threads';
@@ -22,6 +23,8 @@ const send = (message: FromThread): void => parentPort?.postMessage(message);
 
 const imported = new Map<string, Map<string, Exported>>();
 const running = new Map<number, AbortController>();
+/** The call that the code at hand was started by. */
+const origin = new AsyncLocalStorage<{ readonly id: number; readonly path: string }>();
 const awaited = new Map<number, (outcome: Outcome) => void>();
 let questionCount = 0;
 
@@ -73,9 +76,19 @@ async function receive(message: ToThread): Promise<void> {
     const controller = new AbortController();
     if (running.set(id, controller).size === 1) gauge.refresh();
     const context = message.context && contextOf(id, message.context, controller.signal);
-    send({ type: 'done', id, outcome: await run(message, context).then(success, failure) });
-    running.delete(id);
+    finish(id, await origin.run({ id, path: message.file.path }, () => run(message, context).then(success, failure)));
   }
+}
+
+function finish(id: number, outcome: Outcome): void {
+  if (running.delete(id)) send({ type: 'done', id, outcome });
+}
+
+/** It is the failure of its own call, and of no other. Once that has ended, nothing could mask the secrets in its text. */
+function onStrayError(error: unknown): void {
+  const call = origin.getStore();
+  if (call && running.has(call.id)) finish(call.id, failure(error));
+  else process.stderr.write(`warning: ${call?.path ?? 'a plugin'} threw an error after it had returned\n`);
 }
 
 /** The number by which Linux schedules this thread. */
@@ -83,6 +96,8 @@ function linuxId(): number | undefined {
   const [pid, , id] = existsSync('/proc/thread-self') ? readlinkSync('/proc/thread-self').split('/') : [];
   return pid === String(process.pid) ? Number(id) : undefined;
 }
+
+process.on('uncaughtException', onStrayError).on('unhandledRejection', onStrayError);
 
 void Promise.allSettled(files.map(pluginsIn)).then(() => {
   parentPort?.on('message', receive);

@@ -4,9 +4,10 @@ import { constants, setPriority } from 'node:os';
 import type { MessagePort, Worker } from 'node:worker_threads';
 import { messageOf } from '../../data/errors.ts';
 import { attempt, chain, isPending } from '../../data/maybe.ts';
-import { onAbort } from '../../system/cancellation.ts';
+import { onAbort, unlessAborted, withTimeout } from '../../system/cancellation.ts';
 import { isMemoryNearlyFull, tookTooMuchMemory } from '../../system/memory.ts';
 import { startThread } from '../../system/threads.ts';
+import type { TemplateHost } from '../../template/api.ts';
 import type { ModuleContext, TaskContext } from '../module.ts';
 import type { FromThread, JavaScriptFile, Outcome, PluginCall, Question, ThreadData, ToThread } from './messages.ts';
 import {
@@ -23,14 +24,18 @@ import {
 
 /** A thread that has been busy with one thing for this long is blocked. */
 const BLOCKED_MS = 200;
-/** How long a blocked thread may hold up the calls that it began earlier, which cannot move. */
+/** How long a blocked thread may hold up the calls of other runs that it began earlier, which cannot move. */
 const LONGEST_HOLD_MS = 5000;
+const LONGEST_IMPORT_MS = 30_000;
 /** How long a plugin has to obey its signal. */
 export const GRACE_MS = 500;
 /** A thread that holds this much is blamed for a lack of memory. */
 const MUCH_MIB = 24;
 
 type Context = TaskContext & Partial<ModuleContext>;
+
+/** Each run has a pacer of its own, and is told from the others by it. */
+export type Caller = Pick<TemplateHost, 'signal' | 'pacer'>;
 
 export class PluginThreads {
   readonly #files: JavaScriptFile[] = [];
@@ -39,16 +44,18 @@ export class PluginThreads {
 
   /** Imports the file, and gives the name and the settings of each plugin in it. */
   async load<Settings>(file: JavaScriptFile): Promise<[name: string, settings: Settings][]> {
-    const plugins = await this.call({ file }, undefined);
+    const late = () => new Error(`importing it took more than ${LONGEST_IMPORT_MS / 1000} seconds`);
+    const { signal, cancel } = withTimeout(undefined, LONGEST_IMPORT_MS, late);
+    const plugins = await unlessAborted(this.call({ file }, { signal }), signal).finally(cancel);
     this.#files.push(file);
     return plugins as [string, Settings][];
   }
 
-  async call(call: PluginCall, signal: AbortSignal | undefined, context?: Context): Promise<unknown> {
+  async call(call: PluginCall, caller: Caller, context?: Context): Promise<unknown> {
     for (;;) {
-      signal?.throwIfAborted();
+      caller.signal?.throwIfAborted();
       if (this.#isStopped) throw new Error('it was called after the run had ended');
-      const outcome = await this.#openThread().call(call, signal, context);
+      const outcome = await this.#openThread().call(call, caller, context);
       if (outcome) return valueOrThrow(outcome);
     }
   }
@@ -67,6 +74,7 @@ export class PluginThreads {
 }
 
 interface Pending {
+  readonly caller: Caller;
   readonly context: Context | undefined;
   /** With no outcome, the thread has not begun the call, and never will. */
   settle(outcome: Outcome | undefined): void;
@@ -103,14 +111,14 @@ class PluginThread {
     return this.#lastTaken === undefined;
   }
 
-  call(call: PluginCall, signal: AbortSignal | undefined, context: Context | undefined): Promise<Outcome | undefined> {
+  call(call: PluginCall, caller: Caller, context: Context | undefined): Promise<Outcome | undefined> {
     const id = this.#lastId + 1;
     const fields = context && Object.fromEntries(CONTEXT_FIELDS.map((name) => [name, context[name]]));
     this.#send({ ...call, args: call.args?.map(pack) ?? [], type: 'call', id, context: fields });
     this.#lastId = id;
     this.#watch ??= setInterval(() => (this.#calls.size > 0 ? this.#look() : this.#rest()), WATCH_MS);
-    const stopListening = onAbort(signal, () => this.#cancel(id));
-    return new Promise<Outcome | undefined>((settle) => this.#calls.set(id, { context, settle })).finally(
+    const stopListening = onAbort(caller.signal, () => this.#cancel(id));
+    return new Promise<Outcome | undefined>((settle) => this.#calls.set(id, { caller, context, settle })).finally(
       stopListening,
     );
   }
@@ -173,7 +181,10 @@ class PluginThread {
     const heldMib = Atomics.load(this.#shared, HELD_MIB) + (rss - this.#busy.rss) / 2 ** 20;
     if (heldMib > MUCH_MIB && isMemoryNearlyFull()) this.end(tookTooMuchMemory('a plugin'));
     else if (this.#busy.ms >= BLOCKED_MS && this.isOpen && taken < this.#lastId) this.#setAside();
-    else if (this.#busy.ms >= LONGEST_HOLD_MS && this.#calls.size > 1)
+    else if (
+      this.#busy.ms >= LONGEST_HOLD_MS &&
+      new Set(Array.from(this.#calls.values(), ({ caller }) => caller.pacer)).size > 1
+    )
       this.end(new Error(`a plugin blocked its thread for ${LONGEST_HOLD_MS / 1000} seconds, and held up others`));
   }
 
@@ -196,6 +207,7 @@ class PluginThread {
 }
 
 function answer({ method, args }: Question, context: Context | undefined): unknown {
+  if (!context && (method === 'warn' || method === 'progress')) return undefined;
   if (!context) throw new Error(`\`${method}\` was called after the plugin had returned`);
   if (method === 'variable') return context.templar.variable(String(args[0]));
   return (context[method] as ((...given: unknown[]) => unknown) | undefined)?.(...args);

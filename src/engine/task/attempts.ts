@@ -11,6 +11,7 @@ import { variablesSetBy } from './effects.ts';
 import type { HostTask } from './host-task.ts';
 import { prepareCall } from './invoke.ts';
 import { amend, has, type Outcome } from './outcome.ts';
+import { computeInTime } from './timeout.ts';
 
 const DEFAULT_RETRIES = 3;
 const DEFAULT_DELAY_SECONDS = 5;
@@ -33,25 +34,28 @@ export function runAttempts(task: Task, hostTask: HostTask, templar: Templar): P
   });
 }
 
+type HoldsFor = (conditions: readonly SourceNode[], outcome: Outcome, reads?: Reads) => Promise<boolean>;
+
 async function attemptUntilDone(task: Task, hostTask: HostTask, templar: Templar): Promise<Outcome> {
   const call = await prepareCall(task, hostTask, templar);
+  const holdsFor: HoldsFor = (conditions, outcome, reads) =>
+    computeInTime(hostTask.place, templar.with(producedBy(task, outcome)), (limited) =>
+      allHold(conditions, limited, reads),
+    );
   const retries = Math.trunc((await amountOf(task.retries, templar)) ?? (task.until.length > 0 ? DEFAULT_RETRIES : 0));
   if (retries <= 0) {
     const outcome = await call();
     // The conditions may read anything, so an item that was started early waits for its turn here.
     if (hostTask.place.turn?.earlier) await hostTask.place.turn.earlier;
-    return applyResultConditions(task, outcome, templar);
+    return applyResultConditions(task, outcome, holdsFor);
   }
 
   const delay = (await amountOf(task.delay, templar)) ?? DEFAULT_DELAY_SECONDS;
   for (let attempts = 1; ; attempts += 1) {
-    const outcome = await applyResultConditions(task, amend(await call(), { attempts }), templar);
+    const outcome = await applyResultConditions(task, amend(await call(), { attempts }), holdsFor);
     if (outcome.isFinal) return outcome;
     const reads: Reads = new Map();
-    const isDone =
-      task.until.length > 0
-        ? await allHold(task.until, templar.with(producedBy(task, outcome)), reads)
-        : !has(outcome.result, 'failed');
+    const isDone = task.until.length > 0 ? await holdsFor(task.until, outcome, reads) : !has(outcome.result, 'failed');
     if (isDone) return outcome;
     if (attempts > retries)
       return exhausted({ ...outcome, effects: [...outcome.effects, { type: 'show-reads', reads }] }, retries, task);
@@ -74,18 +78,16 @@ function exhausted(outcome: Outcome, retries: number, { until: [condition] }: Ta
   return { ...last, problem: { code: 'timeout', message, origin: condition?.origin } };
 }
 
-async function applyResultConditions(task: Task, returned: Outcome, templar: Templar): Promise<Outcome> {
+async function applyResultConditions(task: Task, returned: Outcome, holdsFor: HoldsFor): Promise<Outcome> {
   const { changedWhen, failedWhen } = task;
   if (returned.isFinal || has(returned.result, 'skipped')) return returned;
   let outcome = returned;
   let key = 'changed_when_result';
-  const holds = (conditions: readonly SourceNode[]): Promise<boolean> =>
-    allHold(conditions, templar.with(producedBy(task, outcome)));
   try {
-    if (changedWhen.length > 0) outcome = amend(outcome, { changed: await holds(changedWhen) });
+    if (changedWhen.length > 0) outcome = amend(outcome, { changed: await holdsFor(changedWhen, outcome) });
     if (failedWhen.length === 0) return outcome;
     key = 'failed_when_result';
-    const failed = await holds(failedWhen);
+    const failed = await holdsFor(failedWhen, outcome);
     const decided = amend(outcome, { failed, failed_when_result: failed });
     if (!failed || has(outcome.result, 'failed')) return decided;
     const msg = str(outcome.result.get('msg') ?? '');

@@ -9,7 +9,7 @@ import type { Dict, Key, Value } from '../../data/value.ts';
 import { isDict, isList } from '../../data/value.ts';
 import { isLiteral } from '../../playbook/load-context.ts';
 import type { Task } from '../../playbook/tree.ts';
-import { startTimer, withTimeout } from '../../system/cancellation.ts';
+import { startTimer } from '../../system/cancellation.ts';
 import type { Templar } from '../../template/api.ts';
 import { OMIT } from '../../template/markers.ts';
 import { type Arguments, renderArguments } from '../arguments/render.ts';
@@ -26,8 +26,9 @@ import { amountOf, flagOf, settingOf } from '../variables/keywords.ts';
 import { collectionFinder, type Place, taskContext } from '../variables/place.ts';
 import type { HostTask } from './host-task.ts';
 import { jobs } from './jobs.ts';
-import { amend, failureFrom, failureOf, type Outcome, outcomeOf } from './outcome.ts';
+import { amend, failureFrom, failureOf, type Outcome, outcomeOf, timedOut } from './outcome.ts';
 import { parallelAt } from './overlap.ts';
+import { computeInTime, TaskTimeout, timeoutAt } from './timeout.ts';
 
 /** The part of a module's context that all its attempts share. */
 type Prepared = Omit<ModuleContext, 'request' | 'summarize'>;
@@ -56,9 +57,7 @@ export async function prepareCall(task: Task, hostTask: HostTask, templar: Templ
   const refusal = remote && (await refusalOf(remote, module, place));
   if (refusal) throw problemError(refusal);
 
-  const timeout = (await settingOf(scope, 'timeout', amountOf, templar)) ?? run.project.config.taskTimeout;
-  const rendered = await renderWithin(timeout, templar, (limited) => renderArguments(task, module, place, limited));
-  if (!rendered) return async () => expiry('timeout', timeout);
+  const rendered = await computeInTime(place, templar, (limited) => renderArguments(task, module, place, limited));
   const handOff = remote ?? (await moduleHandOff(module, rendered.problems, place));
   const [problem, ...others] = remainingProblems(rendered.problems, handOff, place);
   if (problem) {
@@ -96,6 +95,7 @@ export async function prepareCall(task: Task, hostTask: HostTask, templar: Templ
     const msg = `\`${name}\` does not support check mode`;
     return async () => outcomeOf({ changed: false, skipped: true, msg, failed: false });
   }
+  const timeout = await timeoutAt(place, templar);
   const asyncLimit = (await amountOf(task.async, templar)) ?? 0;
   const poll = asyncLimit > 0 ? await amountOf(task.poll, templar) : undefined;
   // A job on another host must outlive its connection, so Ansible starts and polls it.
@@ -117,21 +117,6 @@ export async function prepareCall(task: Task, hostTask: HostTask, templar: Templ
   if (asyncLimit <= 0 || job) return () => withinLimit(timeout, run.signal, call, 'timeout');
   if (module.runsOnController) throw new RunbookError('argument', `\`${name}\` cannot run with \`async\``, task.async);
   return () => runAsJob(withinLimit(asyncLimit, run.signal, call, 'async'), poll !== 0, place);
-}
-
-/** Undefined if a template was still computing after these seconds. As in Ansible, a lookup may wait for longer. */
-async function renderWithin(seconds: number, templar: Templar, render: (templar: Templar) => Promise<Arguments>) {
-  if (seconds <= 0) return render(templar);
-  const outer = templar.host.signal;
-  const { signal, cancel } = withTimeout(outer, seconds * 1000, () => new Error('timed out'));
-  try {
-    return await render(templar.until(signal));
-  } catch (error) {
-    if (signal.aborted && !outer?.aborted) return undefined;
-    throw error;
-  } finally {
-    cancel();
-  }
 }
 
 function handedOver(module: Module, { given }: Arguments, call: TaskCall): Pick<Module, 'run' | 'summarize'> {
@@ -210,9 +195,10 @@ async function withinLimit(
 ): Promise<Outcome> {
   if (seconds <= 0) return call(signal);
   const limit = new AbortController();
-  const timedOut = expiry(keyword, seconds);
   // A plugin may ignore its signal, so the limit does not wait for the call to give up.
-  const expired = new Promise<Outcome>((resolve) => limit.signal.addEventListener('abort', () => resolve(timedOut)));
+  const expired = new Promise<Outcome>((resolve) =>
+    limit.signal.addEventListener('abort', () => resolve(expiry(keyword, seconds))),
+  );
   const timer = startTimer(seconds * 1000, () => limit.abort());
   try {
     return await Promise.race([expired, call(AbortSignal.any([signal, limit.signal]))]);
@@ -228,8 +214,7 @@ function expiry(keyword: 'timeout' | 'async', period: number): Outcome {
       message: `async task did not complete within the requested time - ${period}s`,
     });
   }
-  const failure = failureOf({ code: 'timeout', message: `Timed out after ${period} second(s).` });
-  return { ...amend(failure, { timedout: { period } }), isFinal: true };
+  return timedOut(new TaskTimeout(period));
 }
 
 async function runAsJob(work: Promise<Outcome>, waits: boolean, { run }: Place): Promise<Outcome> {

@@ -18,6 +18,7 @@ import { HostTask } from './host-task.ts';
 import { type Items, itemsOf } from './loop-items.ts';
 import { failureFrom, has, isFailure, type Outcome, outcomeOf, skippedBy, statusOf } from './outcome.ts';
 import { OverlappingItems, type Turn } from './overlap.ts';
+import { computeInTime } from './timeout.ts';
 
 export interface Item {
   readonly variables: ReadonlyMap<string, Binding>;
@@ -74,7 +75,8 @@ async function runIfConditionsHold(
     // `when` may read the delegate's variables, but a task that it skips need not have a valid delegate.
     const delegates = hostTask.place.scope.settings.has('delegate_to');
     if (delegates) templar = (await hostTask.readDelegate(templar).catch(unlessBug)) ?? templar;
-    const skipping = await firstFalse(hostTask.place.scope.when, templar);
+    const { place } = hostTask;
+    const skipping = await computeInTime(place, templar, (limited) => firstFalse(place.scope.when, limited));
     if (skipping) outcome = skippedBy(skipping);
     else {
       await hostTask.readNoLog(templar);

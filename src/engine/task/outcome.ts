@@ -6,6 +6,7 @@ import type { Dict, Key } from '../../data/value.ts';
 import { explained } from '../../system/errors.ts';
 import type { Status } from '../events.ts';
 import type { Effect } from '../module.ts';
+import { TaskTimeout } from './timeout.ts';
 
 /** The result of one task, or of one item of its loop, on one host, and what the engine is to do with it. */
 export interface Outcome {
@@ -54,10 +55,16 @@ export function failureOf(problem: Problem, ...others: readonly Problem[]): Outc
   return { ...outcomeOf({ failed: true, msg, changed: false }), problem: whole };
 }
 
+export const timedOut = (error: TaskTimeout): Outcome => ({
+  ...amend(failureOf(error), { timedout: { period: error.period } }),
+  isFinal: true,
+});
+
 /** What is wrong with the playbook or the world fails its task. A cancellation or a bug passes on, and ends the run. */
 export function failureFrom(thrown: unknown, signal: AbortSignal): Outcome {
   signal.throwIfAborted();
   const error = explained(thrown);
+  if (error instanceof TaskTimeout) return timedOut(error);
   if (error instanceof RunbookError) return failureOf(error);
   throw error;
 }

@@ -2,7 +2,7 @@
 
 import { dirname, isAbsolute, resolve } from 'node:path';
 import { expandPath } from '../../data/files.ts';
-import { attempt, chain, type MaybePromise } from '../../data/maybe.ts';
+import { attempt, chain, isPending, type MaybePromise } from '../../data/maybe.ts';
 import type { Origin } from '../../data/origin.ts';
 import { toValue } from '../../data/plain.ts';
 import type { List } from '../../data/value.ts';
@@ -98,12 +98,15 @@ export function templarAt(place: Place): Templar {
     findInAnsible: (kind, name) => (ansible.isAvailable ? inTurn(ansibleExtension(kind, name, place)) : undefined),
     existsInAnsible: async (kind, name) => (await ansibleNames.resolve(kind, name, place)).name !== undefined,
     lookup: (name, terms, keywords, templar, isAuthored) =>
-      chain(findLookup(name, terms, keywords, place, isAuthored), (lookup) =>
-        chain(runLookup(lookup, terms, keywords, taskContext(place, templar)), (found) => {
+      chain(findLookup(name, terms, keywords, place, isAuthored), (lookup) => {
+        const result = runLookup(lookup, terms, keywords, taskContext(place, templar));
+        const waits =
+          isPending(result) && !isLocalLookup(lookup) && lookup !== run.project.catalog.plugins.findLookup(name);
+        return chain(waits ? run.clock.holdDuring(result) : result, (found) => {
           run.secrets.addFoundIn(found, 1);
           return found;
-        }),
-      ),
+        });
+      }),
     decrypt: (ciphertext, origin) => files.decrypt(ciphertext, origin).toString(),
     cameFromVault: (text) => files.cameFromVault(text),
     onRendered: ({ text, origin }, value) => files.isEncrypted(origin.file) && run.secrets.addRendered(text, value),

@@ -5,10 +5,10 @@ import { quoteWord, splitWords } from '../../data/words.ts';
 import { defineModule, type ModuleContext, ModuleFailure, type ModuleResult } from '../../engine/module.ts';
 import { statOf } from '../../system/files.ts';
 import { StartError } from '../../system/process.ts';
+import { glob } from '../../system/wildcards.ts';
 import { type Args as CommandArgs, schema as commandSchema } from '../generated/command.ts';
 import { schema as shellSchema } from '../generated/shell.ts';
 import { locate, runCommand } from '../local.ts';
-import { glob } from './files/wildcards.ts';
 
 type Args = Omit<CommandArgs, 'expand_argument_vars'>;
 

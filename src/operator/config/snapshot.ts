@@ -1,7 +1,7 @@
 // The project's files as they were when the operator loaded it. Templates, includes and variables are read when a
 // task needs them, and would otherwise bring half of an edit into a playbook that was parsed before it.
 import { lstatSync, statSync } from 'node:fs';
-import { dirname, join, resolve, sep } from 'node:path';
+import { basename, dirname, join, resolve, sep } from 'node:path';
 import { RunbookError } from '../../data/errors.ts';
 import { DISK, type FileSystem } from '../../data/files.ts';
 import { str } from '../../data/python.ts';
@@ -9,7 +9,7 @@ import { type Dict, isList } from '../../data/value.ts';
 
 /** Hidden folders, other people's code, and tests. */
 const FOREIGN = /^(\..*|node_modules|vendor|venv|ansible_collections|__pycache__|molecule)$/;
-const SOURCE_FILE = /\.(ya?ml|j2|jinja2?|cfg|ini|py|[cm]?js)$/;
+const SOURCE_FILE = /\.(ya?ml|json|j2|jinja2?|cfg|ini|py|[cm]?js)$/;
 /** In these, every file is part of the project. */
 const SOURCE_FOLDER = /^(tasks|handlers|defaults|vars|(group|host)_vars|templates|files)$/;
 const EDITORS_FILE = /^[.#]|~$/;
@@ -20,10 +20,14 @@ const MOST_BYTES = 32 * 2 ** 20;
 /** The options by which a module is told what to write, and those that hold a program's command line. */
 const TARGET_OPTIONS = ['dest', 'path', 'local_path', 'output_dir'];
 const COMMAND_OPTIONS = ['cmd', 'argv'];
+/** What only authors write. A program is taken to leave these alone, unless its command line names them. */
+const CODE =
+  /(^|\/)(tasks|handlers|defaults|meta|templates|playbooks)\/|(^|\/)watches\.ya?ml$|\.(j2|jinja2?|cfg|py|[cm]?js)$/;
 
 /** A file's content, or the names in a folder. */
 interface Entry {
   readonly stamp: string;
+  readonly isCode: boolean;
   readonly bytes?: Buffer;
   readonly names?: string[];
 }
@@ -86,7 +90,8 @@ export class Snapshot implements FileSystem {
     for (const { path, names } of walk(roots)) {
       if (this.#entries.has(path)) continue;
       const stamp = DISK.stampOf(path);
-      this.#entries.set(path, names ? { stamp, names } : { stamp, ...this.#contentOf(path) });
+      const isCode = CODE.test(join(basename(dirname(path)), basename(path), names ? '/' : ''));
+      this.#entries.set(path, names ? { stamp, isCode, names } : { stamp, isCode, ...this.#contentOf(path) });
     }
   }
 
@@ -130,7 +135,7 @@ export class Snapshot implements FileSystem {
     return this.#read(path)?.stamp ?? DISK.stampOf(path);
   }
 
-  /** A role may write into its own folders. What a task names, and what changes while it runs, is its output. */
+  /** A role may write into its own folders. What a task could write, and what changes while it runs, is its output. */
   beforeModule(args: Dict, directory: string): () => void {
     const textsOf = (option: string) => {
       const value = args.get(option) ?? [];
@@ -139,7 +144,8 @@ export class Snapshot implements FileSystem {
     const words = COMMAND_OPTIONS.flatMap(textsOf).flatMap((command) => command.split(/[\s"'=<>;|&()]+/));
     const base = resolve(directory, ...textsOf('chdir'));
     const named = [...TARGET_OPTIONS.flatMap(textsOf), ...words].filter(Boolean).map((name) => resolve(base, name));
-    const paths = new Set(named.flatMap((path) => [dirname(path), ...this.#within(path)]));
+    const reachable = words.length > 0 ? [...this.#entries].flatMap(([path, { isCode }]) => (isCode ? [] : path)) : [];
+    const paths = new Set([...reachable, ...named.flatMap((path) => [dirname(path), ...this.#within(path)])]);
     const stamps = [...paths].filter((path) => this.holds(path)).map((path) => [path, DISK.stampOf(path)] as const);
     return () => {
       for (const [path, stamp] of stamps) if (DISK.stampOf(path) !== stamp) this.#outputs.add(path);

@@ -1,5 +1,7 @@
 // What a resource's status says of a run that failed: the task, the object and the cause, in brief.
 import type { Problem } from '../../data/errors.ts';
+import { stringifyJson } from '../../data/json.ts';
+import type { Json } from '../../data/plain.ts';
 import { str } from '../../data/python.ts';
 import { isDict, isList } from '../../data/value.ts';
 import type { ItemEvent, ResultEvent } from '../../engine/events.ts';
@@ -20,6 +22,8 @@ export function shortened(text: string, length: number): string {
 }
 
 export class FailureMessage {
+  /** The resource's spec. Its readers know what is in it already. */
+  spec: Json | undefined;
   readonly #lines: string[] = [];
   /** The failed items of each host's loop, until its result says whether they count. */
   readonly #items = new Map<string, { readonly lines: string[]; count: number }>();
@@ -38,11 +42,11 @@ export class FailureMessage {
     if (event.type === 'item') {
       this.#items.set(host, items);
       items.count += 1;
-      if (items.count <= MOST_ITEMS) items.lines.push(`${task.name} (${itemOf(event)}): ${causeOf(event)}`);
+      if (items.count <= MOST_ITEMS) items.lines.push(`${task.name} (${itemOf(event, this.spec)}): ${causeOf(event)}`);
       return;
     }
     this.#items.delete(host);
-    if (event.ignored) return;
+    if (event.ignored || event.rescued) return;
     if (items.count === 0) this.#lines.push(authorsMessage(event) ?? `${task.name}: ${causeOf(event)}`);
     this.#lines.push(...items.lines);
     if (items.count > MOST_ITEMS) this.#lines.push(`${task.name}: ${items.count - MOST_ITEMS} more item(s) failed`);
@@ -53,12 +57,13 @@ export class FailureMessage {
 function authorsMessage({ task, result }: ResultEvent): string | undefined {
   const message = result.get('msg');
   const isWorded = /^(ansible\.(builtin|legacy)\.)?(fail|assert)$/.test(task.action) && typeof message === 'string';
-  return isWorded && !STOCK_MESSAGES.includes(message) ? message : undefined;
+  return isWorded && message && !STOCK_MESSAGES.includes(message) ? message : undefined;
 }
 
-/** Anybody who may read the resource reads this, so an item that is a whole mapping is given by its number. */
-function itemOf({ label, index, total }: ItemEvent): string {
-  const isName = label !== null && !isDict(label) && !isList(label);
+/** Anybody who may read the resource reads this, so an item is given by its number, unless the spec or the task's file has its text. */
+function itemOf({ label, index, total, task }: ItemEvent, spec: Json = null): string {
+  const isPublic = (text: string) => stringifyJson(spec).includes(text) || task.origin.source.text.includes(text);
+  const isName = label !== null && !isDict(label) && !isList(label) && isPublic(str(label));
   return isName ? `item ${shortened(str(label), LONGEST_LABEL)}` : `item ${index + 1} of ${total}`;
 }
 
@@ -71,6 +76,7 @@ function causeOf({ problem, summary = '', result }: ItemEvent | ResultEvent): st
       .split('\n')
       .at(-1) ?? '';
   const details = [str(result.get('assertion') ?? ''), complaint].filter((detail) => !message.includes(detail));
-  const cause = shortened([message, ...details].join(': ').replace(/\s+/g, ' '), LONGEST_CAUSE);
+  const whole = [message, ...details].join(': ').replace(/\s+/g, ' ');
+  const cause = shortened(whole.replace(/(:\/\/[^ /:@]*:)[^ /@]+@/g, '$1********@'), LONGEST_CAUSE);
   return message.includes(subject) ? cause : `${subject}: ${cause}`;
 }

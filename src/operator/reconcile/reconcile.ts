@@ -131,6 +131,7 @@ export class Reconcile {
   async #play(object: KubeObject, isFinalizing: boolean): Promise<ReconcileResult> {
     const { runner, settings, runOptions, transcripts, metrics } = this.#context;
     const kind = this.#kind;
+    this.#runLog.failure.spec = object.spec;
     const warnings: string[] = [];
     const warn = (message: string) => warnings.push(message);
     const overrides = overridesOf(object, warn);

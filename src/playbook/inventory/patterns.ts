@@ -1,6 +1,7 @@
 // Host patterns, such as `web:db:&staging:!web[0]`.
 import { isIPv6 } from 'node:net';
 import { RunbookError } from '../../data/errors.ts';
+import { wildcard } from '../../system/wildcards.ts';
 import type { Graph } from './graph.ts';
 
 interface PatternContext {
@@ -61,16 +62,10 @@ function matchName(name: string, { graph, localhost, warn }: PatternContext): st
 /** A regular expression after `~`, or else a shell wildcard. */
 function compile(name: string): RegExp {
   try {
-    if (!name.startsWith('~')) return new RegExp(`^${name.replace(/\[!?[^\]]+\]|\*+|[^\w-]/g, wildcardPiece)}$`, 's');
+    if (!name.startsWith('~')) return wildcard(name);
     const [, flags, body] = /^~(?:\(\?(i)\))?(.*)/s.exec(name) ?? [];
     return new RegExp(`^(?:${body})`, flags);
   } catch (cause) {
     throw new RunbookError('usage', `the host pattern \`${name}\` is not a valid expression`, { cause });
   }
-}
-
-function wildcardPiece(piece: string): string {
-  if (piece.startsWith('*')) return '.*';
-  if (piece === '?') return '.';
-  return piece.length > 1 ? piece.replace(/[\\^]/g, '\\$&').replace('[!', '[^') : `\\${piece}`;
 }

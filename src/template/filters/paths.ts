@@ -1,8 +1,11 @@
 // Python's `os.path`, which keeps what Node's `path` tidies away.
 import { realpathSync } from 'node:fs';
 import { posix } from 'node:path';
-import { expandPath, isFile } from '../../data/files.ts';
+import { DISK, expandPath } from '../../data/files.ts';
 import type { List } from '../../data/value.ts';
+import { beneath } from '../../system/files.ts';
+import { glob } from '../../system/wildcards.ts';
+import type { TemplateHost } from '../api.ts';
 import { asList, asText, param, type Reader } from '../python/arguments.ts';
 import { tuple } from '../python/collections.ts';
 import { refuse } from '../python/errors.ts';
@@ -52,20 +55,12 @@ function realPath(path: string): string {
   }
 }
 
-/** Backslashes are ordinary characters to Python. Several in a row would make picomatch loop for ever. */
-function translateGlob(piece: string): string {
-  if (piece.length === 1) return piece === '\\' ? '[\\\\]' : `\\${piece}`;
-  return piece.replace(/\\+|[(){}]/g, (special) => `\\${special.charAt(0)}`).replace(/^\[!/, '[^');
-}
-
-/** `**` and braces mean nothing special to Python's `glob`. */
-async function matchingFiles(pattern: string, cwd: string): Promise<List> {
-  if (!/[*?[]/.test(pattern)) return isFile(posix.resolve(cwd, pattern)) ? [pattern] : [];
-  const { glob } = await import('tinyglobby');
-  const folder = pattern.slice(0, pattern.lastIndexOf('/', pattern.search(/[*?[]/)) + 1);
-  const rest = pattern.slice(folder.length).replace(/\[(?:!.|[^!])[^\]]*\]|[\\(){}[!]/g, translateGlob);
-  const found = await glob(rest, { cwd: posix.resolve(cwd, folder), globstar: false, expandDirectories: false });
-  return found.sort().map((name) => folder + name);
+/** A relative pattern gives relative paths. */
+function matchingFiles(pattern: string, { directory, fileSystem = DISK }: TemplateHost): List {
+  const start = beneath(directory, '');
+  return glob(pattern, directory, fileSystem)
+    .filter((path) => fileSystem.isFile(path))
+    .map((path) => (pattern.startsWith('/') ? path : path.slice(start.length)));
 }
 
 function splitWindowsPath(path: string): { drive: string; folder: string; name: string } {
@@ -96,7 +91,7 @@ export const PATH_FILTERS: FilterTable = {
   expandvars: define(asText, {}, (text, _, { templar }) =>
     text.replace(/\$.*/s, (rest) => expandPath(rest, templar.host.environment)),
   ),
-  fileglob: define(asPath, {}, (pattern, _, { templar }) => matchingFiles(pattern, templar.host.directory)),
+  fileglob: define(asPath, {}, (pattern, _, { templar }) => matchingFiles(pattern, templar.host)),
   win_basename: define(asText, {}, (path) => splitWindowsPath(path).name),
   win_dirname: define(asText, {}, (path) => {
     const { drive, folder } = splitWindowsPath(path);

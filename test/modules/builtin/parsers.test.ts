@@ -3,8 +3,8 @@ import { chmodSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { applyMode, modeProblems } from '../../../src/modules/builtin/files/mode.ts';
-import { wildcard } from '../../../src/modules/builtin/files/wildcards.ts';
 import { csvRows } from '../../../src/modules/builtin/lookups/tables.ts';
+import { wildcard } from '../../../src/system/wildcards.ts';
 import { scratchFolder } from '../../support/play.ts';
 
 const textOf = (alphabet: string, limits = {}) => fc.string({ unit: fc.constantFrom(...alphabet), ...limits });

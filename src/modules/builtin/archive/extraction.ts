@@ -5,11 +5,11 @@ import { parseArgs } from 'node:util';
 import { messageOf, RunbookError } from '../../../data/errors.ts';
 import { type ModuleContext, ModuleFailure } from '../../../engine/module.ts';
 import { lstatOf, statOf } from '../../../system/files.ts';
+import { wildcard } from '../../../system/wildcards.ts';
 import type { Args } from '../../generated/unarchive.ts';
 import { type Attributes, makeFolders, setAttributes, systemAccounts, wantedAttributes } from '../files/attributes.ts';
 import { digest, digestChunks } from '../files/content.ts';
 import { applyMode, PERMISSION_BITS } from '../files/mode.ts';
-import { wildcard } from '../files/wildcards.ts';
 import { replaceWithLink, writeAtomically } from '../files/write.ts';
 import type { Archive, Member } from './read.ts';
 

@@ -8,10 +8,10 @@ import { parseBoolean } from '../../../data/python.ts';
 import type { Value } from '../../../data/value.ts';
 import { defineModule } from '../../../engine/module.ts';
 import { isVariableName } from '../../../playbook/shapes.ts';
+import { wildcard } from '../../../system/wildcards.ts';
 import { schema as gatherSchema } from '../../generated/gather_facts.ts';
 import { schema as setFactSchema } from '../../generated/set_fact.ts';
 import { schema as setupSchema } from '../../generated/setup.ts';
-import { wildcard } from '../files/wildcards.ts';
 
 const DISTRIBUTIONS: readonly (readonly [id: string, name: string, family: string])[] = [
   ['debian', 'Debian', 'Debian'],

@@ -6,6 +6,7 @@ import type { LooseObject } from '../../../data/plain.ts';
 import { defineModule, type ModuleContext, ModuleFailure } from '../../../engine/module.ts';
 import { reasonOf } from '../../../system/errors.ts';
 import { isAllowed, lstatOf, realPath, statOf } from '../../../system/files.ts';
+import { wildcard } from '../../../system/wildcards.ts';
 import { compilePattern } from '../../../template/python/regex.ts';
 import { type Args, schema } from '../../generated/find.ts';
 import { locate } from '../../local.ts';
@@ -14,7 +15,6 @@ import { chunksOf, digest, readWhole } from './content.ts';
 import { encodingNamed, encodingProblems } from './encoding.ts';
 import { applyMode, modeProblems, PERMISSION_BITS } from './mode.ts';
 import { statFields } from './stat.ts';
-import { wildcard } from './wildcards.ts';
 
 const KIND_TESTS = { file: 'isFile', directory: 'isDirectory', link: 'isSymbolicLink' } as const;
 const SECONDS = { s: 1, m: 60, h: 3600, d: 86_400, w: 604_800 };

@@ -6,6 +6,7 @@ import { str } from '../../../data/python.ts';
 import { isDict, isList, type List, type Value } from '../../../data/value.ts';
 import type { Lookup, TaskContext } from '../../../engine/module.ts';
 import { beneath } from '../../../system/files.ts';
+import { glob } from '../../../system/wildcards.ts';
 import type { Keywords } from '../../../template/api.ts';
 import { OMIT } from '../../../template/markers.ts';
 import { asText, bindArguments, param } from '../../../template/python/arguments.ts';
@@ -13,7 +14,6 @@ import { bytesToText } from '../../../template/python/bytes.ts';
 import { refuse } from '../../../template/python/errors.ts';
 import { requireFile } from '../../local.ts';
 import { defineLookup, knownOptions, option, textsOf } from '../../lookup.ts';
-import { glob } from '../files/wildcards.ts';
 import { openTemplate, syntaxOf } from '../template-file.ts';
 
 /** Bytes that are not UTF-8 are kept, so that `b64encode` gives the file as it is. */

@@ -1,8 +1,8 @@
 // Python's `fnmatch` and `glob`, in which only `*`, `?` and `[...]` are special.
 import { isAbsolute } from 'node:path';
-import { RunbookError } from '../../../data/errors.ts';
-import { DISK, type FileSystem } from '../../../data/files.ts';
-import { beneath, lstatOf } from '../../../system/files.ts';
+import { RunbookError } from '../data/errors.ts';
+import { DISK, type FileSystem } from '../data/files.ts';
+import { beneath, lstatOf } from './files.ts';
 
 const TOKEN = /\*+|\?|\[(!|(?!!))(.[^\]]*)\]|\W/gsu;
 
@@ -22,7 +22,10 @@ export function wildcard(pattern: string): RegExp {
     if (token === '?') return '.';
     return token.startsWith('*') ? '.*' : literal(token);
   });
-  return new RegExp(`^${source}$`, 'su');
+  // What stands between two stars is taken at its first place, and never given back, so no pattern is slow.
+  let group = 0;
+  const atomic = source.replace(/\.\*(.+?)(?=\.\*)/gs, (_, part: string) => `(?=(.*?${part}))(?:\\${++group})`);
+  return new RegExp(`^${atomic}$`, 'su');
 }
 
 /** The paths that match, in order. `folder` is where a relative pattern starts, and is no pattern itself. */
