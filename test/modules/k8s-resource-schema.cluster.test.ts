@@ -115,6 +115,14 @@ test("wait_for finds a wrapper's namesake in another group's v1, where the clust
   expect(resources).toMatchObject([{ apiVersion }]);
 });
 
+test('wait_for takes v1 of a kind whose generated wrapper has a later version', async () => {
+  const params = { scale_target_ref: { kind: 'Deployment', name: 'web', api_version: 'apps/v1' }, max_replicas: 2 };
+  const kind = 'HorizontalPodAutoscaler';
+  const wait = { wait_for: { kind, name: 'one', namespace, jsonpath: '.spec.maxReplicas' } };
+  const [{ result }, { resources }] = await play([resource({ kind, params }), wait]);
+  expect([result.apiVersion, resources[0].apiVersion]).toEqual(['autoscaling/v2', 'autoscaling/v1']);
+});
+
 test("a wrapper's pieces of a manifest take snake_case too", async () => {
   const params = {
     pod_selector: { match_labels: { match_labels: 'a' } },

@@ -18,11 +18,12 @@ import { DEFAULT_TIMEOUT, longestPause, secondsLeft } from './timing.ts';
 
 const LONGEST_QUOTE = 200;
 
-/** By default the wrapper's, unless the cluster has the kind only in another group's `v1`. */
+/** Playbooks are older than the generated wrappers, so for those kinds any group's `v1` still comes first. */
 async function versionOf(cluster: TaskCluster, kind: string, { api_version }: Args): Promise<string> {
-  const own = definitionNamed(kind)?.apiVersion;
-  if (api_version !== undefined || !own) return api_version ?? 'v1';
-  return (await findKind(cluster, own, kind)) || !(await findKind(cluster, 'v1', kind)) ? own : 'v1';
+  const wrapper = definitionNamed(kind);
+  if (api_version !== undefined || !wrapper) return api_version ?? 'v1';
+  const isGenerated = wrapper.takesPartialParameters;
+  return isGenerated && (await findKind(cluster, 'v1', kind)) ? 'v1' : wrapper.apiVersion;
 }
 
 const filterOf = ({ name, namespace, label_selectors = [], field_selectors = [] }: Args): Filter => ({
