@@ -29,21 +29,32 @@ export interface Reporter {
   close(): Promise<void>;
 }
 
+const ROUTINE_DELAY_MS = 50;
+
 /** Gathers the lines of one turn of the event loop into one write. */
 export class Batch {
   readonly #output: Output;
   #text = '';
+  #isDue = false;
 
   constructor(output: Output) {
     this.#output = output;
   }
 
   line(text: string): void {
-    if (this.#text === '') setImmediate(() => this.flush());
+    if (!this.#isDue) setImmediate(() => this.flush());
+    this.#isDue = true;
+    this.#text += `${text}\n`;
+  }
+
+  /** For a routine line, which may wait a moment for others. */
+  lineSoon(text: string): void {
+    if (this.#text === '') setTimeout(() => this.flush(), ROUTINE_DELAY_MS);
     this.#text += `${text}\n`;
   }
 
   flush(): void {
+    this.#isDue = false;
     if (this.#text !== '') this.#output.write(this.#text);
     this.#text = '';
   }

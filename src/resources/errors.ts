@@ -60,35 +60,3 @@ export class InvalidResourceError extends RunbookError {
 
 export const withDetails = (headline: string, details: readonly string[]): string =>
   details.length === 0 ? headline : [`${headline}:`, ...details].join('\n  ');
-
-/**
- * An error is made far below the call that it ends, and often on another tick, so its own stack is of no use.
- * This gives the errors of these methods, which return promises or generators, the stack of their caller.
- */
-export function showCallers<Name extends string>(
-  owner: Record<Name, (...args: never[]) => Promise<unknown> | AsyncGenerator>,
-  names: readonly Name[],
-): void {
-  for (const name of names) {
-    const method = owner[name];
-    const traced = function (this: unknown, ...args: never[]) {
-      const call = new Error();
-      const rethrow = (error: unknown): never => {
-        // The first two lines are the heading of `call`, and this function.
-        if (error instanceof RunbookError) error.stack = [error, ...`${call.stack}`.split('\n').slice(2)].join('\n');
-        throw error;
-      };
-      const result = method.apply(this, args);
-      return Symbol.asyncIterator in result ? guarded(result, rethrow) : result.catch(rethrow);
-    };
-    Object.defineProperty(owner, name, { value: traced, writable: true, configurable: true });
-  }
-}
-
-async function* guarded(generator: AsyncGenerator, rethrow: (error: unknown) => never): AsyncGenerator {
-  try {
-    yield* generator;
-  } catch (error) {
-    rethrow(error);
-  }
-}

@@ -1,4 +1,6 @@
 // `runbook/resources`. Every name here is a promise: docs/resources.md describes each.
+import './callers.ts';
+
 export { RunbookError } from '../data/errors.ts';
 export { ApiError } from '../kube/api-error.ts';
 export type { KubeClient, KubeObject } from '../kube/types.ts';

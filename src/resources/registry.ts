@@ -31,19 +31,25 @@ interface WrapperClass {
   readonly definition: KindDefinition | undefined;
 }
 
-let known: readonly (WrapperClass & { readonly definition: KindDefinition })[] | undefined;
+let byKind: Map<string, (WrapperClass & { readonly definition: KindDefinition })[]> | undefined;
 
-function wrappers() {
-  known ??= Object.values(allKinds());
-  return known;
+/** In any case. Two groups may have a kind of one name. */
+function wrappersNamed(kind: string) {
+  if (!byKind) {
+    byKind = new Map();
+    for (const wrapper of Object.values(allKinds())) {
+      const name = wrapper.definition.kind.toLowerCase();
+      byKind.set(name, [...(byKind.get(name) ?? []), wrapper]);
+    }
+  }
+  return byKind.get(kind.toLowerCase()) ?? [];
 }
 
 /** Of every kind that has a wrapper of its own. */
-export const definitions = (): KindDefinition[] => wrappers().map(({ definition }) => definition);
+export const definitions = (): KindDefinition[] => Object.values(allKinds()).map(({ definition }) => definition);
 
 /** By its kind alone, in any case. It needs no cluster. */
-export const definitionNamed = (kind: string): KindDefinition | undefined =>
-  definitions().find((definition) => definition.kind.toLowerCase() === kind.toLowerCase());
+export const definitionNamed = (kind: string): KindDefinition | undefined => wrappersNamed(kind)[0]?.definition;
 
 /** The kind's own class, whatever the version, or else `Resource`. */
 export const wrapperClassOf = ({
@@ -51,7 +57,7 @@ export const wrapperClassOf = ({
   kind,
   namespaced,
 }: Pick<ApiResource, 'apiVersion' | 'kind'> & Partial<ApiResource>): WrapperClass =>
-  wrappers().find(
+  wrappersNamed(kind).find(
     ({ definition }) =>
       definition.kind === kind &&
       groupOf(definition.apiVersion) === groupOf(apiVersion) &&

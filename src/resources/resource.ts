@@ -11,7 +11,6 @@ import type { ParameterTable, ValuesOf } from './declaring/parameters.ts';
 import type { Values } from './declaring/validation.ts';
 import { type WholeObject, wholeObjectOf } from './declaring/whole-object.ts';
 import { defaultClient, isNamedBy } from './environment.ts';
-import { showCallers } from './errors.ts';
 import { ResourceClient } from './resource-client.ts';
 import { type ConditionDetails, conditionGoal, type Goal, phaseGoal, waitForEach } from './waiting/goals.ts';
 import { type ReadyOptions, readinessOf, waitReady } from './waiting/readiness.ts';
@@ -66,32 +65,6 @@ export function genericDefinition({ apiVersion, kind }: Pick<GenericOptions, 'ap
 /** One object: its manifest, its life on a cluster, and waits on it. Constructing one needs no cluster. */
 export class Resource<out Model = unknown> extends ResourceClient<KubeObject & Model> {
   static readonly definition: KindDefinition | undefined = undefined;
-
-  static {
-    showCallers(Resource, ['get']);
-    showCallers(Resource.prototype, [
-      'read',
-      'readText',
-      'instance',
-      'exists',
-      'conditionMessage',
-      'watch',
-      'events',
-      'create',
-      'replace',
-      'patch',
-      'delete',
-      'deploy',
-      'update',
-      'cleanUp',
-      'wait',
-      'waitUntil',
-      'waitDeleted',
-      'waitForStatus',
-      'waitForCondition',
-      'waitReady',
-    ]);
-  }
 
   protected readonly deleteTimeout: number;
   readonly #definition: KindDefinition;

@@ -48,8 +48,11 @@ export function createLogger(flags: OperatorFlags): { logger: Logger; output: Ba
   const logger: Logger = ({ level, msg, ...fields }) => {
     if (!isShown(level)) return;
     if (!hasStack(level)) fields.stacktrace = undefined;
-    if (isJson) output.line(printable(stringifyJson({ level, ts: now(), msg, ...fields })));
-    else output.line([now(), level.toUpperCase(), oneLine(msg), printable(stringifyJson(fields))].join('\t'));
+    const line = isJson
+      ? printable(stringifyJson({ level, ts: now(), msg, ...fields }))
+      : [now(), level.toUpperCase(), oneLine(msg), printable(stringifyJson(fields))].join('\t');
+    if (level === 'info' && 'task' in fields) output.lineSoon(line);
+    else output.line(line);
   };
   return { logger, output };
 }

@@ -1,4 +1,3 @@
-import { showCallers } from '../errors.ts';
 import * as models from '../models/kubevirt.ts';
 import type { DeployOptions } from '../resource.ts';
 import { isTrue } from '../status.ts';
@@ -33,10 +32,6 @@ export class VirtualMachine extends modelled(models.VirtualMachine, {
   },
   explain: (machine) => [`Its state is ${stateOf(machine)}.`],
 }) {
-  static {
-    showCallers(VirtualMachine.prototype, ['start', 'stop', 'restart']);
-  }
-
   /** With `wait`, until it is ready. */
   async start({ wait, ...options }: DeployOptions = {}): Promise<void> {
     await this.#ask('start', options);

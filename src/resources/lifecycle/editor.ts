@@ -4,7 +4,6 @@ import { retryOnConflict } from '../../kube/conflicts.ts';
 import type { KubeObject } from '../../kube/types.ts';
 import { foldStringData, mergeJson } from '../apply/merge.ts';
 import { copyOf } from '../declaring/manifest.ts';
-import { showCallers } from '../errors.ts';
 import type { Resource } from '../resource.ts';
 import { runAll, Scoped, undoneOnFailure } from './scope.ts';
 
@@ -23,10 +22,6 @@ interface Edit {
 
 /** Changes objects for a while, and puts back what it changed and nothing else. */
 export class ResourceEditor extends Scoped {
-  static {
-    showCallers(ResourceEditor.prototype, ['apply', 'restore']);
-  }
-
   readonly #patches: readonly (readonly [Resource, object])[];
   readonly #backups: ReadonlyMap<Resource, object>;
   readonly #replaces: boolean;

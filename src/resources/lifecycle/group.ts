@@ -1,6 +1,6 @@
 import { isJsonObject } from '../../data/plain.ts';
 import { documentsOf } from '../declaring/whole-object.ts';
-import { InvalidResourceError, showCallers } from '../errors.ts';
+import { InvalidResourceError } from '../errors.ts';
 import { wrapperClassOf } from '../registry.ts';
 import type { CommonOptions, DeployOptions, Resource } from '../resource.ts';
 import { textAt, valueAt } from '../status.ts';
@@ -8,10 +8,6 @@ import { runAll, Scoped, undoneOnFailure } from './scope.ts';
 
 /** Wrappers that are deployed in order, and cleaned up in reverse. */
 export class ResourceGroup<const Members extends readonly Resource[] = readonly Resource[]> extends Scoped {
-  static {
-    showCallers(ResourceGroup.prototype, ['deploy', 'cleanUp']);
-  }
-
   readonly members: Members;
 
   constructor(members: Members) {
