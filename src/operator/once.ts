@@ -3,7 +3,7 @@ import { didYouMean, RunbookError } from '../data/errors.ts';
 import type { Listener } from '../engine/events.ts';
 import type { KubeClient } from '../kube/types.ts';
 import { label } from '../resources/status.ts';
-import { loadKinds, requireSoundKind, type WatchedKind } from './config/kinds.ts';
+import { loadKinds, requireRunnableKind, type WatchedKind } from './config/kinds.ts';
 import { requireResource } from './config/watches.ts';
 import { Log } from './log.ts';
 import type { OperatorSetup } from './operator.ts';
@@ -23,14 +23,14 @@ interface OnceOptions {
 export async function reconcileOnce(setup: OperatorSetup, options: OnceOptions): Promise<ReconcileResult> {
   const { runner, settings, runOptions, logger } = setup;
   const kinds = await loadKinds(runner, settings, runOptions, options.onFinding);
-  requireSoundKind(kinds);
+  requireRunnableKind(kinds);
   const { connections } = runner.cluster;
   const client = await connections.client();
   const log = new Log(logger);
   const proxy = new ChildProxy(client, runner.project.env, log);
   try {
     const kind = await findKind(options.kind, kinds, client);
-    requireSoundKind([kind]);
+    requireRunnableKind([kind]);
     const resource = await requireResource(client, kind);
     const namespace = resource.namespaced ? (options.namespace ?? client.defaultNamespace ?? 'default') : undefined;
     const target = { resource, namespace, name: options.name };

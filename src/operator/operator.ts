@@ -7,7 +7,7 @@ import type { KubeClient, Target } from '../kube/types.ts';
 import type { Config } from '../playbook/config.ts';
 import type { Runner } from '../runner/runner.ts';
 import { startTimer } from '../system/cancellation.ts';
-import { loadKinds, requireSoundKind, type WatchedKind } from './config/kinds.ts';
+import { loadKinds, requireRunnableKind, type WatchedKind } from './config/kinds.ts';
 import { checkSettings, DEFAULTS, type OperatorSettings, watchedNamespaces } from './config/settings.ts';
 import { Snapshot } from './config/snapshot.ts';
 import { Log, type Logger } from './log.ts';
@@ -70,7 +70,7 @@ export class Operator {
     // The roles and playbooks that were found may be anywhere, and so may those that a task names later.
     snapshot.add([...project.catalog.plugins.folders, ...project.config.rolesPath]);
     if (!setup.snapshot) snapshot.onOutdated = (path) => log.once('warn', outdated(path));
-    requireSoundKind(kinds);
+    requireRunnableKind(kinds);
     const client = await cluster.connections.client();
     // The Lease has sockets of its own, so that no amount of work can hold up a renewal.
     const leaseClient = settings.leaderElection ? await cluster.separateConnections().client() : client;

@@ -96,7 +96,7 @@ test('--reload takes an edit whole and reconciles again, and runs on after a bro
   const { child, exited, probesPort } = await scene.spawn(['--reload', ...election]);
   await scene.create('Widget', 'a');
   await scene.settles('a', 1);
-  const refusals = () => scene.logged('the edit is not taken; the last sound version runs on');
+  const refusals = () => scene.logged('cannot load the edit; the previous version keeps running');
   const watches = readFileSync(join(scene.directory, 'watches.yaml'), 'utf8');
 
   edit(scene, { ...SECOND, 'roles/widget/defaults/main.yml': 'default: [' });

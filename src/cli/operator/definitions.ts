@@ -7,16 +7,15 @@ import { loadYamlDocuments } from '../../data/yaml/read.ts';
 import type { KubeClient, KubeObject } from '../../kube/types.ts';
 import { requireResource } from '../../operator/config/watches.ts';
 import { errorFields, type Log } from '../../operator/log.ts';
+import { CustomResourceDefinition } from '../../resources/kinds/custom-resource-definition.ts';
 import { objectsAt, textAt } from '../../resources/status.ts';
-import { sleep, withTimeout } from '../../system/cancellation.ts';
 
 const GROUP = 'apiextensions.k8s.io';
 const CRD = { group: GROUP, version: 'v1', kind: 'CustomResourceDefinition', apiVersion: `${GROUP}/v1` };
 
 /** Other people's code, tests, and what a role or a chart installs by itself. */
 const IGNORED = ['**/{node_modules,vendor,venv,ansible_collections,molecule,files,templates}/**'];
-const SERVING_MS = 30_000;
-const POLL_MS = 50;
+const SERVING_SECONDS = 30;
 
 /** One that cannot be applied is logged, and the others go on. */
 export async function applyDefinitions(folder: string, client: KubeClient, log: Log): Promise<void> {
@@ -68,16 +67,8 @@ function definitionsIn(file: string): KubeObject[] {
 
 /** Resolves once the kind is served, so that whoever reads the kubeconfig's path can use it at once. */
 async function apply(definition: KubeObject, client: KubeClient): Promise<void> {
-  const target = { resource: await requireResource(client, CRD), name: definition.metadata.name ?? '' };
+  const { name = '' } = definition.metadata;
+  const target = { resource: await requireResource(client, CRD), name };
   await client.patch(target, 'apply', definition, { fieldManager: 'runbook', force: true });
-  const [group, kind = ''] = [textAt(definition, 'spec.group'), textAt(definition, 'spec.names.kind')];
-  const late = () => new RunbookError('timeout', `the server does not serve ${kind} after ${SERVING_MS / 1000} s`);
-  const { signal, cancel } = withTimeout(client.scope.signal, SERVING_MS, late);
-  try {
-    for (const version of objectsAt(definition, 'spec.versions').filter(({ served }) => served)) {
-      while (!(await client.findResource(`${group}/${textAt(version, 'name')}`, kind))) await sleep(POLL_MS, signal);
-    }
-  } finally {
-    cancel();
-  }
+  await new CustomResourceDefinition({ name, client }).waitReady({ timeout: SERVING_SECONDS });
 }

@@ -46,7 +46,7 @@ export async function nextVersion(running: Version, options: Options): Promise<V
     } catch (error) {
       const at = error instanceof RunbookError ? error.origin?.toString() : undefined;
       if (!signal.aborted)
-        log.write('error', 'the edit is not taken; the last sound version runs on', { ...errorFields(error), at });
+        log.write('error', 'cannot load the edit; the previous version keeps running', { ...errorFields(error), at });
     }
   }
   return undefined;

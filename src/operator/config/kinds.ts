@@ -54,7 +54,7 @@ export async function loadKinds(
 }
 
 /** An operator that can reconcile nothing must not take the place of one that can. */
-export function requireSoundKind(kinds: readonly WatchedKind[]): void {
+export function requireRunnableKind(kinds: readonly WatchedKind[]): void {
   const fault = kinds[0]?.reconcile.fault;
   if (fault && kinds.every(({ reconcile }) => reconcile.fault)) {
     throw new RunbookError('structure', `the operator cannot start: ${fault.message}`, fault);
