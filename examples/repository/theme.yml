@@ -1,0 +1,4 @@
+- name: Update the theme
+  hosts: localhost
+  gather_facts: false
+  roles: [theme]
