@@ -9,23 +9,35 @@ const PAGE = new URL('../../docs/kinds.md', import.meta.url);
 
 const INTRODUCTION = `# Kinds
 
-These ${definitions().length} kinds have a wrapper, which [the library](resources.md), \`k8s_resource\` and [\`wait_for\`](waiting.md) share.
-This page is generated from their declarations: \`RUNBOOK_UPDATE_DOCS=1 npm run jest -- kinds-page\`.
+This page lists the ${definitions().length} kinds that have [a wrapper](resources.md), with their readiness rules and parameters. The
+library, \`k8s_resource\` and [\`wait_for\`](waiting.md) all use these wrappers.
 
-The manifests and states of the custom kinds were tested on a real API server with their upstream CRDs, by writing
-\`status\`. None of their controllers was run, and no server that has ImageStream or Project.
+<!-- Generated from the kinds' declarations by \`RUNBOOK_UPDATE_DOCS=1 npm run jest -- kinds-page\`. -->
 
-A capitalised name alone means that this condition is \`True\`. A dagger marks a kind that has no namespace.`;
+The custom kinds were tested on a real API server with their upstream CRDs, but without their controllers: the tests
+write \`status\` themselves. ImageStream and Project were not tested on a server that serves them.
+
+In the tables:
+
+- A capitalised name on its own, such as Available, means that the condition of that type is \`True\`.
+- "Phase" means \`status.phase\`.
+- "Still … after 120 s" means that the state is a failure only once the wait has lasted that long.
+- Helpers are extra methods of the kind's class in the library.
+- A dagger (†) marks a cluster-scoped kind.`;
 
 const PARAMETERS = `## Parameters
 
-A kind's parameters are the fields of its \`spec\`, or its top-level fields if it has no \`spec\`, as \`kubectl explain\` lists
-them. Every kind also takes \`labels\`, \`annotations\` and \`ownerReferences\`. A field whose name a wrapper needs for itself is
-renamed: a Subscription's \`spec.name\` is \`specName\`, and a ClusterServiceVersion has \`specLabels\` and \`specAnnotations\`.
+A kind's parameters are the fields of its \`spec\`, as \`kubectl explain\` lists them. If it has no \`spec\`, they are its
+top-level fields. Every kind also takes \`labels\`, \`annotations\` and \`ownerReferences\`. A field is renamed if its name
+clashes with one of the wrapper's own options: a Subscription's \`spec.name\` is \`specName\`, and a ClusterServiceVersion
+has \`specLabels\` and \`specAnnotations\`.
 
-The kinds below have shorter parameters, defaults or rules of their own. Names are given as the library spells them, and
-then as \`params\` does if that differs. An asterisk marks a required one. A place is given where it is not the
-parameter's own name; \`derived\` means that [the kind works it out](resources.md#particular-kinds).`;
+The kinds below also have shorthand parameters, defaults or validation rules. In their tables:
+
+- If a parameter has two names, the first is for the library and the second is for \`params\` in \`k8s_resource\`.
+- An asterisk marks a required parameter or field.
+- "Manifest path" shows where the value goes, if that is not the field of the same name. "Derived" means that the
+  wrapper builds other fields from it, as [Particular kinds](resources.md#particular-kinds) describes.`;
 
 /** A kind is under the first heading that matches its `apiVersion`. */
 const HEADINGS = {
@@ -71,8 +83,8 @@ function overviewOf(heading, wrappers) {
   const plain = wrappers.filter((one) => !ruled.includes(one)).map(nameOf);
   return [
     `## ${heading}`,
-    table(['Kind', 'Version', 'Ready', 'Failed', 'Helpers'], ruled.map(summaryOf)),
-    ...(plain.length > 0 ? [`Ready once they exist: ${plain.join(', ')}.`] : []),
+    table(['Kind', 'API version', 'Ready when', 'Failed when', 'Helpers'], ruled.map(summaryOf)),
+    ...(plain.length > 0 ? [`These kinds are ready as soon as they exist: ${plain.join(', ')}.`] : []),
   ];
 }
 
@@ -109,9 +121,9 @@ function sectionOf({
     ];
   });
   const notes = [
-    parametersAt === 'root' && "parameters go at the manifest's root, not under `spec`",
-    fixedName && `its name is always ${code(fixedName)}, and its namespace by default ${code(defaultNamespace)}`,
-    readiness?.timeout && `a wait until it is ready lasts ${readiness.timeout} s by default`,
+    parametersAt === 'root' && 'parameters go at the top level of the manifest, not under `spec`',
+    fixedName && `its name is always ${code(fixedName)}, and its namespace defaults to ${code(defaultNamespace)}`,
+    readiness?.timeout && `the default timeout for becoming ready is ${readiness.timeout} s`,
     ...Object.keys(rules),
   ];
   const list = notes.filter(Boolean).map((note) => `- ${note[0].toUpperCase()}${note.slice(1)}.`);
@@ -119,7 +131,7 @@ function sectionOf({
   const used = (row) => columns.map((column) => row[column]);
   return [
     `### ${kind}`,
-    table(used(['Parameter', 'Type', 'Default', 'Place']), rows.map(used)),
+    table(used(['Parameter', 'Type', 'Default', 'Manifest path']), rows.map(used)),
     list.join('\n'),
   ].filter(Boolean);
 }
