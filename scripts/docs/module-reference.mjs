@@ -91,7 +91,7 @@ function moduleSection(module, shared) {
   const { name, names, definition, freeForm, supportsCheckMode } = module;
   const facts = [
     `Names: ${codes(names)}.`,
-    freeForm && `Bare text is taken as ${code(freeForm)}.`,
+    freeForm && `A free-form argument sets ${code(freeForm)}.`,
     !supportsCheckMode && 'It is skipped under `--check`.',
   ];
   return paragraphs(`### ${name}`, definition.description, facts.filter(Boolean).join(' '), optionsOf(module, shared));
@@ -101,7 +101,11 @@ export function moduleReference(modules, shared) {
   const page = paragraphs(
     '# Modules',
     '<!-- Generated from schemas/ by `node scripts/generate-docs.mjs`. -->',
-    'The last part of each name works alone too. An option that is not listed is an error, and one that is null counts as not given.',
+    `This page lists the modules that runbook implements itself, with their options. For other modules, see
+[Plugins](plugins.md) and [Handing work to Ansible](ansible.md).
+
+You can call a module by its short name, such as \`k8s\`, or by any of its full names. An option that is not listed is an
+error. An option that is null counts as not set.`,
     modules.map(({ name }) => link(name)).join(' · '),
     '## Each module',
     modules.map((module) => moduleSection(module, shared)),
