@@ -29,22 +29,27 @@ import { cancellable, wantsColor } from './terminal.ts';
 const CHECK_FORMATS = ['text', 'json', 'github'] as const;
 
 const FLAGS = {
-  cluster: { type: 'boolean', help: "Also check manifests against the cluster's schemas; it only reads" },
+  cluster: { type: 'boolean', help: "Also check manifests against the cluster's schemas. Nothing is changed" },
   ...CLUSTER_FLAGS,
-  sandbox: { type: 'boolean', help: 'The same against a throwaway control plane' },
+  sandbox: { type: 'boolean', help: 'Also check manifests, against a throwaway control plane' },
   ...PROJECT_FLAGS,
-  connection: { type: 'string', short: 'c', value: 'local', help: 'Take every host for this machine' },
+  connection: {
+    type: 'string',
+    short: 'c',
+    value: 'NAME',
+    help: 'With `local`, treat hosts that name no connection as this machine',
+  },
   baseline: { type: 'string', value: 'FILE', help: 'Accept the findings in this file; write it if it is missing' },
-  'update-baseline': { type: 'boolean', help: "Write it anew, with today's findings" },
-  output: { type: 'string', short: 'o', value: 'FORMAT', help: 'text, json, or github for annotations' },
+  'update-baseline': { type: 'boolean', help: 'Replace the baseline with the current findings' },
+  output: { type: 'string', short: 'o', value: 'FORMAT', help: 'text (the default), json, or github for annotations' },
   'show-secrets': { type: 'boolean', help: 'Do not mask secrets in the output' },
   help: { type: 'boolean', short: 'h', help: 'Show this' },
 } as const satisfies Flags;
 
 const HELP = `Usage: runbook check [options] PATH...
 
-Finds what would fail, and runs no task. PATH is a playbook, a role's folder, a task file,
-a watches.yaml, or a folder to search for them.
+Finds what would fail, and runs no task. PATH is a playbook, a role's folder, a
+task file, a watches.yaml, or a folder to search for them.
 
 ${describeFlags(FLAGS)}
 Exit status: 0 no errors, 4 errors, 1 it could not check, 2 wrong usage.

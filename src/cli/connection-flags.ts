@@ -12,23 +12,23 @@ const PASSED_ON = {
   user: { type: 'string', short: 'u', value: 'NAME', help: 'Connect as this user' },
   'private-key': { type: 'string', value: 'FILE', help: 'Connect with this key' },
   'key-file': { type: 'string' },
-  timeout: { type: 'string', short: 'T', value: 'SECONDS', help: 'How long to wait for a connection (10)' },
+  timeout: { type: 'string', short: 'T', value: 'SECONDS', help: 'How long to wait for a connection (default: 10)' },
   'ssh-common-args': { type: 'string', value: 'ARGS', help: 'More arguments for ssh, scp and sftp' },
-  'ssh-extra-args': { type: 'string' },
-  'scp-extra-args': { type: 'string' },
-  'sftp-extra-args': { type: 'string' },
-  'become-user': { type: 'string', value: 'NAME', help: 'The user to become (root)' },
-  'become-method': { type: 'string', value: 'NAME', help: 'How to become that user (sudo)' },
+  'ssh-extra-args': { type: 'string', value: 'ARGS', help: 'More arguments for ssh only' },
+  'scp-extra-args': { type: 'string', value: 'ARGS', help: 'More arguments for scp only' },
+  'sftp-extra-args': { type: 'string', value: 'ARGS', help: 'More arguments for sftp only' },
+  'become-user': { type: 'string', value: 'NAME', help: 'The user to become (default: root)' },
+  'become-method': { type: 'string', value: 'NAME', help: 'How to become that user (default: sudo)' },
 } as const satisfies Flags;
 
 export const CONNECTION_FLAGS = {
   ...PASSED_ON,
   become: { type: 'boolean', short: 'b', help: 'Run tasks as another user' },
   'ask-become-pass': { type: 'boolean', short: 'K', help: 'Ask for the password of `become`' },
-  'become-password-file': { type: 'string', value: 'F', help: 'A file or script with that password' },
+  'become-password-file': { type: 'string', value: 'FILE', help: 'A file or script with that password' },
   'become-pass-file': { type: 'string' },
   'ask-pass': { type: 'boolean', short: 'k', help: 'Ask for the password of the connection' },
-  'connection-password-file': { type: 'string', value: 'F', help: 'A file or script with that password' },
+  'connection-password-file': { type: 'string', value: 'FILE', help: 'A file or script with that password' },
   'conn-pass-file': { type: 'string' },
 } as const satisfies Flags;
 

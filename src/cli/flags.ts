@@ -47,12 +47,17 @@ const spelledOut = (arg: string, flags: readonly string[]): string =>
     return only && !second ? only : start;
   });
 
+const HELP_COLUMNS = 80;
+
 export function describeFlags(flags: Flags): string {
   const rows = Object.entries(flags).flatMap(([name, { short, value, help }]) =>
     help ? [{ usage: `${short ? `-${short}, ` : '    '}--${name}${value ? ` ${value}` : ''}`, help }] : [],
   );
   const width = Math.max(...rows.map(({ usage }) => usage.length));
-  return rows.map(({ usage, help }) => `  ${usage.padEnd(width)}  ${help}\n`).join('');
+  const margin = ' '.repeat(width + 4);
+  const fullLine = new RegExp(`(.{1,${HELP_COLUMNS - margin.length}})(?: |$)`, 'g');
+  const wrapped = (help: string) => help.replace(fullLine, `${margin}$1\n`).trimStart();
+  return rows.map(({ usage, help }) => `  ${usage.padEnd(width)}  ${wrapped(help)}`).join('');
 }
 
 export function oneOf<const Choice extends string>(flag: string, value: string, choices: readonly Choice[]): Choice {

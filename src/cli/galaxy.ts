@@ -12,7 +12,8 @@ import { type Flags, parseFlags } from './flags.ts';
 
 const USAGE = `Usage: ansible-galaxy collection install [-r REQUIREMENTS] [COLLECTION...]
 
-Succeeds if each collection is built into runbook or is in the collections path already, and names any other.
+Succeeds if each collection is built into runbook or is in the collections
+path already, and names any other.
 `;
 
 /** Of these, only the first two matter where nothing is downloaded. */

@@ -19,17 +19,22 @@ const FLAGS = {
     value: 'KIND',
     help: 'A kind that the cluster serves, or KIND.GROUP',
   },
-  list: { type: 'boolean', help: "List the cluster's kinds that have no class, and write nothing" },
-  out: { type: 'string', short: 'o', value: 'DIR', help: 'The folder of the wrappers (.)' },
-  'api-version': { type: 'string', value: 'VERSION', help: 'Such as v1beta1, in place of the stored or preferred one' },
+  list: { type: 'boolean', help: "List the cluster's kinds that have no wrapper yet, and write nothing" },
+  out: { type: 'string', short: 'o', value: 'DIR', help: 'The folder of the wrappers (default: .)' },
+  'api-version': {
+    type: 'string',
+    value: 'VERSION',
+    help: 'Use this version, such as v1beta1, in place of the stored or preferred one',
+  },
   ...CLUSTER_FLAGS,
   help: { type: 'boolean', short: 'h', help: 'Show this' },
 } as const satisfies Flags;
 
 const HELP = `Usage: runbook generate [options] [CRD...]
 
-Writes a typed wrapper for each CustomResourceDefinition in the files or folders, and for each --kind.
-Generating again keeps what you have added to a wrapper's file.
+Writes a typed wrapper for each CustomResourceDefinition in the files or
+folders, and for each --kind. Generating again keeps what you have added to a
+wrapper's file.
 
 ${describeFlags(FLAGS)}`;
 

@@ -6,14 +6,16 @@ const HELP = `Usage: runbook COMMAND [options]
 Runs Ansible playbooks for Kubernetes, unchanged, in one process.
 
   play      Run playbooks
-  check     Find what would fail in playbooks, roles or a repository, and run nothing
+  check     Find what would fail in playbooks and roles, without running them
   generate  Write typed wrappers from CRDs or a cluster's kinds
   operator  Reconcile custom resources with roles, as ansible-operator does
   sandbox   Keep a throwaway control plane between runs
 
+For example:
   runbook play site.yml --sandbox
 
-See \`runbook COMMAND --help\` for the options, and \`runbook --version\`.
+\`runbook COMMAND --help\` lists the options of a command.
+\`runbook --version\` prints the version.
 `;
 
 function version(): string {

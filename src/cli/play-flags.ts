@@ -12,10 +12,10 @@ const FLAGS = {
   ...PROJECT_FLAGS,
   limit: { type: 'string', short: 'l', value: 'PATTERN', help: 'Only these hosts' },
   tags: { type: 'string', short: 't', multiple: true, value: 'TAGS', help: 'Only tasks with one of these tags' },
-  'skip-tags': { type: 'string', multiple: true, value: 'TAGS', help: 'No tasks with one of these tags' },
+  'skip-tags': { type: 'string', multiple: true, value: 'TAGS', help: 'Skip tasks with one of these tags' },
   'start-at-task': { type: 'string', value: 'NAME', help: 'Start at the task of this name' },
-  forks: { type: 'string', short: 'f', value: 'N', help: 'How many hosts run side by side (5)' },
-  parallel: { type: 'string', value: 'N', help: "How many of a Kubernetes task's writes may overlap (1)" },
+  forks: { type: 'string', short: 'f', value: 'N', help: 'How many hosts run at once (default: 5)' },
+  parallel: { type: 'string', value: 'N', help: "How many of a Kubernetes task's writes may overlap (default: 1)" },
   connection: {
     type: 'string',
     short: 'c',
@@ -30,12 +30,17 @@ const FLAGS = {
   'list-tasks': { type: 'boolean', help: 'List the tasks, and run nothing' },
   'list-tags': { type: 'boolean', help: 'List the tags, and run nothing' },
   'list-hosts': { type: 'boolean', help: 'List the hosts, and run nothing' },
-  output: { type: 'string', short: 'o', value: 'FORMAT', help: 'tree (on a terminal), plain, json or github' },
-  report: { type: 'string', multiple: true, value: 'FILE', help: 'Write a summary (.md) or JUnit (.xml) too' },
-  'fail-on-change': { type: 'boolean', help: 'Exit with 3 if anything changed, or would' },
+  output: {
+    type: 'string',
+    short: 'o',
+    value: 'FORMAT',
+    help: 'tree (the default on a terminal), plain (the default elsewhere), json or github',
+  },
+  report: { type: 'string', multiple: true, value: 'FILE', help: 'Also write a summary (.md) or JUnit (.xml)' },
+  'fail-on-change': { type: 'boolean', help: 'Exit with 3 if anything changed, or would change' },
   verbose: { type: 'boolean', short: 'v', multiple: true, help: 'Show results; repeat it for more' },
   'show-secrets': { type: 'boolean', help: 'Do not mask secrets in the output' },
-  'rbac-out': { type: 'string', value: 'FILE', help: 'Write the least roles that the run needs' },
+  'rbac-out': { type: 'string', value: 'FILE', help: 'Write the RBAC roles that the run needs' },
   help: { type: 'boolean', short: 'h', help: 'Show this' },
 } as const satisfies Flags;
 
@@ -46,8 +51,13 @@ export const PLAY_HELP = `Usage: runbook play [options] PLAYBOOK...
 Checks the playbooks, then runs them.
 
 ${describeFlags(FLAGS)}
-Exit status: 0 done, 1 error, 2 a task failed, 3 see --fail-on-change,
-4 a playbook has faults or a host is unreachable, 130 cancelled.
+Exit status:
+  0    Every host succeeded
+  1    Something that the run needs is missing, such as a file or a role
+  2    A task failed, or the command line is wrong
+  3    Something changed, with --fail-on-change
+  4    A playbook has faults, or a host is unreachable
+  130  The run was cancelled
 `;
 
 export const parsePlayFlags = (argv: string[]) => parseFlags('play', argv, FLAGS, REFUSED);

@@ -28,13 +28,29 @@ export const PROJECT_FLAGS = {
     value: 'VARS',
     help: 'Variables: name=value, YAML, JSON or @file',
   },
-  inventory: { type: 'string', short: 'i', multiple: true, value: 'PATH', help: 'An inventory, or hosts with commas' },
+  inventory: {
+    type: 'string',
+    short: 'i',
+    multiple: true,
+    value: 'PATH',
+    help: 'An inventory, or a comma-separated host list',
+  },
   'inventory-file': { type: 'string', multiple: true },
   'module-path': { type: 'string', short: 'M', multiple: true, value: 'DIR', help: 'A folder of modules' },
   'no-ansible': { type: 'boolean', help: 'Hand nothing to the installed Ansible' },
-  'vault-password-file': { type: 'string', multiple: true, value: 'F', help: 'A file or script with the password' },
+  'vault-password-file': {
+    type: 'string',
+    multiple: true,
+    value: 'FILE',
+    help: 'A file or script with the vault password',
+  },
   'vault-pass-file': { type: 'string', multiple: true },
-  'vault-id': { type: 'string', multiple: true, value: 'ID@SOURCE', help: 'The same with a label; or ID@prompt' },
+  'vault-id': {
+    type: 'string',
+    multiple: true,
+    value: 'ID@SOURCE',
+    help: 'A labelled vault password: ID@FILE, or ID@prompt',
+  },
   'ask-vault-password': { type: 'boolean', short: 'J', help: 'Ask for the vault password' },
   'ask-vault-pass': { type: 'boolean' },
 } as const satisfies Flags;
@@ -42,7 +58,7 @@ export const PROJECT_FLAGS = {
 export const CLUSTER_FLAGS = {
   kubeconfig: { type: 'string', value: 'PATH', help: 'The kubeconfig, in place of KUBECONFIG' },
   context: { type: 'string', value: 'NAME', help: "The kubeconfig's context" },
-  sandbox: { type: 'boolean', help: 'Use a throwaway control plane, and no other' },
+  sandbox: { type: 'boolean', help: 'Use a throwaway control plane as the cluster' },
 } as const satisfies Flags;
 
 /** It may ask for a vault's password. */

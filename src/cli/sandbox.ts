@@ -12,8 +12,9 @@ Keeps a throwaway Kubernetes control plane on this machine between runs.
   export KUBECONFIG=$(runbook sandbox up)
 
 Environment:
-  RUNBOOK_SANDBOX_BIN  A folder with etcd and the Kubernetes servers. Without it,
-                       they are fetched once into ~/.cache/runbook.
+  RUNBOOK_SANDBOX_BIN  A folder with etcd and the Kubernetes servers. Without
+                       it, they are fetched once into ~/.cache/runbook.
+  XDG_CACHE_HOME       The folder to use in place of ~/.cache
 `;
 
 export async function run(argv: string[]): Promise<number> {

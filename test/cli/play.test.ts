@@ -100,3 +100,16 @@ test('a fault in a task with no_log is reported without its line', async () => {
   expect(stderr).toContain('play.yml:1:53: error: `debug` has no option `verbosty`');
   expect(stderr).not.toContain('hunter2');
 });
+
+test.each(['', 'play', 'check', 'generate', 'sandbox', 'galaxy'])(
+  'the help of `runbook %s` fits 80 columns',
+  async (command) => {
+    const { stdout } = await runbook([command, '--help'].filter(Boolean), { cwd });
+    expect(stdout).toMatch(/^Usage: /);
+    expect(stdout).not.toMatch(/.{81}/);
+  },
+);
+
+test("a flag's help goes on below itself", async () => {
+  expect((await play('--help')).stdout).toMatch(/^ {6}--parallel N {21}How many .*\n {39}may overlap /m);
+});
