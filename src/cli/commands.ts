@@ -32,19 +32,21 @@ export async function runCommand(name: string, argv: string[]): Promise<number> 
   try {
     const command = COMMANDS.get(name);
     if (command) return await (await command()).run(argv);
-    throw unknownCommand(name, COMMANDS.keys());
+    throw unknownCommand(name);
   } catch (error) {
     return reportFailure(error);
   }
 }
 
-export function unknownCommand(name: string, known: Iterable<string>): RunbookError {
-  const hint = /\.ya?ml$/.test(name) ? `did you mean \`runbook play ${name}\`?` : didYouMean(name, known);
-  return new RunbookError('usage', `there is no command \`${name}\``, { hint: hint ?? 'see `runbook --help`' });
+function unknownCommand(name: string): RunbookError {
+  const hint = /\.ya?ml$/.test(name) ? `did you mean \`runbook play ${name}\`?` : didYouMean(name, COMMANDS.keys());
+  return new RunbookError('usage', `there is no command \`${name}\``, {
+    hint: hint ?? '`runbook play` runs playbooks, and `runbook --help` lists the other commands',
+  });
 }
 
 /** Prints what ended a command, and gives ansible-playbook's exit status for it. */
-export function reportFailure(error: unknown): number {
+function reportFailure(error: unknown): number {
   if (!(error instanceof RunbookError)) {
     const details = error instanceof Error ? error.stack : String(error);
     process.stderr.write(`runbook has a bug. Please report it with these details:\n${details}\n`);

@@ -17,7 +17,7 @@ export type Values<Options extends Flags> = ReturnType<
   typeof parseArgs<{ args: string[]; options: Options; allowPositionals: true }>
 >['values'];
 
-/** `refused` has the flags that the command's model has and runbook lacks, each with what to do instead. */
+/** `refused` has flags that people know from other tools and runbook lacks, each with what to do instead. */
 export function parseFlags<const Options extends Flags>(
   command: string,
   written: string[],
@@ -25,7 +25,7 @@ export function parseFlags<const Options extends Flags>(
   refused: ReadonlyMap<string, string> = new Map(),
 ): { values: Values<Options>; positionals: string[] } {
   const known = Object.keys(options).map((name) => `--${name}`);
-  const args = written.map((arg) => spelledOut(arg, [...known, ...refused.keys()]));
+  const args = written.map((arg) => spelledOut(arg, known));
   const help = `see \`runbook ${command} --help\``;
   const { tokens } = parseArgs({ args, options, strict: false, tokens: true });
   for (const token of tokens) {

@@ -25,6 +25,7 @@ function version(): string {
 
 async function main([name, ...argv]: string[]): Promise<number> {
   if (name === '--version' || name === 'version') process.stdout.write(`runbook ${version()}\n`);
+  else if (name === 'help' && argv[0] !== undefined) return main([argv[0], '--help']);
   else if (name === '--help' || name === '-h' || name === 'help') process.stdout.write(HELP);
   else if (name === undefined) {
     process.stderr.write(HELP);

@@ -44,7 +44,11 @@ const FLAGS = {
   help: { type: 'boolean', short: 'h', help: 'Show this' },
 } as const satisfies Flags;
 
-const REFUSED = new Map([['--step', 'use --start-at-task, or --check to preview']]);
+const REFUSED = new Map([
+  ['--step', 'use --start-at-task, or --check to preview'],
+  ['--dry-run', 'use --check'],
+  ['--version', 'use `runbook --version`'],
+]);
 
 export const PLAY_HELP = `Usage: runbook play [options] PLAYBOOK...
 

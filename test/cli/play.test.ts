@@ -80,6 +80,8 @@ test.each([
   [['play', 'site.yml', '--sandbox', '--context', 'prod'], 2, 'excludes'],
   [['play', 'fails.yml', '--start-at-task', 'nothing'], 1, 'no task is named `nothing`'],
   [['site.yml'], 2, 'runbook play site.yml'],
+  [['-i', 'hosts', 'site.yml'], 2, '`runbook play` runs playbooks'],
+  [['play', 'site.yml', '--dry-run'], 2, 'use --check'],
 ])('%j exits %i and says why', async (args, status, phrase) => {
   const run = await runbook(args, { cwd });
   expect(run).toMatchObject({ status, stderr: expect.stringContaining(phrase) });
@@ -90,6 +92,7 @@ test.each([
   [['--version'], /^runbook \d+\.\d+\.\d+\n$/],
   [['--help'], /^ {2}play /m],
   [['play', '--help'], /--extra-vars/],
+  [['help', 'check'], /^Usage: runbook check /],
 ])('%j answers', async (args, pattern) => {
   expect(await runbook(args, { cwd })).toMatchObject({ status: 0, stdout: expect.stringMatching(pattern) });
 });
