@@ -1,7 +1,7 @@
 import { closeSync, fstatSync, openSync, readdirSync, readSync, type Stats, statSync } from 'node:fs';
 import { userInfo } from 'node:os';
-import { resolve } from 'node:path';
-import { messageOf, RunbookError, systemCodeOf } from './errors.ts';
+import { basename, dirname, resolve } from 'node:path';
+import { didYouMean, messageOf, RunbookError, systemCodeOf } from './errors.ts';
 import { LIMITS } from './limits.ts';
 import type { Source } from './origin.ts';
 import { compareText } from './python.ts';
@@ -20,8 +20,22 @@ const REASONS: Readonly<Record<string, string>> = {
 
 /** Says in plain words why the system would not read `path`. */
 function unreadable(path: string, cause: unknown): RunbookError {
-  const reason = REASONS[systemCodeOf(cause) ?? ''] ?? messageOf(cause);
-  return new RunbookError('not-found', `cannot read ${path}: ${reason}`, { cause });
+  const code = systemCodeOf(cause) ?? '';
+  const hint = code === 'ENOENT' ? similarFileHint(path) : undefined;
+  return new RunbookError('not-found', `cannot read ${path}: ${REASONS[code] ?? messageOf(cause)}`, { hint, cause });
+}
+
+export function similarFileHint(path: string): string | undefined {
+  const name = basename(path);
+  try {
+    // A broken link is listed under the very name that is missing.
+    return didYouMean(
+      name,
+      readdirSync(dirname(path)).filter((other) => other !== name),
+    );
+  } catch {
+    return undefined;
+  }
 }
 
 export function readBytes(path: string): Buffer {

@@ -1,6 +1,7 @@
 // `include_*` and `import_*`. An import is loaded here and now; an include when a host reaches it.
 import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { RunbookError } from '../data/errors.ts';
+import { similarFileHint } from '../data/files.ts';
 import { DictNode, type Entry, type SourceNode } from '../data/node.ts';
 import { str } from '../data/python.ts';
 import type { Dict, Key } from '../data/value.ts';
@@ -8,7 +9,6 @@ import { type Action, builtinName, textNode } from './actions.ts';
 import { parseKeyValues } from './key-values.ts';
 import { BLOCK_KEYWORDS, INCLUDE_KEYWORDS, parseInherited, TASK_KEYWORDS, within, withoutKeys } from './keywords.ts';
 import { descend, type LoadContext, staticText, staticValue } from './load-context.ts';
-import { similarFileHint } from './project-files.ts';
 import { loadRoleByOptions } from './roles.ts';
 import { asMapping, given, isText, unknownKeys } from './shapes.ts';
 import { parseSteps } from './tasks.ts';

@@ -2,7 +2,7 @@
 
 import { dirname, join, resolve } from 'node:path';
 import { RunbookError } from '../data/errors.ts';
-import { isFile } from '../data/files.ts';
+import { isFile, similarFileHint } from '../data/files.ts';
 import { DictNode, ListNode, nodeOf, type SourceNode } from '../data/node.ts';
 import { Origin } from '../data/origin.ts';
 import { toValue } from '../data/plain.ts';
@@ -69,7 +69,7 @@ function parseEntry(node: SourceNode, outer: Inherited, context: LoadContext): P
       collection && !findInstalledCollection(collection, context) ? `install the collection ${collection}` : undefined;
     throw new RunbookError('not-found', `the playbook ${hint ? name : path} does not exist`, {
       origin: target.origin,
-      hint,
+      hint: hint ?? similarFileHint(path),
     });
   }
   const inherited = {

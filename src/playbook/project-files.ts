@@ -1,8 +1,7 @@
 // Reads a project's files: vaults are opened, and YAML is parsed once for as long as the file stays the same.
-import { readdirSync } from 'node:fs';
-import { basename, dirname, join, resolve } from 'node:path';
-import { didYouMean, type Problem, RunbookError } from '../data/errors.ts';
-import { DISK, decodeSource, type FileSystem, isDirectory } from '../data/files.ts';
+import { join, resolve } from 'node:path';
+import { type Problem, RunbookError } from '../data/errors.ts';
+import { DISK, decodeSource, type FileSystem, similarFileHint } from '../data/files.ts';
 import type { SourceNode } from '../data/node.ts';
 import { DictNode, ListNode, mergeNodes, ScalarNode } from '../data/node.ts';
 import { Origin, type Source } from '../data/origin.ts';
@@ -108,9 +107,7 @@ export class ProjectFiles {
   }
 }
 
-export function similarFileHint(path: string): string | undefined {
-  return isDirectory(dirname(path)) ? didYouMean(basename(path), readdirSync(dirname(path))) : undefined;
-}
+export { similarFileHint };
 
 /** The keys that identify a manifest. Masking their values would make the log unreadable. */
 const IDENTITY: readonly Key[] = ['apiVersion', 'kind', 'metadata'];

@@ -1,6 +1,7 @@
 // A role's folder, and the ways of calling it.
 import { join, parse } from 'node:path';
 import { RunbookError } from '../data/errors.ts';
+import { similarFileHint } from '../data/files.ts';
 import { DictNode, literalValue, type SourceNode } from '../data/node.ts';
 import { parseBoolean, repr, str } from '../data/python.ts';
 import type { Dict, Value } from '../data/value.ts';
@@ -14,7 +15,6 @@ import {
   withoutKeys,
 } from './keywords.ts';
 import { collect, descend, type LoadContext, staticText, withRoleVariables } from './load-context.ts';
-import { similarFileHint } from './project-files.ts';
 import { findRole, roleFiles } from './role-paths.ts';
 import { asList, asMapping, asText, asVariables, given, unknownKeys } from './shapes.ts';
 import { implicitTask, parseSteps } from './tasks.ts';

@@ -15,6 +15,7 @@ const cwd = scratchFolder({
   'typo.yml': '- hosts: localhost\n  tasks:\n    - k8s_info:\n        kind: Pod\n        label_selector: a=b\n',
   'cluster.yml': '- {hosts: localhost, tasks: [{k8s_info: {kind: Pod}}]}',
   'fails.yml': '- {hosts: localhost, gather_facts: false, tasks: [{fail: {}}]}',
+  'imports.yml': '- import_playbook: site.yaml',
   'retry.txt': 'b\n',
 });
 const play = (...args) => runbook(['play', ...args], { cwd, env: { KUBECONFIG: undefined } });
@@ -71,6 +72,8 @@ test('several playbooks run in turn, until one fails', async () => {
 test.each([
   [['play'], 2, 'name a playbook'],
   [['play', 'absent.yml'], 1, 'there is no such file'],
+  [['play', 'site.yaml'], 1, 'did you mean `site.yml`?'],
+  [['play', 'imports.yml'], 1, 'did you mean `site.yml`?'],
   [['play', 'site.yml', '--chek'], 2, 'did you mean `--check`?'],
   [['play', 'cluster.yml', '-b', '--become-user', 'nobody'], 4, 'cannot `become` another user'],
   [['play', 'site.yml', '-f', 'many'], 2, '--forks must be a whole number'],

@@ -1,4 +1,4 @@
-import { truncateSync } from 'node:fs';
+import { symlinkSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { expandPath, isDirectory, isFile, readBytes, readSource } from '../../src/data/files.ts';
 import { LIMITS } from '../../src/data/limits.ts';
@@ -23,6 +23,14 @@ test.each([
     code,
     message: expect.stringContaining(reason),
   });
+});
+
+test('a missing file gets the name of a similar one, which is never its own', () => {
+  symlinkSync('nowhere', join(folder, 'broken-link'));
+  const hints = ['maked', 'broken-link', 'absent/marked'].map(
+    (name) => errorOf(() => readBytes(join(folder, name))).hint,
+  );
+  expect(hints).toEqual(['did you mean `marked`?', undefined, undefined]);
 });
 
 test('a device with no end meets the limit', () => expect(errorOf(() => readBytes('/dev/zero')).code).toBe('limit'));
