@@ -2,6 +2,7 @@
 import { didYouMean, type Problem, RunbookError } from '../data/errors.ts';
 import { DictNode, ListNode, ScalarNode, type SourceNode } from '../data/node.ts';
 import { str } from '../data/python.ts';
+import { manifestHint } from '../data/yaml/read.ts';
 import type { VariableNodes } from './tree.ts';
 
 export const isNull = (node: SourceNode | undefined): boolean =>
@@ -32,7 +33,8 @@ export function asMapping(node: SourceNode, what: string): DictNode {
 export function asList(node: SourceNode | undefined, what: string): readonly SourceNode[] {
   if (node === undefined || isNull(node)) return [];
   if (node instanceof ListNode) return node.items;
-  throw wrongShape(node, what, 'a list', node instanceof DictNode ? 'start each entry with `- `' : undefined);
+  const hint = node instanceof DictNode ? 'start each entry with `- `' : undefined;
+  throw wrongShape(node, what, 'a list', manifestHint(node) ?? hint);
 }
 
 export function asText(node: SourceNode, what: string): string {

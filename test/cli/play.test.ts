@@ -1,6 +1,7 @@
 import { runbook } from '../support/command.ts';
 import { scratchFolder } from '../support/play.ts';
 
+const MANIFEST = '---\n{apiVersion: v1, kind: Namespace, metadata: {name: shop}}\n';
 const cwd = scratchFolder({
   'site.yml': `
 - name: Site
@@ -16,6 +17,8 @@ const cwd = scratchFolder({
   'cluster.yml': '- {hosts: localhost, tasks: [{k8s_info: {kind: Pod}}]}',
   'fails.yml': '- {hosts: localhost, gather_facts: false, tasks: [{fail: {}}]}',
   'imports.yml': '- import_playbook: site.yaml',
+  'manifest.yml': MANIFEST,
+  'manifests.yml': MANIFEST.repeat(2),
   'retry.txt': 'b\n',
 });
 const play = (...args) => runbook(['play', ...args], { cwd, env: { KUBECONFIG: undefined } });
@@ -74,6 +77,8 @@ test.each([
   [['play', 'absent.yml'], 1, 'there is no such file'],
   [['play', 'site.yaml'], 1, 'did you mean `site.yml`?'],
   [['play', 'imports.yml'], 1, 'did you mean `site.yml`?'],
+  [['play', 'manifest.yml'], 4, 'this is a Kubernetes manifest'],
+  [['play', 'manifests.yml'], 4, 'this is a Kubernetes manifest'],
   [['play', 'site.yml', '--chek'], 2, 'did you mean `--check`?'],
   [['play', 'cluster.yml', '-b', '--become-user', 'nobody'], 4, 'cannot `become` another user'],
   [['play', 'site.yml', '-f', 'many'], 2, '--forks must be a whole number'],

@@ -1,7 +1,7 @@
 // YAML as Ansible reads it.
 import { RunbookError, type Warn } from '../errors.ts';
 import { readJson } from '../json.ts';
-import { literalValue, ScalarNode, type SourceNode } from '../node.ts';
+import { DictNode, literalValue, ScalarNode, type SourceNode } from '../node.ts';
 import type { Source } from '../origin.ts';
 import type { Value } from '../value.ts';
 import { NodeBuilder } from './build.ts';
@@ -15,10 +15,16 @@ export function readYaml(source: Source, onWarning?: Warn): SourceNode | undefin
   if (second) {
     throw new RunbookError('syntax', 'expected one YAML document, but a second one starts here', {
       origin: second.origin,
-      hint: 'remove the `---` between them',
+      hint: manifestHint(document) ?? 'remove the `---` between them',
     });
   }
   return document instanceof ScalarNode && document.value === null ? undefined : document;
+}
+
+/** For a manifest that was given in place of a playbook or a task file. Advice on its YAML would only spoil it. */
+export function manifestHint(node: SourceNode | undefined): string | undefined {
+  const isManifest = node instanceof DictNode && ['apiVersion', 'kind', 'metadata'].every((key) => node.get(key));
+  return isManifest ? 'this is a Kubernetes manifest: to apply it, name it in the `src` of a `k8s` task' : undefined;
 }
 
 /** Every document, with places and tags. An empty document is a null. */
