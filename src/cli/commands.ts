@@ -1,6 +1,7 @@
 // Picks the command. Each is loaded only when it is asked for.
-import { didYouMean, RunbookError } from '../data/errors.ts';
+import { didYouMean, messageOf, RunbookError } from '../data/errors.ts';
 import { formatProblem } from '../report/problem.ts';
+import { explained, isSystemError } from '../system/errors.ts';
 import { wantsColor } from './terminal.ts';
 
 interface Command {
@@ -34,7 +35,11 @@ export async function runCommand(name: string, argv: string[]): Promise<number> 
     if (command) return await (await command()).run(argv);
     throw unknownCommand(name);
   } catch (error) {
-    return reportFailure(error);
+    return reportFailure(
+      hasNoWorkingFolder(error)
+        ? new RunbookError('not-found', 'the working folder no longer exists')
+        : explained(error),
+    );
   }
 }
 
@@ -45,6 +50,8 @@ function unknownCommand(name: string): RunbookError {
   });
 }
 
+const hasNoWorkingFolder = (error: unknown): boolean => isSystemError(error) && messageOf(error).endsWith('uv_cwd');
+
 /** Prints what ended a command, and gives ansible-playbook's exit status for it. */
 function reportFailure(error: unknown): number {
   if (!(error instanceof RunbookError)) {
@@ -52,7 +59,9 @@ function reportFailure(error: unknown): number {
     process.stderr.write(`runbook has a bug. Please report it with these details:\n${details}\n`);
     return 250;
   }
-  process.stderr.write(`${formatProblem(error, 'error', { color: wantsColor(process.stderr), cwd: process.cwd() })}\n`);
+  // Only a place needs the working folder, whose removal may be the very error.
+  const cwd = error.origin ? process.cwd() : '';
+  process.stderr.write(`${formatProblem(error, 'error', { color: wantsColor(process.stderr), cwd })}\n`);
   if (error.code === 'usage') return 2;
   return error.code === 'syntax' || error.code === 'structure' ? 4 : 1;
 }

@@ -1,6 +1,6 @@
-// How the command ends when its output fails, or it is stopped in its last task.
+// How the command ends when its output or the system fails, or it is stopped in its last task.
 import { spawnSync } from 'node:child_process';
-import { closeSync, existsSync, openSync } from 'node:fs';
+import { closeSync, existsSync, openSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { COMMAND, isOnPath, runbook } from '../support/command.ts';
 import { runTasks, scratchFolder, testEnvironment } from '../support/play.ts';
@@ -33,6 +33,25 @@ const playOf = (...tasks) => JSON.stringify([{ hosts: 'localhost', gather_facts:
 
   test('standard error does no harm while nothing is written to it', () => {
     expect(runWithFull('stderr', ['play', 'play.yml'])).toMatchObject({ status: 0, isCleaned: true });
+  });
+});
+
+describe('an error of the system is no bug', () => {
+  test('a working folder that was removed', () => {
+    const cwd = scratchFolder({});
+    const args = ['-c', 'mkdir gone; cd gone; rmdir ../gone; exec "$@"', 'sh', process.execPath, COMMAND, 'check', '.'];
+    const { status, stderr } = spawnSync('/bin/sh', args, { cwd, env: testEnvironment(cwd), encoding: 'utf8' });
+    expect({ status, stderr }).toEqual({ status: 1, stderr: 'error: the working folder no longer exists\n' });
+  });
+
+  test('a cache that cannot be reached', async () => {
+    const cwd = scratchFolder({});
+    symlinkSync('loop', join(cwd, 'loop'));
+    const run = await runbook(['sandbox', 'down'], { cwd, env: { XDG_CACHE_HOME: join(cwd, 'loop') } });
+    expect(run).toMatchObject({
+      status: 1,
+      stderr: expect.stringMatching(/^error: Too many symbolic links.*loop.*\n$/),
+    });
   });
 });
 
