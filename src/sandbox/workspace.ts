@@ -3,6 +3,7 @@ import { closeSync, mkdirSync, openSync, readFileSync, rmSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { messageOf, RunbookError } from '../data/errors.ts';
 import type { Environment } from '../data/files.ts';
+import { FOLDERS_HINT } from './files.ts';
 
 export interface Program {
   /** Resolves with the exit status, the signal's name, or why the program did not start. */
@@ -31,7 +32,10 @@ export class Workspace {
       this.#reapers.set(folder, spawn('/bin/sh', args, { detached: true, stdio: ['pipe', 'ignore', 'ignore'] }));
       return folder;
     } catch (cause) {
-      throw new RunbookError('sandbox', `cannot make a folder for the sandbox: ${messageOf(cause)}`, { cause });
+      throw new RunbookError('sandbox', `cannot make a folder for the sandbox: ${messageOf(cause)}`, {
+        hint: FOLDERS_HINT,
+        cause,
+      });
     }
   }
 

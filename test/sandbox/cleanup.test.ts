@@ -82,6 +82,14 @@ test('names the binaries that are missing', async () => {
   });
 });
 
+test.each([
+  ['TMPDIR', {}],
+  ['XDG_CACHE_HOME', { RUNBOOK_SANDBOX_BIN: '' }],
+])('names %s when it cannot make a folder there', async (variable, more) => {
+  const owner = startOwner('await startSandbox()', { ...env, ...more, [variable]: path('bin', 'etcd') });
+  expect(await failure(owner)).toMatchObject({ code: 'sandbox', hint: expect.stringContaining(variable) });
+});
+
 describe('installing', () => {
   // Every download ends at this proxy.
   let proxy, tunnels;
