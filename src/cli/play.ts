@@ -101,9 +101,11 @@ async function play(runner: Runner, run: Run, paths: string[], flags: PlayFlags,
     process.stdout.write(await listing(run, playbooks, paths, flags));
     return 'ok';
   }
-  // A sandbox that cannot start must stop the run before its first task.
+  // A file that cannot be written, or a sandbox that cannot start, must stop the run before its first task.
+  const rolesFile = flags['rbac-out'] ?? '';
+  if (rights) writeOutputFile(rolesFile, '', 'a');
   await runner.cluster.whenReady();
   const status = await execute(run, playbooks);
-  if (rights) writeOutputFile(flags['rbac-out'] ?? '', manifestsText(rights.manifests()));
+  if (rights) writeOutputFile(rolesFile, manifestsText(rights.manifests()));
   return status;
 }

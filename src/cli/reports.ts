@@ -18,10 +18,10 @@ const FORMATS = new Map<string, new (options: ReportOptions) => FileReport>([
   ['.xml', JunitReport],
 ]);
 
-export function writeOutputFile(path: string, text: string): void {
+export function writeOutputFile(path: string, text: string, flag: 'w' | 'a' = 'w'): void {
   try {
     mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, text);
+    writeFileSync(path, text, { flag });
   } catch (cause) {
     throw new RunbookError('not-found', `cannot write ${path}: ${reasonOf(cause)}`, { cause });
   }

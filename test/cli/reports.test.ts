@@ -145,3 +145,16 @@ test('log_path gets the plain output of each run, masked, whatever the format', 
     stderr: expect.stringContaining('cannot write the log'),
   });
 });
+
+test('--rbac-out refuses a bad path before the first task, and keeps the old file until the end', async () => {
+  const tasks = [{ debug: { msg: "{{ lookup('file', 'roles.yml') }}" } }];
+  const files = { 'roles.yml': 'old roles' };
+  expect(await play(tasks, ['--rbac-out', 'play.yml/roles.yml'], { files })).toMatchObject({
+    status: 1,
+    stdout: '',
+    stderr: expect.stringContaining('cannot write play.yml/roles.yml'),
+  });
+  const { stdout, read } = await play(tasks, ['--rbac-out', 'roles.yml'], { files });
+  expect(stdout).toContain('old roles');
+  expect(read('roles.yml')).not.toContain('old roles');
+});
