@@ -118,7 +118,8 @@ describe('on a terminal', () => {
     reporter.onEvent(result(task, 'ok', {}, { host: 'h0' }));
     const lines = await nextFrame();
     expect(lines.slice(1, 3)).toEqual([expect.stringMatching(/ h1$/), '      › waiting']);
-    expect(lines.length).toBeLessThanOrEqual(10);
+    // With the cursor's row, this leaves the top one of the ten alone.
+    expect(lines).toHaveLength(9);
   });
 
   test('shows a retry until there is progress again, and keeps the bar', async () => {

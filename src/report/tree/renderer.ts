@@ -87,8 +87,9 @@ export class Screen {
 
   /** Erases the last frame, and writes the finished lines and then the `live` ones. */
   flush(live: readonly string[] = []): void {
-    // Rows that have scrolled off the top cannot be erased.
-    const shown = this.#output.isTTY ? live.slice(0, (this.#output.rows || 24) - 1) : [];
+    // Rows that have scrolled off the top cannot be erased, and tmux copies a screen that is erased from its top row
+    // into its history. So one row stays free above the frame, besides the cursor's below it.
+    const shown = this.#output.isTTY ? live.slice(0, Math.max(0, (this.#output.rows || 24) - 2)) : [];
     const erase = this.#liveRows > 0 ? `\r${CSI}${this.#liveRows}A${CSI}J` : '';
     if (erase || shown.length > 0) this.#output.write(atomically(erase + this.#finished + unwrapped(textOf(shown))));
     else if (this.#finished) this.#output.write(this.#finished);
