@@ -227,3 +227,11 @@ describe("js-yaml's parser state", () => {
     expect(loadOrdinary(text)).toBeUndefined();
   });
 });
+
+test('bytes that a lookup could not decode are named as that, and not as control characters', () => {
+  for (const reader of READERS) {
+    expect(errorOf(() => reader('a: caf\udce9'))).toMatchObject({ message: 'this YAML is not UTF-8 text' });
+    // The second half of this character lies in the same range.
+    expect(reader('a: \u{1f4a9}')).toHaveLength(1);
+  }
+});

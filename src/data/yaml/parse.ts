@@ -120,9 +120,14 @@ function checkQuoted(lexeme: string, origin: Origin): void {
 function refuseUnprintable(source: Source): void {
   const found = UNPRINTABLE.exec(source.text);
   if (!found) return;
+  const origin = new Origin(source, found.index);
+  // The `file` lookup keeps each byte that is not UTF-8 as a lone surrogate, as Python does.
+  if (/[\udc80-\udcff]/.test(found[0])) {
+    throw new RunbookError('syntax', 'this YAML is not UTF-8 text', { origin, hint: 'save its file as UTF-8' });
+  }
   const code = found[0].charCodeAt(0).toString(16).toUpperCase().padStart(4, '0');
   throw new RunbookError('syntax', `YAML cannot hold the control character U+${code}`, {
-    origin: new Origin(source, found.index),
+    origin,
     hint: `remove it, or write it as \\u${code} inside double quotes`,
   });
 }
