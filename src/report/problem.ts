@@ -1,6 +1,6 @@
 import type { Problem, Severity } from '../data/errors.ts';
 import type { Origin } from '../data/origin.ts';
-import { linesOf, type Paint, painter, placeOf, printable, type Style } from './text.ts';
+import { linesOf, type Paint, painter, placeOf, printable, type Style, widthOf } from './text.ts';
 
 interface ProblemOptions {
   readonly color: boolean;
@@ -39,6 +39,6 @@ export function excerpt({ line, lineText, column }: Origin, style: Style, paint:
   const gutter = (label: string) => paint('dim', `  ${label.padStart(String(line).length)} |`);
   return [
     `${gutter(String(line))} ${before}${after}`,
-    `${gutter('')} ${' '.repeat(before.length)}${paint(style, '^')}`,
+    `${gutter('')} ${' '.repeat(widthOf(before))}${paint(style, '^')}`,
   ];
 }

@@ -1,5 +1,6 @@
 // Text for a terminal. Escape it before colouring it, since colours are control characters too.
 import { isAbsolute, relative, sep } from 'node:path';
+import { stripVTControlCharacters } from 'node:util';
 import type { Origin } from '../data/origin.ts';
 
 /** Controls other than tab and line feed, and the marks that reorder text. */
@@ -15,6 +16,15 @@ export const printable = (text: string): string =>
 export const oneLine = (text: string): string => printable(text).replaceAll('\n', '\\n');
 
 export const linesOf = (text: string): string[] => text.trimEnd().split(/\r?\n/).map(printable);
+
+/** Chinese, Japanese and Korean characters, and emoji. */
+const WIDE = /[\u2e80-\ua4cf\uac00-\ud7a3\uf900-\ufaff\uff01-\uff60\p{Emoji_Presentation}]/gu;
+
+/** How many columns a terminal gives the text. */
+export const widthOf = (text: string): number =>
+  stripVTControlCharacters(text)
+    .replace(/\p{Mn}/gu, '')
+    .replace(WIDE, '  ').length;
 
 const CODES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, blue: 34, magenta: 35, cyan: 36 };
 

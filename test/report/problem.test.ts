@@ -10,6 +10,7 @@ test.each([
   [{}, 'error: bad'],
   [{ message: 'bad\r\nworse', hint: 'mend it' }, 'error: bad\n  worse\n  hint: mend it'],
   [at('a\r\n\tb: !\r\n'), 'a.yml:2:5: error: bad\n  2 |  b: !\n    |     ^'],
+  [at('部署e\u0301: !'), 'a.yml:1:7: error: bad\n  1 | 部署e\u0301: !\n    |        ^'],
   [at('!', '/elsewhere/a.yml'), '/elsewhere/a.yml:1:1: error: bad\n  1 | !\n    | ^'],
   [at('!', '<-e>'), '<-e>:1:1: error: bad\n  1 | !\n    | ^'],
 ])('formats a problem (%#)', (problem, text) => {

@@ -110,6 +110,12 @@ describe('on a terminal', () => {
     expect(signalHandlers()).toEqual(before);
   });
 
+  test('leaves room for the time beside a name of wide characters', async () => {
+    reporter.onEvent({ type: 'task', task: taskInfo('部署🚀'.repeat(20)) });
+    await jest.advanceTimersByTimeAsync(1000);
+    expect((await nextFrame())[0].slice(4)).toBe(`${'部署🚀'.repeat(11)}部…  1.1s`);
+  });
+
   test('names the hosts that are still at work, within the height', async () => {
     reporter.onEvent(PLAY);
     await nextFrame();

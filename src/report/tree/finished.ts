@@ -1,7 +1,6 @@
 // The title and output of a finished task: its counts, and its messages, diffs and failures.
 
 import { basename } from 'node:path';
-import { stripVTControlCharacters } from 'node:util';
 import { str } from '../../data/python.ts';
 import { type Dict, isDict, isList, type Value } from '../../data/value.ts';
 import type { Status } from '../../engine/events.ts';
@@ -19,7 +18,7 @@ import {
   type StatusEvent,
   shownResult,
 } from '../result.ts';
-import { linesOf, oneLine, type Paint, placeOf } from '../text.ts';
+import { linesOf, oneLine, type Paint, placeOf, widthOf } from '../text.ts';
 import { clip, duration, icon, indent, wrap } from './layout.ts';
 import type { HostRun, TaskRun } from './task-run.ts';
 
@@ -104,7 +103,7 @@ function listing(events: readonly StatusEvent[], page: Page): string[] {
     }
     const title = `${icon(event.status, page.paint)} ${clip(label, page.width - 2)}`;
     const joined = `${title}  ${details[0]}`;
-    const fits = details.length === 1 && stripVTControlCharacters(joined).length <= page.width;
+    const fits = details.length === 1 && widthOf(joined) <= page.width;
     return fits ? [joined] : [title, ...indent(details)];
   });
   const unlisted = Object.entries(room).filter(([, left]) => left < 0);

@@ -1,6 +1,6 @@
 import type { Status } from '../../engine/events.ts';
 import { STATUS_STYLES } from '../result.ts';
-import type { Paint } from '../text.ts';
+import { type Paint, widthOf } from '../text.ts';
 
 const ICONS: Readonly<Record<Status, string>> = { ok: '✔', changed: '●', skipped: '○', failed: '✖' };
 
@@ -9,17 +9,24 @@ export const icon = (status: Status, paint: Paint): string => paint(STATUS_STYLE
 export const indent = (lines: readonly string[], levels = 1): string[] =>
   lines.map((line) => line && '  '.repeat(levels) + line);
 
-export const clip = (text: string, width: number): string =>
-  text.length > width ? `${text.slice(0, Math.max(0, width - 1))}…` : text;
+export function clip(text: string, width: number): string {
+  if (widthOf(text) <= width) return text;
+  let kept = '';
+  for (const character of text) {
+    if (widthOf(kept + character) >= width) break;
+    kept += character;
+  }
+  return `${kept}…`;
+}
 
 /** Breaks only at spaces, so that a URL or a token can still be copied. An indented line gets a hanging indent. */
 export function wrap(line: string, width: number): string[] {
-  if (line.length <= width) return [line];
+  if (widthOf(line) <= width) return [line];
   const margin = /^ +/.test(line) ? ' '.repeat(line.search(/[^ ]|$/) + 2) : '';
   const lines: string[] = [];
   for (const word of line.split(/(?<=\S) (?=\S)/)) {
     const last = lines.at(-1);
-    if (last !== undefined && last.length + word.length < width) lines[lines.length - 1] = `${last} ${word}`;
+    if (last !== undefined && widthOf(last + word) < width) lines[lines.length - 1] = `${last} ${word}`;
     else lines.push(last === undefined ? word : margin + word);
   }
   return lines;
