@@ -18,6 +18,12 @@ test.each([
     [result(task, 'ok', { msg: `${'a'.repeat(90)} b\n  ${'c'.repeat(70)} ddd` }, { show: true })],
     ['  ✔ Deploy', `    ${'a'.repeat(90)}`, '    b', `      ${'c'.repeat(70)}`, '        ddd'],
   ],
+  [
+    'long names, wrapped at spaces',
+    [{ ...PLAY, name: `${'p'.repeat(77)} site`, hostCount: 1 }, result(taskInfo(`${'t'.repeat(72)} task`), 'changed')],
+    ['p'.repeat(77), 'site', `  ● ${'t'.repeat(72)}`, '    task  changed'],
+  ],
+  ['notes that do not fit', [result(taskInfo('t'.repeat(68)), 'changed')], [`  ● ${'t'.repeat(68)}`, '    changed']],
   ['an included task', [result(taskInfo('Inner', { depth: 1 }), 'skipped')], ['    ○ Inner  skipped']],
   ['an interrupted task', [{ type: 'task', task }], ['  … Deploy  unfinished']],
   ['a message', [result(task, 'ok', { msg: 'one\ntwo' }, { show: true })], ['  ✔ Deploy', '    one', '    two']],

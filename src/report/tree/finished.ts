@@ -53,12 +53,20 @@ export function summarize(run: TaskRun, page: Page): TaskSummary {
   if (run.isComplete && displayed.length === 0 && run.included.size === 0) return { status, title: '', output: '' };
   const failures = displayed.filter(({ status }) => status === 'failed').slice(0, MOST_LISTED.failed);
   const places = new Set(failures.map((event) => placeLines(event, page).join('\n')));
-  const name = oneLine(run.task.name.trim());
   return {
     status,
-    title: `${status === 'skipped' ? page.paint('dim', name) : name}  ${notesOf(run, events, page.paint)}`,
+    title: headingOf(run, status, notesOf(run, events, page.paint), page),
     output: [...listing(displayed, page), ...places].map((line) => `${line}\n`).join(''),
   };
+}
+
+/** A long name goes on below itself. The notes stay together, on a line of their own if need be. */
+function headingOf({ task }: TaskRun, status: Status, notes: string, { paint, width }: Page): string {
+  const room = width + 2;
+  const lines = wrap(oneLine(task.name.trim()), room);
+  const fits = notes === '' || widthOf(`${lines.at(-1)}  ${notes}`) <= room;
+  const name = lines.join('\n');
+  return `${status === 'skipped' ? paint('dim', name) : name}${fits ? '  ' : '\n'}${notes}`;
 }
 
 /** A loop is shown as its items. Its own result is added if it failed although no item did. */

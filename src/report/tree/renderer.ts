@@ -71,7 +71,8 @@ export class Screen {
   printTask(run: TaskRun, { status, title, output }: TaskSummary): void {
     if (title === '') return;
     const mark = run.isComplete ? icon(status, this.#paint) : this.#paint('dim', '…');
-    this.print(indent([`${mark} ${title}`.trimEnd(), ...indent(output.split('\n').slice(0, -1))], run.level));
+    const [first = '', ...rest] = `${`${mark} ${title}`.trimEnd()}\n${output}`.split('\n').slice(0, -1);
+    this.print(indent([first, ...indent(rest)], run.level));
   }
 
   /** The lines appear with the next frame. */

@@ -6,7 +6,7 @@ import type { Reporter, ReporterOptions } from '../reporter.ts';
 import { RECAP_COUNTS, statusOfHost } from '../result.ts';
 import { oneLine, type Paint, painter, placeOf } from '../text.ts';
 import { summarize } from './finished.ts';
-import { duration, icon } from './layout.ts';
+import { duration, icon, wrap } from './layout.ts';
 import { Screen } from './renderer.ts';
 import type { HostEvent } from './task-run.ts';
 import { TreeTask } from './tasks.ts';
@@ -94,7 +94,8 @@ export class TreeReporter implements Reporter {
 
   #startPlay(name: string): void {
     const gap = this.#startedAt === undefined ? [] : [''];
-    this.#print([...gap, this.#paint('bold', oneLine(name.trim()) || 'Play')]);
+    const lines = wrap(oneLine(name.trim()) || 'Play', this.#screen.columns);
+    this.#print([...gap, ...lines.map((line) => this.#paint('bold', line))]);
     this.#startedAt ??= performance.now();
   }
 
