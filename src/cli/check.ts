@@ -1,7 +1,7 @@
 // `runbook check`: its flags, and its findings for people, for programs and for GitHub Actions.
 
 import { existsSync } from 'node:fs';
-import { isAbsolute, relative, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import { Baseline, type Comparison, formatBaseline } from '../check/baseline.ts';
 import { type CheckReport, check, configFor } from '../check/check.ts';
 import { targetsAt } from '../check/targets.ts';
@@ -12,7 +12,7 @@ import { EXIT_CODES } from '../engine/execute.ts';
 import { loadConfig } from '../playbook/config.ts';
 import { annotation, withoutCommands } from '../report/github.ts';
 import { formatProblem } from '../report/problem.ts';
-import { oneLine, painter, placeOf, printable } from '../report/text.ts';
+import { oneLine, painter, placeOf, printable, relativePath } from '../report/text.ts';
 import { withRunner } from '../runner/runner.ts';
 import { describeFlags, type Flags, oneOf, parseFlags, type Values } from './flags.ts';
 import {
@@ -139,7 +139,7 @@ function table(heading: string, rows: readonly (readonly [string, string])[]): s
 const usageRow = ({ kind, name, uses }: Usage) => [kind, `${name} (${counted(uses, 'use')})`] as const;
 
 const rolesOf = ({ roles }: CheckReport, cwd: string) =>
-  roles.map(({ path, verdict }) => ({ path: relative(cwd, path) || '.', verdict }));
+  roles.map(({ path, verdict }) => ({ path: relativePath(path, cwd), verdict }));
 
 function baselineSummary({ baseline }: Report): string[] {
   if (!baseline) return [];
@@ -185,7 +185,7 @@ function summary(report: Report, { color, cwd }: Display): string[] {
 function placeFields({ origin }: Problem, cwd: string) {
   if (!origin) return undefined;
   const { file, line, column } = origin;
-  return { file: isAbsolute(file) ? relative(cwd, file) || '.' : file, line, column };
+  return { file: relativePath(file, cwd), line, column };
 }
 
 function asJson(report: Report, { cwd }: Display) {

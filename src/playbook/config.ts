@@ -141,6 +141,8 @@ function inventorySettings(settings: ConfigReader) {
   };
 }
 
+/** `free` and `host_pinned` allow any order, so running them as `linear` is correct. */
+export const STRATEGIES = /^(ansible\.builtin\.)?(linear|free|host_pinned)$/;
 const OFF = /^(false|no|off|n|f|0)$/i;
 const ON = /^(true|yes|on|y|t|1)$/i;
 
@@ -164,7 +166,7 @@ const UNSUPPORTED: readonly (readonly [Name, RegExp?])[] = [
   ['plugin_filters_cfg'],
   ['precedence'],
   ['retry_files_enabled', OFF],
-  ['strategy', /^(ansible\.builtin\.)?(linear|free|host_pinned)$/],
+  ['strategy', STRATEGIES],
   [{ key: 'vars_plugins_enabled', variable: 'ANSIBLE_VARS_ENABLED' }, /^(ansible\.builtin\.)?host_group_vars$/],
   ['vault_encrypt_salt'],
   ['vault_id_match', OFF],

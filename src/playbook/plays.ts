@@ -6,6 +6,7 @@ import { isFile, similarFileHint } from '../data/files.ts';
 import { DictNode, ListNode, nodeOf, type SourceNode } from '../data/node.ts';
 import { Origin } from '../data/origin.ts';
 import { toValue } from '../data/plain.ts';
+import { STRATEGIES } from './config.ts';
 import { NOTHING_INHERITED, PLAY_KEYWORDS, parseInherited, ROLE_KEYWORDS, within, withoutKeys } from './keywords.ts';
 import { collect, descend, type LoadContext, staticText, withRoleVariables } from './load-context.ts';
 import { findVarsFile } from './project-files.ts';
@@ -17,8 +18,6 @@ import type { Inherited, Play, Playbook, Step } from './tree.ts';
 
 const IMPORTS = ['import_playbook', 'ansible.builtin.import_playbook', 'ansible.legacy.import_playbook'];
 const IMPORT_KEYWORDS = new Set([...IMPORTS, ...ROLE_KEYWORDS]);
-/** `free` and `host_pinned` allow any order, so running them as `linear` is correct. */
-const STRATEGIES = /^(ansible\.builtin\.)?(linear|free|host_pinned)$/;
 
 export function loadPlaybook(name: string, context: LoadContext): Playbook {
   const path = findPlaybook(name, context.cwd, context);

@@ -1,11 +1,10 @@
 // Output for GitHub Actions: the plain format, with an annotation at the place of each problem.
 
-import { isAbsolute, relative } from 'node:path';
 import type { Problem, Severity } from '../data/errors.ts';
 import { Failures } from './failures.ts';
 import { PlainReporter } from './plain.ts';
 import type { Output, Reporter, ReporterOptions } from './reporter.ts';
-import { printable } from './text.ts';
+import { printable, relativePath } from './text.ts';
 
 /** A workflow command ends at a line's end, and a property at `:` or `,`. */
 export function annotation(
@@ -14,7 +13,7 @@ export function annotation(
   cwd: string,
   title?: string,
 ): string {
-  const file = origin && (isAbsolute(origin.file) ? relative(cwd, origin.file) || '.' : origin.file);
+  const file = origin && relativePath(origin.file, cwd);
   const properties = Object.entries({ file, line: origin?.line, col: origin?.column, title })
     .flatMap(([name, value]) => (value ? `${name}=${String(value).replace(/[%\r\n:,]/g, encodeURIComponent)}` : []))
     .join(',');

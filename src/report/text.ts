@@ -36,6 +36,10 @@ const withColor: Paint = (style, text) => text.replace(/[^\n]+/g, `\u001b[${CODE
 
 export const painter = (color: boolean): Paint => (color ? withColor : (_style, text) => text);
 
+/** A name that is no path, such as `<--extra-vars>`, stays as it is. */
+export const relativePath = (path: string, cwd: string): string =>
+  isAbsolute(path) ? relative(cwd, path) || '.' : path;
+
 function shortPath(path: string, cwd: string): string {
   const inside = isAbsolute(path) ? relative(cwd, path) : path;
   return oneLine(inside.startsWith(`..${sep}`) ? path : inside);
