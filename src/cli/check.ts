@@ -113,7 +113,7 @@ interface Display {
   readonly color: boolean;
 }
 
-export function formatCheck(report: Report, format: (typeof CHECK_FORMATS)[number], display: Display): string {
+function formatCheck(report: Report, format: (typeof CHECK_FORMATS)[number], display: Display): string {
   if (format === 'json') return `${printable(JSON.stringify(asJson(report, display), null, 2))}\n`;
   const findings = report.diagnostics.map((each) =>
     format === 'github'

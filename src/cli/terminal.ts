@@ -33,7 +33,7 @@ export async function ask(question: string, echo: boolean, signal?: AbortSignal)
 }
 
 /** The first Ctrl-C or SIGTERM cancels the work. A second one does not wait for it. */
-export function cancelOnSignal(): AbortSignal {
+function cancelOnSignal(): AbortSignal {
   const controller = new AbortController();
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
     process.on(signal, () => (controller.signal.aborted ? process.exit(CANCELLED) : controller.abort()));

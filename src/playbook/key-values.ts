@@ -79,10 +79,10 @@ export function splitFirstWord({ value: text, origin, tag }: ScalarNode & { valu
 
 /** The `-e` arguments: `@file`, YAML or JSON, or `name=value` words. The last one wins. */
 export function parseExtraVars(args: readonly string[], files: ProjectFiles, cwd: string): VariableNodes {
-  return files.combine(args.map((text) => parseOne(text, files, cwd)));
+  return files.combine(args.map((text) => parseExtraVarsArgument(text, files, cwd)));
 }
 
-function parseOne(text: string, files: ProjectFiles, cwd: string): VariableNodes {
+function parseExtraVarsArgument(text: string, files: ProjectFiles, cwd: string): VariableNodes {
   if (text.startsWith('@')) return files.readVariables(resolve(cwd, text.slice(1)));
   const source = { name: '<--extra-vars>', text };
   const node = /^\s*[[{]/.test(text) ? readYaml(source) : new ScalarNode(text, new Origin(source));

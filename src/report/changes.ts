@@ -37,7 +37,7 @@ export const formatDiffs = (event: StatusEvent, paint: Paint): string[] => [
 
 export const ACTIONS = ['created', 'changed', 'deleted'] as const;
 
-export type ClusterCount = Readonly<Record<Change['action'], number>> & Pick<Change, 'cluster' | 'checkMode'>;
+type ClusterCount = Readonly<Record<Change['action'], number>> & Pick<Change, 'cluster' | 'checkMode'>;
 
 /** Counts objects, and not writes: one that is created and then edited has been created. */
 export class ChangeTally {

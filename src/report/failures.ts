@@ -7,17 +7,17 @@ import { failureOf, labelOf } from './result.ts';
 /** A loop in which everything fails would otherwise fill the memory, and the page. */
 const MOST_FAILURES = 10;
 
-export interface Ended {
+export interface TaskOutcome {
   readonly event: ResultEvent;
   /** One for each failed item, up to a limit. Empty unless the task failed. */
   readonly failures: readonly Problem[];
 }
 
-export class Failures {
+export class FailureCollector {
   readonly #ofItems = new Map<string, Problem[]>();
 
   /** Undefined unless the event ends a task on a host. */
-  add(event: RunEvent): Ended | undefined {
+  add(event: RunEvent): TaskOutcome | undefined {
     if (event.type !== 'item' && event.type !== 'result') return undefined;
     if (event.status !== 'failed') return event.type === 'result' ? { event, failures: [] } : undefined;
     const key = `${event.task.id} ${event.host}`;

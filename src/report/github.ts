@@ -1,7 +1,7 @@
 // Output for GitHub Actions: the plain format, with an annotation at the place of each problem.
 
 import type { Problem, Severity } from '../data/errors.ts';
-import { Failures } from './failures.ts';
+import { FailureCollector } from './failures.ts';
 import { PlainReporter } from './plain.ts';
 import type { Output, Reporter, ReporterOptions } from './reporter.ts';
 import { printable, relativePath } from './text.ts';
@@ -29,7 +29,7 @@ export function githubReporter(options: ReporterOptions): Reporter {
   const { stdout, stderr, cwd } = options;
   const harmless = (output: Output): Output => ({ write: (text) => output.write(withoutCommands(text)) });
   const plain = new PlainReporter({ ...options, stdout: harmless(stdout), stderr: harmless(stderr) });
-  const failures = new Failures();
+  const collector = new FailureCollector();
   function annotate(problem: Problem, severity: Severity, title?: string): void {
     plain.flush();
     stdout.write(`${annotation(problem, severity, cwd, title)}\n`);
@@ -38,7 +38,7 @@ export function githubReporter(options: ReporterOptions): Reporter {
     onEvent(event) {
       plain.onEvent(event);
       if (event.type === 'warning' || event.type === 'error') annotate(event.problem, event.type);
-      const ended = failures.add(event);
+      const ended = collector.add(event);
       if (!ended || ended.event.ignored) return;
       const { task, host, rescued } = ended.event;
       for (const failure of ended.failures) annotate(failure, rescued ? 'warning' : 'error', `${task.name} (${host})`);

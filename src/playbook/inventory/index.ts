@@ -69,7 +69,7 @@ export function loadInventory(given: readonly string[], options: InventoryOption
   const read = mapInOrder(files, ({ source, isList }) => {
     unseenByPlugins.push(source);
     if (isList) return readHostList(source, graph);
-    const refusal = readFile(source, graph, options);
+    const refusal = readInventoryFile(source, graph, options);
     return refusal && readPluginSource(unseenByPlugins.splice(0), refusal, graph, options);
   });
   return chain(read, () => {
@@ -105,7 +105,7 @@ function readHostList(list: string, graph: Graph): void {
 }
 
 /** Gives a problem, and reads nothing, if the file needs one of Ansible's plugins. */
-function readFile(path: string, graph: Graph, options: InventoryOptions): Problem | undefined {
+function readInventoryFile(path: string, graph: Graph, options: InventoryOptions): Problem | undefined {
   if (!existsSync(path)) {
     if (options.config?.anyUnparsedIsFailed) {
       const hint = '`any_unparsed_is_failed` is set';
@@ -263,7 +263,7 @@ export class Inventory {
 const EXTENSIONS = ['', '.yml', '.yaml', '.json'];
 
 /** Reads a file when a host first needs it, so a vault for other hosts needs no password. */
-export class VariableFiles {
+class VariableFiles {
   readonly #readFile: (path: string) => Source;
   readonly #warn: Warn;
   readonly #layers = new Map<string, readonly Layer[]>();

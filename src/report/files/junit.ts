@@ -4,7 +4,7 @@ import type { Problem } from '../../data/errors.ts';
 import type { RunEvent } from '../../engine/events.ts';
 import type { RunStatus } from '../../engine/execute.ts';
 import { formatDiffs, objectOf } from '../changes.ts';
-import { type Ended, Failures } from '../failures.ts';
+import { FailureCollector, type TaskOutcome } from '../failures.ts';
 import { formatProblem } from '../problem.ts';
 import { isChange } from '../result.ts';
 import { oneLine, painter, printable } from '../text.ts';
@@ -41,7 +41,7 @@ function countsOf(cases: readonly Case[]) {
 
 export class JunitReport implements FileReport {
   readonly #options: ReportOptions;
-  readonly #failures = new Failures();
+  readonly #collector = new FailureCollector();
   /** The first holds what goes wrong outside any task. */
   readonly #suites: Suite[] = [{ name: 'runbook', cases: [] }];
   /** What the items of each task and host have changed. */
@@ -62,7 +62,7 @@ export class JunitReport implements FileReport {
     for (const change of event.changes) changes.push(`${change.action} ${objectOf(change)}`);
     for (const line of formatDiffs(event, painter(false))) changes.push(line);
     this.#changes.set(key, changes);
-    const ended = this.#failures.add(event);
+    const ended = this.#collector.add(event);
     if (!ended) return;
     this.#changes.delete(key);
     if (!ended.event.silent) this.#suites.at(-1)?.cases.push(this.#caseOf(ended, changes));
@@ -93,7 +93,7 @@ export class JunitReport implements FileReport {
     this.#suites[0]?.cases.push({ verdict: 'error', xml });
   }
 
-  #caseOf(ended: Ended, changes: readonly string[]): Case {
+  #caseOf(ended: TaskOutcome, changes: readonly string[]): Case {
     const { task, host, ignored, rescued } = ended.event;
     const forgiven = ignored || rescued ? [ignored ? 'ignored:' : 'rescued:', this.#describe(ended.failures)] : [];
     const notes = [...forgiven, ...changes].join('\n');
@@ -105,7 +105,7 @@ export class JunitReport implements FileReport {
     return { verdict, xml: element('testcase', { classname: host, name: task.name, time }, content) };
   }
 
-  #verdictOf({ event, failures }: Ended): { verdict: Verdict; message: string; details?: string } | undefined {
+  #verdictOf({ event, failures }: TaskOutcome): { verdict: Verdict; message: string; details?: string } | undefined {
     const { failsOnChange, checkMode } = this.#options;
     if (event.status === 'failed' && !event.ignored && !event.rescued) {
       const verdict = event.unreachable ? 'error' : 'failure';

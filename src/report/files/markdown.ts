@@ -4,7 +4,7 @@ import type { Problem } from '../../data/errors.ts';
 import type { HostRecap, RunEvent } from '../../engine/events.ts';
 import type { RunStatus } from '../../engine/execute.ts';
 import { ACTIONS, ChangeTally, formatChange, formatOwnDiff, objectOf } from '../changes.ts';
-import { Failures } from '../failures.ts';
+import { FailureCollector } from '../failures.ts';
 import { formatProblem } from '../problem.ts';
 import { isChange, labelOf, RECAP_COUNTS, type StatusEvent } from '../result.ts';
 import { oneLine, painter } from '../text.ts';
@@ -75,7 +75,7 @@ class Section {
 export class MarkdownReport implements FileReport {
   readonly #options: ReportOptions;
   readonly #tally = new ChangeTally();
-  readonly #ended = new Failures();
+  readonly #collector = new FailureCollector();
   readonly #failures = new Section('Failures', ROOM.failures);
   readonly #warnings = new Section('Warnings', ROOM.warnings);
   readonly #changes = new Section('Changes', ROOM.changes);
@@ -94,7 +94,7 @@ export class MarkdownReport implements FileReport {
     if (event.type === 'error') this.#failures.add(this.#describe([event.problem], 'error'));
     if (event.type === 'warning') this.#warnings.add(this.#describe([event.problem], 'warning'));
     if (event.type === 'item' || event.type === 'result') this.#addChanges(event);
-    const ended = this.#ended.add(event);
+    const ended = this.#collector.add(event);
     if (!ended || ended.failures.length === 0 || ended.event.ignored) return;
     const { task, host, rescued } = ended.event;
     const title = `${code(task.name)} on ${code(host)}${rescued ? ', rescued' : ''}:`;
