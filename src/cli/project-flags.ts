@@ -1,7 +1,7 @@
 // The flags that say where a project's inventory, variables and vault passwords are, and which cluster is meant.
 
 import { resolve } from 'node:path';
-import { RunbookError } from '../data/errors.ts';
+import { RunbookError, type Warn } from '../data/errors.ts';
 import type { Project } from '../engine/project.ts';
 import type { ClientScope } from '../kube/types.ts';
 import type { Config } from '../playbook/config.ts';
@@ -70,19 +70,7 @@ export async function runnerOptionsOf(
   const inventories = [...(flags.inventory ?? []), ...(flags['inventory-file'] ?? [])];
   const modulePath = (flags['module-path'] ?? []).flatMap((paths) => paths.split(':')).map((path) => resolve(path));
   const warnings = [...config.warnings];
-  // A pull request from a fork has no file where ansible.cfg expects one, or gets an empty secret.
-  const unless = (isForgiven: (error: RunbookError) => boolean) => (read: () => VaultSecret) => {
-    try {
-      return [read()];
-    } catch (error) {
-      if (!config.skipsLockedFiles || !(error instanceof RunbookError) || !isForgiven(error)) throw error;
-      warnings.push({ code: 'vault', message: `a vault password is left out: ${error.message}` });
-      return [];
-    }
-  };
-  const [unlessEmpty, unlessUnreadable] = [unless(({ code }) => code === 'vault'), unless(() => true)];
-  const given = await vaultSecretsFor(flags, config, unlessEmpty);
-  const vaultSecrets = [...given, ...configuredVaultSecrets(config, env, unlessUnreadable)];
+  const vaultSecrets = await vaultSecretsOf(flags, config, (problem) => warnings.push(problem));
   const whole = { ...config, warnings, libraryPath: [...modulePath, ...config.libraryPath] };
   return {
     cwd: process.cwd(),
@@ -103,11 +91,19 @@ export function clusterOptionsOf(flags: Values<typeof CLUSTER_FLAGS>, scope: Cli
 export const extraVarsOf = (flags: Values<typeof PROJECT_FLAGS>, { files, cwd }: Project): VariableNodes =>
   parseExtraVars(flags['extra-vars'] ?? [], files, cwd);
 
-async function vaultSecretsFor(
-  flags: Values<typeof PROJECT_FLAGS>,
-  config: Config,
-  attempt: (read: () => VaultSecret) => VaultSecret[],
-): Promise<VaultSecret[]> {
+/** Those of the flags, and then those of ansible.cfg. */
+async function vaultSecretsOf(flags: Values<typeof PROJECT_FLAGS>, config: Config, warn: Warn): Promise<VaultSecret[]> {
+  // A check of a pull request from a fork has no file where ansible.cfg expects one, or gets an empty secret.
+  function attempt(read: () => VaultSecret, { mayBeMissing = false } = {}): VaultSecret[] {
+    try {
+      return [read()];
+    } catch (error) {
+      const isForgiven = error instanceof RunbookError && (mayBeMissing || error.code === 'vault');
+      if (!config.skipsLockedFiles || !isForgiven) throw error;
+      warn({ code: 'vault', message: `a vault password is left out: ${error.message}` });
+      return [];
+    }
+  }
   const files = [...(flags['vault-password-file'] ?? []), ...(flags['vault-pass-file'] ?? [])];
   const secrets = files.flatMap((path) => attempt(() => ({ password: readVaultPassword(path, process.env) })));
   const asks = flags['ask-vault-password'] || flags['ask-vault-pass'] || config.askVaultPass;
@@ -116,7 +112,10 @@ async function vaultSecretsFor(
     if (source !== 'prompt') secrets.push(...attempt(() => vaultSecretOf(identity, process.env)));
     else secrets.push({ id, password: (await ask(`Vault password${id ? ` (${id})` : ''}: `, false)).trim() });
   }
-  return secrets.filter(({ password }) => password !== '' || !config.skipsLockedFiles);
+  return [
+    ...secrets.filter(({ password }) => password !== '' || !config.skipsLockedFiles),
+    ...configuredVaultSecrets(config, process.env, (read) => attempt(read, { mayBeMissing: true })),
+  ];
 }
 
 export function checkClusterFlags({ sandbox, kubeconfig, context }: Values<typeof CLUSTER_FLAGS>): void {
