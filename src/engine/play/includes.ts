@@ -24,7 +24,7 @@ import { prepareRescue, record, sharersOf, spreadFailure } from './record.ts';
 import { isSelected } from './selection.ts';
 import type { PlayState } from './state.ts';
 import { noteNotReached, runSteps } from './steps.ts';
-import { runnablesIn } from './walk.ts';
+import { endsEarly, runnablesIn } from './walk.ts';
 
 interface IncludeRequest {
   readonly name: string;
@@ -81,7 +81,7 @@ async function requireModules(steps: readonly Step[], outer: Scope, play: PlaySt
   searched.add(steps);
   for (const { step, scope, isRecovery } of runnablesIn(steps, { ...outer, when: [] })) {
     const isCertain = scope.when.length === 0 && !isRecovery && isSelected(scope.tags, play.run);
-    if (step.kind === 'meta' && step.directive.startsWith('end_')) return;
+    if (endsEarly(step)) return;
     if (step.kind !== 'task' || !isCertain || step.loop || !isLiteral(step.action)) continue;
     const [name, place] = [str(step.action.value), play.place(scope, undefined, step.origin)];
     if (!(await findModule(name, place)))

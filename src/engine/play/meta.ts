@@ -11,6 +11,7 @@ import { templarAt } from '../variables/place.ts';
 import type { Scope } from '../variables/scope.ts';
 import type { PlayState } from './state.ts';
 import { flushHandlers } from './steps.ts';
+import { endsEarly } from './walk.ts';
 
 type Directive = Meta['directive'];
 
@@ -48,7 +49,7 @@ export async function runMeta(
 async function applyMeta(meta: Meta, chosen: readonly Host[], { frame }: Scope, play: PlayState): Promise<void> {
   const { run, batch, ended } = play;
   const affected = FOR_EACH_HOST.includes(meta.directive) ? chosen : batch;
-  if (meta.directive.startsWith('end_') && affected.some(({ recap }) => recap?.rescued))
+  if (endsEarly(meta) && affected.some(({ recap }) => recap?.rescued))
     run.omissions.add({ cause: 'gave-up', action: meta.directive, origin: meta.origin });
   switch (meta.directive) {
     case 'end_host':

@@ -34,6 +34,11 @@ export function* walk(steps: readonly Step[], scope: Scope, isRecovery = false):
 
 export const isRunnable = (visit: Visit): visit is Visit<Runnable> => visit.step.kind !== 'role';
 
+const ENDINGS: readonly Meta['directive'][] = ['end_batch', 'end_host', 'end_play', 'end_role'];
+
+/** True of a `meta` task after which a host leaves out the rest of its role or play. */
+export const endsEarly = (step: Step): boolean => step.kind === 'meta' && ENDINGS.includes(step.directive);
+
 /** Each with the scope that has its own keywords too. */
 export const runnablesIn = (steps: readonly Step[], outer: Scope): Visit<Runnable>[] =>
   [...walk(steps, outer)]

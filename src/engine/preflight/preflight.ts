@@ -18,7 +18,7 @@ import { type LoadedSteps, loadIncluded, registerRoles, scopeInside } from '../p
 import { preparePlay } from '../play/play.ts';
 import { hasName, isSelected, selectHosts } from '../play/selection.ts';
 import type { PlayState } from '../play/state.ts';
-import { isRunnable, type Runnable, walk } from '../play/walk.ts';
+import { endsEarly, isRunnable, type Runnable, walk } from '../play/walk.ts';
 import type { Run } from '../run.ts';
 import { type Place, templarAt } from '../variables/place.ts';
 import { enter, type Scope } from '../variables/scope.ts';
@@ -142,7 +142,7 @@ class Preflight {
     for (const { problem, isReached } of problems) this.findings.add(shown(problem), isFatal && isReached);
     await this.#options.inspect?.({ step, module, place, templates, wasMentioned: (word) => this.#mentions.has(word) });
     this.#notifications.push(...oneOrMany(scope.settings.get('notify')));
-    if (step.kind === 'meta') this.#mayHaveEnded ||= step.directive.startsWith('end_');
+    this.#mayHaveEnded ||= endsEarly(step);
     if (step.kind === 'include') await this.#follow(step, outer, place, runs, play);
     if (step.kind !== 'task') return;
     // A task that is certain to run is in no `rescue`. A role or a file that is checked alone may be meant for one.
