@@ -10,8 +10,8 @@ import type { Config } from '../playbook/config.ts';
 import type { Keywords, Reads, Templar } from '../template/api.ts';
 import type { Change } from './events.ts';
 import type { JournalEntry } from './play/journal.ts';
-import type { Gaps } from './play/omissions.ts';
 import type { CompiledSchema } from './schema.ts';
+import type { Gaps } from './task/gaps.ts';
 
 export interface Module<Args = unknown> {
   /** Fully qualified names, the current one first. The last part of each works alone too. */
