@@ -9,12 +9,12 @@ import type { Leaf, Loop, Task } from '../../playbook/tree.ts';
 import { sleep } from '../../system/cancellation.ts';
 import { type Binding, plainOf, type Templar } from '../../template/api.ts';
 import { addSecretsOfItems } from '../masking/loop-items.ts';
-import { LoopEffects } from '../play/loop-effects.ts';
 import { allHold, firstFalse } from '../variables/keywords.ts';
 import { layered } from '../variables/layers.ts';
 import { templarAt } from '../variables/place.ts';
 import { producedBy } from './attempts.ts';
 import { HostTask } from './host-task.ts';
+import { LoopEffects, type Part } from './loop-effects.ts';
 import { type Items, itemsOf } from './loop-items.ts';
 import { failureFrom, has, isFailure, type Outcome, outcomeOf, skippedBy, statusOf } from './outcome.ts';
 import { OverlappingItems, type Turn } from './overlap.ts';
@@ -33,7 +33,7 @@ export interface HostOutcome {
   readonly hostTask: HostTask;
   readonly outcome: Outcome;
   /** The outcomes whose effects are to be applied: the task's own, or those of its items. */
-  readonly parts: readonly { readonly hostTask: HostTask; readonly outcome: Outcome }[];
+  readonly parts: readonly Part[];
   readonly looped: boolean;
 }
 

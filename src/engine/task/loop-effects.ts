@@ -3,10 +3,10 @@
 import type { Dict, Key, Value } from '../../data/value.ts';
 import { isLiteral } from '../../playbook/load-context.ts';
 import type { Effect } from '../module.ts';
-import type { HostTask } from '../task/host-task.ts';
-import type { Outcome } from '../task/outcome.ts';
+import type { HostTask } from './host-task.ts';
+import type { Outcome } from './outcome.ts';
 
-interface Part {
+export interface Part {
   readonly hostTask: HostTask;
   readonly outcome: Outcome;
 }
