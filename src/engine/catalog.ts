@@ -1,11 +1,12 @@
 // Finds modules, lookups, filters and tests by any of their names, among ours and a project's plugins.
 import { didYouMean, type Problem } from '../data/errors.ts';
 import type { Origin } from '../data/origin.ts';
-import { splitQualified, withoutLegacy } from '../playbook/role-paths.ts';
+import { findCollection, splitQualified, withoutLegacy } from '../playbook/role-paths.ts';
 import { builtinNames, hasBuiltin } from '../template/inspect.ts';
 import type { MaskingRules } from './masking/secrets.ts';
 import type { Lookup, Module } from './module.ts';
 import type { Plugins } from './plugins/plugins.ts';
+import type { Place } from './variables/place.ts';
 
 type Kind = 'module' | 'lookup' | 'filter' | 'test';
 
@@ -16,7 +17,8 @@ export interface Library {
 }
 
 /** Gives an installed collection's folder. */
-export type CollectionFinder = (name: string) => string | undefined;
+export const collectionAt = (name: string, { run, directory, play }: Place): string | undefined =>
+  findCollection(name, { config: run.project.config, directory, importers: play?.definition.importers ?? [] });
 
 const lastPart = (name: string): string => name.slice(name.lastIndexOf('.') + 1);
 
@@ -60,10 +62,10 @@ export class Catalog {
   }
 
   /** A collection's plugins are read only once a name in it is wanted that we do not have ourselves. */
-  async loadCollectionsFor(name: string, collections: readonly string[], find: CollectionFinder): Promise<void> {
+  async loadCollectionsFor(name: string, collections: readonly string[], place: Place): Promise<void> {
     const qualified = splitQualified(name);
     for (const collection of qualified ? [qualified.collection] : collections) {
-      const path = find(collection);
+      const path = collectionAt(collection, place);
       if (path) await this.plugins.load(path, collection);
     }
   }

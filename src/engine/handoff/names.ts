@@ -6,10 +6,10 @@ import type { Environment } from '../../data/files.ts';
 import type { Origin } from '../../data/origin.ts';
 import { splitQualified } from '../../playbook/role-paths.ts';
 import { unlessAborted } from '../../system/cancellation.ts';
+import { collectionAt } from '../catalog.ts';
 import type { Module } from '../module.ts';
 import { pythonTimeout } from '../python/process.ts';
 import type { Place } from '../variables/place.ts';
-import { collectionFinder } from '../variables/place.ts';
 import type { Ansible, Caller } from './ansible.ts';
 
 export type PluginKind = 'module' | 'lookup' | 'filter' | 'test';
@@ -170,7 +170,7 @@ export async function missing(kind: PluginKind, name: string, place: Place, orig
   const collection = splitQualified(redirect ?? name)?.collection;
   const isInstallable = collection !== undefined && !/^(ansible\.(builtin|legacy)|runbook\..*)$/.test(collection);
   const install =
-    isInstallable && !collectionFinder(place)(collection)
+    isInstallable && !collectionAt(collection, place)
       ? `; \`ansible-galaxy collection install ${collection}\` may bring it`
       : '';
   const aboutAnsible =

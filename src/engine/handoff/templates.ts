@@ -11,12 +11,12 @@ import type { Call, Filter, IsAuthored, Templar } from '../../template/api.ts';
 import type { ExtensionKind } from '../../template/builtins.ts';
 import { findBuiltin } from '../../template/builtins.ts';
 import { finalize, track } from '../../template/containers.ts';
+import { collectionAt } from '../catalog.ts';
 import type { Lookup } from '../module.ts';
 import { StandaloneError } from '../python/extensions.ts';
 import { pythonTimeout } from '../python/process.ts';
 import { decode, encode, type Wire } from '../python/wire.ts';
 import type { Place } from '../variables/place.ts';
-import { collectionFinder } from '../variables/place.ts';
 import type { PluginKind } from './names.ts';
 import { directoriesAt, missing } from './names.ts';
 import { encodeAuthored, VariableServer } from './variables.ts';
@@ -95,11 +95,11 @@ export function findPluginExtension(kind: ExtensionKind, name: string, place: Pl
   const loaded = find();
   if (loaded) return withFallback(loaded);
   const qualified = name.includes('.') && !findBuiltin(kind, name) ? splitQualified(name) : undefined;
-  if (!qualified || !collectionFinder(place)(qualified.collection)) return undefined;
+  if (!qualified || !collectionAt(qualified.collection, place)) return undefined;
   // A collection's plugins are loaded by the first call of one.
   return {
     async run(input, call) {
-      await catalog.loadCollectionsFor(name, [], collectionFinder(place));
+      await catalog.loadCollectionsFor(name, [], place);
       return (withFallback(find()) ?? ansibleExtension(kind, name, place)).run(input, call);
     },
   };

@@ -1,10 +1,10 @@
 // What `no_log` leaves of a result: whether it changed, and the place, object and kind of a failure.
 
 import type { ErrorCode, Problem } from '../../data/errors.ts';
-import { isNode, literalValue, type SourceNode } from '../../data/node.ts';
-import { parseBoolean, str } from '../../data/python.ts';
+import { literalValue } from '../../data/node.ts';
+import { parseBoolean } from '../../data/python.ts';
 import type { Dict, Key, Value } from '../../data/value.ts';
-import { definedVariables, type Place } from '../variables/place.ts';
+import type { Place } from '../variables/place.ts';
 import { withLineText } from './events.ts';
 
 const KEPT: readonly Key[] = ['changed', 'attempts', 'retries'];
@@ -56,22 +56,6 @@ export function mayBeNoLog({ scope, run }: Place): boolean {
   const keyword = scope.settings.get('no_log');
   return keyword ? parseBoolean(literalValue(keyword)) !== false : run.project.config.noLog;
 }
-
-/** Whether an expression names a variable that a task with `no_log` has set, itself or through other variables. */
-export function readsHidden(expression: string, place: Place): boolean {
-  const { hiddenByNoLog } = place.run;
-  if (hiddenByNoLog.size === 0) return false;
-  const variables = definedVariables(place);
-  const words = new Set(expression.match(/\w+/g));
-  for (const word of words) {
-    if (hiddenByNoLog.has(word)) return true;
-    const binding = variables.get(word);
-    if (isNode(binding)) for (const inner of expressionsIn(binding).match(/\w+/g) ?? []) words.add(inner);
-  }
-  return false;
-}
-
-export const expressionsIn = (node: SourceNode): string => str(literalValue(node)).match(/\{[{%].*[%}]\}/s)?.[0] ?? '';
 
 /** For a problem whose message holds none of the task's values. */
 export const quotedAt = (place: Place, problem: Problem): Problem =>

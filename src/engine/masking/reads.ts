@@ -2,12 +2,12 @@
 
 import { RunbookError } from '../../data/errors.ts';
 import { whyUnprintable } from '../../data/limits.ts';
+import { isNode, literalValue, type SourceNode } from '../../data/node.ts';
 import { repr, str } from '../../data/python.ts';
 import { isDict, isList, type Value } from '../../data/value.ts';
 import type { Reads } from '../../template/api.ts';
 import { LazyDict, TemplateObject, Undefined } from '../../template/markers.ts';
-import type { Place } from '../variables/place.ts';
-import { readsHidden } from './no-log.ts';
+import { definedVariables, type Place } from '../variables/place.ts';
 import { isCredentialKey, MASK } from './secrets.ts';
 import { maskValue } from './values.ts';
 
@@ -31,6 +31,22 @@ export function describeReads(reads: Reads, place: Place): Map<string, string> {
     ]),
   );
 }
+
+/** Whether an expression names a variable that a task with `no_log` has set, itself or through other variables. */
+export function readsHidden(expression: string, place: Place): boolean {
+  const { hiddenByNoLog } = place.run;
+  if (hiddenByNoLog.size === 0) return false;
+  const variables = definedVariables(place);
+  const words = new Set(expression.match(/\w+/g));
+  for (const word of words) {
+    if (hiddenByNoLog.has(word)) return true;
+    const binding = variables.get(word);
+    if (isNode(binding)) for (const inner of expressionsIn(binding).match(/\w+/g) ?? []) words.add(inner);
+  }
+  return false;
+}
+
+export const expressionsIn = (node: SourceNode): string => str(literalValue(node)).match(/\{[{%].*[%}]\}/s)?.[0] ?? '';
 
 /** It is masked before it is cut, since half of a secret would not be recognised. */
 function describe(value: Value, mask: (value: Value) => Value): string {

@@ -7,7 +7,7 @@ import { holdsTemplate } from '../../playbook/load-context.ts';
 import { isText } from '../../playbook/shapes.ts';
 import { type Inspection, inspectCondition, inspectTemplate } from '../../template/inspect.ts';
 import { missing } from '../handoff/names.ts';
-import { collectionFinder, type Place } from '../variables/place.ts';
+import type { Place } from '../variables/place.ts';
 
 export interface TemplateFinding {
   readonly problem: Problem;
@@ -67,7 +67,7 @@ export async function findingsOf(
 export async function checkName(kind: 'filter' | 'test' | 'lookup', name: string, place: Place, origin: Origin) {
   const { project, options } = place.run;
   const { catalog, ansible, ansibleNames } = project;
-  if (!catalog.has(kind, name)) await catalog.loadCollectionsFor(name, [], collectionFinder(place));
+  if (!catalog.has(kind, name)) await catalog.loadCollectionsFor(name, [], place);
   if (catalog.has(kind, name) && !(catalog.plugins.isForeign(kind, name) && ansible.isAvailable)) return undefined;
   if (!(await ansibleNames.resolve(kind, name, place)).name) return missing(kind, name, place, origin);
   options.onHandOff?.({ kind, name }, place);

@@ -22,7 +22,7 @@ import type { AnsibleRunner } from '../module.ts';
 import { ActionError, type Effect, type Module, type ModuleContext, ModuleFailure } from '../module.ts';
 import { outsideRescue } from '../play/journal.ts';
 import { amountOf, flagOf, settingOf } from '../variables/keywords.ts';
-import { collectionFinder, type Place, taskContext } from '../variables/place.ts';
+import { type Place, taskContext } from '../variables/place.ts';
 import { gapsAt } from './gaps.ts';
 import type { HostTask } from './host-task.ts';
 import { jobs } from './jobs.ts';
@@ -40,7 +40,7 @@ export async function findModule(name: string, place: Place): Promise<Module | u
   const known = catalog.module(name, collections);
   if (known && !catalog.plugins.isForeign('module', name)) return known;
   if (known) return (await ansibleNames.module(name, place, () => undefined)) ?? known;
-  await catalog.loadCollectionsFor(name, collections, collectionFinder(place));
+  await catalog.loadCollectionsFor(name, collections, place);
   return catalog.module(name, collections) ?? ansibleNames.module(name, place, (other) => catalog.module(other, []));
 }
 

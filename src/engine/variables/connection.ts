@@ -2,7 +2,7 @@
 // Under `delegate_to` they describe the delegate's. Only a task has them, so they are not in `hostvars`.
 
 import type { Binding, Variables } from '../../template/api.ts';
-import { definedVariables, type Place } from './place.ts';
+import type { Place } from './place.ts';
 
 interface ConnectionSetting {
   /** The variables that set it, strongest first. Each of them gives it too. */
@@ -41,14 +41,14 @@ const BY_NAME = new Map(SETTINGS.flatMap((setting) => setting.names.map((name) =
 /** A task that runs in Ansible gets the variables that are listed. There, the others would outrank its own settings. */
 const LISTED = ['ansible_connection', 'ansible_host'];
 
-export function connectionDefaults(place: Place): Variables | undefined {
+export function connectionDefaults(place: Place, definedAt: (place: Place) => Variables): Variables | undefined {
   const { run, play, host, delegate } = place;
   if (!play || !host) return undefined;
   const get = (name: string): Binding | undefined => {
     const setting = BY_NAME.get(name);
     if (!setting) return undefined;
     const target = delegate === undefined ? host : run.host(delegate);
-    const defined = definedVariables({ ...place, host: target });
+    const defined = definedAt({ ...place, host: target });
     const given = setting.names.map((spelling) => defined.get(spelling)).find((binding) => binding !== undefined);
     return given ?? setting.byDefault(place, target.name);
   };

@@ -6,11 +6,9 @@ import { attempt, chain, isPending, type MaybePromise } from '../../data/maybe.t
 import type { Origin } from '../../data/origin.ts';
 import { toValue } from '../../data/plain.ts';
 import type { List } from '../../data/value.ts';
-import { findCollection } from '../../playbook/role-paths.ts';
 import { explained } from '../../system/errors.ts';
 import type { Filter, IsAuthored, Keywords, Templar, TemplateHost, Test, Variables } from '../../template/api.ts';
 import { createTemplar } from '../../template/templar.ts';
-import type { CollectionFinder } from '../catalog.ts';
 import { ansibleExtension, ansibleLookup, findPluginExtension } from '../handoff/templates.ts';
 import { warnAt } from '../masking/no-log.ts';
 import type { Lookup, TaskContext } from '../module.ts';
@@ -44,7 +42,7 @@ export interface Place {
 
 /** Ansible's precedence, strongest first. */
 const variablesAt = (place: Place): Variables =>
-  layered(place.locals, magicVariables(place), definedVariables(place), connectionDefaults(place));
+  layered(place.locals, magicVariables(place), definedVariables(place), connectionDefaults(place, definedVariables));
 
 export function definedVariables(place: Place): Variables {
   const { run, scope, play, host, namesVarsFile } = place;
@@ -68,11 +66,6 @@ export function definedVariables(place: Place): Variables {
 }
 
 const factsOf = ({ facts }: Host): Variables => ({ get: (name) => facts.get(name)?.(), keys: () => facts.keys() });
-
-export const collectionFinder =
-  ({ run, directory, play }: Place): CollectionFinder =>
-  (name) =>
-    findCollection(name, { config: run.project.config, directory, importers: play?.definition.importers ?? [] });
 
 export function templarAt(place: Place): Templar {
   const { run } = place;
@@ -132,7 +125,7 @@ function findLookup(
   if (!known || prefersAnsible || !isLocalLookup(known)) place.turn?.require();
   if (known && !(prefersAnsible && ansible.isAvailable)) return known;
   return catalog
-    .loadCollectionsFor(name, [], collectionFinder(place))
+    .loadCollectionsFor(name, [], place)
     .then(() => (!known && catalog.lookup(name)) || ansibleLookup(name, place, isAuthored));
 }
 
