@@ -5,10 +5,8 @@ import { findCollection, splitQualified, withoutLegacy } from '../playbook/role-
 import { builtinNames, hasBuiltin } from '../template/inspect.ts';
 import type { MaskingRules } from './masking/secrets.ts';
 import type { Lookup, Module } from './module.ts';
-import type { Plugins } from './plugins/plugins.ts';
+import type { PluginKind, Plugins } from './plugins/plugins.ts';
 import type { Place } from './variables/place.ts';
-
-type Kind = 'module' | 'lookup' | 'filter' | 'test';
 
 export interface Library {
   readonly modules: readonly Module[];
@@ -54,7 +52,7 @@ export class Catalog {
     return this.plugins.findLookup(name) ?? this.#lookups.get(name);
   }
 
-  has(kind: Kind, name: string, collections: readonly string[] = []): boolean {
+  has(kind: PluginKind, name: string, collections: readonly string[] = []): boolean {
     if (kind === 'module') return this.module(name, collections) !== undefined;
     if (kind === 'lookup') return this.lookup(name) !== undefined;
     const plugin = kind === 'filter' ? this.plugins.findFilter(name) : this.plugins.findTest(name);
@@ -70,7 +68,7 @@ export class Catalog {
     }
   }
 
-  missing(kind: Kind, name: string, origin?: Origin): Problem {
+  missing(kind: PluginKind, name: string, origin?: Origin): Problem {
     const known =
       kind === 'module' ? this.#modules.keys() : kind === 'lookup' ? this.#lookups.keys() : builtinNames(kind);
     const hint = this.plugins.explainMissing(kind, name) ?? didYouMean(name, known);

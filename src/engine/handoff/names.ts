@@ -8,11 +8,10 @@ import { splitQualified } from '../../playbook/role-paths.ts';
 import { unlessAborted } from '../../system/cancellation.ts';
 import { collectionAt } from '../catalog.ts';
 import type { Module } from '../module.ts';
+import type { PluginKind } from '../plugins/plugins.ts';
 import { pythonTimeout } from '../python/process.ts';
 import type { Place } from '../variables/place.ts';
 import type { Ansible, Caller } from './ansible.ts';
-
-export type PluginKind = 'module' | 'lookup' | 'filter' | 'test';
 
 /** Something that Ansible does in runbook's place. */
 export interface HandOff {

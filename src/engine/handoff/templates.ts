@@ -13,11 +13,11 @@ import { findBuiltin } from '../../template/builtins.ts';
 import { finalize, track } from '../../template/containers.ts';
 import { collectionAt } from '../catalog.ts';
 import type { Lookup } from '../module.ts';
+import type { PluginKind } from '../plugins/plugins.ts';
 import { StandaloneError } from '../python/extensions.ts';
 import { pythonTimeout } from '../python/process.ts';
 import { decode, encode, type Wire } from '../python/wire.ts';
 import type { Place } from '../variables/place.ts';
-import type { PluginKind } from './names.ts';
 import { directoriesAt, missing } from './names.ts';
 import { encodeAuthored, VariableServer } from './variables.ts';
 

@@ -12,7 +12,7 @@ import { type PythonOptions, PythonProcess } from '../python/process.ts';
 import { importExtensions, importLookup, importModule } from './javascript.ts';
 import { PluginThreads } from './threads.ts';
 
-type PluginKind = 'filter' | 'test' | 'lookup' | 'module';
+export type PluginKind = 'filter' | 'test' | 'lookup' | 'module';
 type Kind = PluginKind | 'action';
 
 type PluginPaths = { readonly [Name in `${PluginKind}s`]?: readonly string[] };
