@@ -12,7 +12,7 @@ const WORD = /True|False|None/y;
 const JSON_WORD = /true|false|null/y;
 const SPACE = /(?:\s|#.*)*/y;
 const ESCAPE = /\\(?:([0-7]{1,3})|(x[\da-fA-F]{2}|u[\da-fA-F]{4}|U[\da-fA-F]{8})|(.))/gs;
-/** What a backslash makes of the next character, in Python's replacement templates and in its strings. */
+/** What a backslash makes of the next character, in Python's patterns, replacement templates and strings. */
 export const LETTER_ESCAPES: Readonly<Record<string, string>> = {
   a: '\x07',
   b: '\b',

@@ -1,6 +1,6 @@
 // Python's `fnmatch` and `glob`, in which only `*`, `?` and `[...]` are special.
 import { isAbsolute } from 'node:path';
-import { RunbookError } from '../data/errors.ts';
+import { unlessBug } from '../data/errors.ts';
 import { DISK, type FileSystem } from '../data/files.ts';
 import { beneath, lstatOf } from './files.ts';
 
@@ -47,7 +47,6 @@ function namesIn(folder: string, fileSystem: FileSystem): string[] {
   try {
     return fileSystem.listDirectory(folder);
   } catch (error) {
-    if (error instanceof RunbookError) return [];
-    throw error;
+    return unlessBug(error) ?? [];
   }
 }

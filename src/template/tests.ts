@@ -1,11 +1,12 @@
 // Jinja's and Ansible's tests, as in `value is defined`.
-import { lstatSync, type Stats, statSync } from 'node:fs';
+
 import { isAbsolute } from 'node:path';
 import { readBytes } from '../data/files.ts';
 import { isTruthy, parseBoolean, str } from '../data/python.ts';
 import type { List } from '../data/value.ts';
 import { type Dict, isDict, isFloat, isInt, isList, numberOf, type Value } from '../data/value.ts';
 import { VAULT_MARK } from '../system/cipher.ts';
+import { lstatOf, statOf } from '../system/files.ts';
 import type { Call, Test } from './api.ts';
 import { acceptsUndefined, asIs, define, lazy, type TestTable } from './filters/define.ts';
 import { FLAGS } from './filters/regex.ts';
@@ -128,29 +129,21 @@ const changed = define(asDict, {}, hasChanged);
 const locate = (path: string, { templar }: Call): string =>
   path === '' || isAbsolute(path) ? path : `${templar.host.directory}/${path}`;
 
-function statsOf(path: string, stat: (path: string) => Stats = statSync): Stats | undefined {
-  try {
-    return stat(path);
-  } catch {
-    return undefined;
-  }
-}
-
 const ofPath = (holds: (path: string) => boolean | undefined): Test =>
   define(asText, {}, (path, _, call) => holds(locate(path, call)) ?? false);
 
 const abs = define(asText, {}, isAbsolute);
-const directory = ofPath((path) => statsOf(path)?.isDirectory());
-const file = ofPath((path) => statsOf(path)?.isFile());
-const link = ofPath((path) => statsOf(path, lstatSync)?.isSymbolicLink());
+const directory = ofPath((path) => statOf(path)?.isDirectory());
+const file = ofPath((path) => statOf(path)?.isFile());
+const link = ofPath((path) => lstatOf(path)?.isSymbolicLink());
 
 const mount = ofPath((path) => {
-  const [own, parent] = [statsOf(path, lstatSync), statsOf(`${path}/..`)];
+  const [own, parent] = [lstatOf(path), statOf(`${path}/..`)];
   return own?.isDirectory() && parent && (own.dev !== parent.dev || own.ino === parent.ino);
 });
 
 const sameFile = define(asText, { other: param.text() }, (path, { other }, call) => {
-  const existing = (name: string) => statsOf(locate(name, call)) ?? refuse(`there is no file '${name}'`);
+  const existing = (name: string) => statOf(locate(name, call)) ?? refuse(`there is no file '${name}'`);
   const [left, right] = [existing(path), existing(other)];
   return left.dev === right.dev && left.ino === right.ino;
 });
@@ -248,8 +241,8 @@ export const TESTS: TestTable = {
   is_mount: mount,
   same_file: sameFile,
   is_same_file: sameFile,
-  exists: ofPath((path) => statsOf(path) !== undefined),
-  link_exists: ofPath((path) => statsOf(path, lstatSync) !== undefined),
+  exists: ofPath((path) => statOf(path) !== undefined),
+  link_exists: ofPath((path) => lstatOf(path) !== undefined),
   vault_encrypted: define(
     asIs,
     {},

@@ -1,6 +1,6 @@
 // Turns arguments as written into what a schema describes: aliases resolved, defaults filled in, types converted.
 
-import { RunbookError } from '../../data/errors.ts';
+import { unlessBug } from '../../data/errors.ts';
 import { type Environment, expandPath } from '../../data/files.ts';
 import { literalValue, ScalarNode } from '../../data/node.ts';
 import { Origin } from '../../data/origin.ts';
@@ -131,8 +131,7 @@ function toDict(value: Value): Value | undefined {
     const parsed = isText(words) ? parseKeyValues(words) : undefined;
     return parsed?.rest || !parsed?.options.entries.size ? undefined : literalValue(parsed.options);
   } catch (error) {
-    if (error instanceof RunbookError) return undefined;
-    throw error;
+    return unlessBug(error);
   }
 }
 

@@ -1,4 +1,5 @@
 // Rewrites a pattern of Python's `re` as a JavaScript one with the same meaning and the same group numbers.
+import { LETTER_ESCAPES } from '../../data/literal.ts';
 import { refuse } from './errors.ts';
 
 /** The members of each shorthand class, as [Unicode, ASCII]. */
@@ -7,7 +8,6 @@ const CLASSES: Readonly<Record<string, readonly [string, string]>> = {
   s: ['\\t-\\r\\x1c-\\x1f\\x85\\p{Z}', '\\t-\\r '],
   w: ['\\p{L}\\p{N}_', 'A-Za-z0-9_'],
 };
-const CONTROLS: Readonly<Record<string, string>> = { a: '\x07', b: '\b', f: '\f', n: '\n', r: '\r', t: '\t', v: '\v' };
 
 const literal = (character: string): string =>
   /^\w$/.test(character) ? character : `\\u{${character.codePointAt(0)?.toString(16)}}`;
@@ -135,7 +135,8 @@ export class PatternTranslator {
     }
     const character = this.#character();
     return (
-      CONTROLS[character] ?? (/[A-Za-z\d]/.test(character) ? this.#refuse(`bad escape \\${character}`) : character)
+      LETTER_ESCAPES[character] ??
+      (/[A-Za-z\d]/.test(character) ? this.#refuse(`bad escape \\${character}`) : character)
     );
   }
 
