@@ -7,6 +7,7 @@ import { literalValue } from '../../data/node.ts';
 import { compareText, repr, str } from '../../data/python.ts';
 import { isList, type Value } from '../../data/value.ts';
 import { qualifiedName } from '../../playbook/tree.ts';
+import { wildcard } from '../../system/wildcards.ts';
 import type { Templar } from '../../template/api.ts';
 import type { Host, Run } from '../run.ts';
 import { textOf } from '../variables/keywords.ts';
@@ -99,10 +100,7 @@ export const writtenName = ({ name, action }: Runnable): string => str(literalVa
 
 /** `--start-at-task` takes a name, with or without the role's, and `*` and `?` as wildcards. */
 export function hasName(step: Runnable, scope: Scope, wanted: string): boolean {
-  const pattern = wanted
-    .replace(/[\\^$.+()[\]{}|]/g, '\\$&')
-    .replaceAll('*', '.*')
-    .replaceAll('?', '.');
+  const pattern = wildcard(wanted.replaceAll('[', '[[]'));
   const name = writtenName(step);
-  return [name, withRoleName(name, scope)].some((candidate) => new RegExp(`^${pattern}$`, 's').test(candidate));
+  return [name, withRoleName(name, scope)].some((candidate) => pattern.test(candidate));
 }
