@@ -19,7 +19,7 @@ const GRACE_MS = 2000;
 /** A process that the child left in the background may hold its output open, so we stop reading after this silence. */
 const QUIET_MS = 1000;
 
-export interface ProcessOptions {
+interface ProcessOptions {
   readonly cwd: string;
   readonly env: Environment;
   /** Stops the program. The call then throws the signal's reason. */

@@ -22,7 +22,7 @@ import { TemplateSyntaxError } from './syntax/tokens.ts';
  * - `condition`: an expression without delimiters, with escapes, whose literals are templates.
  * - `spliced`: a condition into which values have been written, so that its literals are only text.
  */
-export type Form = 'inline' | 'inserted' | 'file' | 'loaded' | 'condition' | 'spliced';
+type Form = 'inline' | 'inserted' | 'file' | 'loaded' | 'condition' | 'spliced';
 
 interface Parsed {
   /** An expression is a template with one output. */

@@ -46,7 +46,7 @@ const OVERRIDES = {
   RUNBOOK_ANSIBLE: 'false',
 };
 
-export interface HelperOptions {
+interface HelperOptions {
   readonly program: string;
   readonly args: readonly string[];
   readonly cwd: string;

@@ -35,7 +35,7 @@ const CONNECTION_KEYWORDS: readonly Setting[] = [
 ];
 
 /** A task that must run on another host, or as another user. */
-export interface RemoteHandOff extends HandOff {
+interface RemoteHandOff extends HandOff {
   readonly kind: 'connection' | 'become';
   /** What to say if it cannot be handed over. It is never run here instead. */
   readonly refusal: Problem;

@@ -155,7 +155,7 @@ export class Plugins {
   }
 }
 
-export interface PluginFile {
+interface PluginFile {
   readonly path: string;
   /** Without its extension. */
   readonly name: string;

@@ -43,7 +43,7 @@ const DATE_FIELDS = ['year', 'month', 'day'] as const;
 const DATETIME_FIELDS = [...DATE_FIELDS, 'hour', 'minute', 'second', 'microsecond'] as const;
 const DELTA_FIELDS = ['days', 'seconds', 'microseconds'] as const;
 
-export function dateProperty(owner: CalendarDate | DateTime | TimeDelta, name: string): Value | undefined {
+function dateProperty(owner: CalendarDate | DateTime | TimeDelta, name: string): Value | undefined {
   if (owner instanceof TimeDelta) {
     const field = DELTA_FIELDS.find((known) => known === name);
     return field && owner[field];
@@ -71,7 +71,7 @@ const SHARED: Methods<CalendarDate | DateTime> = {
   }),
 };
 
-export const DATE_METHODS: Methods<CalendarDate> = {
+const DATE_METHODS: Methods<CalendarDate> = {
   ...SHARED,
   isoformat: method({}, (self) => self.isoformat()),
   replace: method(DATE_CHANGES, (self, changes) => new CalendarDate({ ...self.fields, ...given(changes) })),
