@@ -4,12 +4,11 @@ import { type ErrorCode, isRunbookError, messageOf, problemError, RunbookError }
 import { attempt, type MaybePromise } from '../../data/maybe.ts';
 import { isJsonObject } from '../../data/plain.ts';
 import { str } from '../../data/python.ts';
-import { isDict, isList, type Value } from '../../data/value.ts';
+import { type Dict, isDict, isList, type Value } from '../../data/value.ts';
 import { unlessAborted, withTimeout } from '../../system/cancellation.ts';
 import type { Extension } from '../../template/api.ts';
 import type { Lookup, Module, ModuleContext, ModuleResult, TaskContext } from '../module.ts';
 import type { CompiledSchema, OptionSchema } from '../schema.ts';
-import { requestFacts } from './facts.ts';
 import { fromForeign } from './foreign.ts';
 import type { JavaScriptFile } from './messages.ts';
 import { type Caller, GRACE_MS, type PluginThreads } from './threads.ts';
@@ -113,6 +112,28 @@ function passOn(result: ModuleResult, context: ModuleContext): void {
   for (const warning of isList(warnings) ? warnings : [warnings]) if (warning !== null) context.warn(str(warning));
   if (isDict(facts)) requestFacts(facts, context);
   else if (facts !== null) throw new Error('its `ansible_facts` must be an object');
+}
+
+/** A plugin's facts become variables, but may not change how or where tasks run. */
+const RESTRICTED_FACTS: readonly RegExp[] = [
+  /^ansible_(?:connection|connection_user|host|port|user|password|private_key_file|timeout|pipelining|network_os)$/,
+  /^ansible_(?:shell_type|shell_executable|module_compression|(?:scp|sftp|docker)_extra_args|rsync_path)$/,
+  /^ansible_become(?:$|_)/,
+  // A machine's host keys and its bridge devices have such names too, and are true facts.
+  /^ansible_(?!ssh_host_key_)(?:local|ssh|paramiko_ssh|psrp|winrm)_(?!(?:.*_)?(?:gw)?bridge$)/,
+  /^ansible_(?:.*_interpreter|playbook_python|facts)$/,
+  /^add_(?:host|group)$/,
+];
+
+function requestFacts(returned: Dict, context: ModuleContext): void {
+  const facts = new Map<string, () => Value>();
+  for (const [key, value] of returned) {
+    const name = str(key);
+    if (RESTRICTED_FACTS.some((pattern) => pattern.test(name)))
+      context.warn(`a module may not set the fact \`${name}\``);
+    else if (!name.startsWith('_ansible_')) facts.set(name, () => value);
+  }
+  context.request({ type: 'gather-facts', facts });
 }
 
 /** Unknown options are refused unless the author says otherwise, which is the opposite of JSON Schema's default. */
