@@ -176,7 +176,8 @@ export async function missing(kind: PluginKind, name: string, place: Place, orig
     ansible.absence ?? (reason ? `Ansible says: ${reason}` : `Ansible does not have it either${install}`);
   const mayBeAnsibles =
     isInstallable || (kind === 'module' && ANSIBLE_MODULES.has(name.replace(/^ansible\.\w+\./, '')));
-  const isTypo = problem.hint?.startsWith('did you mean') && !reason && !mayBeAnsibles;
+  const isSuggestion = problem.hint !== undefined && !catalog.plugins.explainMissing(kind, name);
+  const isTypo = isSuggestion && !reason && !mayBeAnsibles;
   const own = ansible.isAvailable && catalog.plugins.isForeign(kind, name) ? undefined : problem.hint;
   if (isTypo) return problem;
   return { ...problem, hint: own ? `${own}${own.endsWith('?') ? '' : ';'} ${aboutAnsible}` : aboutAnsible };
