@@ -46,7 +46,7 @@ async function attemptUntilDone(task: Task, hostTask: HostTask, templar: Templar
   if (retries <= 0) {
     const outcome = await call();
     // The conditions may read anything, so an item that was started early waits for its turn here.
-    if (hostTask.place.turn?.earlier) await hostTask.place.turn.earlier;
+    if (hostTask.place.loopItem?.earlier) await hostTask.place.loopItem.earlier;
     return applyResultConditions(task, outcome, holdsFor);
   }
 

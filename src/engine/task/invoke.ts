@@ -103,9 +103,12 @@ export async function prepareCall(task: Task, hostTask: HostTask, templar: Templ
   // A time limit would run while the item waits for its turn, and a second attempt has no place in the order.
   const isPlain = !handOff && timeout <= 0 && asyncLimit <= 0 && task.until.length === 0 && !task.retries;
   const overlaps = module.overlaps && isPlain && isLiteral(task.action);
-  if (!overlaps) place.turn?.require();
+  if (!overlaps) place.loopItem?.requireEarlierEnded();
   if (module.overlaps)
-    Object.assign(context, { parallel: await parallelAt(place, templar), loopItem: overlaps ? place.turn : undefined });
+    Object.assign(context, {
+      parallel: await parallelAt(place, templar),
+      loopItem: overlaps ? place.loopItem : undefined,
+    });
   hostTask.handOff = handOff;
   hostTask.isJournaled = context.isRehearsal || (!handOff && Boolean(module.journalsWrites || module.runsOnController));
   if (handOff) run.omissions.add({ cause: 'handed-over', action: module.names[0], origin: task.origin });

@@ -17,7 +17,7 @@ import { HostTask } from './host-task.ts';
 import { LoopEffects, type Part } from './loop-effects.ts';
 import { type Items, itemsOf } from './loop-items.ts';
 import { failureFrom, has, isFailure, type Outcome, outcomeOf, skippedBy, statusOf } from './outcome.ts';
-import { OverlappingItems, type Turn } from './overlap.ts';
+import { type OrderedItem, OverlappingItems } from './overlap.ts';
 import { computeInTime } from './timeout.ts';
 
 export interface Item {
@@ -120,10 +120,10 @@ async function runLoop(
   whole.ignoresUnreachable = true;
   addSecretsOfItems(items.values, items.name, 'args' in leaf ? (leaf as Task).args : [], run.secrets);
 
-  const runItem = async (index: number, turn?: Turn) => {
+  const runItem = async (index: number, loopItem?: OrderedItem) => {
     const variables = items.variablesFor(index);
-    const locals = layered(variables, turn?.guard(produced, leaf.register) ?? produced);
-    const hostTask = new HostTask(Object.assign({}, place, { locals, turn }), host, task, emit);
+    const locals = layered(variables, loopItem?.guard(produced, leaf.register) ?? produced);
+    const hostTask = new HostTask(Object.assign({}, place, { locals, loopItem }), host, task, emit);
     const templar = templarAt(hostTask.place);
     hostTask.earlierEffects = parts.earlier;
     const item: Item = { variables, label: null };

@@ -22,11 +22,11 @@ export const isLocalLookup = ({ names: [name] }: Lookup): boolean => LOCAL_LOOKU
 class TooEarly extends Error {}
 
 /** One item's place in the order of its loop. */
-export class Turn implements LoopItem {
+export class OrderedItem implements LoopItem {
   readonly total: number;
   readonly services: Services;
   earlier: Promise<void> | undefined;
-  #onArrival: (() => void) | undefined;
+  #onEarlierEnded: (() => void) | undefined;
   #onReady: (() => void) | undefined;
 
   constructor(total: number, services: Services, isEarly: boolean, onReady: () => void) {
@@ -35,7 +35,7 @@ export class Turn implements LoopItem {
     this.#onReady = onReady;
     if (!isEarly) return;
     this.earlier = new Promise((resolve) => {
-      this.#onArrival = resolve;
+      this.#onEarlierEnded = resolve;
     });
   }
 
@@ -45,13 +45,13 @@ export class Turn implements LoopItem {
     onReady?.();
   }
 
-  arrive(): void {
+  noteEarlierEnded(): void {
     this.earlier = undefined;
-    this.#onArrival?.();
+    this.#onEarlierEnded?.();
   }
 
   /** Comes before anything that could see the earlier items, or be seen by them. An early item starts again in its turn. */
-  require(): void {
+  requireEarlierEnded(): void {
     if (this.earlier) throw new TooEarly();
   }
 
@@ -60,11 +60,11 @@ export class Turn implements LoopItem {
     if (!this.earlier || register === undefined) return produced;
     return {
       get: (name) => {
-        if (name === register) this.require();
+        if (name === register) this.requireEarlierEnded();
         return produced.get(name);
       },
       keys: () => {
-        this.require();
+        this.requireEarlierEnded();
         return produced.keys();
       },
     };
@@ -73,17 +73,17 @@ export class Turn implements LoopItem {
 
 export class OverlappingItems<Result> {
   readonly #total: number;
-  readonly #run: (index: number, turn: Turn) => Promise<Result>;
+  readonly #run: (index: number, item: OrderedItem) => Promise<Result>;
   readonly #services = new Services();
   /** The items that were started early, in order. */
-  readonly #early: { readonly turn: Turn; readonly result: Promise<Result> }[] = [];
+  readonly #early: { readonly item: OrderedItem; readonly result: Promise<Result> }[] = [];
   #next = 0;
   /** The latest item lets the next one start. */
   #mayStartNext = false;
   /** After one item was too early, the others would most likely be so too. */
   #isInOrder = false;
 
-  constructor(total: number, run: (index: number, turn: Turn) => Promise<Result>) {
+  constructor(total: number, run: (index: number, item: OrderedItem) => Promise<Result>) {
     this.#total = total;
     this.#run = run;
   }
@@ -92,7 +92,7 @@ export class OverlappingItems<Result> {
   async resultOf(index: number): Promise<Result> {
     const early = this.#early.shift();
     if (early) {
-      early.turn.arrive();
+      early.item.noteEarlierEnded();
       this.#startAhead();
       try {
         return await early.result;
@@ -100,13 +100,13 @@ export class OverlappingItems<Result> {
         if (!(error instanceof TooEarly)) throw error;
       }
     }
-    return this.#run(index, this.#turnOf(index, false));
+    return this.#run(index, this.#itemAt(index, false));
   }
 
-  #turnOf(index: number, isEarly: boolean): Turn {
+  #itemAt(index: number, isEarly: boolean): OrderedItem {
     this.#next = index + 1;
     this.#mayStartNext = false;
-    return new Turn(this.#total, this.#services, isEarly, () => {
+    return new OrderedItem(this.#total, this.#services, isEarly, () => {
       if (index + 1 === FIRST_BATCH) setImmediate(() => this.#startAfter(index));
       else this.#startAfter(index);
     });
@@ -121,12 +121,12 @@ export class OverlappingItems<Result> {
   #startAhead(): void {
     const index = this.#next;
     if (!this.#mayStartNext || this.#isInOrder || index === this.#total || this.#early.length === WINDOW) return;
-    const turn = this.#turnOf(index, true);
-    const result = this.#run(index, turn);
-    this.#early.push({ turn, result });
+    const item = this.#itemAt(index, true);
+    const result = this.#run(index, item);
+    this.#early.push({ item, result });
     // An item that is skipped never reaches its module.
     result.then(
-      () => turn.startNext(),
+      () => item.startNext(),
       () => {
         this.#isInOrder = true;
       },

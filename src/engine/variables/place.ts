@@ -14,7 +14,7 @@ import { warnAt } from '../masking/no-log.ts';
 import type { Lookup, TaskContext } from '../module.ts';
 import type { PlayState } from '../play/state.ts';
 import type { Host, Run } from '../run.ts';
-import { isLocalLookup, type Turn } from '../task/overlap.ts';
+import { isLocalLookup, type OrderedItem } from '../task/overlap.ts';
 import { connectionDefaults } from './connection.ts';
 import { layered, merging } from './layers.ts';
 import { hostVariables, magicVariables } from './magic.ts';
@@ -37,7 +37,8 @@ export interface Place {
   readonly loopAction?: string | undefined;
   /** A loop's item, and what the task has produced so far. */
   readonly locals?: Variables | undefined;
-  readonly turn?: Turn | undefined;
+  /** In a loop whose items may overlap. */
+  readonly loopItem?: OrderedItem | undefined;
 }
 
 /** Ansible's precedence, strongest first. */
@@ -71,8 +72,8 @@ export function templarAt(place: Place): Templar {
   const { run } = place;
   const { config, files, ansible, ansibleNames } = run.project;
   // A plugin may do anything.
-  const inTurn = (plugin: Filter | undefined) => {
-    if (plugin) place.turn?.require();
+  const inOrder = (plugin: Filter | undefined) => {
+    if (plugin) place.loopItem?.requireEarlierEnded();
     return plugin;
   };
   const host: TemplateHost = {
@@ -85,10 +86,10 @@ export function templarAt(place: Place): Templar {
     environment: run.env,
     signal: run.signal,
     pacer: run.pacer,
-    findFilter: (name) => inTurn(findPluginExtension('filter', name, place)),
-    findTest: (name) => inTurn(findPluginExtension('test', name, place)) as Test | undefined,
+    findFilter: (name) => inOrder(findPluginExtension('filter', name, place)),
+    findTest: (name) => inOrder(findPluginExtension('test', name, place)) as Test | undefined,
     hasAnsible: () => ansible.isAvailable,
-    findInAnsible: (kind, name) => (ansible.isAvailable ? inTurn(ansibleExtension(kind, name, place)) : undefined),
+    findInAnsible: (kind, name) => (ansible.isAvailable ? inOrder(ansibleExtension(kind, name, place)) : undefined),
     existsInAnsible: async (kind, name) => (await ansibleNames.resolve(kind, name, place)).name !== undefined,
     lookup: (name, terms, keywords, templar, isAuthored) =>
       chain(findLookup(name, terms, keywords, place, isAuthored), (lookup) => {
@@ -105,7 +106,7 @@ export function templarAt(place: Place): Templar {
     onRendered: ({ text, origin }, value) => files.isEncrypted(origin.file) && run.secrets.addRendered(text, value),
     addSecret: run.secrets.add,
     warn(message, origin) {
-      place.turn?.require();
+      place.loopItem?.requireEarlierEnded();
       warnAt(place, { code: 'template', message, origin: origin ?? place.origin });
     },
   };
@@ -122,7 +123,7 @@ function findLookup(
   const { catalog, ansible } = place.run.project;
   const known = catalog.lookup(name);
   const prefersAnsible = catalog.plugins.isForeign('lookup', name) || known?.needsAnsible?.(terms, keywords);
-  if (!known || prefersAnsible || !isLocalLookup(known)) place.turn?.require();
+  if (!known || prefersAnsible || !isLocalLookup(known)) place.loopItem?.requireEarlierEnded();
   if (known && !(prefersAnsible && ansible.isAvailable)) return known;
   return catalog
     .loadCollectionsFor(name, [], place)
