@@ -46,7 +46,7 @@ export interface Question {
   readonly args: unknown[];
 }
 
-export type Outcome =
+export type CallResult =
   | { readonly value: unknown }
   | { readonly message: string; readonly code: ErrorCode | undefined; readonly hint: string | undefined };
 
@@ -54,23 +54,23 @@ export type ToThread =
   | ({ readonly type: 'call'; readonly id: number; readonly context: object | undefined } & PluginCall)
   | { readonly type: 'cancel'; readonly id: number }
   /** For a question that had no answer at once. */
-  | { readonly type: 'answer'; readonly question: number; readonly outcome: Outcome };
+  | { readonly type: 'answer'; readonly question: number; readonly result: CallResult };
 
 export type FromThread =
   | { readonly type: 'ready'; readonly linuxId: number | undefined }
-  | { readonly type: 'done'; readonly id: number; readonly outcome: Outcome }
+  | { readonly type: 'done'; readonly id: number; readonly result: CallResult }
   | ({ readonly type: 'question'; readonly id: number; readonly question: number } & Question);
 
-export const success = (value: unknown): Outcome => ({ value: pack(value) });
+export const success = (value: unknown): CallResult => ({ value: pack(value) });
 
-export const failure = (error: unknown): Outcome =>
+export const failure = (error: unknown): CallResult =>
   isRunbookError(error)
     ? { message: error.message, code: error.code, hint: error.hint }
     : { message: messageOf(error), code: undefined, hint: undefined };
 
-export function valueOrThrow(outcome: Outcome): unknown {
-  if ('value' in outcome) return unpack(outcome.value);
-  throw outcome.code ? new RunbookError(outcome.code, outcome.message, outcome) : new Error(outcome.message);
+export function valueOrThrow(result: CallResult): unknown {
+  if ('value' in result) return unpack(result.value);
+  throw result.code ? new RunbookError(result.code, result.message, result) : new Error(result.message);
 }
 
 /** A message loses the classes of its objects, so each object is wrapped in one that says what it was. */

@@ -5,7 +5,7 @@ import { getHeapStatistics } from 'node:v8';
 import { parentPort, receiveMessageOnPort, workerData } from 'node:worker_threads';
 import { type Exported, importPlugins } from './exports.ts';
 import { fromForeign } from './foreign.ts';
-import type { FromThread, JavaScriptFile, Outcome, PluginCall, Question, ThreadData, ToThread } from './messages.ts';
+import type { CallResult, FromThread, JavaScriptFile, PluginCall, Question, ThreadData, ToThread } from './messages.ts';
 import {
   ANSWERED,
   CONTEXT_METHODS,
@@ -23,9 +23,9 @@ const send = (message: FromThread): void => parentPort?.postMessage(message);
 
 const imported = new Map<string, Map<string, Exported>>();
 const running = new Map<number, AbortController>();
-/** The call that the code at hand was started by. */
-const origin = new AsyncLocalStorage<{ readonly id: number; readonly path: string }>();
-const awaited = new Map<number, (outcome: Outcome) => void>();
+/** The call that started the code which is running now. */
+const currentCall = new AsyncLocalStorage<{ readonly id: number; readonly path: string }>();
+const awaited = new Map<number, (result: CallResult) => void>();
 let questionCount = 0;
 
 const gauge = setTimeout(() => {
@@ -46,9 +46,9 @@ function ask(id: number, method: Question['method'], args: unknown[]): unknown {
   const question = ++questionCount;
   send({ type: 'question', id, question, method, args });
   while (Atomics.exchange(shared, ANSWERED, 0) === 0) Atomics.wait(shared, ANSWERED, 0);
-  const outcome: Outcome | undefined = receiveMessageOnPort(answers)?.message;
-  if (outcome) return valueOrThrow(outcome);
-  return new Promise<Outcome>((resolve) => awaited.set(question, resolve)).then(valueOrThrow);
+  const result: CallResult | undefined = receiveMessageOnPort(answers)?.message;
+  if (result) return valueOrThrow(result);
+  return new Promise<CallResult>((resolve) => awaited.set(question, resolve)).then(valueOrThrow);
 }
 
 function contextOf(id: number, fields: object, signal: AbortSignal): object {
@@ -68,7 +68,7 @@ async function run({ file, name, args = [] }: PluginCall, context: object | unde
 
 async function receive(message: ToThread): Promise<void> {
   if (message.type === 'answer') {
-    awaited.get(message.question)?.(message.outcome);
+    awaited.get(message.question)?.(message.result);
     awaited.delete(message.question);
   } else if (message.type === 'cancel') running.get(message.id)?.abort();
   else if (Atomics.compareExchange(shared, TAKEN, message.id - 1, message.id) === message.id - 1) {
@@ -76,17 +76,20 @@ async function receive(message: ToThread): Promise<void> {
     const controller = new AbortController();
     if (running.set(id, controller).size === 1) gauge.refresh();
     const context = message.context && contextOf(id, message.context, controller.signal);
-    finish(id, await origin.run({ id, path: message.file.path }, () => run(message, context).then(success, failure)));
+    finish(
+      id,
+      await currentCall.run({ id, path: message.file.path }, () => run(message, context).then(success, failure)),
+    );
   }
 }
 
-function finish(id: number, outcome: Outcome): void {
-  if (running.delete(id)) send({ type: 'done', id, outcome });
+function finish(id: number, result: CallResult): void {
+  if (running.delete(id)) send({ type: 'done', id, result });
 }
 
-/** It is the failure of its own call, and of no other. Once that has ended, nothing could mask the secrets in its text. */
+/** Fails the call that it came from. If that has ended, the message is left out, since no run would mask its secrets. */
 function onStrayError(error: unknown): void {
-  const call = origin.getStore();
+  const call = currentCall.getStore();
   if (call && running.has(call.id)) finish(call.id, failure(error));
   else process.stderr.write(`warning: ${call?.path ?? 'a plugin'} threw an error after it had returned\n`);
 }

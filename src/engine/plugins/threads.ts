@@ -9,7 +9,7 @@ import { isMemoryNearlyFull, tookTooMuchMemory } from '../../system/memory.ts';
 import { startThread } from '../../system/threads.ts';
 import type { TemplateHost } from '../../template/api.ts';
 import type { ModuleContext, TaskContext } from '../module.ts';
-import type { FromThread, JavaScriptFile, Outcome, PluginCall, Question, ThreadData, ToThread } from './messages.ts';
+import type { CallResult, FromThread, JavaScriptFile, PluginCall, Question, ThreadData, ToThread } from './messages.ts';
 import {
   ANSWERED,
   CONTEXT_FIELDS,
@@ -34,7 +34,6 @@ const MUCH_MIB = 24;
 
 type Context = TaskContext & Partial<ModuleContext>;
 
-/** Each run has a pacer of its own, and is told from the others by it. */
 export type Caller = Pick<TemplateHost, 'signal' | 'pacer'>;
 
 export class PluginThreads {
@@ -55,8 +54,8 @@ export class PluginThreads {
     for (;;) {
       caller.signal?.throwIfAborted();
       if (this.#isStopped) throw new Error('it was called after the run had ended');
-      const outcome = await this.#openThread().call(call, caller, context);
-      if (outcome) return valueOrThrow(outcome);
+      const result = await this.#openThread().call(call, caller, context);
+      if (result) return valueOrThrow(result);
     }
   }
 
@@ -76,8 +75,8 @@ export class PluginThreads {
 interface Pending {
   readonly caller: Caller;
   readonly context: Context | undefined;
-  /** With no outcome, the thread has not begun the call, and never will. */
-  settle(outcome: Outcome | undefined): void;
+  /** With no result, the thread has not begun the call, and never will. */
+  resolve(result: CallResult | undefined): void;
 }
 
 class PluginThread {
@@ -111,14 +110,14 @@ class PluginThread {
     return this.#lastTaken === undefined;
   }
 
-  call(call: PluginCall, caller: Caller, context: Context | undefined): Promise<Outcome | undefined> {
+  call(call: PluginCall, caller: Caller, context: Context | undefined): Promise<CallResult | undefined> {
     const id = this.#lastId + 1;
     const fields = context && Object.fromEntries(CONTEXT_FIELDS.map((name) => [name, context[name]]));
     this.#send({ ...call, args: call.args?.map(pack) ?? [], type: 'call', id, context: fields });
     this.#lastId = id;
-    this.#watch ??= setInterval(() => (this.#calls.size > 0 ? this.#look() : this.#rest()), WATCH_MS);
+    this.#watch ??= setInterval(() => (this.#calls.size > 0 ? this.#inspect() : this.#stopWatching()), WATCH_MS);
     const stopListening = onAbort(caller.signal, () => this.#cancel(id));
-    return new Promise<Outcome | undefined>((settle) => this.#calls.set(id, { caller, context, settle })).finally(
+    return new Promise<CallResult | undefined>((resolve) => this.#calls.set(id, { caller, context, resolve })).finally(
       stopListening,
     );
   }
@@ -126,7 +125,7 @@ class PluginThread {
   end(cause: Error): void {
     // Calls wait for a thread that is starting. If it cannot start, another could not either.
     if (this.#ready) this.#close();
-    for (const { settle } of this.#calls.values()) settle(failure(cause));
+    for (const { resolve } of this.#calls.values()) resolve(failure(cause));
     this.#calls.clear();
     clearInterval(this.#watch);
     void this.#worker.terminate();
@@ -139,26 +138,26 @@ class PluginThread {
 
   #receive(message: FromThread): void {
     if (message.type === 'ready') this.#ready = message;
-    else if (message.type === 'done') this.#settle(message.id, message.outcome);
+    else if (message.type === 'done') this.#finish(message.id, message.result);
     else {
       const { id, question } = message;
-      const outcome = attempt(() => chain(answer(message, this.#calls.get(id)?.context), success), failure);
-      if (isPending(outcome)) void outcome.then((late) => this.#send({ type: 'answer', question, outcome: late }));
-      else this.#answers.postMessage(outcome);
+      const result = attempt(() => chain(answer(message, this.#calls.get(id)?.context), success), failure);
+      if (isPending(result)) void result.then((late) => this.#send({ type: 'answer', question, result: late }));
+      else this.#answers.postMessage(result);
       Atomics.store(this.#shared, ANSWERED, 1);
       Atomics.notify(this.#shared, ANSWERED);
     }
   }
 
-  #settle(id: number, outcome: Outcome | undefined): void {
-    this.#calls.get(id)?.settle(outcome);
+  #finish(id: number, result: CallResult | undefined): void {
+    this.#calls.get(id)?.resolve(result);
     this.#calls.delete(id);
   }
 
   /** Gives back the calls that the thread has not begun. */
   #close(): void {
     this.#lastTaken ??= Atomics.exchange(this.#shared, TAKEN, -1);
-    for (const id of this.#calls.keys()) if (id > this.#lastTaken) this.#settle(id, undefined);
+    for (const id of this.#calls.keys()) if (id > this.#lastTaken) this.#finish(id, undefined);
   }
 
   #cancel(id: number): void {
@@ -166,29 +165,31 @@ class PluginThread {
     setTimeout(() => {
       if (!this.#calls.has(id)) return;
       if (this.#busy.ms >= BLOCKED_MS) this.end(new Error('a plugin was stopped, because it blocked its thread'));
-      else this.#settle(id, failure(new Error('it was cancelled')));
+      else this.#finish(id, failure(new Error('it was cancelled')));
     }, GRACE_MS).unref();
   }
 
-  #look(): void {
+  #inspect(): void {
     const taken = this.#lastTaken ?? Atomics.load(this.#shared, TAKEN);
     const progress = `${taken} ${this.#worker.performance.eventLoopUtilization().idle}`;
     const rss = process.memoryUsage.rss();
     if (!this.#ready || progress !== this.#busy.progress) this.#busy = { ms: 0, progress, rss };
     else this.#busy.ms += WATCH_MS;
 
-    // A busy thread cannot say what it holds, so it answers for what the process has gained meanwhile.
+    // A busy thread cannot measure its heap, so what the process has gained meanwhile counts as its own.
     const heldMib = Atomics.load(this.#shared, HELD_MIB) + (rss - this.#busy.rss) / 2 ** 20;
     if (heldMib > MUCH_MIB && isMemoryNearlyFull()) this.end(tookTooMuchMemory('a plugin'));
     else if (this.#busy.ms >= BLOCKED_MS && this.isOpen && taken < this.#lastId) this.#setAside();
-    else if (
-      this.#busy.ms >= LONGEST_HOLD_MS &&
-      new Set(Array.from(this.#calls.values(), ({ caller }) => caller.pacer)).size > 1
-    )
+    else if (this.#busy.ms >= LONGEST_HOLD_MS && this.#servesSeveralRuns)
       this.end(new Error(`a plugin blocked its thread for ${LONGEST_HOLD_MS / 1000} seconds, and held up others`));
   }
 
-  #rest(): void {
+  /** Each run has a pacer of its own. */
+  get #servesSeveralRuns(): boolean {
+    return new Set(Array.from(this.#calls.values(), ({ caller }) => caller.pacer)).size > 1;
+  }
+
+  #stopWatching(): void {
     clearInterval(this.#watch);
     this.#watch = undefined;
     if (!this.isOpen) this.end(new Error('no call is left'));

@@ -1,5 +1,5 @@
 // Runs a regular expression. V8's engine backtracks, can take years, and cannot be paused. So a search that may be slow
-// has a moment on this thread, and then starts again on another.
+// gets a few milliseconds on this thread, and then starts again on another.
 import { hash } from 'node:crypto';
 import { type Context, createContext, Script } from 'node:vm';
 import pLimit from 'p-limit';
@@ -10,7 +10,7 @@ import { unlessAborted, withTimeout } from '../../system/cancellation.ts';
 import { answerOfThread } from '../../system/threads.ts';
 import { type Search, spansOf } from './spans.ts';
 
-const MOMENT_MS = 30;
+const MAIN_THREAD_MS = 30;
 
 /** One thread each, so that endless searches neither take every core nor hold up those that are merely long. */
 const LANES = [
@@ -19,8 +19,8 @@ const LANES = [
 ];
 
 /** An operator retries a failed reconcile at once, and would spend the limit on the same search each time. */
-const hopeless = new Set<string>();
-const HOPELESS_MS = 300_000;
+const timedOutSearches = new Set<string>();
+const REMEMBERED_MS = 300_000;
 
 let timed: { readonly script: Script; readonly context: Context } | undefined;
 
@@ -29,7 +29,7 @@ export function runSearch(search: Search, signal: AbortSignal | undefined): Mayb
   timed ??= { script: new Script('run()'), context: createContext() };
   timed.context.run = () => spansOf(search);
   try {
-    return timed.script.runInContext(timed.context, { timeout: MOMENT_MS });
+    return timed.script.runInContext(timed.context, { timeout: MAIN_THREAD_MS });
   } catch (error) {
     if (systemCodeOf(error) !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error;
     return unlessAborted(runInLanes(search, signal), signal);
@@ -41,13 +41,13 @@ export function runSearch(search: Search, signal: AbortSignal | undefined): Mayb
 async function runInLanes(search: Search, signal: AbortSignal | undefined): Promise<number[]> {
   const key = hash('sha256', JSON.stringify([String(search.regex), search.most, search.texts]));
   for (const lane of LANES) {
-    if (hopeless.has(key)) break;
+    if (timedOutSearches.has(key)) break;
     const spans = await lane.queue(async () => {
-      if (hopeless.has(key)) return undefined;
+      if (timedOutSearches.has(key)) return undefined;
       const found = await runOnThread(search, lane.limitMs, signal);
       if (!found && lane === LANES.at(-1)) {
-        hopeless.add(key);
-        setTimeout(() => hopeless.delete(key), HOPELESS_MS).unref();
+        timedOutSearches.add(key);
+        setTimeout(() => timedOutSearches.delete(key), REMEMBERED_MS).unref();
       }
       return found;
     });
