@@ -24,7 +24,7 @@ const LEAST_START_SECONDS = 15;
 /** How long programs get after SIGTERM, in which `sudo` passes it on. */
 const GRACE_MS = 200;
 const CLOSE_MS = 5000;
-const LAST_WORDS_LENGTH = 2000;
+const LAST_OUTPUT_LENGTH = 2000;
 
 /** Most of these would apply to the helper's own play. Calls get the user's environment back. */
 const OVERRIDES = {
@@ -199,10 +199,10 @@ export class Helper {
     this.#options = options;
     // Any number of calls may wait for a worker, and each listens for the exit.
     this.#child = child.setMaxListeners(0);
-    let lastWords = '';
+    let lastOutput = '';
     for (const stream of [child.stdout, child.stderr]) {
       stream?.setEncoding('utf8').on('data', (text: string) => {
-        lastWords = (lastWords + text).slice(-LAST_WORDS_LENGTH);
+        lastOutput = (lastOutput + text).slice(-LAST_OUTPUT_LENGTH);
       });
     }
     this.exited = once(child, 'exit').then(async ([status, signal]) => {
@@ -212,7 +212,7 @@ export class Helper {
       child.stderr?.destroy();
       this.isUsable = false;
       this.#control?.close();
-      return `${signal ?? `exit status ${status}`}${lastWords.trim() && `: ${lastWords.trim()}`}`;
+      return `${signal ?? `exit status ${status}`}${lastOutput.trim() && `: ${lastOutput.trim()}`}`;
     });
     server.on('connection', async (socket) => {
       const connection = new Connection(socket);

@@ -79,8 +79,8 @@ const searched = new WeakSet<readonly Step[]>();
 async function requireModules(steps: readonly Step[], outer: Scope, play: PlayState): Promise<void> {
   if (searched.has(steps)) return;
   searched.add(steps);
-  for (const { step, scope, isRecovery } of runnablesIn(steps, { ...outer, when: [] })) {
-    const isCertain = scope.when.length === 0 && !isRecovery && isSelected(scope.tags, play.run);
+  for (const { step, scope, isInRescue } of runnablesIn(steps, { ...outer, when: [] })) {
+    const isCertain = scope.when.length === 0 && !isInRescue && isSelected(scope.tags, play.run);
     if (endsEarly(step)) return;
     if (step.kind !== 'task' || !isCertain || step.loop || !isLiteral(step.action)) continue;
     const [name, place] = [str(step.action.value), play.place(scope, undefined, step.origin)];

@@ -14,18 +14,21 @@ export interface JournalEntry {
   readonly task: TaskInfo;
   /** The module's own account of one object. Without it, the task changed something and did not say what. */
   readonly record: object | undefined;
-  /** Seen from a host in the `rescue`. A survivor got through the block. `shared`: this host did it for survivors too. */
+  /**
+   * Who did it, as a host in the `rescue` sees it. A survivor is a host that did not fail in the block.
+   * `shared`: this host did it under `run_once`, and so for survivors too.
+   */
   readonly by: 'this-host' | 'shared' | 'failed-host' | 'survivor';
 }
 
-interface Deed extends Omit<JournalEntry, 'by'> {
+interface StoredEntry extends Omit<JournalEntry, 'by'> {
   readonly host: string;
   readonly runsOnce: boolean;
 }
 
 export class Journal {
   readonly #outer: Journal | undefined;
-  readonly #deeds: Deed[] = [];
+  readonly #entries: StoredEntry[] = [];
   readonly #lastTasks = new Map<string, TaskInfo>();
   #survivors: ReadonlySet<string> = new Set();
 
@@ -37,7 +40,7 @@ export class Journal {
     const { task, host, place } = hostTask;
     // The items of a loop are named once.
     if (record || this.#lastTasks.get(host.name) !== task)
-      this.#deeds.push({ task, record, host: host.name, runsOnce: place.scope.runsOnce });
+      this.#entries.push({ task, record, host: host.name, runsOnce: place.scope.runsOnce });
     this.#lastTasks.set(host.name, task);
     this.#outer?.add(hostTask, record);
   }
@@ -47,12 +50,12 @@ export class Journal {
   }
 
   of(reader: string): readonly JournalEntry[] {
-    const standingOf = ({ host, runsOnce }: Deed): JournalEntry['by'] => {
+    const madeBy = ({ host, runsOnce }: StoredEntry): JournalEntry['by'] => {
       const isShared = runsOnce && this.#survivors.size > 0;
       if (host === reader) return isShared ? 'shared' : 'this-host';
       return isShared || this.#survivors.has(host) ? 'survivor' : 'failed-host';
     };
-    return this.#deeds.map((deed) => ({ task: deed.task, record: deed.record, by: standingOf(deed) }));
+    return this.#entries.map((entry) => ({ task: entry.task, record: entry.record, by: madeBy(entry) }));
   }
 }
 

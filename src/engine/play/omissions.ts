@@ -31,8 +31,8 @@ export class Omissions {
   }
 
   addSteps(cause: Omission['cause'], steps: readonly Step[]): void {
-    for (const { step, scope, isRecovery } of runnablesIn(steps, TOP)) {
-      if (isRecovery) continue;
+    for (const { step, scope, isInRescue } of runnablesIn(steps, TOP)) {
+      if (isInRescue) continue;
       const args = step.kind === 'task' ? step.args : [];
       const templates = [...args, ...step.inherited.vars.values(), ...scope.when, step.loop?.source ?? []].flat();
       this.add({ cause, action: str(step.action.value), origin: step.origin, templates });

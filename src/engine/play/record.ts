@@ -42,7 +42,7 @@ export async function record(
   run.emit({ type: 'result', ...described, ignored, rescued, looped, silent: silent && status === 'ok' });
 
   if (hostTask.isNoLog || run.hiddenByNoLog.size > 0)
-    hideProducts(leaf, hostTask, [outcome, ...parts.map((part) => part.outcome)]);
+    hideVariablesSetBy(leaf, hostTask, [outcome, ...parts.map((part) => part.outcome)]);
   if (leaf.register !== undefined) {
     const binding = withIncludedTemplates(result, parts, leaf.origin);
     for (const recipient of recipients) {
@@ -76,7 +76,7 @@ export async function record(
   return false;
 }
 
-function hideProducts(leaf: Leaf, { isNoLog, place }: HostTask, outcomes: readonly Outcome[]): void {
+function hideVariablesSetBy(leaf: Leaf, { isNoLog, place }: HostTask, outcomes: readonly Outcome[]): void {
   const setsFacts = outcomes.some(({ effects }) => effects.some(({ type }) => type === 'set-facts'));
   const sources = setsFacts && 'args' in leaf ? [(leaf as Task).args, leaf.loop?.source ?? []].flat() : [];
   if (!isNoLog && !sources.some((node) => readsHidden(expressionsIn(node), place))) return;

@@ -8,27 +8,27 @@ interface Visit<Kind extends Step = Runnable | RoleCall> {
   readonly step: Kind;
   /** For a role call, the scope inside the role; for any other step, the one around it. */
   readonly scope: Scope;
-  /** It is in a `rescue`, and so runs only after a failure. */
-  readonly isRecovery: boolean;
+  /** If so, it runs only after a failure. */
+  readonly isInRescue: boolean;
 }
 
 export const stepsOfRole = ({ role, validation }: RoleCall): readonly Step[] =>
   validation ? [validation, ...role.steps] : role.steps;
 
 /** In the order of running. A role call comes after its dependencies and before its tasks. */
-export function* walk(steps: readonly Step[], scope: Scope, isRecovery = false): Generator<Visit> {
+export function* walk(steps: readonly Step[], scope: Scope, isInRescue = false): Generator<Visit> {
   for (const step of steps) {
     if (step.kind === 'block') {
       const inner = enter(scope, step.inherited);
-      yield* walk(step.steps, step.rescue.length > 0 ? { ...inner, rescued: true } : inner, isRecovery);
+      yield* walk(step.steps, step.rescue.length > 0 ? { ...inner, rescued: true } : inner, isInRescue);
       yield* walk(step.rescue, inner, true);
-      yield* walk(step.always, inner, isRecovery);
+      yield* walk(step.always, inner, isInRescue);
     } else if (step.kind === 'role') {
       const inner = enterRole(scope, step);
-      yield* walk(step.role.dependencies, inner, isRecovery);
-      yield { step, scope: inner, isRecovery };
-      yield* walk(stepsOfRole(step), inner, isRecovery);
-    } else yield { step, scope, isRecovery };
+      yield* walk(step.role.dependencies, inner, isInRescue);
+      yield { step, scope: inner, isInRescue };
+      yield* walk(stepsOfRole(step), inner, isInRescue);
+    } else yield { step, scope, isInRescue };
   }
 }
 

@@ -124,7 +124,7 @@ class Preflight {
 
   async #steps(steps: readonly Step[], scope: Scope, isCertain: boolean, play: PlayState): Promise<void> {
     for (const visit of walk(steps, scope)) {
-      if (isRunnable(visit)) await this.#step(visit.step, visit.scope, isCertain && !visit.isRecovery, play);
+      if (isRunnable(visit)) await this.#step(visit.step, visit.scope, isCertain && !visit.isInRescue, play);
     }
   }
 

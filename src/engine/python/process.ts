@@ -31,13 +31,14 @@ export const tookTooLong = (subject: string, seconds: number): RunbookError =>
 /** Python could not be started, so nothing has run. */
 export class NoPythonError extends RunbookError {}
 
-const LAST_WORDS_LENGTH = 1000;
+const LAST_OUTPUT_LENGTH = 1000;
 
 class Child {
   readonly #process: ChildProcess;
   readonly #channel: Socket;
   #onReply: (line: string) => void = () => {};
-  /** Resolves to a sentence's end that says what became of the child. */
+  #onEnd: (ending: string) => void = () => {};
+  /** Resolves to how it ended, in words that follow the name of the filter. */
   readonly ended: Promise<string>;
   isAlive = true;
 
@@ -54,9 +55,9 @@ class Child {
     });
     const [, , errors, channel] = this.#process.stdio as unknown as [null, null, Socket, Socket];
     this.#channel = channel;
-    let lastWords = '';
+    let lastOutput = '';
     errors.setEncoding('utf8').on('data', (text) => {
-      lastWords = (lastWords + text).slice(-LAST_WORDS_LENGTH);
+      lastOutput = (lastOutput + text).slice(-LAST_OUTPUT_LENGTH);
     });
     const lines = createInterface({ input: channel }).on('line', (line) => this.#onReply(line));
     // A broken pipe means that the child has gone, which `ended` reports.
@@ -71,19 +72,17 @@ class Child {
       // Not `close`, which a process that a plugin left behind could put off for ever.
       this.#process.on('exit', (status, signal) => {
         setImmediate(() =>
-          resolve(`ended Python (${signal ?? `exit status ${status}`})${lastWords && `: ${lastWords.trim()}`}`),
+          resolve(`ended Python (${signal ?? `exit status ${status}`})${lastOutput && `: ${lastOutput.trim()}`}`),
         );
       });
     }).finally(() => {
       this.isAlive = false;
       for (const stream of [errors, channel]) stream.destroy();
     });
-    void this.ended.then((fate) => this.#onEnd(fate));
+    void this.ended.then((ending) => this.#onEnd(ending));
   }
 
-  #onEnd: (fate: string) => void = () => {};
-
-  /** Rejects with the child's fate if it ends first. */
+  /** Rejects with what `ended` gives, if the child ends first. */
   exchange(line: string): Promise<string> {
     return new Promise((resolve, reject) => {
       this.#onReply = resolve;
@@ -137,9 +136,9 @@ export class PythonProcess {
     }, seconds * 1000);
     try {
       return JSON.parse(await child.exchange(line));
-    } catch (fate) {
+    } catch (ending) {
       if (isLate) throw tookTooLong(subject, seconds);
-      throw new (child.hasStarted ? RunbookError : NoPythonError)('failed', `${subject} ${messageOf(fate)}`);
+      throw new (child.hasStarted ? RunbookError : NoPythonError)('failed', `${subject} ${messageOf(ending)}`);
     } finally {
       clearTimeout(timer);
       stopListening();

@@ -13,7 +13,7 @@ export interface Part {
 
 const setsFacts = (effect: Effect) => effect.type === 'set-facts' || effect.type === 'gather-facts';
 
-/** The facts that a row of items has set for the same hosts. */
+/** The facts that consecutive items have set for the same hosts. */
 interface MergedFacts {
   readonly hostTask: HostTask;
   readonly variables: Map<Key, Value>;
