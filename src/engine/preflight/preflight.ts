@@ -67,11 +67,12 @@ class Preflight {
   /** An earlier task runs a program, which may fetch or write a file or role that is missing now. */
   #mayHaveWritten = false;
   #startAt: string | undefined;
-  /** These three are reset for each play. */
+  /** The rest are reset for each play. */
   #mayHaveEnded = false;
   #hasUnknownHandlers = false;
   #notifications: SourceNode[] = [];
   readonly #followed = new Set<string>();
+  readonly #refusals = new Set<string>();
 
   constructor(run: Run, options: PreflightOptions) {
     this.#run = run;
@@ -86,6 +87,7 @@ class Preflight {
     this.#mayHaveEnded = this.#hasUnknownHandlers = false;
     this.#notifications = [];
     this.#followed.clear();
+    this.#refusals.clear();
     const prepare = (part: Play) => preparePlay(this.#run, part).catch((error: unknown) => this.#note(error));
     // A variables file that cannot be read must not hide the faults of the tasks.
     const play = (await prepare(definition)) ?? (await prepare({ ...definition, varsFiles: [] }));
@@ -163,11 +165,11 @@ class Preflight {
       const remote = await remoteHandOff(at, templarAt(at), delegate && str(delegate.value), thorough).catch(unlessBug);
       const refusal = remote && (await refusalOf(remote, module, at));
       if (remote && !refusal) this.#run.options.onHandOff?.(remote, at);
-      // Once a host is enough: every later task on it would say the same.
-      if (!refusal || this.#followed.has(`${refusal.message} ${isFatal}`)) continue;
+      // Each host is reported once, since every later task on it would say the same.
+      if (!refusal || this.#refusals.has(`${refusal.message} ${isFatal}`)) continue;
       if (this.#mentions.has('ansible_connection') || this.#mentions.has('ansible_become')) continue;
       this.findings.add(refusal, isFatal);
-      this.#followed.add(`${refusal.message} ${isFatal}`);
+      this.#refusals.add(`${refusal.message} ${isFatal}`);
     }
   }
 
