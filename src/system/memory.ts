@@ -5,10 +5,10 @@ import { fitLimitsTo } from '../data/limits.ts';
 // Shares of the limit.
 /** The whole process is nearly full here. The rest is for what one more slice allocates. */
 const PROCESS_SHARE = 0.75;
-/** The most that live values may take. Node itself and garbage take about twice as much again. */
-const LIVE_SHARE = 0.3;
+/** The most that live values may take. Node itself and garbage take about twice as much again, and a plugin needs room too. */
+const LIVE_SHARE = 0.25;
 /** Higher, so that a heap which is just under that share is not collected again after every slice. */
-const COLLECTING_SHARE = 0.35;
+const COLLECTING_SHARE = 0.3;
 /** A run that has seen the heap grow by less is not the cause. */
 const GROWTH_SHARE = 0.1;
 

@@ -31,6 +31,8 @@ const LONGEST_IMPORT_MS = 30_000;
 export const GRACE_MS = 500;
 /** A thread that holds this much is blamed for a lack of memory. */
 const MUCH_MIB = 24;
+/** So is one that has gained this much without a pause. It gains several times as much before it has stopped. */
+const GROWING_MIB = 6;
 
 type Context = TaskContext & Partial<ModuleContext>;
 
@@ -177,8 +179,9 @@ class PluginThread {
     else this.#busy.ms += WATCH_MS;
 
     // A busy thread cannot measure its heap, so what the process has gained meanwhile counts as its own.
-    const heldMib = Atomics.load(this.#shared, HELD_MIB) + (rss - this.#busy.rss) / 2 ** 20;
-    if (heldMib > MUCH_MIB && isMemoryNearlyFull()) this.end(tookTooMuchMemory('a plugin'));
+    const gainedMib = (rss - this.#busy.rss) / 2 ** 20;
+    const isToBlame = gainedMib > GROWING_MIB || Atomics.load(this.#shared, HELD_MIB) + gainedMib > MUCH_MIB;
+    if (isToBlame && isMemoryNearlyFull()) this.end(tookTooMuchMemory('a plugin'));
     else if (this.#busy.ms >= BLOCKED_MS && this.isOpen && taken < this.#lastId) this.#setAside();
     else if (this.#busy.ms >= LONGEST_HOLD_MS && this.#servesSeveralRuns)
       this.end(new Error(`a plugin blocked its thread for ${LONGEST_HOLD_MS / 1000} seconds, and held up others`));
