@@ -1,6 +1,7 @@
 // Text for a terminal. Escape it before colouring it, since colours are control characters too.
 import { isAbsolute, relative, sep } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
+import { eastAsianWidth } from 'get-east-asian-width';
 import type { Origin } from '../data/origin.ts';
 
 /** Controls other than tab and line feed, and the marks that reorder text. */
@@ -17,14 +18,14 @@ export const oneLine = (text: string): string => printable(text).replaceAll('\n'
 
 export const linesOf = (text: string): string[] => text.trimEnd().split(/\r?\n/).map(printable);
 
-/** Chinese, Japanese and Korean characters, and emoji. */
-const WIDE = /[\u2e80-\ua4cf\uac00-\ud7a3\uf900-\ufaff\uff01-\uff60\p{Emoji_Presentation}]/gu;
-
-/** How many columns a terminal gives the text. */
-export const widthOf = (text: string): number =>
-  stripVTControlCharacters(text)
-    .replace(/\p{Mn}/gu, '')
-    .replace(WIDE, '  ').length;
+/** How many columns a terminal gives the text. The package string-width would add tens of milliseconds to every start. */
+export function widthOf(text: string): number {
+  let width = 0;
+  for (const character of stripVTControlCharacters(text).replace(/\p{Mn}/gu, '')) {
+    width += eastAsianWidth(character.codePointAt(0) ?? 0);
+  }
+  return width;
+}
 
 const CODES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, blue: 34, magenta: 35, cyan: 36 };
 
