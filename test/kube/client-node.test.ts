@@ -13,7 +13,8 @@ test('no other source file loads it', () => {
   const root = fileURLToPath(new URL('../../src', import.meta.url));
   const loadsIt = (file) =>
     readFileSync(join(root, file), 'utf8')
-      .replace(/^import type [^;]*;/gm, '')
+      // The generator has such an import as text, for the files that it writes.
+      .replace(/\bimport type [^;]*;/g, '')
       .includes("'@kubernetes/client-node");
   const files = readdirSync(root, { recursive: true }).filter((file) => file.endsWith('.ts'));
   expect(files.filter(loadsIt)).toEqual([join('kube', 'client-node.ts')]);
