@@ -15,7 +15,7 @@ import { listing, onlyLists } from './listing.ts';
 import { PLAY_HELP, type PlayFlags, parsePlayFlags, runOptionsOf } from './play-flags.ts';
 import { checkClusterFlags, clusterOptionsOf, extraVarsOf, runnerOptionsOf } from './project-flags.ts';
 import { manifestsText, Reports, writeOutputFile } from './reports.ts';
-import { ask, cancellable, wantsColor } from './terminal.ts';
+import { ask, cancellable, say, wantsColor } from './terminal.ts';
 
 /** The exit status of `--fail-on-change`. */
 const CHANGED = 3;
@@ -42,6 +42,8 @@ export async function run(argv: string[]): Promise<number> {
   let status: RunStatus = 'error';
   try {
     status = await setUpAndPlay(paths, flags, listener);
+    // The recap counts only the tasks that ended, and so may look like a success.
+    if (status === 'cancelled') say('The run was cancelled');
     return status === 'ok' && hasChanged ? CHANGED : EXIT_CODES[status];
   } catch (error) {
     if (error instanceof RunbookError) reports.onEvent({ type: 'error', problem: error });

@@ -69,7 +69,11 @@ class FilterModule(object):
   async function expectCancelled(files, task = { debug: { msg: '{{ 1 | stop }}' }, ignore_errors: true }) {
     const cwd = scratchFolder({ ...files, 'play.yml': playOf(task) });
     const run = await runbook(['play', 'play.yml'], { cwd, env: { RUNBOOK_PYTHON_TIMEOUT: '3600' } });
-    expect(run).toEqual({ status: 130, stdout: expect.stringMatching('PLAY RECAP'), stderr: '' });
+    expect(run).toEqual({
+      status: 130,
+      stdout: expect.stringMatching('PLAY RECAP'),
+      stderr: 'The run was cancelled\n',
+    });
   }
 
   (isOnPath('python3') ? test : test.skip)('in a Python filter', () =>

@@ -29,7 +29,7 @@ async function expectCancelled(cwd, isUnderWay, format = 'plain') {
   const started = (child) => eventually(isUnderWay).finally(() => child.kill('SIGINT'));
   const run = await runbook(['play', 'play.yml', '-o', format], { cwd, kubeconfig: proxy.kubeconfig, started });
   const recap = { plain: /PLAY RECAP.*\nlocalhost +: ok=1 /, json: /"recap".*"ok":1/, tree: /1 ok/ }[format];
-  expect(run).toEqual({ status: 130, stdout: expect.stringMatching(recap), stderr: '' });
+  expect(run).toEqual({ status: 130, stdout: expect.stringMatching(recap), stderr: 'The run was cancelled\n' });
   expect(existsSync(join(cwd, 'after'))).toBe(false);
 }
 
