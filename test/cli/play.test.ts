@@ -89,6 +89,7 @@ test.each([
   [['play', 'fails.yml', '--start-at-task', 'nothing'], 1, 'no task is named `nothing`'],
   [['site.yml'], 2, 'runbook play site.yml'],
   [['-i', 'hosts', 'site.yml'], 2, '`runbook play` runs playbooks'],
+  [['operator', 'run'], 2, '`runbook operator` alone'],
   [['play', 'site.yml', '--dry-run'], 2, 'use --check'],
 ])('%j exits %i and says why', async (args, status, phrase) => {
   const run = await runbook(args, { cwd });
@@ -112,7 +113,7 @@ test('a fault in a task with no_log is reported without its line', async () => {
   expect(stderr).not.toContain('hunter2');
 });
 
-test.each(['', 'play', 'check', 'generate', 'sandbox', 'galaxy'])(
+test.each(['', 'play', 'check', 'generate', 'operator', 'sandbox', 'galaxy'])(
   'the help of `runbook %s` fits 80 columns',
   async (command) => {
     const { stdout } = await runbook([command, '--help'].filter(Boolean), { cwd });

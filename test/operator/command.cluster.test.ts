@@ -1,6 +1,8 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { connect } from 'node:http2';
+import { createServer } from 'node:net';
 import { join } from 'node:path';
+import { listen } from '../../src/system/listen.ts';
 import { eventually } from '../support/cluster.ts';
 import { runbook } from '../support/command.ts';
 import { afterTest, conditionOf, configMapTask, setScene } from './scene.ts';
@@ -136,4 +138,15 @@ test("takes a Deployment's arguments as upstream does, and masks a Secret that i
     expect(text).not.toContain('correct-horse');
     expect(text).not.toContain(data.password);
   }
+});
+
+test('a port that is taken is named with its flag', async () => {
+  const scene = await setScene('- ping:');
+  const taken = await listen(createServer(), { host: '127.0.0.1', port: 0 });
+  afterTest(() => taken.close());
+  const args = ['operator', '--health-probe-bind-address=0', `--metrics-bind-address=127.0.0.1:${taken.port}`];
+  expect(await runbook(args, { cwd: scene.directory, env: scene.environment() })).toMatchObject({
+    status: 2,
+    stderr: expect.stringMatching(/:\d+: Address already in use\n {2}hint: set --metrics-bind-address /),
+  });
 });

@@ -23,41 +23,44 @@ const text = (value: string, help: string) => ({ type: 'string', value, help }) 
 const toggle = (help: string) => ({ type: 'boolean', help }) as const;
 
 const FLAGS = {
-  'watches-file': text('PATH', 'The kinds to reconcile (./watches.yaml)'),
-  once: text('KIND/NAME', 'Reconcile this object once, and print the run'),
-  namespace: { ...text('NAME', 'The namespace of that object'), short: 'n' },
+  'watches-file': text('PATH', 'The kinds to reconcile (default: ./watches.yaml)'),
+  once: text('KIND/NAME', 'Reconcile this resource once, and print the run'),
+  namespace: { ...text('NAME', 'The namespace of that resource'), short: 'n' },
   kubeconfig: CLUSTER_FLAGS.kubeconfig,
   context: CLUSTER_FLAGS.context,
   sandbox: toggle("Use a throwaway control plane, with the project's CRDs"),
-  reload: toggle("Take edits of the project's files, and reconcile again"),
-  'rbac-out': text('FILE', 'Write the least roles that the operator needs'),
-  'reconcile-period': text('TIME', 'Run again this long after a success (10h; 0s is never)'),
-  'reconcile-timeout': text('TIME', 'Fail a reconcile that takes longer (no limit)'),
-  'max-concurrent-reconciles': text('N', 'For all kinds together (16)'),
-  'memory-limit': text('SIZE', "Fail a run that outgrows this (in a pod, the container's; else 256Mi)"),
-  'inject-owner-ref': toggle('Own and watch what runs create (true)'),
-  'graceful-shutdown-timeout': text('TIME', 'How long runs may go on after SIGTERM (30s)'),
-  shard: text('I/N', 'Take one of N shares of the objects'),
+  reload: toggle('Load the project again when its files change'),
+  'rbac-out': text('FILE', 'Write the RBAC roles that the operator needs'),
+  'reconcile-period': text('TIME', 'Reconcile again this long after a success (default: 10h; 0s is never)'),
+  'reconcile-timeout': text('TIME', 'Fail a reconcile that takes longer (default: no limit)'),
+  'max-concurrent-reconciles': text('N', 'The limit for all kinds together (default: 16)'),
+  'memory-limit': text(
+    'SIZE',
+    "Fail a reconcile that would exceed this (default: the container's limit in a pod, and 256Mi elsewhere)",
+  ),
+  'inject-owner-ref': toggle('Own and watch the objects that reconciles create (default: true)'),
+  'graceful-shutdown-timeout': text('TIME', 'How long reconciles may go on after SIGTERM (default: 30s)'),
+  shard: text('I/N', 'Take one of N shares of the resources'),
   'ansible-args': text('ARGS', 'Options of `runbook play` for each run'),
   'no-ansible': toggle('Hand nothing to the installed Ansible'),
-  'ansible-verbosity': text('N', 'From 0 to 7 (2; 0 with --once)'),
+  'ansible-verbosity': text('N', 'From 0 to 7 (default: 2, or 0 with --once)'),
   'ansible-roles-path': text('PATHS', 'Sets ANSIBLE_ROLES_PATH'),
   'ansible-collections-path': text('PATHS', 'Sets ANSIBLE_COLLECTIONS_PATH'),
   'ansible-log-events': text('WHICH', 'tasks (the default), everything or nothing'),
   'leader-elect': toggle('Run only while holding a Lease'),
   'leader-election-id': text('NAME', "The Lease's name"),
-  'leader-election-namespace': text('NAME', "The Lease's namespace (the pod's)"),
-  'leader-elect-lease-duration': text('TIME', 'How long others wait for a silent leader (15s)'),
-  'leader-elect-renew-deadline': text('TIME', 'How long a leader tries to renew (10s)'),
-  'health-probe-bind-address': text('ADDRESS', 'Serves /healthz and /readyz (:6789; 0 is off)'),
-  'metrics-bind-address': text('ADDRESS', 'Serves /metrics (:8443; 0 is off)'),
+  'leader-election-namespace': text('NAME', "The Lease's namespace (default: the pod's)"),
+  'leader-elect-lease-duration': text('TIME', 'How long others wait for a silent leader (default: 15s)'),
+  'leader-elect-renew-deadline': text('TIME', 'How long a leader tries to renew (default: 10s)'),
+  'health-probe-bind-address': text('ADDRESS', 'Serves /healthz and /readyz (default: :6789; 0 is off)'),
+  'metrics-bind-address': text('ADDRESS', 'Serves /metrics (default: :8443; 0 is off)'),
   'metrics-secure': toggle('Serve metrics over TLS'),
-  'metrics-require-rbac': toggle("Check each caller's token and rights"),
+  'metrics-require-rbac': toggle("Check each caller's token and permissions"),
   'enable-http2': toggle('Offer HTTP/2 for secure metrics'),
   'zap-log-level': text('LEVEL', 'debug, info (the default), warn or error'),
   'zap-encoder': text('FORMAT', 'json (the default) or console'),
   'zap-time-encoding': text('FORMAT', 'rfc3339 (the default), rfc3339nano, iso8601, epoch, millis or nanos'),
-  'zap-stacktrace-level': text('LEVEL', "From this level, a bug's entry has its stack (error)"),
+  'zap-stacktrace-level': text('LEVEL', "From this level, a bug's entry has its stack (default: error)"),
   'zap-devel': toggle('The console format, at the debug level'),
   'enable-leader-election': { type: 'boolean' },
   'metrics-addr': { type: 'string' },
@@ -69,10 +72,12 @@ const FLAGS = {
 
 export const OPERATOR_HELP = `Usage: runbook operator [options]
 
-Reconciles the kinds in watches.yaml with their roles and playbooks, as ansible-operator does.
+Reconciles the kinds in watches.yaml with their roles and playbooks, as
+ansible-operator does.
 
 ${describeFlags(FLAGS)}
-A switch takes =true or =false. WATCH_NAMESPACE lists the namespaces to watch; the default is all.
+To turn a switch off, write it with =false. WATCH_NAMESPACE lists the
+namespaces to watch, separated by commas. The default is all.
 `;
 
 export type OperatorFlags = ReturnType<typeof parseOperatorFlags>;
@@ -96,7 +101,10 @@ export function parseOperatorFlags(argv: readonly string[]) {
   }
   const { values, positionals } = parseFlags('operator', args, FLAGS);
   const [extra] = positionals;
-  if (extra !== undefined) throw new RunbookError('usage', `runbook operator takes only options, not \`${extra}\``);
+  if (extra !== undefined) {
+    const hint = extra === 'run' ? '`runbook operator` alone does what `ansible-operator run` does' : undefined;
+    throw new RunbookError('usage', `runbook operator takes only options, not \`${extra}\``, { hint });
+  }
   return { ...values, ...switches };
 }
 
@@ -159,7 +167,7 @@ export function verbosityOf({ 'ansible-verbosity': written }: OperatorFlags): nu
 function addressOf(flag: string, written: string): BindAddress | undefined {
   if (written === '0' || written === '') return undefined;
   const [, bracketed, plain, port] = /^(?:\[(.+)\]|([^:]*)):(\d+)$/.exec(written) ?? [];
-  if (port && Number(port) < 2 ** 16) return { host: bracketed ?? (plain || undefined), port: Number(port) };
+  if (port && Number(port) < 2 ** 16) return { host: bracketed ?? (plain || undefined), port: Number(port), flag };
   throw new RunbookError('usage', `${flag} must be HOST:PORT, :PORT or 0, not \`${written}\``);
 }
 
