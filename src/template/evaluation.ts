@@ -244,7 +244,8 @@ export function readVariable(invocation: Invocation, name: string): MaybePromise
   if (binding instanceof Trusted) return binding.value;
   if (typeof binding === 'string' || (typeof binding === 'object' && binding !== null))
     invocation.session.readData = true;
-  return binding;
+  const { signal } = invocation.host;
+  return binding instanceof LazyDict && binding.until && signal ? binding.until(signal) : binding;
 }
 
 // Results as Ansible gave them up to 2.18 with `jinja2_native` off.

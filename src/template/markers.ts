@@ -79,6 +79,9 @@ export abstract class LazyDict extends PyObject {
   /** Undefined if there is no such key. */
   abstract get(key: Key): MaybePromise<Value | undefined>;
 
+  /** For a dict whose members have a templar of their own: the same dict, but they stop computing at this signal. */
+  until?(signal: AbortSignal): LazyDict;
+
   override toString(): string {
     return `{${this.keys().join(', ')}}`;
   }

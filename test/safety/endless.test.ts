@@ -24,6 +24,16 @@ describe.each(Object.entries(ENDLESS_TASKS))('%s', (_, task) => {
   });
 });
 
+test.each(['vars', 'hostvars.localhost', 'ansible_delegated_vars.localhost'])(
+  "a variable that is read through %s ends at the task's timeout",
+  async (owner) => {
+    const task = { debug: { msg: `{{ ${owner}.slow }}` }, delegate_to: 'localhost', timeout: 1, register: 'stopped' };
+    const files = { ...ENDLESS_PLUGINS, 'host_vars/localhost.yml': 'slow: "{{ 2 | spin }}"' };
+    const { variables } = await runTasks(yamlOf(task), { files });
+    expect(variables.stopped).toMatchObject({ failed: true, timedout: { period: 1 } });
+  },
+);
+
 test('as in Ansible, a lookup in the arguments may wait for longer than the timeout', async () => {
   const task = { debug: { msg: "{{ lookup('pipe', 'sleep 3.2; echo 1') | spin }}" }, timeout: 3, register: 'said' };
   expect((await runTasks(yamlOf(task), { files: ENDLESS_PLUGINS })).variables.said.msg).toBe('1');

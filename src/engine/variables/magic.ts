@@ -35,11 +35,20 @@ function variablesOf(templar: Templar): LazyDict {
   return new ComputedDict(names, (name) => templar.lazyVariable(name));
 }
 
-function hostvars({ run, directory }: Place): LazyDict {
+/** The members of such a dict must stop with the template that reads them, as at its task's `timeout`. */
+const stoppable =
+  (dictAt: (place: Place) => LazyDict | undefined) =>
+  (place: Place): LazyDict | undefined => {
+    const dict = dictAt(place);
+    return dict && Object.assign(dict, { until: (signal: AbortSignal) => dictAt({ ...place, signal }) ?? dict });
+  };
+
+function hostvars({ run, directory, signal }: Place): LazyDict {
   const exists = (name: string): boolean => run.inventory.has(name);
+  const placeOf = (name: string): Place => ({ run, directory, signal, scope: TOP, host: run.host(name) });
   const dict = new ComputedDict(
     () => run.inventory.groups().get('all') ?? [],
-    (name) => (exists(name) ? variablesOf(templarAt({ run, directory, scope: TOP, host: run.host(name) })) : undefined),
+    (name) => (exists(name) ? variablesOf(templarAt(placeOf(name))) : undefined),
   );
   // The implicit localhost is in it, though not among its keys.
   return Object.assign(dict, { has: (key: Key) => exists(str(key)) });
@@ -109,8 +118,8 @@ const OF_HOST = table({
 
 const MAGIC = table({
   groups: ({ run }) => run.inventory.groups(),
-  hostvars,
-  vars: (place) => variablesOf(templarAt(place)),
+  hostvars: stoppable(hostvars),
+  vars: stoppable((place) => variablesOf(templarAt(place))),
   environment: ({ scope, play }) => play && new ListNode(scope.environment, play.definition.origin),
   playbook_dir: ({ directory }) => directory,
   ansible_search_path: (place) => place.play && searchPathAt(place),
@@ -133,7 +142,7 @@ const MAGIC = table({
     place.play && [...new Set([...(dependentRoleNames(place) ?? []), ...(playRoleNames(place) ?? [])])],
   ansible_version: version,
   ansible_playbook_python: python,
-  ansible_delegated_vars: delegatedVariables,
+  ansible_delegated_vars: stoppable(delegatedVariables),
   ansible_config_file: ({ run }) => run.project.config.file ?? null,
   ansible_check_mode: ({ run }) => run.options.checkMode ?? false,
   ansible_diff_mode: ({ run }) => run.diffMode,

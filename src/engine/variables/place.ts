@@ -37,6 +37,8 @@ export interface Place {
   readonly loopAction?: string | undefined;
   /** A loop's item, and what the task has produced so far. */
   readonly locals?: Variables | undefined;
+  /** Stops the templates here. The default is the run's. */
+  readonly signal?: AbortSignal | undefined;
   /** In a loop whose items may overlap. */
   readonly loopItem?: OrderedItem | undefined;
 }
@@ -84,7 +86,7 @@ export function templarAt(place: Place): Templar {
     directory: place.directory,
     fileSystem: files.fileSystem,
     environment: run.env,
-    signal: run.signal,
+    signal: place.signal ?? run.signal,
     pacer: run.pacer,
     findFilter: (name) => inOrder(findPluginExtension('filter', name, place)),
     findTest: (name) => inOrder(findPluginExtension('test', name, place)) as Test | undefined,
