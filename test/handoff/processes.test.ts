@@ -44,6 +44,20 @@ withAnsible('a helper that goes wrong fails its task, and the next call works', 
     await eventually(() => processesWith(`HOME=${directory}`).length === 0);
   });
 
+  test("when a filter outlasts its task's timeout", async () => {
+    const source = 'import time\nfrom jinja2 import pass_context\n@pass_context\ndef slow(context, _): time.sleep(600)';
+    const { variables } = await handOver(
+      `- {debug: {msg: "{{ 1 | slow }}"}, timeout: 3, register: first, ignore_errors: true}${THEN_FINE}`,
+      {
+        files: {
+          ...FINE,
+          'filter_plugins/own.py': `${source}\nclass FilterModule:\n  def filters(self): return {'slow': slow}`,
+        },
+      },
+    );
+    expect(variables).toMatchObject({ first: { timedout: { period: 3 } }, next: { msg: 'fine' } });
+  });
+
   test("when a lookup outlasts its task's template", async () => {
     const { variables } = await handOver(
       `- {debug: {msg: "{{ lookup('slow') }}"}, register: first, ignore_errors: true}${THEN_FINE}`,

@@ -39,6 +39,17 @@ test('as in Ansible, a lookup in the arguments may wait for longer than the time
   expect((await runTasks(yamlOf(task), { files: ENDLESS_PLUGINS })).variables.said.msg).toBe('1');
 });
 
+test("a lookup in a template file is stopped at the task's timeout", async () => {
+  const files = { 'slow.j2': "{{ lookup('pipe', 'echo $$ > pid; exec sleep 600') }}" };
+  const tasks = yamlOf(
+    { template: { src: 'slow.j2', dest: 'out' }, timeout: 2, ignore_errors: true, register: 'stopped' },
+    { shell: 'while kill -0 "$(cat pid)"; do sleep 0.1; done', timeout: 20 },
+  );
+  const { status, variables } = await runTasks(tasks, { files });
+  expect(variables.stopped).toMatchObject({ timedout: { period: 2 } });
+  expect(status).toBe('ok');
+});
+
 test("Ctrl-C ends the wait for a plugin's import", async () => {
   const cwd = scratchFolder({
     'filter_plugins/late.mjs': "console.log('importing'); await new Promise(() => {});",

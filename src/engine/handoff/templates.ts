@@ -35,7 +35,7 @@ async function evaluate(
     subject: `the ${op} \`${name}\``,
     directories: directoriesAt(place),
     session: run.signal,
-    signal: run.signal,
+    signal: templar.host.signal ?? run.signal,
     environment: { ...environment, ...run.clusterVariables(environment) },
     timeout: pythonTimeout(run.env),
     warn: (message) => templar.host.warn(message),

@@ -157,7 +157,7 @@ export function findFileAt(place: Place, subfolder: string, written: string): st
 export function taskContext(place: Place, templar: Templar, environment = place.run.env): TaskContext {
   const { run } = place;
   return {
-    signal: run.signal,
+    signal: templar.host.signal ?? run.signal,
     templar,
     directory: place.directory,
     environment,
