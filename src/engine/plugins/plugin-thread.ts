@@ -27,12 +27,14 @@ const running = new Map<number, AbortController>();
 const currentCall = new AsyncLocalStorage<{ readonly id: number; readonly path: string }>();
 const awaited = new Map<number, (result: CallResult) => void>();
 let questionCount = 0;
+let isMeasuring = false;
 
-const gauge = setTimeout(() => {
+function measureMemory(): void {
   const { used_heap_size, external_memory } = getHeapStatistics();
   Atomics.store(shared, HELD_MIB, (used_heap_size + external_memory) / 2 ** 20);
-  if (running.size > 0) gauge.refresh();
-}, WATCH_MS);
+  isMeasuring = running.size > 0;
+  if (isMeasuring) setTimeout(measureMemory, WATCH_MS);
+}
 
 async function pluginsIn(file: JavaScriptFile): Promise<Map<string, Exported>> {
   const key = `${file.kind} ${file.path}`;
@@ -74,7 +76,8 @@ async function receive(message: ToThread): Promise<void> {
   else if (Atomics.compareExchange(shared, TAKEN, message.id - 1, message.id) === message.id - 1) {
     const { id } = message;
     const controller = new AbortController();
-    if (running.set(id, controller).size === 1) gauge.refresh();
+    running.set(id, controller);
+    if (!isMeasuring) measureMemory();
     const context = message.context && contextOf(id, message.context, controller.signal);
     finish(
       id,
