@@ -46,6 +46,19 @@ test.each([
   expect(await filter('next', 0)).toBe(1);
 });
 
+test('a module that a stray error has failed hears of it through its signal', async () => {
+  const files = {
+    'library/own.mjs': `let earlier;
+    export const run = (_, { signal }) => {
+      if (earlier) return { aborted: earlier.aborted };
+      earlier = signal;
+      return new Promise(() => setTimeout(() => { throw new Error('stray'); }));
+    };`,
+  };
+  const { variables } = await runTasks('- {own: {}, ignore_errors: true}\n- {own: {}, register: next}', { files });
+  expect(variables.next.aborted).toBe(true);
+});
+
 test("a module's context works from the thread", async () => {
   const files = {
     'files/note.txt': 'é',

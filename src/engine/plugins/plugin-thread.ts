@@ -93,8 +93,11 @@ function finish(id: number, result: CallResult): void {
 /** Fails the call that it came from. If that has ended, the message is left out, since no run would mask its secrets. */
 function onStrayError(error: unknown): void {
   const call = currentCall.getStore();
-  if (call && running.has(call.id)) finish(call.id, failure(error));
-  else process.stderr.write(`warning: ${call?.path ?? 'a plugin'} threw an error after it had returned\n`);
+  const controller = call && running.get(call.id);
+  if (controller) {
+    finish(call.id, failure(error));
+    controller.abort();
+  } else process.stderr.write(`warning: ${call?.path ?? 'a plugin'} threw an error after it had returned\n`);
 }
 
 /** The number by which Linux schedules this thread. */
