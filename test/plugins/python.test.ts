@@ -115,6 +115,11 @@ describe('the Python process', () => {
     await expect(filter('hang', 0)).rejects.toMatchObject({ code: 'timeout' });
   });
 
+  test("may have a limit that is longer than Node's longest timer", async () => {
+    const { filter } = await withFilters(ECHO, ['echo'], { RUNBOOK_PYTHON_TIMEOUT: '99999999' });
+    expect(await filter('echo', 1)).toBe(1);
+  });
+
   test('is named, with the filter, when it is not installed', async () => {
     const { filter } = await withFilters(ECHO, ['echo'], { PATH: '/no-such-folder' });
     for (const attempt of [1, 2]) {

@@ -6,7 +6,7 @@ import type { Socket } from 'node:net';
 import { createInterface } from 'node:readline';
 import { messageOf, RunbookError, systemCodeOf } from '../../data/errors.ts';
 import type { Environment } from '../../data/files.ts';
-import { onAbort, unlessAborted } from '../../system/cancellation.ts';
+import { onAbort, startTimer, unlessAborted } from '../../system/cancellation.ts';
 import { packageFile } from '../../system/files.ts';
 import type { Wire } from './wire.ts';
 
@@ -130,10 +130,10 @@ export class PythonProcess {
     const stopListening = onAbort(signal, () => void child.kill());
     let isLate = false;
     // This timer is also what keeps Node alive, for as long as a call is waiting and no longer.
-    const timer = setTimeout(() => {
+    const timer = startTimer(seconds * 1000, () => {
       isLate = true;
       void child.kill();
-    }, seconds * 1000);
+    });
     try {
       return JSON.parse(await child.exchange(line));
     } catch (ending) {
