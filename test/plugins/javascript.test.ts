@@ -63,6 +63,20 @@ describe('filters and tests', () => {
       /cannot load the plugin .*bad\.mjs/,
     );
   });
+
+  test.each([
+    ['bad.mjs', 'export const b = (;', /Unexpected token ';' \(\/.*\/filter_plugins\/bad\.mjs:2\)$/],
+    ['bad.cjs', 'exports.b = (;', /\(\/.*\/bad\.cjs:2\)$/],
+    ['bad name.mjs', 'absent();', /absent is not defined \(\/.*\/bad name\.mjs:2\)$/],
+    ['bad.cjs', 'JSON.parse("{");', /\(\/.*\/bad\.cjs:2\)$/],
+    ['bad.mjs', "import { absent } from 'node:fs';", /\(\/.*\/bad\.mjs:2\)$/],
+    ['bad.mjs', "import './_shared.mjs';", /\(\/.*\/_shared\.mjs:3\)$/],
+    ['bad.mjs', "import 'absent';", /Cannot find package 'absent' imported from \S+$/],
+    ['bad.mjs', "throw 'no good';", /bad\.mjs: no good$/],
+  ])('%s with `%s` is reported with the line, if there is one', async (name, line, message) => {
+    const files = { [`filter_plugins/${name}`]: `\n${line}`, 'filter_plugins/_shared.mjs': '\n\n}' };
+    await expect(pluginsWith(files)).rejects.toThrow(message);
+  });
 });
 
 describe('lookups and modules', () => {

@@ -1,7 +1,8 @@
 // Reads what a JavaScript file exports as filters, tests, a lookup or a module. This runs on the plugins' thread.
 import { parse } from 'node:path';
-import { pathToFileURL } from 'node:url';
-import { RunbookError } from '../../data/errors.ts';
+import { fileURLToPath, pathToFileURL } from 'node:url';
+import { runInNewContext } from 'node:vm';
+import { messageOf, RunbookError } from '../../data/errors.ts';
 import { toJson } from '../../data/plain.ts';
 import type { Dict, List, Value } from '../../data/value.ts';
 import type { Call } from '../../template/api.ts';
@@ -21,7 +22,7 @@ const hasRun = (thing: unknown): thing is Exported => isObject(thing) && typeof 
 
 /** By name. A lookup or a module has its file's. */
 export async function importPlugins({ kind, path }: JavaScriptFile): Promise<Map<string, Exported>> {
-  const loaded: Exports = await import(pathToFileURL(path).href);
+  const loaded: Exports = await import(pathToFileURL(path).href).catch(throwWithLine);
   // CommonJS that was compiled from an ES module has all its exports, even the default, in `module.exports`.
   const exports = isObject(loaded.default) && loaded.default.__esModule === true ? loaded.default : loaded;
   const { name } = parse(path);
@@ -30,6 +31,19 @@ export async function importPlugins({ kind, path }: JavaScriptFile): Promise<Map
   const plugin = kind === 'lookup' ? lookupOf(main) : moduleOf(main);
   if (!plugin) throw new RunbookError('structure', 'it exports no `run` function');
   return new Map([[name, plugin]]);
+}
+
+/** The first file and line in a stack: where the syntax is wrong, or else the first frame that is not Node's own. */
+const FIRST_LINE_IN_STACK = /^(?: +at (?:.*? \(|async )?)?((?:file:)?\/.*?):(\d+)(?::\d+\)?)?$/m;
+
+function throwWithLine(error: unknown): never {
+  try {
+    // Node leaves the place of a syntax error in an ES module out of its stack, until `vm` throws it.
+    runInNewContext('throw error', { error });
+  } catch {}
+  const [, file, line] = (isObject(error) && FIRST_LINE_IN_STACK.exec(String(error.stack))) || [];
+  if (!file) throw error;
+  throw new Error(`${messageOf(error)} (${file.startsWith('file:') ? fileURLToPath(file) : file}:${line})`);
 }
 
 /** Named by their exports. A default export is a table of them, or one that has the file's name. */
