@@ -15,7 +15,7 @@ import { characters, limitMatches } from './text.ts';
 function absent(owner: Value, key: Value): Undefined {
   const reason = `object of type '${typeName(owner)}' has no attribute ${repr(key)}`;
   if (typeof key !== 'string' || !(isDict(owner) || owner instanceof LazyDict)) return new Undefined(reason);
-  return new Undefined(reason, () => didYouMean(key, Array.from(owner.keys(), String)));
+  return new Undefined(reason, key, () => didYouMean(key, Array.from(owner.keys(), String)));
 }
 
 function itemOf(owner: Value, key: Value): MaybePromise<Value | undefined> {

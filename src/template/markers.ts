@@ -1,9 +1,20 @@
 // Values that exist only while a template is evaluated: undefined values, `omit`, lazy dicts and functions.
-import { RunbookError } from '../data/errors.ts';
+import { type ErrorDetails, RunbookError } from '../data/errors.ts';
 import type { MaybePromise } from '../data/maybe.ts';
 import type { Origin } from '../data/origin.ts';
 import { type Key, type List, PyObject, type Value } from '../data/value.ts';
 import type { Keywords } from './api.ts';
+
+/** The use of an `Undefined`. */
+export class UndefinedError extends RunbookError {
+  /** The name of the variable or member that does not exist. */
+  readonly missing: string | undefined;
+
+  constructor(reason: string, missing: string | undefined, details: ErrorDetails) {
+    super('undefined', reason, details);
+    this.missing = missing;
+  }
+}
 
 /** A value that does not exist. It passes through member access and filters, and fails when it is used. */
 export class Undefined extends PyObject {
@@ -12,16 +23,18 @@ export class Undefined extends PyObject {
   readonly reason: string;
   /** Most undefined values never fail, so their place and hint are worked out on demand. */
   locate: (() => Origin) | undefined;
+  readonly #name: string | undefined;
   readonly #suggest: (() => string | undefined) | undefined;
 
-  constructor(reason: string, suggest?: () => string | undefined) {
+  constructor(reason: string, name?: string, suggest?: () => string | undefined) {
     super();
     this.reason = reason;
+    this.#name = name;
     this.#suggest = suggest;
   }
 
   fail(): never {
-    throw new RunbookError('undefined', this.reason, { origin: this.locate?.(), hint: this.#suggest?.() });
+    throw new UndefinedError(this.reason, this.#name, { origin: this.locate?.(), hint: this.#suggest?.() });
   }
 
   override toString(): string {

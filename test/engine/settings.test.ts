@@ -1,4 +1,4 @@
-import { runTasks } from '../support/play.ts';
+import { runPlaybook, runTasks } from '../support/play.ts';
 
 const withSettings = (settings: string, files = {}) => ({
   files: { 'ansible.cfg': `[defaults]\n${settings}`, ...files },
@@ -66,4 +66,12 @@ test('a lookup in the name of an import runs once, though loading waits for seve
   const read = `- {debug: {msg: "{{ lookup('file', 'log').split() }}"}, register: out}`;
   const run = await runTasks(step('a') + step('b') + read, { files: { 'step.yml': '- debug: {}' } });
   expect(run.variables.out.msg).toEqual(['a', 'b']);
+});
+
+test("a play's environment may read `ansible_facts.env`, which the play has yet to gather", async () => {
+  const { variables, directory } = await runPlaybook(`
+- hosts: localhost
+  environment: {DIR: "{{ ansible_facts.env.HOME }}"}
+  tasks: [{shell: echo "$DIR", register: out}]`);
+  expect(variables.out.stdout).toBe(directory);
 });

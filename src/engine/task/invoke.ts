@@ -11,7 +11,7 @@ import { isLiteral } from '../../playbook/load-context.ts';
 import type { Task } from '../../playbook/tree.ts';
 import { startTimer } from '../../system/cancellation.ts';
 import type { Templar } from '../../template/api.ts';
-import { OMIT } from '../../template/markers.ts';
+import { OMIT, UndefinedError } from '../../template/markers.ts';
 import { type Arguments, renderArguments } from '../arguments/render.ts';
 import { writtenArguments } from '../arguments/written.ts';
 import { missing } from '../handoff/names.ts';
@@ -235,7 +235,7 @@ async function environmentAt(place: Place, templar: Templar): Promise<Environmen
   if (scope.environment.length === 0) return undefined;
   const environment: Record<string, string> = {};
   for (const node of scope.environment.flatMap(byEntry)) {
-    const value = await renderUnlessAwaitingFacts(node, templar);
+    const value = await renderUnlessAwaitingFacts(node, templar, place);
     for (const part of isList(value) ? value : [value]) {
       if (isDict(part)) for (const [name, setting] of part) environment[str(name)] = str(setting);
       else if (part !== OMIT && part !== null && part !== '') {
@@ -251,12 +251,13 @@ const byEntry = (node: SourceNode): SourceNode[] =>
   node instanceof DictNode ? Array.from(node.entries, (entry) => new DictNode(new Map([entry]), node.origin)) : [node];
 
 /** A play's `PATH: "{{ ansible_env.PATH }}:/opt/bin"` also applies to the task that gathers that fact. */
-async function renderUnlessAwaitingFacts(node: SourceNode, templar: Templar): Promise<Value> {
+async function renderUnlessAwaitingFacts(node: SourceNode, templar: Templar, { play }: Place): Promise<Value> {
   try {
     return await templar.render(node);
   } catch (error) {
-    if (error instanceof RunbookError && error.code === 'undefined' && /'(ansible_)?env'/.test(error.message))
-      return OMIT;
+    const name = error instanceof UndefinedError ? error.missing : undefined;
+    // `env` may be `ansible_facts.env`. If it is not, the play's next task fails.
+    if (name === 'ansible_env' || (name === 'env' && play?.gathersFacts)) return OMIT;
     throw error;
   }
 }

@@ -148,7 +148,7 @@ const entryOf = (values: List, n: number) => [asKey(values[2 * n] ?? null), valu
 function compileName({ name, at }: Of<Expression, 'name'>, { mutates }: Compiler): Evaluate {
   const otherwise = (frame: Frame): Value => {
     const known = () => [...frame.localNames(), ...frame.instance.context.host.variables.keys()];
-    return findGlobal(name, frame) ?? new Undefined(`'${name}' is undefined`, () => didYouMean(name, known()));
+    return findGlobal(name, frame) ?? new Undefined(`'${name}' is undefined`, name, () => didYouMean(name, known()));
   };
   return (frame) => {
     const local = frame.local(name);
