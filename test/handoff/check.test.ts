@@ -79,6 +79,18 @@ withAnsible('with Ansible', () => {
     expect(missing).toEqual([{ kind: 'module', name: 'acme.absent.thing', uses: 1 }]);
   });
 
+  test('an option that needs Ansible is named, whether runbook lacks it or only its value', async () => {
+    const { handedOver } = await check({
+      'site.yml': playOf(`
+- wait_for: {port: 1, exclude_hosts: [a]}
+- replace: {path: a, regexp: b, encoding: cp037}`),
+    });
+    expect(handedOver.map(({ name }) => name)).toEqual([
+      'exclude_hosts of ansible.builtin.wait_for',
+      'encoding of ansible.builtin.replace',
+    ]);
+  });
+
   test('the text lists the same', async () => {
     const { stdout } = await command(['check', '.'], roles({ plain: '- ping:', clone: '- git: {repo: a, dest: b}' }));
     expect(stdout).toContain(

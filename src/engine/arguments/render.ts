@@ -1,6 +1,6 @@
 // A task's arguments at run time: rendered, merged, converted and checked.
 
-import { type Problem, RunbookError } from '../../data/errors.ts';
+import { RunbookError } from '../../data/errors.ts';
 import { DictNode, nodeOf, type SourceNode } from '../../data/node.ts';
 import { str, typeName } from '../../data/python.ts';
 import type { Dict } from '../../data/value.ts';
@@ -13,13 +13,13 @@ import type { Module } from '../module.ts';
 import type { Place } from '../variables/place.ts';
 import { optionsOf } from './normalize.ts';
 import { validateArguments } from './validate.ts';
-import { locate, writtenArguments } from './written.ts';
+import { locate, type OptionProblem, writtenArguments } from './written.ts';
 
 export interface Arguments {
   readonly args: unknown;
   /** As they were rendered: with no conversion and no default. */
   readonly given: Dict;
-  readonly problems: readonly Problem[];
+  readonly problems: readonly OptionProblem[];
   /** The options that were made from authors' text alone. */
   readonly trusted: ReadonlySet<Key>;
 }

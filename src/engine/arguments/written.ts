@@ -72,13 +72,18 @@ function entryFor(node: SourceNode, name: string, schema: OptionSchema): Entry |
   return [...node.entries.values()].findLast(({ key }) => (names.get(str(key.value)) ?? key.value) === name);
 }
 
+export interface OptionProblem extends Problem {
+  /** The innermost option on the finding's path. */
+  readonly option: string | undefined;
+}
+
 /** Follows a finding's path as far as the arguments were written out. */
 export function locate(
   finding: ArgumentFinding,
   written: readonly SourceNode[],
   root: OptionSchema,
   fallback: Origin,
-): Problem {
+): OptionProblem {
   const { code, message, hint, path, offset, atKey } = finding;
   let node = written.findLast((layer) => entryFor(layer, String(path[0]), root));
   let origin = fallback;
@@ -92,5 +97,5 @@ export function locate(
     schema = (typeof step === 'number' ? schema.items : schema.properties?.[step]) ?? {};
   }
   if (offset !== undefined && isText(node) && !holdsTemplate(node)) origin = node.origin.within(node.value, offset);
-  return { code, message, hint, origin };
+  return { code, message, hint, origin, option: path.findLast((step) => typeof step === 'string') };
 }

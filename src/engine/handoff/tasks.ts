@@ -11,6 +11,7 @@ import type { Dict, Key, Value } from '../../data/value.ts';
 import { isDict, isList } from '../../data/value.ts';
 import type { Setting } from '../../playbook/tree.ts';
 import type { Templar } from '../../template/api.ts';
+import type { OptionProblem } from '../arguments/written.ts';
 import type { Effect, Module, ModuleContext, ModuleResult, TaskContext } from '../module.ts';
 import { pythonTimeout } from '../python/process.ts';
 import { decode, encode, type Wire } from '../python/wire.ts';
@@ -109,7 +110,7 @@ export async function refusalOf(
 /** The hand-off that the module or its options call for. Undefined if runbook runs it, or refuses it itself. */
 export async function moduleHandOff(
   module: Module,
-  problems: readonly Problem[],
+  problems: readonly OptionProblem[],
   place: Place,
 ): Promise<HandOff | undefined> {
   const { ansible, ansibleNames } = place.run.project;
@@ -117,9 +118,8 @@ export async function moduleHandOff(
   if (ansibleNames.isAnsibles(module)) return { kind: 'module', name };
   const refused = problems.find(({ code }) => code === 'unsupported');
   if (!refused || module.runsOnController || !ansible.isAvailable) return undefined;
-  const option = /^\w+(?=:)|(?<=`)[^`]+/.exec(refused.message)?.[0];
   return (await ansibleNames.resolve('module', name, place)).name
-    ? { kind: 'option', name: `${option} of ${name}` }
+    ? { kind: 'option', name: `${refused.option} of ${name}` }
     : undefined;
 }
 

@@ -14,7 +14,7 @@ import type { Path } from '../arguments/normalize.ts';
 import { isUnrendered } from '../arguments/render.ts';
 import type { ArgumentFinding } from '../arguments/validate.ts';
 import { validateArguments } from '../arguments/validate.ts';
-import { locate, writtenArguments } from '../arguments/written.ts';
+import { locate, type OptionProblem, writtenArguments } from '../arguments/written.ts';
 import { missing } from '../handoff/names.ts';
 import { moduleHandOff, remainingProblems } from '../handoff/tasks.ts';
 import type { Module } from '../module.ts';
@@ -197,7 +197,7 @@ const hasUnknownItem = (node: SourceNode): boolean => node instanceof ListNode &
 interface ArgumentReport {
   readonly module: Module;
   readonly written: readonly SourceNode[];
-  readonly problems: readonly Problem[];
+  readonly problems: readonly OptionProblem[];
   /** The places of the problems that go away if a template gives `omit`. */
   readonly omissible: ReadonlySet<Origin | undefined>;
 }
