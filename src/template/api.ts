@@ -38,6 +38,8 @@ export interface Call {
   /** Runs another filter or test by name, as `map` and `select` do, with the rules for undefined inputs. */
   applyFilter(name: string, input: Value, args: List, keywords: Keywords): MaybePromise<Value>;
   applyTest(name: string, input: Value, args: List, keywords: Keywords): MaybePromise<boolean>;
+  /** Turns a `LazyDict` into a dict, at every depth. It is for plugins, whose types are released with it. */
+  settle(value: Value): MaybePromise<Value>;
 }
 
 export interface Extension<Result> {

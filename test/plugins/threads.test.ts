@@ -46,6 +46,21 @@ test.each([
   expect(await filter('next', 0)).toBe(1);
 });
 
+test("a filter's `run` reads variables, and calls other filters and tests", async () => {
+  const source = `export const twice = (n) => 2 * n;
+  export const own = {
+    run: async (input, { templar, applyFilter, applyTest, settle }) => [
+      await templar.variable('size'),
+      await applyFilter('twice', input, [], new Map()),
+      await applyFilter('to_json', await settle(new Map([['a', input]])), [], new Map()),
+      await applyTest('divisibleby', input, [3], new Map()),
+    ],
+  };`;
+  const tasks = '- {debug: {msg: "{{ 6 | own }}"}, vars: {size: "{{ 1 + 1 }}"}, register: out}';
+  const { variables } = await runTasks(tasks, { files: { 'filter_plugins/own.mjs': source } });
+  expect(variables.out.msg).toEqual([2, 12, '{"a": 6}', true]);
+});
+
 test('a module that a stray error has failed hears of it through its signal', async () => {
   const files = {
     'library/own.mjs': `let earlier;

@@ -52,7 +52,11 @@ function extensionsOf({ default: main, 'module.exports': _, ...named }: Exports,
   if (typeof main === 'function' || hasRun(main)) exported[fileName] = main;
   const extensions = new Map<string, Exported>();
   for (const [name, each] of Object.entries(exported)) {
-    if (hasRun(each)) extensions.set(name, each);
+    if (hasRun(each))
+      extensions.set(name, {
+        ...each,
+        run: (input: Value, call: Call, context: object) => each.run(input, { ...context, ...call }),
+      });
     else if (typeof each === 'function')
       extensions.set(name, { run: (input: Value, call: Call) => each(...plainArguments(input, call)) });
   }

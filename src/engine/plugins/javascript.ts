@@ -7,11 +7,11 @@ import { str } from '../../data/python.ts';
 import { type Dict, isDict, isList, type Value } from '../../data/value.ts';
 import { unlessAborted, withTimeout } from '../../system/cancellation.ts';
 import type { Extension } from '../../template/api.ts';
-import type { Lookup, Module, ModuleContext, ModuleResult, TaskContext } from '../module.ts';
+import type { Lookup, Module, ModuleContext, ModuleResult } from '../module.ts';
 import type { CompiledSchema, OptionSchema } from '../schema.ts';
 import { fromForeign } from './foreign.ts';
 import type { JavaScriptFile } from './messages.ts';
-import { type Caller, GRACE_MS, type PluginThreads } from './threads.ts';
+import { type Caller, type Context, GRACE_MS, type PluginThreads } from './threads.ts';
 
 const NO_RESULT = 'it must return an object, such as {changed: true}';
 
@@ -24,7 +24,7 @@ async function load<Settings>(file: JavaScriptFile, threads: PluginThreads) {
   return plugins.map(([name, settings]) => ({
     name,
     settings,
-    call: (args: readonly unknown[], caller: Caller, context?: TaskContext) =>
+    call: (args: readonly unknown[], caller: Caller, context: Context) =>
       threads.call({ file, name, args }, caller, context) as Promise<Value>,
   }));
 }
@@ -36,9 +36,10 @@ export async function importExtensions(path: string, threads: PluginThreads): Pr
   for (const { name, settings, call } of plugins) {
     extensions.set(name, {
       acceptsUndefined: settings.acceptsUndefined ?? false,
-      run(input, { args, keywords, templar }) {
-        // A filter is given no signal, so a cancelled run does not wait for it.
-        const result = guard(path, 'template', () => call([input, { args, keywords }], templar.host));
+      run(input, context) {
+        const { args, keywords, templar } = context;
+        // A filter need not look at a signal, so a cancelled run does not wait for it.
+        const result = guard(path, 'template', () => call([input, { args, keywords }], templar.host, context));
         return unlessAborted(Promise.resolve(result), templar.host.signal);
       },
     });

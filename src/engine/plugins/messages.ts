@@ -33,6 +33,8 @@ export const WATCH_MS = 20;
 /** The parts of a context that are plain data, and those that a plugin calls. */
 export const CONTEXT_FIELDS = ['directory', 'environment', 'searchPath', 'host', 'checkMode', 'diffMode'] as const;
 export const CONTEXT_METHODS = ['findFile', 'readFile', 'addSecret', 'warn', 'progress'] as const;
+/** What a filter or a test may call. */
+export const FILTER_METHODS = ['applyFilter', 'applyTest', 'settle'] as const;
 
 export interface PluginCall {
   readonly file: JavaScriptFile;
@@ -42,7 +44,7 @@ export interface PluginCall {
 }
 
 export interface Question {
-  readonly method: (typeof CONTEXT_METHODS)[number] | 'variable';
+  readonly method: (typeof CONTEXT_METHODS | typeof FILTER_METHODS)[number] | 'variable';
   readonly args: unknown[];
 }
 

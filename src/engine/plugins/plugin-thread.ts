@@ -9,8 +9,10 @@ import type { CallResult, FromThread, JavaScriptFile, PluginCall, Question, Thre
 import {
   ANSWERED,
   CONTEXT_METHODS,
+  FILTER_METHODS,
   failure,
   HELD_MIB,
+  pack,
   success,
   TAKEN,
   unpack,
@@ -46,15 +48,16 @@ async function pluginsIn(file: JavaScriptFile): Promise<Map<string, Exported>> {
 /** Blocks, since `readFile` and its like are not `async`. It gives a promise where runbook itself has to wait. */
 function ask(id: number, method: Question['method'], args: unknown[]): unknown {
   const question = ++questionCount;
-  send({ type: 'question', id, question, method, args });
+  send({ type: 'question', id, question, method, args: args.map(pack) });
   while (Atomics.exchange(shared, ANSWERED, 0) === 0) Atomics.wait(shared, ANSWERED, 0);
   const result: CallResult | undefined = receiveMessageOnPort(answers)?.message;
   if (result) return valueOrThrow(result);
   return new Promise<CallResult>((resolve) => awaited.set(question, resolve)).then(valueOrThrow);
 }
 
-function contextOf(id: number, fields: object, signal: AbortSignal): object {
-  const methods = CONTEXT_METHODS.map((method) => [method, (...args: unknown[]) => ask(id, method, args)]);
+function contextOf(id: number, { kind }: JavaScriptFile, fields: object, signal: AbortSignal): object {
+  const names = kind === 'extensions' ? FILTER_METHODS : CONTEXT_METHODS;
+  const methods = names.map((method) => [method, (...args: unknown[]) => ask(id, method, args)]);
   const templar = { variable: (name: unknown) => ask(id, 'variable', [name]) };
   return { ...fields, ...Object.fromEntries(methods), templar, signal };
 }
@@ -78,7 +81,7 @@ async function receive(message: ToThread): Promise<void> {
     const controller = new AbortController();
     running.set(id, controller);
     if (!isMeasuring) measureMemory();
-    const context = message.context && contextOf(id, message.context, controller.signal);
+    const context = message.context && contextOf(id, message.file, message.context, controller.signal);
     finish(
       id,
       await currentCall.run({ id, path: message.file.path }, () => run(message, context).then(success, failure)),

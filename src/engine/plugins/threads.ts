@@ -7,7 +7,7 @@ import { attempt, chain, isPending } from '../../data/maybe.ts';
 import { onAbort, unlessAborted, withTimeout } from '../../system/cancellation.ts';
 import { isMemoryNearlyFull, tookTooMuchMemory } from '../../system/memory.ts';
 import { startThread } from '../../system/threads.ts';
-import type { TemplateHost } from '../../template/api.ts';
+import type { Call, TemplateHost } from '../../template/api.ts';
 import type { ModuleContext, TaskContext } from '../module.ts';
 import type { CallResult, FromThread, JavaScriptFile, PluginCall, Question, ThreadData, ToThread } from './messages.ts';
 import {
@@ -18,6 +18,7 @@ import {
   pack,
   success,
   TAKEN,
+  unpack,
   valueOrThrow,
   WATCH_MS,
 } from './messages.ts';
@@ -34,7 +35,8 @@ const MUCH_MIB = 24;
 /** So is one that has gained this much without a pause. It gains several times as much before it has stopped. */
 const GROWING_MIB = 6;
 
-type Context = TaskContext & Partial<ModuleContext>;
+/** That of a module, a lookup or a filter. */
+export type Context = Pick<TaskContext, 'templar'> & Partial<ModuleContext & Call>;
 
 export type Caller = Pick<TemplateHost, 'signal' | 'pacer'>;
 
@@ -214,5 +216,5 @@ function answer({ method, args }: Question, context: Context | undefined): unkno
   if (!context && (method === 'warn' || method === 'progress')) return undefined;
   if (!context) throw new Error(`\`${method}\` was called after the plugin had returned`);
   if (method === 'variable') return context.templar.variable(String(args[0]));
-  return (context[method] as ((...given: unknown[]) => unknown) | undefined)?.(...args);
+  return (context[method] as ((...given: unknown[]) => unknown) | undefined)?.(...args.map(unpack));
 }

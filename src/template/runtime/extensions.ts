@@ -69,6 +69,7 @@ function run(
     templar: context.templar,
     applyFilter: (...given) => apply('filter', ...given),
     applyTest: (...given) => chain(apply('test', ...given), isTruthy),
+    settle: (value) => resolveLazy(value),
   };
   const returned = chain(checkpoint(context.host), () =>
     attempt(
