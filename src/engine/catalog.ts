@@ -71,7 +71,9 @@ export class Catalog {
   missing(kind: PluginKind, name: string, origin?: Origin): Problem {
     const known =
       kind === 'module' ? this.#modules.keys() : kind === 'lookup' ? this.#lookups.keys() : builtinNames(kind);
-    const hint = this.plugins.explainMissing(kind, name) ?? didYouMean(name, known);
+    // A long collection name must not make any two of its modules look alike.
+    const similar = [...known].filter((other) => didYouMean(lastPart(name), [lastPart(other)]));
+    const hint = this.plugins.explainMissing(kind, name) ?? didYouMean(name, similar);
     return { code: 'unsupported', message: `runbook does not have the ${kind} \`${name}\``, origin, hint };
   }
 }

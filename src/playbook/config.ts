@@ -132,6 +132,7 @@ function inventorySettings(settings: ConfigReader) {
   const replacing = settings.choice(groupNames, ['never', 'ignore', 'always', 'silently']);
   return {
     hostPatternMismatch: settings.choice(mismatch, ['warning', 'error', 'ignore']) ?? 'warning',
+    localhostWarning: settings.flag('localhost_warning') ?? true,
     forceValidGroupNames: replacing === 'always' || replacing === 'silently',
     unparsedIsFailed: settings.flag(inSection('unparsed_is_failed', 'ANSIBLE_INVENTORY_UNPARSED_FAILED')) ?? false,
     anyUnparsedIsFailed:

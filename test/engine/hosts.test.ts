@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { runPlaybook, runTasks } from '../support/play.ts';
+import { runPlaybook, runTasks, warningsIn } from '../support/play.ts';
 
 const FLEET = { files: { hosts: '[all]\na\nb\nc\n[all:vars]\nansible_connection=local\n' }, inventory: ['hosts'] };
 const onAll = (tasks: string) => `- {hosts: all, gather_facts: false, tasks: [${tasks}]}`;
@@ -79,4 +79,13 @@ test('--limit narrows the hosts, and one that matches none is an error', async (
 test('endless includes stop at the limit', async () => {
   const run = await runTasks('- include_tasks: again.yml', { files: { 'again.yml': '- include_tasks: again.yml' } });
   expect(run.errors).toMatchObject([{ code: 'limit', origin: { line: 1 } }]);
+});
+
+test.each([
+  ['all', {}, ['the inventory is empty, so this play has no hosts']],
+  ['all', { ANSIBLE_LOCALHOST_WARNING: 'no' }, []],
+  ['localhost', {}, []],
+])('`hosts: %s` without an inventory, with %j, warns %j', async (hosts, env, expected) => {
+  const { status, events } = await runPlaybook(`- {hosts: ${hosts}, gather_facts: false}`, { env });
+  expect([status, warningsIn(events)]).toEqual(['ok', expected]);
 });

@@ -151,3 +151,13 @@ test("a play's tags decide whether it gathers facts", async () => {
   expect((await runPlaybook(playbook, { tags: ['show'] })).recap.localhost.ok).toBe(1);
   expect((await runPlaybook(playbook, { tags: ['setup'] })).recap.localhost.ok).toBe(2);
 });
+
+test.each([
+  ['debug: {msg: a, when: true}', /^`when` is a task keyword/],
+  ['k8s: {kind: Pod, name: a, wait_condition: {type: Ready, when: true}}', /^the options are/],
+  ['ansible.builtin.debgu:', /^did you mean `ansible.builtin.debug`/],
+  ['ansible.builtin.git:', /^Ansible could be asked/],
+])('the hint for `%s` fits the mistake', async (task, hint) => {
+  const { errors } = await runTasks(`- ${task}`);
+  expect(errors).toMatchObject([{ hint: expect.stringMatching(hint) }]);
+});

@@ -2,6 +2,7 @@
 import type { ErrorObject } from 'ajv';
 import { didYouMean } from '../../data/errors.ts';
 import type { Dict } from '../../data/value.ts';
+import { TASK_KEYWORDS } from '../../playbook/keywords.ts';
 import type { ArgumentProblem } from '../module.ts';
 import type { CompiledSchema, OptionSchema } from '../schema.ts';
 import { type Normalizing, normalizeOptions, optionsOf, type Path, withDefaults } from './normalize.ts';
@@ -107,7 +108,9 @@ function unknownOption(name: string, subject: string, schema: OptionSchema, pare
     const message = `runbook does not have the option \`${name}\` of ${subject}`;
     return { ...place, code: 'unsupported', message, hint: reason };
   }
+  const isKeyword = parent.length === 0 && TASK_KEYWORDS.has(name);
   const hint =
+    (isKeyword ? `\`${name}\` is a task keyword: indent it like the module's name` : undefined) ??
     didYouMean(name, optionsOf(schema).names.keys()) ??
     `the options are ${Object.keys(schema.properties ?? {}).join(', ')}`;
   return { ...place, code: 'argument', message: `${subject} has no option \`${name}\``, hint };

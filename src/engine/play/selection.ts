@@ -34,13 +34,18 @@ export async function patternOf({ definition }: PlayState, templar: Templar): Pr
 export async function selectHosts(play: PlayState, templar: Templar, { quiet = false } = {}): Promise<Host[]> {
   const { run, definition } = play;
   const { inventory, options } = run;
-  const { hostPatternMismatch } = run.project.config;
+  const { hostPatternMismatch, localhostWarning } = run.project.config;
   const warn = (message: string): void => {
     const problem: Problem = { code: 'not-found', message, origin: definition.hosts.origin };
     if (hostPatternMismatch === 'error') throw problemError(problem);
     if (hostPatternMismatch === 'warning') run.warn(problem);
   };
   const matched = inventory.match(await patternOf(play, templar), quiet ? undefined : warn);
+  if (!quiet && localhostWarning && matched.length === 0 && inventory.match('all').length === 0) {
+    const message = 'the inventory is empty, so this play has no hosts';
+    const hint = 'give an inventory with -i, or write `hosts: localhost`';
+    run.warn({ code: 'not-found', message, origin: definition.hosts.origin, hint });
+  }
   const allowed = options.limit ? new Set(inventory.match(options.limit, quiet ? undefined : warn)) : undefined;
   const order = (await textOf(definition.order, templar)) ?? 'inventory';
   const arrange = Object.hasOwn(ORDERS, order) ? ORDERS[order] : undefined;
