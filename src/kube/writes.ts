@@ -2,9 +2,11 @@
 import { randomInt } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { RunbookError } from '../data/errors.ts';
+import { memberOf } from '../data/json-equality.ts';
 import { isJsonObject, type Json, type JsonObject } from '../data/plain.ts';
 import { isApiError, statusOf } from './api-error.ts';
 import type { Channel } from './channel.ts';
+import { retryOnConflict } from './conflicts.ts';
 import { couldBeCreatedFrom, createdContent, patchOutcome } from './lost-replies.ts';
 import { backoffMs } from './retry.ts';
 import type { ApiRequest, Reply } from './transport.ts';
@@ -161,15 +163,24 @@ export async function update(
     body: uid ? { ...sent, metadata: { uid, ...metadata } } : body,
   });
   if (before && (await isFinalized(channel, target, reply, before))) return finalized(before);
-  const stored = reply.code === 409 && reply.inDoubt && metadata.resourceVersion && (await peek(channel, target));
-  if (stored) {
-    // The lost attempt may itself have changed the version. If so, writing again would change nothing.
+  if (reply.code !== 409 || !reply.inDoubt || !metadata.resourceVersion) return channel.objectOf(reply);
+
+  // The lost attempt may itself have changed the version. If so, writing again would change nothing.
+  const isSame = type === 'apply' || setsOnlyManagers(sent) ? isDeepStrictEqual : isSameContent;
+  const readIfWritten = async () => {
+    const stored = await peek(channel, target);
+    if (!stored) return undefined;
     const again = { ...sent, metadata: { ...metadata, resourceVersion: stored.metadata.resourceVersion } };
     const trial = await channel.send(target, { ...request, query: { ...query, dryRun: 'All' }, body: again });
-    if (trial.code === 200 && isSameContent(channel.objectOf(trial), stored)) return stored;
-  }
-  return channel.objectOf(reply);
+    // A controller has written since the read, which says nothing about the lost attempt.
+    if (trial.code === 409) throw channel.transport.refusal(trial);
+    return trial.code === 200 && isSame(channel.objectOf(trial), stored) ? stored : undefined;
+  };
+  return (await retryOnConflict(readIfWritten, channel.scope.signal)) ?? channel.objectOf(reply);
 }
+
+const setsOnlyManagers = ({ metadata, ...rest }: JsonObject): boolean =>
+  Object.keys(rest).length === 0 && memberOf(metadata, 'managedFields') !== undefined;
 
 const VERSION_PATH = '/metadata/resourceVersion';
 const JSON_PATCH_ATTEMPTS = 20;

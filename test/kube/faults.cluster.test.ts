@@ -12,7 +12,7 @@ import {
   testClient,
   uniqueName,
 } from '../support/cluster.ts';
-import { answerWith, refuseWith } from '../support/fault-proxy.ts';
+import { answerWith, forwardAfter, refuseWith } from '../support/fault-proxy.ts';
 import { useProxiedCluster } from './scene.ts';
 
 const scene = useProxiedCluster();
@@ -358,6 +358,30 @@ describe('while others write too', () => {
     await expect(scene.client.replace(target, { ...object, data: { a: '1' } })).rejects.toMatchObject({
       statusCode: 409,
     });
+  });
+
+  test('a patch with a version is recognised, although the object changes while it is examined', async () => {
+    const { target, object } = await scene.configMap({ a: '1' });
+    scene.proxy.inject('lost-reply', /^PATCH/);
+    scene.proxy.inject(
+      forwardAfter(() => patchObject(object, { data: { other: 'x' } })),
+      /dryRun/,
+    );
+    const patch = { metadata: { resourceVersion: object.metadata.resourceVersion }, data: { a: '2' } };
+    expect((await scene.client.patch(target, 'merge', patch)).data).toEqual({ a: '2', other: 'x' });
+  });
+
+  test.each([
+    ['merge', ({ resourceVersion }) => ({ metadata: { resourceVersion, managedFields: [{}] } })],
+    ['apply', ({ name, resourceVersion }) => configMap({ name, resourceVersion })],
+  ])('a write (%s) that only changes who manages the fields is judged by that', async (type, patchFor) => {
+    const { target, object } = await scene.configMap({ a: '1' });
+    const write = ({ metadata }) => scene.client.patch(target, type, patchFor(metadata), { fieldManager: 'team' });
+    const newer = await patchObject(object, { data: { other: 'x' } });
+    scene.proxy.inject('reset', /^PATCH/);
+    await expect(write(object)).rejects.toMatchObject({ statusCode: 409 });
+    scene.proxy.inject('lost-reply', /^PATCH/);
+    expect((await write(newer)).metadata.managedFields).not.toEqual(newer.metadata.managedFields);
   });
 
   test('a JSON patch is recognised among changes to other fields', async () => {

@@ -44,6 +44,15 @@ export const answerWith =
 export const refuseWith = (code: number, reason: string, headers = {}) =>
   answerWith(code, statusOf(code, reason), headers);
 
+/** Holds the request up until `meanwhile` has run. */
+export const forwardAfter =
+  (meanwhile: () => unknown): Behaviour =>
+  async (response, forward) => {
+    await meanwhile();
+    const answer = await forward();
+    answer.pipe(response.writeHead(answer.statusCode ?? 502, answer.headers));
+  };
+
 /** Lets the server carry out the request first. A watch has no end to wait for. */
 const afterForwarding =
   (behaviour: Behaviour): Behaviour =>

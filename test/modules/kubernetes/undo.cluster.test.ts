@@ -4,9 +4,11 @@ import {
   eventually,
   getObject,
   listObjects,
+  patchObject,
   testKubeconfig,
   uniqueName,
 } from '../../support/cluster.ts';
+import { forwardAfter } from '../../support/fault-proxy.ts';
 import { changesIn, runPlaybook, warningsIn } from '../../support/play.ts';
 import { deploymentOf, useScene } from './scene.ts';
 
@@ -106,6 +108,45 @@ test.each([
   await scene.play(tasksOf(k8s(webOf('app:2'), how)));
 });
 
+describe('while a controller writes the status', () => {
+  /** The sandbox has no load balancer, so only the test writes this status. */
+  const serviceOf = (spec) =>
+    objectOf('Service', 'web', { spec: { type: 'LoadBalancer', ports: [{ port: 80 }], ...spec } });
+  const writeStatus = () =>
+    patchObject(serviceOf(), { status: { loadBalancer: { ingress: [{ hostname: 'web.test' }] } } }, 'status');
+  const isGuardedPatchOf =
+    (field) =>
+    ({ body }) =>
+      body.includes('resourceVersion') && body.includes(field);
+
+  test.each([
+    [
+      'the reply to the old values is lost',
+      () => {
+        scene.proxy.inject('lost-reply', isGuardedPatchOf('sessionAffinity'));
+        scene.proxy.inject(forwardAfter(writeStatus), /dryRun/);
+      },
+    ],
+    [
+      'the old managers do not arrive',
+      () =>
+        scene.proxy.inject(
+          (response) => writeStatus().then(() => response.destroy()),
+          isGuardedPatchOf('managedFields'),
+        ),
+    ],
+  ])('the fields go back to their managers although %s', async (_, injectFaults) => {
+    await scene.play(tasksOf(k8s(serviceOf({ sessionAffinity: 'None' }), SERVER_SIDE)));
+    const before = await state();
+    injectFaults();
+    const block = [k8s(serviceOf({ sessionAffinity: 'ClientIP' })), FAIL];
+    const { variables } = await rescued(block, { kubeconfig: scene.proxy.kubeconfig });
+    expect((await getObject('v1', 'Service', 'web', scene.ns)).status.loadBalancer.ingress).toHaveLength(1);
+    expect(await state()).toEqual(before);
+    expect(variables.undone).toMatchObject({ undone: [{ action: 'restored' }], not_undone: [] });
+  });
+});
+
 test('leaves the fields that someone else has changed since', async () => {
   await scene.play(tasksOf(k8s([mapOf('a', { ours: '1', both: '1' }), webOf('app:1')])));
   const theirs = [
@@ -202,11 +243,8 @@ describe('with several hosts', () => {
 
   test('sees no conflict where the first write reached the server last', async () => {
     await createObject(mapOf('common', { by: 'nobody' }));
-    scene.proxy.inject(async (response, forward) => {
-      await eventually(async () => (await dataOf('common')).by !== 'nobody');
-      const answer = await forward();
-      answer.pipe(response.writeHead(answer.statusCode, answer.headers));
-    }, /^PATCH/);
+    const otherHasWritten = () => eventually(async () => (await dataOf('common')).by !== 'nobody');
+    scene.proxy.inject(forwardAfter(otherHasWritten), /^PATCH/);
     const options = { forks: 2, kubeconfig: scene.proxy.kubeconfig };
     const { events } = await run([k8s(mapOf('common', { by: HOST }))], 'ab', options);
     expect(changesIn(events).slice(0, 2)).toEqual(['changed ConfigMap common', 'changed ConfigMap common']);
