@@ -56,6 +56,7 @@ describe('DataVolume', () => {
     await expect(volume.waitReady({ stuckAfter: 0.05 })).rejects.toThrow(
       'still Pending or without a phase after 0.05 s',
     );
+    await expect(volume.waitReady({ stuckAfter: Infinity, timeout: 0.05 })).rejects.toThrow('Timed out');
     await writeStatus(volume, { phase: 'ImportInProgress', restartCount: 4 });
     await expect(volume.waitReady({ stuckAfter: 0, timeout: 0.05 })).rejects.toThrow('Timed out');
     const stop = ({ status }) => status.restartCount > 3 && 'it keeps restarting';

@@ -1,5 +1,6 @@
 // Waits in which every selected object must reach a state, and any one can fail.
 import type { KubeClient, KubeObject } from '../../kube/types.ts';
+import { startTimer } from '../../system/cancellation.ts';
 import { ResourceFailedError, withDetails } from '../errors.ts';
 import {
   type Condition,
@@ -54,7 +55,7 @@ export async function waitForEach(
       late.add(uid);
       lookForFailure();
     };
-    timers.set(uid, setTimeout(becomeLate, goal.lateAfter * 1000));
+    timers.set(uid, startTimer(goal.lateAfter * 1000, becomeLate));
   };
   const until = (objects: readonly KubeObject[]) => {
     seen = objects;

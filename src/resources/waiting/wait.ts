@@ -2,7 +2,7 @@
 
 import { RunbookError } from '../../data/errors.ts';
 import type { KubeClient, KubeObject } from '../../kube/types.ts';
-import { LONGEST_TIMER_MS } from '../../system/cancellation.ts';
+import { startTimer } from '../../system/cancellation.ts';
 import { WaitTimeoutError, withDetails } from '../errors.ts';
 import { diagnose, summarize } from './diagnosis.ts';
 import { describeSelection, type Selection, snapshots } from './selection.ts';
@@ -41,7 +41,7 @@ export async function waitUntil(client: KubeClient, selection: Selection, wait: 
   const subject = `${describeSelection(selection)} ${wait.goal}`;
   const deadline = performance.now() + timeout * 1000;
   const expiry = new AbortController();
-  const expireIn = (ms: number) => setTimeout(() => expiry.abort(), Math.max(0, Math.min(ms, LONGEST_TIMER_MS)));
+  const expireIn = (ms: number) => startTimer(ms, () => expiry.abort());
   const pendingOf = (objects: KubeObject[]) => objects.filter((object) => wait.isPending?.(object) ?? true);
   const report = withoutRepeats(wait.onProgress);
 
