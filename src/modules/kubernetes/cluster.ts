@@ -1,6 +1,5 @@
 // A task's cluster: a client that obeys the task's options, signal and check mode, and the kinds that it serves.
 import { delimiter, isAbsolute } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { RunbookError } from '../../data/errors.ts';
 import { expandPath } from '../../data/files.ts';
 import { isJsonObject, type Json, toJson } from '../../data/plain.ts';
@@ -11,6 +10,7 @@ import { credentialsIn, secretObserver, secretsIn } from '../../kube/secrets.ts'
 import type { KubeClient } from '../../kube/types.ts';
 import { groupOf } from '../../resources/declaring/kind.ts';
 import { type Address, resolveKind, type ServedKind } from '../../resources/registry.ts';
+import { sleep } from '../../system/cancellation.ts';
 import { CustomKinds, isSpelledAs } from './custom-kinds.ts';
 import { type Ledger, ledger } from './ledger.ts';
 import { Preview, seesPreview } from './preview.ts';
@@ -119,7 +119,7 @@ export async function findKind(
     const served = await resolveKind(cluster.client, apiVersion, kind);
     const pause = DISCOVERY_PAUSES[tries];
     if (served || !pause || !cluster.newKinds.find(apiVersion, kind)) return served;
-    await sleep(pause, undefined, { signal: cluster.context.signal });
+    await sleep(pause, cluster.context.signal);
   }
 }
 

@@ -1,5 +1,4 @@
 // What `k8s_resource` learns from the cluster: a kind's version, its parameters, and the spelling of their fields.
-import { setTimeout as sleep } from 'node:timers/promises';
 import { RunbookError } from '../../data/errors.ts';
 import { isJsonObject, type Json } from '../../data/plain.ts';
 import type { ServiceKey } from '../../engine/module.ts';
@@ -9,6 +8,7 @@ import type { KindDefinition } from '../../resources/declaring/kind.ts';
 import { type ParameterSchema, schemasOf, tableOf } from '../../resources/declaring/parameters.ts';
 import type { Values } from '../../resources/declaring/validation.ts';
 import { kindsOfDefinition, PublishedSchemas, type Schema } from '../../resources/openapi.ts';
+import { sleep } from '../../system/cancellation.ts';
 import type { TaskCluster } from './cluster.ts';
 import { isSpelledAs } from './custom-kinds.ts';
 import { snakeCase } from './k8s-resource-params.ts';
@@ -45,9 +45,10 @@ async function schemaOf(
   const known = context.service(knownSchemas);
   const schema = own?.schema ?? known.get(api) ?? (await new PublishedSchemas(client).of(api));
   if (schema && !own) known.set(api, schema);
-  if (schema || pauses.length === 0) return schema;
-  await sleep(pauses[0], undefined, { signal: context.signal });
-  return schemaOf(cluster, api, pauses.slice(1));
+  const [pause, ...later] = pauses;
+  if (schema || pause === undefined) return schema;
+  await sleep(pause, context.signal);
+  return schemaOf(cluster, api, later);
 }
 
 export async function definitionFromSchema(cluster: TaskCluster, api: ApiResource): Promise<KindDefinition> {

@@ -1,8 +1,8 @@
 // What a wait looks at, and how it keeps up with it.
-import { setTimeout as sleep } from 'node:timers/promises';
 import { RunbookError } from '../../data/errors.ts';
 import { isApiError } from '../../kube/api-error.ts';
 import type { ApiResource, KubeClient, KubeObject, Query } from '../../kube/types.ts';
+import { sleep } from '../../system/cancellation.ts';
 import { label } from '../status.ts';
 
 /** The objects of a query; with a name, at most one. */
@@ -58,7 +58,7 @@ export async function* snapshots(
     for (;;) {
       const object = await client.get({ resource, namespace, name });
       yield object ? [object] : [];
-      await sleep(pollSeconds * 1000, undefined, { signal: client.scope.signal });
+      await sleep(pollSeconds * 1000, client.scope.signal);
     }
   }
 }

@@ -1,8 +1,7 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { DateTime } from '../../../data/datetime.ts';
 import { floatText } from '../../../data/value.ts';
 import { defineModule, type ModuleContext } from '../../../engine/module.ts';
-import { LONGEST_TIMER_MS } from '../../../system/cancellation.ts';
+import { sleep } from '../../../system/cancellation.ts';
 import { type Args, schema } from '../../generated/pause.ts';
 
 export const pause = defineModule({
@@ -42,5 +41,5 @@ async function ask({ prompt, echo }: Args, context: ModuleContext): Promise<stri
 async function wait(seconds: number, { prompt }: Args, context: ModuleContext): Promise<undefined> {
   context.progress(`Pausing for ${seconds} seconds${prompt ? `: ${prompt}` : ''}`);
   const end = Date.now() + seconds * 1000 + 1;
-  while (Date.now() < end) await sleep(Math.min(end - Date.now(), LONGEST_TIMER_MS), 0, { signal: context.signal });
+  while (Date.now() < end) await sleep(end - Date.now(), context.signal);
 }
