@@ -26,6 +26,12 @@ export class ApiError extends RunbookError {
 export const isApiError = (error: unknown, ...statusCodes: number[]): error is ApiError =>
   error instanceof ApiError && (statusCodes.length === 0 || statusCodes.includes(error.statusCode));
 
+/** For `catch`. */
+export function unlessNotFound(error: unknown): undefined {
+  if (isApiError(error, 404)) return undefined;
+  throw error;
+}
+
 export function hasCause(status: JsonObject | undefined, reason: string): boolean {
   const causes = isJsonObject(status?.details) ? status.details.causes : undefined;
   return Array.isArray(causes) && causes.some((cause) => isJsonObject(cause) && cause.reason === reason);

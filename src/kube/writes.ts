@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { RunbookError } from '../data/errors.ts';
 import { memberOf } from '../data/json-equality.ts';
 import { isJsonObject, type Json, type JsonObject } from '../data/plain.ts';
-import { isApiError, statusOf } from './api-error.ts';
+import { statusOf, unlessNotFound } from './api-error.ts';
 import type { Channel } from './channel.ts';
 import { retryOnConflict } from './conflicts.ts';
 import { couldBeCreatedFrom, createdContent, patchOutcome } from './lost-replies.ts';
@@ -24,16 +24,10 @@ export const writeQuery = (channel: Channel, options: WriteOptions): RawRequest[
  * A read that only serves to make a write safe. Undefined without the right to read, in which case the write is
  * sent but not repeated. A missing object is a 404, as it would be for the write.
  */
-export async function peek(channel: Channel, target: Target): Promise<KubeObject | undefined> {
+async function peek(channel: Channel, target: Target): Promise<KubeObject | undefined> {
   const reply = await channel.send(target, { method: 'GET' });
   return reply.code === 403 || reply.code === 405 ? undefined : channel.objectOf(reply);
 }
-
-export const unlessMissing = <T>(work: Promise<T>): Promise<T | undefined> =>
-  work.catch((error: unknown) => {
-    if (isApiError(error, 404)) return undefined;
-    throw error;
-  });
 
 export const CONTENT_TYPES = {
   replace: 'application/json',
@@ -120,7 +114,7 @@ export async function create(channel: Channel, into: Collection, object: KubeObj
     // Admission comes before the check of the name, so a quota that the first attempt filled refuses the second.
     if (reply.inDoubt && name && (reply.code === 409 || reply.code === 403 || reply.code === 422)) {
       const target = { resource, namespace, name };
-      const stored = await unlessMissing(peek(channel, target));
+      const stored = await peek(channel, target).catch(unlessNotFound);
       if (stored && (await wasCreatedFrom(channel, target, stored, body, prefix))) return stored;
     }
     const isNameTaken = reply.code === 409 && prefix && !reply.inDoubt;
@@ -134,7 +128,7 @@ async function objectBefore(channel: Channel, target: Target, sent: JsonObject):
   if (metadata.deletionTimestamp) return sent as KubeObject;
   const { finalizers, '$deleteFromPrimitiveList/finalizers': removed } = metadata;
   const mayRemoveAll = removed || finalizers === null || (Array.isArray(finalizers) && finalizers.length === 0);
-  return mayRemoveAll ? unlessMissing(peek(channel, target)) : undefined;
+  return mayRemoveAll ? peek(channel, target).catch(unlessNotFound) : undefined;
 }
 
 /** A replacement or a merging patch. Sending one twice has the same effect as sending it once. */
@@ -264,7 +258,7 @@ async function removeOnce(
     const reply = await send({ preconditions: { ...given, uid } }, { repeatable: true });
     if (reply.code === 404 && reply.inDoubt) return removedStatus(target, uid);
     if (reply.code !== 409) return channel.objectOf(reply);
-    const now = await unlessMissing(read());
+    const now = await read().catch(unlessNotFound);
     if (reply.inDoubt && now?.metadata.uid !== uid) return removedStatus(target, uid);
     if (now?.metadata.deletionTimestamp && now.metadata.uid === uid) return now;
     if (given.uid || given.resourceVersion || attempt >= REMOVAL_ATTEMPTS) return channel.objectOf(reply);
@@ -276,7 +270,7 @@ async function removeOnce(
 /** Undefined on 404. */
 export function remove(channel: Channel, target: Target, options: WriteOptions & { readonly body?: JsonObject }) {
   const removal: Removal = { method: 'DELETE', deleteOptions: options.body ?? {}, bodyWith: (body) => body };
-  return unlessMissing(removeOnce(channel, target, removal, options));
+  return removeOnce(channel, target, removal, options).catch(unlessNotFound);
 }
 
 export function evict(channel: Channel, target: Target, eviction: KubeObject, options: WriteOptions) {
@@ -310,6 +304,6 @@ export async function writeProtobuf(
     bytes,
     unconditional: true,
   } as const;
-  const [sent, stored] = [await channel.send(taken, trial), await unlessMissing(peek(channel, taken))];
+  const [sent, stored] = [await channel.send(taken, trial), await peek(channel, taken).catch(unlessNotFound)];
   return stored && sent.code === 200 && couldBeCreatedFrom(stored, channel.objectOf(sent)) ? stored : reply;
 }

@@ -5,7 +5,7 @@ import { sameJson } from '../../data/json-equality.ts';
 import type { JsonObject, Loose } from '../../data/plain.ts';
 import { isJsonObject } from '../../data/plain.ts';
 import type { ModuleResult } from '../../engine/module.ts';
-import { ApiError, isApiError } from '../../kube/api-error.ts';
+import { ApiError, isApiError, unlessNotFound } from '../../kube/api-error.ts';
 import { retryOnConflict } from '../../kube/conflicts.ts';
 import type { KubeObject, WriteOptions } from '../../kube/types.ts';
 import { diffObjects, hasChanged, hideFields, onlyControllersWrote } from '../../resources/apply/diff.ts';
@@ -153,11 +153,6 @@ async function sendAndCompare(
   // If a controller wrote between our read and our write, and ours changed nothing, the task has changed nothing.
   const before = onlyStatusChanged ? answer : live;
   return { answer, before, after: answer, changed: hasChanged(before, answer) };
-}
-
-function unlessNotFound(error: unknown): undefined {
-  if (isApiError(error, 404)) return undefined;
-  throw error;
 }
 
 /** Refusals of the patch itself. After any other, a cruder kind of patch could do harm that the first would not. */

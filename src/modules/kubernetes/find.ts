@@ -1,4 +1,4 @@
-import { isApiError } from '../../kube/api-error.ts';
+import { unlessNotFound } from '../../kube/api-error.ts';
 import type { KubeObject } from '../../kube/types.ts';
 import type { Address, Filter, ServedKind } from '../../resources/registry.ts';
 import { joinSelectors } from '../../resources/waiting/selection.ts';
@@ -32,11 +32,6 @@ export async function findObjects(kind: ServedKind, filter: Filter): Promise<Kub
     const object = await kind.object(filter).read();
     return object ? [object] : [];
   }
-  try {
-    return await kind.list(filter);
-  } catch (error) {
-    // The kind's definition has been deleted since it was discovered.
-    if (isApiError(error, 404)) return [];
-    throw error;
-  }
+  // A 404 means that the kind's definition has been deleted since it was discovered.
+  return (await kind.list(filter).catch(unlessNotFound)) ?? [];
 }
