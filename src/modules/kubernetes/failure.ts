@@ -57,10 +57,12 @@ export async function withRefusalMessage<Answer>(action: string, request: Promis
   }
 }
 
+/** `fields` are added to the task's result. */
 export function asModuleFailure(error: RunbookError, fields?: LooseObject): ModuleFailure {
-  if (error instanceof ModuleFailure) return error;
+  const { message, cause, hint } = error;
+  if (error instanceof ModuleFailure) return new ModuleFailure(message, { ...error.fields, ...fields }, cause, hint);
   const reason = isApiError(error) ? error.phrase : undefined;
-  return new ModuleFailure(error.message, { reason, ...fields }, error, error.hint);
+  return new ModuleFailure(message, { reason, ...fields }, error, hint);
 }
 
 /** Makes the module register a refusal's `reason`, whichever request met it: discovery, a wait or a stream too. */

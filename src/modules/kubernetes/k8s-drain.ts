@@ -137,8 +137,7 @@ async function drain(cluster: TaskCluster, args: Args, wasCordonedNow: boolean):
   } catch (error) {
     if (!(error instanceof RunbookError) || cluster.context.signal.aborted) throw error;
     // As with kubectl, the node stays cordoned.
-    const { message, fields, cause, hint } = asModuleFailure(error);
-    throw new ModuleFailure(message, { ...fields, changed: wasCordonedNow || work.evicted.size > 0 }, cause, hint);
+    throw asModuleFailure(error, { changed: wasCordonedNow || work.evicted.size > 0 });
   }
   return pods.length;
 }

@@ -1,13 +1,7 @@
 import pLimit from 'p-limit';
 import { didYouMean, RunbookError } from '../../data/errors.ts';
 import { compareText } from '../../data/python.ts';
-import {
-  type ArgumentProblem,
-  defineModule,
-  type ModuleContext,
-  ModuleFailure,
-  type ModuleResult,
-} from '../../engine/module.ts';
+import { type ArgumentProblem, defineModule, type ModuleContext, type ModuleResult } from '../../engine/module.ts';
 import { isApiError } from '../../kube/api-error.ts';
 import { matchesLabels, parseLabelSelector } from '../../kube/selectors.ts';
 import type { ApiResource, KubeObject } from '../../kube/types.ts';
@@ -99,8 +93,7 @@ async function prune(args: Args, context: ModuleContext): Promise<ModuleResult> 
     return report();
   } catch (error) {
     if (!(error instanceof RunbookError) || context.signal.aborted) throw error;
-    const { message, fields, cause, hint } = asModuleFailure(error);
-    throw new ModuleFailure(message, { ...fields, ...report() }, cause, hint);
+    throw asModuleFailure(error, report());
   }
 }
 
