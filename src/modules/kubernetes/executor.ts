@@ -18,8 +18,9 @@ import type { TaskCluster } from './cluster.ts';
 import { declareRights } from './cluster.ts';
 import { asModuleFailure, RETRIEVE, refusal, withoutEchoes, withRefusalMessage } from './failure.ts';
 import { isReadable } from './find.ts';
+import { JournaledWrite } from './journal.ts';
 import type { Plan, PlanResult, Write } from './plan.ts';
-import { JournaledWrite, recordResult } from './records.ts';
+import { recordResult } from './records.ts';
 import { refuseBlank } from './selectors.ts';
 import { waitAfter } from './wait.ts';
 

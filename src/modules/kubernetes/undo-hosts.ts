@@ -1,8 +1,8 @@
 // Which writes one host's `k8s_undo` takes back, where several hosts have run the block.
 
 import type { JournalEntry } from '../../engine/play/journal.ts';
+import { JournaledUse, JournaledWrite } from './journal.ts';
 import { ObjectsInUse } from './ledger.ts';
-import { JournaledUse, JournaledWrite } from './records.ts';
 
 /** Undefined unless the entry is a write that still stands. */
 const uidOf = ({ record }: JournalEntry): string | undefined =>

@@ -7,8 +7,9 @@ import { contentOf, hideFields } from '../../resources/apply/diff.ts';
 import { mergeJson } from '../../resources/apply/merge.ts';
 import { mergePatchBetween, rebase } from '../../resources/apply/rebase.ts';
 import { objectsAt, valueAt } from '../../resources/status.ts';
+import type { JournaledWrite } from './journal.ts';
 import type { Decision } from './plan.ts';
-import { type JournaledWrite, writesStatus } from './records.ts';
+import { writesStatus } from './records.ts';
 
 /** The patch that brings the old fields back, and the fields that someone else has changed since. */
 export function restoration(written: JournaledWrite, before: KubeObject, after: KubeObject, live: KubeObject) {
