@@ -9,6 +9,9 @@ import type { Access, Observer } from './types.ts';
 
 export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
+/** By its kind, singular or plural, as a task may spell it. */
+export const isSecretKind = (kind: string): boolean => /^secrets?$/i.test(kind);
+
 const textsOf = (value: Json | undefined): string[] =>
   (isJsonObject(value) ? Object.values(value) : [value]).flatMap((item) =>
     typeof item === 'string' || typeof item === 'number' || typeof item === 'bigint' ? String(item) : [],

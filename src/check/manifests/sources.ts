@@ -5,7 +5,7 @@ import { literalValue, type SourceNode } from '../../data/node.ts';
 import { toJson } from '../../data/plain.ts';
 import { quotedAt } from '../../engine/masking/no-log.ts';
 import type { CheckedStep } from '../../engine/preflight/preflight.ts';
-import { secretsIn } from '../../kube/secrets.ts';
+import { isSecretKind, secretsIn } from '../../kube/secrets.ts';
 import { isUrl } from '../../modules/kubernetes/definitions.ts';
 import { oneOrMany } from '../../playbook/shapes.ts';
 import { Diagnostics } from '../diagnostics.ts';
@@ -86,7 +86,7 @@ export class Manifests {
     if (seen.has(type)) return;
     this.#seen.set(node, seen.add(type));
     if (isSent) this.all.push(manifest);
-    if (!/^secrets?$/i.test(kind)) return;
+    if (!isSecretKind(kind)) return;
     const values = toJson(new Map(Array.from(node.entries, ([key, { value }]) => [key, literalValue(value)])));
     for (const secret of secretsIn({ ...values, kind: 'Secret' })) place.run.secrets.add(...secret);
   }

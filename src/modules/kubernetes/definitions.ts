@@ -7,6 +7,7 @@ import { isTruthy } from '../../data/python.ts';
 import { isList, type Value } from '../../data/value.ts';
 import { loadYamlDocuments } from '../../data/yaml/read.ts';
 import type { TaskContext } from '../../engine/module.ts';
+import { isSecretKind } from '../../kube/secrets.ts';
 import type { KubeObject, ObjectMeta } from '../../kube/types.ts';
 import { textAt, valueAt } from '../../resources/status.ts';
 import { readWhole } from '../builtin/files/content.ts';
@@ -33,8 +34,7 @@ export async function loadDefinitions(args: DefinitionArgs, context: TaskContext
     return args.resource_definition === undefined || args.name || args.generate_name ? [complete({}, args)] : [];
   const documents = read.filter(isTruthy).flatMap((document) => unlisted(toJson(document), args));
   const definitions = documents.filter(isJsonObject).map((document) => complete(document, args));
-  for (const each of definitions)
-    noteSecrets(/^secrets?$/.test(each.kind) ? { ...each, kind: 'Secret' } : each, context);
+  for (const each of definitions) noteSecrets(isSecretKind(each.kind) ? { ...each, kind: 'Secret' } : each, context);
   for (const [index, document] of documents.entries()) {
     const fault = faultOf(document);
     if (fault)

@@ -1,5 +1,6 @@
 import { toJson } from '../../data/plain.ts';
 import { defineModule, type ModuleContext, type ModuleResult } from '../../engine/module.ts';
+import { isSecretKind } from '../../kube/secrets.ts';
 import { type Args, schema } from '../generated/k8s_json_patch.ts';
 import { connectToWrite, noteSecrets, requireKind } from './cluster.ts';
 import { executePlan, resultOf } from './executor.ts';
@@ -19,7 +20,7 @@ export const k8sJsonPatch = defineModule({
 
 async function patchObject(args: Args, context: ModuleContext): Promise<ModuleResult> {
   const operations = args.patch.map((operation) => toJson(operation));
-  if (/^secrets?$/i.test(args.kind)) noteSecrets({ kind: 'SecretList', items: [operations] }, context);
+  if (isSecretKind(args.kind)) noteSecrets({ kind: 'SecretList', items: [operations] }, context);
   const cluster = await connectToWrite(args, context);
   const plan: Plan = {
     kind: await requireKind(cluster, args.api_version, args.kind),

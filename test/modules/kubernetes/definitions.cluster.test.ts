@@ -77,6 +77,14 @@ test.each([
   expect(JSON.stringify(shown)).not.toContain('open-sesame-1');
 });
 
+test.each(['secret', 'Secrets', 'SECRET'])('the values of a %s are masked, although it is never sent', async (kind) => {
+  const { results } = await scene.run(`
+    - {k8s: {definition: {kind: ${kind}, data: {word: ${btoa('open-sesame-1')}}}}, ignore_errors: true}
+    - debug: {msg: open-sesame-1}`);
+  expect(results.map(({ status }) => status)).toEqual(['failed', 'ok']);
+  expect(JSON.stringify(results[1].result)).not.toContain('open-sesame-1');
+});
+
 test('under no_log, a failure still names its object and its kind', async () => {
   const { events } = await scene.run(`- {k8s: {kind: Secret, name: Bad_Name, namespace: "{{ ns }}"}, no_log: true}`);
   const { problem } = events.find(({ type }) => type === 'result');
