@@ -18,7 +18,7 @@ import { literalText, locateFile, type Options, writtenEntries } from './options
 /** The value is undefined where only the run knows it. */
 export type Assignment = readonly [name: string, value: SourceNode | undefined];
 
-/** Why a template cannot be rendered yet. Reports find it by its wording. Neither `default` nor `is defined` takes it for an undefined variable. */
+/** Why a template cannot be rendered yet. Neither `default` nor `is defined` takes it for an undefined variable. */
 export class NotKnown extends RunbookError {
   constructor(subject: string) {
     super('template', `only the run knows ${subject}`);

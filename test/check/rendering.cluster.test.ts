@@ -162,6 +162,27 @@ test.each([
   }
 });
 
+test('the reason why a manifest is not checked comes through template files, lookups and filters', async () => {
+  const cwd = scratchFolder({
+    'p.yml': playbook(`
+- {ping: , register: result}
+- k8s: {template: a.j2}
+- k8s: {definition: "{{ lookup('template', 'b.j2') }}"}
+- k8s: {definition: "{{ [1] | map('touching') | first }}"}
+- k8s: {template: c.j2}`),
+    'a.j2': '{% if result %}{% endif %}',
+    'b.j2': '{% if hostvars %}{% endif %}',
+    'c.j2': '{% if nowhere %}{% endif %}',
+    'filter_plugins/touching.mjs': 'export const touching = () => 1;',
+  });
+  expect(reasons(await checkIn(cwd, 'p.yml', '--cluster'))).toEqual([
+    'a.j2:1 only the run knows `result`',
+    'b.j2:1 only the run knows `hostvars`',
+    "c.j2:1 'nowhere' is undefined",
+    'p.yml:6 only the run knows what the plugin `touching` gives',
+  ]);
+});
+
 test('what cannot be checked is counted, with the reason, and nothing is run to find out', async () => {
   const cwd = scratchFolder({
     'p.yml': playbook(`

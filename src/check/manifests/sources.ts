@@ -8,6 +8,7 @@ import type { CheckedStep } from '../../engine/preflight/preflight.ts';
 import { isSecretKind, secretsIn } from '../../kube/secrets.ts';
 import { isUrl } from '../../modules/kubernetes/definitions.ts';
 import { oneOrMany } from '../../playbook/shapes.ts';
+import { NotKnown } from '../assignments.ts';
 import { Diagnostics } from '../diagnostics.ts';
 import { literalText, locateFile, type Options } from '../options.ts';
 import { type Manifest, manifestsIn } from './documents.ts';
@@ -92,10 +93,12 @@ export class Manifests {
   }
 }
 
-/** Other messages may quote values. */
+/** An error's own message may quote values, so it is shown only if it holds no more than a name. */
 function reasonOf(error: RunbookError): string {
-  const [unknown] = /only the run knows .*|'\w+' is undefined/.exec(error.message) ?? [];
-  if (unknown) return unknown;
+  for (let cause: unknown = error; cause instanceof RunbookError; cause = cause.cause) {
+    if (cause instanceof NotKnown) return cause.message;
+  }
+  if (error.code === 'undefined' && /^'\w+' is undefined$/.test(error.message)) return error.message;
   if (error.code === 'syntax') return 'it is not YAML with what is known';
   return error.code === 'not-found' ? 'its file was not found' : 'it cannot be rendered with what is known';
 }

@@ -47,7 +47,8 @@ export function openTemplate(name: string, context: TaskContext, options: Templa
 }
 
 function failAction(error: unknown): never {
-  throw error instanceof RunbookError ? new ActionError(error.code, error.message, error) : error;
+  if (!(error instanceof RunbookError)) throw error;
+  throw new ActionError(error.code, error.message, { origin: error.origin, hint: error.hint, cause: error });
 }
 
 /** Few templates read these, so each is worked out when it is asked for. */
