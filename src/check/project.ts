@@ -36,6 +36,9 @@ import { TemplateCheck } from './templates.ts';
 import { VariableNames } from './variable-names.ts';
 import type { Verdicts } from './verdicts.ts';
 
+const isMissingHandler = ({ code, message }: Problem): boolean =>
+  code === 'not-found' && message.startsWith('no handler');
+
 type SeverityRule = (problem: Problem) => Severity;
 
 const inPlaybook: SeverityRule = () => 'error';
@@ -44,8 +47,8 @@ const inPlaybook: SeverityRule = () => 'error';
 const inOperator: SeverityRule = ({ code }) => (code === 'undefined' ? 'warning' : 'error');
 
 /** The play that calls a role may bring variables and handlers. */
-const inRole: SeverityRule = ({ code, message }) =>
-  code === 'undefined' || (code === 'not-found' && message.startsWith('no handler')) ? 'warning' : 'error';
+const inRole: SeverityRule = (problem) =>
+  problem.code === 'undefined' || isMissingHandler(problem) ? 'warning' : 'error';
 
 /** A lone task file also lacks its playbook's folder, so a file that it names may well exist. */
 const inLoneFile: SeverityRule = ({ code }) => (code === 'undefined' || code === 'not-found' ? 'warning' : 'error');
@@ -156,7 +159,7 @@ export class ProjectCheck {
     if (problem.code === 'vault') return problem.hint === NO_PASSWORD_HINT;
     const { locked } = this.#run.project.files;
     if (problem.code === 'undefined') return locked.size > 0;
-    return inRole(problem) === 'warning' && [...locked].some((path) => path.includes('/handlers/'));
+    return isMissingHandler(problem) && [...locked].some((path) => path.includes('/handlers/'));
   }
 
   async #play(play: PlayState, { isPlaybook, found, assignments }: Pass): Promise<void> {
