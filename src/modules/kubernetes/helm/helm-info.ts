@@ -4,7 +4,7 @@ import { type Args, schema } from '../../generated/helm_info.ts';
 import { namesOf } from '../names.ts';
 import { onCluster } from './cluster.ts';
 import { HELM_GROUPS, type Helm, withHelm } from './program.ts';
-import { ALL_STATES, findRelease, LIVE_STATES, noteSecretsIn } from './releases.ts';
+import { ALL_STATES, findRelease, LIVE_STATES, noteSecretsIn, textOfRelease } from './releases.ts';
 
 export const helmInfo = defineModule({
   names: namesOf('helm_info'),
@@ -20,8 +20,11 @@ async function describeRelease(helm: Helm, args: Args): Promise<ModuleResult> {
   const states = asked.length === 0 ? LIVE_STATES : asked.includes('all') ? ALL_STATES : asked;
   const release = await findRelease(helm, name, states, args.get_all_values);
   if (!release) return { changed: false };
-  const get = async (part: string) => (await helm.run(['get', part, '--', name])).stdout;
-  const [manifest, notes, hooks] = await Promise.all([get('manifest'), get('notes'), get('hooks')]);
+  const [manifest, notes, hooks] = await Promise.all([
+    textOfRelease(helm, 'manifest', name),
+    textOfRelease(helm, 'notes', name),
+    textOfRelease(helm, 'hooks', name),
+  ]);
   for (const text of [manifest, hooks]) noteSecretsIn(text, helm.context);
   const status = new Map(release)
     .set('manifest', loadYamlDocuments(manifest))

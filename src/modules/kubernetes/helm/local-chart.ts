@@ -7,7 +7,7 @@ import { compareText, str } from '../../../data/python.ts';
 import { isDict, isList } from '../../../data/value.ts';
 import { ModuleFailure } from '../../../engine/module.ts';
 import type { Helm } from './program.ts';
-import { noteSecretsIn } from './releases.ts';
+import { dryRunOnServer, noteSecretsIn, textOfRelease } from './releases.ts';
 
 /** A label of the release. Helm copies labels to later revisions, so the value names the revision that it is true of. */
 const DIGEST_LABEL = 'runbook/chart-digest';
@@ -64,15 +64,13 @@ export class LocalChart {
   }
 
   async #deployed(name: string): Promise<string> {
-    const get = async (part: string) => (await this.#helm.run(['get', part, '--', name])).stdout;
-    return this.#joined(await Promise.all([get('manifest'), get('hooks')]));
+    const helm = this.#helm;
+    return this.#joined(await Promise.all([textOfRelease(helm, 'manifest', name), textOfRelease(helm, 'hooks', name)]));
   }
 
   /** On the server, so that `lookup` finds the passwords that the chart made earlier. */
   async #render(rendering: readonly string[]): Promise<string> {
-    const split = rendering.indexOf('--');
-    const command = ['upgrade', '--dry-run=server', ...rendering.slice(0, split)];
-    const release = await this.#helm.json(isDict, command, ...rendering.slice(split + 1));
+    const release = await dryRunOnServer(this.#helm, ['upgrade'], rendering);
     const hooks = release?.get('hooks');
     const hookTexts = (isList(hooks) ? hooks : [])
       .filter(isDict)

@@ -4,7 +4,7 @@ import { RunbookError } from '../../../data/errors.ts';
 import { sameJson } from '../../../data/json-equality.ts';
 import { isJsonObject, type Json, toJson } from '../../../data/plain.ts';
 import { str } from '../../../data/python.ts';
-import { type Dict, isDict } from '../../../data/value.ts';
+import type { Dict } from '../../../data/value.ts';
 import { loadYamlDocuments } from '../../../data/yaml/read.ts';
 import { ModuleFailure } from '../../../engine/module.ts';
 import type { ApiResource, KubeObject } from '../../../kube/types.ts';
@@ -17,6 +17,7 @@ import { entersPreview, type PretendedRelease, seesPreview, targetOf } from '../
 import { reconciled } from '../prune-guards.ts';
 import { changeOf, recordInPreview, type Versions } from '../records.ts';
 import type { Helm } from './program.ts';
+import { dryRunOnServer, textOfRelease } from './releases.ts';
 
 export interface Deployment {
   /** What `helm list` would then say of the release. */
@@ -61,7 +62,7 @@ export async function reportingChanges<Output>(
   const { helm, cluster, args, exists, deployment } = release;
   const kinds = new CustomKinds();
   const read = (manifests: string) => locateAll(release, kinds, objectsIn(manifests));
-  const deployed = async () => (await helm.run(['get', 'manifest', '--', args.release_name])).stdout;
+  const deployed = () => textOfRelease(helm, 'manifest', args.release_name);
   const start = await unlessUnknown(helm, async () => ({
     before: await read(exists ? (pretendedRelease(cluster, args)?.manifests ?? (await deployed())) : ''),
     extras: deployment && !exists ? await missingExtras(release, kinds, deployment) : [],
@@ -93,9 +94,9 @@ export async function collectedObjects(
       .join(' '),
   );
   if (!(deployedAt < (helm.context.service(reconciled)?.createdAt ?? 0))) return [];
-  const { stdout } = await helm.run(['get', 'manifest', '--', args.release_name]);
+  const manifests = await textOfRelease(helm, 'manifest', args.release_name);
   const missing: string[] = [];
-  for (const { api, object } of (await locateAll(release, new CustomKinds(), objectsIn(stdout))).values()) {
+  for (const { api, object } of (await locateAll(release, new CustomKinds(), objectsIn(manifests))).values()) {
     if (api && !(await cluster.client.get(targetOf(api, object)))) missing.push(labelOf(object));
   }
   return missing;
@@ -119,10 +120,8 @@ async function unlessUnknown<Result>({ context }: Helm, work: () => Promise<Resu
 
 /** On the server, `lookup` works and old values are reused. But the server must have the chart's kinds already. */
 async function render({ helm, cluster, args }: Release, { dryRun, template }: Deployment): Promise<string> {
-  const split = dryRun.indexOf('--');
   try {
-    const command = ['upgrade', '--install', '--dry-run=server', ...dryRun.slice(0, split)];
-    return str((await helm.json(isDict, command, ...dryRun.slice(split + 1)))?.get('manifest') ?? '');
+    return str((await dryRunOnServer(helm, ['upgrade', '--install'], dryRun))?.get('manifest') ?? '');
   } catch (error) {
     if (!(error instanceof ModuleFailure)) throw error;
     const said = String(error.fields.stderr);

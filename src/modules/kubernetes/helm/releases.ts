@@ -30,8 +30,17 @@ export async function findRelease(
   const values = (await helm.json(isDict, ['get', 'values', ...(allValues ? ['--all'] : [])], name)) ?? new Map();
   noteCredentialsIn(values, helm.context);
   // Only the manifest can tell which of the other values are secret.
-  if (isTruthy(values)) noteSecretsIn((await helm.run(['get', 'manifest', '--', name])).stdout, helm.context);
+  if (isTruthy(values)) noteSecretsIn(await textOfRelease(helm, 'manifest', name), helm.context);
   return new Map(row).set('release_values', values).set('values', values);
+}
+
+export const textOfRelease = async (helm: Helm, part: 'manifest' | 'hooks' | 'notes', name: string): Promise<string> =>
+  (await helm.run(['get', part, '--', name])).stdout;
+
+/** Renders a release on the server, and gives it as Helm would store it. `args` end in `--` and the names. */
+export function dryRunOnServer(helm: Helm, verb: readonly string[], args: readonly string[]): Promise<Dict | null> {
+  const split = args.indexOf('--');
+  return helm.json(isDict, [...verb, '--dry-run=server', ...args.slice(0, split)], ...args.slice(split + 1));
 }
 
 export function noteCredentialsIn(values: Value, context: TaskContext): void {
