@@ -4,17 +4,18 @@ import { builtinLookups, builtinModules } from './builtin/index.ts';
 import { withReasons } from './kubernetes/failure.ts';
 import { helmLookups, helmModules } from './kubernetes/helm/index.ts';
 import { kubernetesLookups, kubernetesModules } from './kubernetes/index.ts';
-import { podModules } from './kubernetes/pods/index.ts';
-import { operatorModules } from './operator/index.ts';
+import { osdkMetric } from './operator/osdk-metric.ts';
+import { requeueAfter } from './operator/requeue-after.ts';
 import { waitFor } from './wait/index.ts';
 
 /** All that runbook brings itself. */
 export const LIBRARY: Library = {
   modules: [
     ...builtinModules,
-    ...[...kubernetesModules, ...podModules, waitFor].map(withReasons),
+    ...[...kubernetesModules, waitFor].map(withReasons),
     ...helmModules,
-    ...operatorModules,
+    requeueAfter,
+    osdkMetric,
   ],
   lookups: [...builtinLookups, ...kubernetesLookups, ...helmLookups],
   secretsIn: secretsInValue,

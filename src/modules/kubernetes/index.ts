@@ -15,6 +15,9 @@ import { k8sTaint } from './k8s-taint.ts';
 import { k8sUndo } from './k8s-undo.ts';
 import { inLedger } from './ledger.ts';
 import { k8sLookup } from './lookup.ts';
+import { k8sCp } from './pods/k8s-cp.ts';
+import { k8sExec } from './pods/k8s-exec.ts';
+import { k8sLog } from './pods/k8s-log.ts';
 
 export const kubernetesModules: readonly Module[] = [
   ...[k8s, k8sScale, k8sJsonPatch, k8sRollback, k8sService, k8sTaint, k8sDrain, k8sResource, k8sStatus, k8sEvent].map(
@@ -24,6 +27,9 @@ export const kubernetesModules: readonly Module[] = [
   k8sClusterInfo,
   k8sPrune,
   k8sUndo,
+  k8sCp,
+  k8sExec,
+  k8sLog,
 ];
 
 export const kubernetesLookups: readonly Lookup[] = [k8sLookup];
