@@ -1,5 +1,5 @@
 // The source of src/resources/models: for the kinds that runbook ships, names and types and nothing else of a schema.
-import { bodyOf, type Field, layoutOf, parametersIn, pascalCase } from '../resources/declaring/from-schema.ts';
+import { bodyOf, type Field, parameterLayoutOf, parametersIn, pascalCase } from '../resources/declaring/from-schema.ts';
 import type { KindSchema, Schema } from '../resources/openapi.ts';
 import { keyOf, quoted } from './parameters.ts';
 
@@ -126,7 +126,7 @@ function exportsOf({ name, typesOnly, apiVersion, kind, namespaced, schema }: Sh
   const model = shapes.stockTypeOf(schema) ?? `Open<${shapes.literalOf(fields, [name])}>`;
   const type = `export type ${name} = ${model};`;
   if (typesOnly) return [type];
-  const layout = layoutOf(schema);
+  const layout = parameterLayoutOf(schema);
   const spec = schema.fields.get('spec');
   const isAsInModel = shapes.stockTypeOf(schema) && [...layout.fields.values()].every(({ path }) => !path);
   const holder = spec ? `NonNullable<${name}['spec']>` : `Body<${name}>`;

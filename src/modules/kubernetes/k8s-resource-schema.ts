@@ -3,7 +3,7 @@ import { RunbookError } from '../../data/errors.ts';
 import { isJsonObject, type Json } from '../../data/plain.ts';
 import type { ServiceKey } from '../../engine/module.ts';
 import type { ApiResource } from '../../kube/types.ts';
-import { layoutOf, parametersIn } from '../../resources/declaring/from-schema.ts';
+import { parameterLayoutOf, parametersIn } from '../../resources/declaring/from-schema.ts';
 import type { KindDefinition } from '../../resources/declaring/kind.ts';
 import { type ParameterSchema, schemasOf, tableOf } from '../../resources/declaring/parameters.ts';
 import type { Values } from '../../resources/declaring/validation.ts';
@@ -59,7 +59,7 @@ export async function definitionFromSchema(cluster: TaskCluster, api: ApiResourc
       hint: 'use `k8s`, which needs none',
     });
   }
-  const { fields, ...settings } = layoutOf(schema);
+  const { fields, ...settings } = parameterLayoutOf(schema);
   const parameters = tableOf(parametersIn({ fields }));
   return { apiVersion, kind, namespaced, parameters, ...settings, takesPartialParameters: true };
 }

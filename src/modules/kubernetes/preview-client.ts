@@ -75,7 +75,7 @@ export class PreviewClient implements KubeClient {
   }
 
   async list(query: Query): Promise<{ items: KubeObject[]; resourceVersion: string }> {
-    const isServed = !this.#preview.imagines(query.resource);
+    const isServed = !this.#preview.isImaginedKind(query.resource);
     const real = isServed ? await this.#real.list(query) : { items: [], resourceVersion: '' };
     return { ...real, items: this.#withPretended(query, real.items) };
   }
@@ -95,14 +95,14 @@ export class PreviewClient implements KubeClient {
     const edited = this.#edited(target, options);
     if (!edited) return this.#real.replace(target, object, options);
     const replaced = { ...foldStringData(object), status: target.subresource ? object.status : edited.object.status };
-    return this.#settle(target, edited, replaced, options);
+    return this.#withDefaults(target, edited, replaced, options);
   }
 
   async patch(target: Target, type: PatchType, patch: Json, options?: WriteOptions): Promise<KubeObject> {
     if (type === 'apply' && !target.subresource) return this.#apply(target, patch as KubeObject, options);
     const edited = this.#edited(target, options);
     if (!edited) return this.#real.patch(target, type, patch, options);
-    return this.#settle(target, edited, patched(edited.object, type, patch), options);
+    return this.#withDefaults(target, edited, patched(edited.object, type, patch), options);
   }
 
   delete: KubeClient['delete'] = async (target, options) =>
@@ -147,11 +147,11 @@ export class PreviewClient implements KubeClient {
     const { object, stored } = edited;
     const [from, to] = previous ? [previous, applied] : stored ? [stored, await send()] : [applied, applied];
     const trimmed = rebase(contentOf(foldStringData(from)), contentOf(foldStringData(to)), object).object;
-    return this.#settle(target, edited, patched(trimmed, 'strategic-merge', applied), options);
+    return this.#withDefaults(target, edited, patched(trimmed, 'strategic-merge', applied), options);
   }
 
   /** Gives a pretended object's next version the server's defaults and spellings, so that `changed` is right. */
-  async #settle(
+  async #withDefaults(
     target: Target,
     { object, stored }: Edited,
     next: JsonObject,
@@ -159,7 +159,7 @@ export class PreviewClient implements KubeClient {
   ): Promise<KubeObject> {
     const content = contentOf(next) as KubeObject;
     const ask = () => {
-      if (!stored) return this.#tryOut(target, content, options, false);
+      if (!stored) return this.#createElsewhere(target, content, options, false);
       const patch = mergePatchBetween(contentOf(stored), content);
       return this.#real.patch(target, 'merge', patch, { fieldValidation: options?.fieldValidation, current: stored });
     };
@@ -187,21 +187,28 @@ export class PreviewClient implements KubeClient {
       const isImagined = isApiError(error, 404) && this.#preview.isImagined(into);
       if (!isImagined && !this.#preview.explains(error, { resource, namespace, name })) throw error;
       const named = { ...object, metadata: { ...object.metadata, name, namespace } };
-      const made = (await this.#tryOut(into, named, options, isImagined)) ?? foldStringData(mergeJson({}, named));
+      const made =
+        (await this.#createElsewhere(into, named, options, isImagined)) ?? foldStringData(mergeJson({}, named));
       return mergeJson(made, { metadata: { uid: randomUUID() } }) as KubeObject;
     }
   }
 
   /**
    * Gets the server's defaults from a creation elsewhere: in the stand-in namespace, or under another name.
-   * A body that the server cannot decode always fails. With `isVerdict`, so does an invalid one. Any other refusal gives undefined.
+   * A body that the server cannot decode always fails, and so does an invalid one with `checksValidity`. Any other
+   * refusal gives undefined.
    */
-  async #tryOut(into: Collection, object: KubeObject, options: WriteOptions | undefined, isVerdict: boolean) {
+  async #createElsewhere(
+    into: Collection,
+    object: KubeObject,
+    options: WriteOptions | undefined,
+    checksValidity: boolean,
+  ) {
     const { resource } = into;
-    if (this.#preview.imagines(resource)) return undefined;
+    if (this.#preview.isImaginedKind(resource)) return undefined;
     const { name = '', namespace } = object.metadata;
     const place = { resource, namespace: this.#preview.isImagined(into) ? STAND_IN : into.namespace };
-    const trialName = isVerdict ? name : `preview-${randomUUID()}`;
+    const trialName = checksValidity ? name : `preview-${randomUUID()}`;
     const body = { ...object, metadata: { ...object.metadata, name: trialName, namespace: place.namespace } };
     const query = {
       dryRun: 'All',
@@ -215,7 +222,7 @@ export class PreviewClient implements KubeClient {
       return mergeJson(renamed, { metadata: { namespace: resource.namespaced ? namespace : undefined } });
     } catch (error) {
       if (!isApiError(error)) throw error;
-      if (isVerdict ? isInvalid(error) : isUndecodable(error)) throw error;
+      if (checksValidity ? isInvalid(error) : isUndecodable(error)) throw error;
       return undefined;
     }
   }

@@ -55,10 +55,12 @@ export class Preview {
   readonly #applied = new Map<string, Map<string | undefined, KubeObject>>();
 
   isImagined({ resource, namespace }: Collection): boolean {
-    return this.imagines(resource) || (resource.namespaced && isCreation(this.#objects.get(namespaceKey(namespace))));
+    return (
+      this.isImaginedKind(resource) || (resource.namespaced && isCreation(this.#objects.get(namespaceKey(namespace))))
+    );
   }
 
-  imagines(resource: ApiResource): boolean {
+  isImaginedKind(resource: ApiResource): boolean {
     return this.kinds.find(resource.apiVersion, resource.kind) === resource;
   }
 

@@ -34,11 +34,11 @@ export interface Field {
   readonly path?: string | undefined;
 }
 
-export interface Layout extends Required<Pick<KindDefinition, 'parametersAt' | 'takesOtherParameters'>> {
+export interface ParameterLayout extends Required<Pick<KindDefinition, 'parametersAt' | 'takesOtherParameters'>> {
   readonly fields: ReadonlyMap<string, Field>;
 }
 
-export function layoutOf(root: Schema): Layout {
+export function parameterLayoutOf(root: Schema): ParameterLayout {
   const body = bodyOf(root);
   const spec = root.fields.get('spec');
   // Where a schema says nothing of the body, the convention is all that there is to go by.
@@ -64,7 +64,7 @@ export function layoutOf(root: Schema): Layout {
   };
 }
 
-export function parametersIn({ fields }: Pick<Layout, 'fields'>): Record<string, ParameterSchema> {
+export function parametersIn({ fields }: Pick<ParameterLayout, 'fields'>): Record<string, ParameterSchema> {
   const parameters = Array.from(fields, ([name, { schema, isRequired, path }]) => {
     const demand = schema.keywords.nullable ? { default: null } : { required: true };
     return [name, { ...typeOf(schema), ...(isRequired && demand), ...(path && { path }) }];
