@@ -32,7 +32,7 @@ interface Agents {
 const EXPIRY_MARGIN_MS = 10_000;
 /** The kubelet replaces a pod's token long before it expires. */
 const TOKEN_FILE_LIFETIME_MS = 60_000;
-/** In a burst, a TLS handshake for each request costs more than waiting for one of eight sockets. */
+/** Enough for reading ahead and `--parallel`. Beyond this, a request waits for a socket, which saves a TLS handshake. */
 const MAX_SOCKETS = 64;
 const KEEP_ALIVE: AgentOptions = { keepAlive: true, keepAliveMsecs: KEEP_ALIVE_MS, timeout: 90_000 };
 

@@ -23,7 +23,7 @@ import { NotKnown } from '../assignments.ts';
 /** Of one task, over all its hosts and items. */
 const MAX_RENDERINGS = 200;
 
-/** Their members would be rendered without the limits of this file. */
+/** Reading a member of these would render it as the run does, with every plugin and lookup. */
 const ALL_VARIABLES: Variables = new Map(
   ['hostvars', 'vars', 'ansible_delegated_vars'].map((name) => [name, new DeferredError(new NotKnown(`\`${name}\``))]),
 );

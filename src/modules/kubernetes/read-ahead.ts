@@ -31,7 +31,7 @@ interface Located {
 interface Answer<Content> {
   readonly content: Content;
   readonly warnings: readonly string[];
-  /** The count of events when it was asked for. */
+  /** What `ReadAhead`'s count of writes and waits was when it was asked for. */
   readonly time: number;
 }
 
@@ -46,7 +46,7 @@ export class ReadAhead {
   /** By connection, and then by collection. */
   readonly #listings = new Map<object, Map<string, Pending<Map<string | undefined, KubeObject> | undefined>>>();
   readonly #limit = pLimit(READS_AT_ONCE);
-  /** Each write and each wait is an event. These are the counts at the latest ones. */
+  /** Counts the writes and waits so far. `#latest` has the count at the last one of each sort. */
   #time = 0;
   readonly #latest = { wait: 0, deletion: 0, otherWrite: 0 };
   /** By name, and by kind and name. */

@@ -18,7 +18,7 @@ import { DEFAULT_TIMEOUT, longestPause, secondsLeft } from './timing.ts';
 
 const LONGEST_QUOTE = 200;
 
-/** Playbooks are older than the generated wrappers, so for those kinds any group's `v1` still comes first. */
+/** A kind with a generated wrapper is looked for in any group's `v1` first, as it was before it had a wrapper. */
 async function versionOf(cluster: TaskCluster, kind: string, { api_version }: Args): Promise<string> {
   const wrapper = definitionNamed(kind);
   if (api_version !== undefined || !wrapper) return api_version ?? 'v1';

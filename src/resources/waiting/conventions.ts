@@ -4,8 +4,8 @@ import type { KubeObject } from '../../kube/types.ts';
 import type { Readiness } from '../declaring/kind.ts';
 import { conditionOf, describeTrue, isTrue, objectsAt, textAt, valueAt, withCause } from '../status.ts';
 
-/** The first of these that an object has is its verdict. */
-const VERDICTS = ['Ready', 'Available', 'Succeeded', 'Complete', 'Healthy'];
+/** The first of these conditions that an object has says whether it is ready. */
+const READY_TYPES = ['Ready', 'Available', 'Succeeded', 'Complete', 'Healthy'];
 const FAILURES = ['Stalled', 'Failure', 'Failed', 'Error'];
 const HINDRANCES = [...FAILURES, 'Reconciling', 'Degraded'];
 
@@ -28,10 +28,10 @@ const isAnsibleRunning = (object: KubeObject): boolean => {
 };
 
 function isReady(object: KubeObject): boolean {
-  const verdict = VERDICTS.find((type) => conditionOf(object, type));
+  const readyType = READY_TYPES.find((type) => conditionOf(object, type));
   const isMet = (type: string | undefined) => !type || !conditionOf(object, type) || isTrue(object, type);
   return (
-    isMet(verdict) &&
+    isMet(readyType) &&
     isMet('Successful') &&
     !isAnsibleRunning(object) &&
     !HINDRANCES.some((type) => conditionOf(object, type)?.status === 'True') &&

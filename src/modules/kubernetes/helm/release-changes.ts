@@ -80,7 +80,7 @@ export async function reportingChanges<Output>(
 
 /**
  * A release can outlive the resource that an operator installed it for, while its objects are collected with that
- * resource. So the objects of a release that is older than the resource at hand are looked for. These are missing.
+ * resource. So if the release is older than the resource at hand, this names those of its objects that are missing.
  */
 export async function collectedObjects(
   release: Pick<Release, 'helm' | 'cluster' | 'args'>,
