@@ -49,7 +49,7 @@ const BACKLOG_PAUSE_MS = 5;
 /** As often as kubectl. */
 const PING_MS = 5000;
 
-export async function podTarget(client: KubeClient, namespace: string | undefined, name: string): Promise<Target> {
+async function podTarget(client: KubeClient, namespace: string | undefined, name: string): Promise<Target> {
   const resource = await client.findResource('v1', 'Pod');
   if (!resource) throw new RunbookError('api', `${client.server} has no pods`);
   return { resource, namespace, name };

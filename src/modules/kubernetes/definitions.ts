@@ -76,7 +76,7 @@ function complete(document: JsonObject, args: DefinitionArgs): KubeObject {
   return { ...document, apiVersion, kind: textAt(document, 'kind') ?? args.kind ?? '', metadata };
 }
 
-export type SourceArgs = Pick<K8sArgs, 'resource_definition' | 'src' | 'template'>;
+type SourceArgs = Pick<K8sArgs, 'resource_definition' | 'src' | 'template'>;
 type Template = Exclude<K8sArgs['template'], undefined | readonly unknown[]>;
 
 const DOWNLOAD: HttpSettings = {

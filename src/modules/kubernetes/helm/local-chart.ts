@@ -124,7 +124,7 @@ async function pack(helm: Helm, folder: string): Promise<string | undefined> {
 const SEPARATORS = [/\n---\n/, /\n/, / /];
 
 /** Whether the deployed text differs from two renderings only where they differ from each other. */
-export function agrees(deployed: string, first: string, second: string, separators = SEPARATORS): boolean {
+function agrees(deployed: string, first: string, second: string, separators = SEPARATORS): boolean {
   if (first === second) return deployed === first;
   const [separator, ...finer] = separators;
   if (!separator) return true;
