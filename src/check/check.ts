@@ -97,5 +97,6 @@ async function checkTargets(targets: readonly Target[], projectCheck: ProjectChe
   for (const path of pathsOf('playbook')) await projectCheck.playbook(path);
   for (const path of pathsOf('role')) await projectCheck.role(path);
   for (const path of pathsOf('tasks')) await projectCheck.taskFile(path);
+  for (const path of pathsOf('unreadable')) projectCheck.unreadableFile(path);
   await projectCheck.unreachedTaskFiles();
 }

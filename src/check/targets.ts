@@ -4,16 +4,16 @@ import { existsSync, lstatSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { globSync } from 'tinyglobby';
 import { RunbookError } from '../data/errors.ts';
-import { isDirectory, isFile, listDirectory, readSource } from '../data/files.ts';
+import { isDirectory, isFile, listDirectory, readSource, similarFileHint } from '../data/files.ts';
 import { DictNode, ListNode } from '../data/node.ts';
 import { str } from '../data/python.ts';
 import { readYaml } from '../data/yaml/read.ts';
-import { similarFileHint } from '../playbook/project-files.ts';
 import { roleFiles } from '../playbook/role-paths.ts';
 import { literalText } from './options.ts';
 
 export interface Target {
-  readonly kind: 'playbook' | 'watches' | 'role' | 'tasks';
+  /** `unreadable`: a YAML file that a search has found, and that may be any of the others. */
+  readonly kind: 'playbook' | 'watches' | 'role' | 'tasks' | 'unreadable';
   readonly path: string;
 }
 
@@ -102,7 +102,11 @@ export function checkoutAround(path: string): [name: string, folder: string][] {
 export const filesAmongTasksOf = (role: string): string[] =>
   globSync('**/*.{yml,yaml}', { cwd: join(role, 'tasks'), absolute: true }).sort();
 
-export const holdsTasks = (path: string): boolean => areTasks(keysOfEntries(path));
+/** A file that cannot be read counts, so that its check says why. */
+export function holdsTasks(path: string): boolean {
+  const entries = keysOfEntries(path);
+  return !entries || areTasks(entries);
+}
 
 /** Some projects keep manifests, and templates of them, among their tasks. */
 const areTasks = (entries: readonly string[][]): boolean =>
@@ -112,6 +116,7 @@ const areTasks = (entries: readonly string[][]): boolean =>
 function kindOfFile(path: string, isNamed: boolean): Target['kind'] | undefined {
   if (/^watches\.ya?ml$/.test(basename(path))) return 'watches';
   const entries = keysOfEntries(path);
+  if (!entries) return isNamed ? undefined : 'unreadable';
   const isPlay = (keys: readonly string[]): boolean =>
     keys.some((key) => key.endsWith('import_playbook')) ||
     (isNamed
@@ -124,8 +129,8 @@ function kindOfFile(path: string, isNamed: boolean): Target['kind'] | undefined 
 }
 
 /** The keys of each mapping in a file that is a list. Of a file that does not parse, those that its lines suggest. */
-function keysOfEntries(path: string): string[][] {
-  let text = '';
+function keysOfEntries(path: string): string[][] | undefined {
+  let text: string | undefined;
   try {
     ({ text } = readSource(path));
     // Most other YAML starts with a key, and can be large.
@@ -135,6 +140,7 @@ function keysOfEntries(path: string): string[][] {
     return items.filter((item) => item instanceof DictNode).map(({ entries }) => [...entries.keys()].map(str));
   } catch (error) {
     if (!(error instanceof RunbookError)) throw error;
+    if (text === undefined) return undefined;
     const keys = text.match(/(?<=^[- ] )[\w.]+(?=:)/gm);
     return keys ? [keys] : [];
   }

@@ -211,3 +211,19 @@ describe('output', () => {
     expect(await check(...args)).toMatchObject({ status, stderr: expect.stringContaining(message) });
   });
 });
+
+test('a file that is not UTF-8 is never passed over in silence', async () => {
+  const { lines } = await checkFiles(
+    {
+      'site.yml': playbook('- ping:'),
+      'windows.yml': Buffer.from(`\ufeff${playbook('- ping:')}`, 'utf16le'),
+      'roles/web/tasks/main.yml': '- ping:',
+      'roles/web/tasks/latin.yml': Buffer.from('- debug: {msg: café}', 'latin1'),
+    },
+    '.',
+  );
+  expect(lines.toSorted()).toEqual([
+    expect.stringMatching(/ error: cannot read .*latin.yml: it is not UTF-8 text/),
+    expect.stringMatching(/^windows.yml:1 warning: this file was not examined: .* \(save it as UTF-8\)$/),
+  ]);
+});
