@@ -53,12 +53,14 @@ async function gather(args: Args, context: ModuleContext): Promise<ModuleResult>
     return { changed: false, resources: [], msg, api_found: false };
   }
   const filter = filterOf(args);
-  cluster.ledger.inUse.addRead(cluster.client.server, kind.api, filter);
   const wait = plannedWait(args);
-  // A wait needs the status.
-  const found = await findObjects(kind, { ...filter, metadataOnly: args.metadata_only && !wait });
-  if (!canMatch(kind, filter)) context.warn(`A ${kind.api.kind} cannot be found by its name without a \`namespace\`.`);
-  const objects = wait && canMatch(kind, filter) ? await waitForAll(cluster, kind, filter, found, wait) : found;
+  const objects = await cluster.ledger.inUse.reading(cluster.client.server, kind.api, filter, async () => {
+    // A wait needs the status.
+    const found = await findObjects(kind, { ...filter, metadataOnly: args.metadata_only && !wait });
+    if (!canMatch(kind, filter))
+      context.warn(`A ${kind.api.kind} cannot be found by its name without a \`namespace\`.`);
+    return wait && canMatch(kind, filter) ? waitForAll(cluster, kind, filter, found, wait) : found;
+  });
   const shown = args.metadata_only ? objects.map(metadataOf) : objects;
   return { changed: false, resources: shown.map((each) => hideFields(each, args.hidden_fields)), api_found: true };
 }

@@ -79,6 +79,7 @@ async function manage(
   if (!isSelected(definition, args)) {
     // The playbook still has it, so it is no leftover.
     cluster.ledger.inUse.addRead(cluster.client.server, kind.api, addressOf(kind, definition));
+    cluster.ledger.inUse.addOwnersOf([definition]);
     return { changed: false, result: {}, msg: `${labelOf(definition)} was filtered by label_selectors.` };
   }
   return ensurePresent(cluster, kind, definition, args, reading);

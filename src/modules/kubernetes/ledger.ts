@@ -39,15 +39,29 @@ export class ObjectsInUse {
   readonly #owners = new Set<string | undefined>();
 
   /** For an object that a task wrote to, or found as it should be. */
-  add(server: string, api: ApiResource, { metadata }: KubeObject): void {
-    this.addRead(server, api, metadata);
-    if (metadata.uid) this.#keys.add(metadata.uid);
-    for (const { uid } of metadata.ownerReferences ?? []) this.#owners.add(uid);
+  add(server: string, api: ApiResource, object: KubeObject): void {
+    this.addRead(server, api, object.metadata);
+    if (object.metadata.uid) this.#keys.add(object.metadata.uid);
+    this.addOwnersOf([object]);
+  }
+
+  addOwnersOf(objects: readonly KubeObject[]): void {
+    for (const owner of objects.flatMap((object) => objectsAt(object, 'metadata.ownerReferences'))) {
+      if (typeof owner.uid === 'string') this.#owners.add(owner.uid);
+    }
+  }
+
+  /** Like `addRead`, and also keeps the owners of what `read` gives. The name counts even if the read fails. */
+  async reading(server: string, api: ApiResource, filter: Filter, read: () => Promise<KubeObject[]>) {
+    this.addRead(server, api, filter);
+    const objects = await read();
+    if (nameIn(filter)) this.addOwnersOf(objects);
+    return objects;
   }
 
   /** Only a read by name counts. A selector finds whatever is there. */
-  addRead(server: string, api: ApiResource, { name, namespace, fieldSelector }: Filter): void {
-    const named = name || (fieldSelector && parseFieldSelector(fieldSelector).find(isByName)?.value);
+  addRead(server: string, api: ApiResource, filter: Filter): void {
+    const [named, namespace] = [nameIn(filter), filter.namespace];
     if (!named) return;
     this.#keys.add(keyOf(server, api, { name: named, namespace }));
     if (api.namespaced && namespace) this.#keys.add(keyOf(server, NAMESPACE, { name: namespace }));
@@ -130,8 +144,11 @@ export class Ledger {
   }
 }
 
-const isByName = ({ field, operator }: { field: string; operator: string }): boolean =>
-  field === 'metadata.name' && operator === '=';
+const nameIn = ({ name, fieldSelector }: Filter): string | undefined =>
+  name ||
+  (fieldSelector &&
+    parseFieldSelector(fieldSelector).find(({ field, operator }) => field === 'metadata.name' && operator === '=')
+      ?.value);
 
 export const ledger: ServiceKey<Ledger> = { create: () => new Ledger() };
 

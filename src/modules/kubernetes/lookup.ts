@@ -79,8 +79,8 @@ async function lookUp(cluster: TaskCluster<TaskContext>, options: Keywords): Pro
 
   const kind = await findKind(cluster, wanted.apiVersion, wanted.kind);
   const filter = filterOf({ ...wanted.metadata, label_selectors: [labelSelector], field_selectors: [fieldSelector] });
-  if (kind) cluster.ledger.inUse.addRead(cluster.client.server, kind.api, filter);
-  if (kind) return findObjects(kind, filter);
+  if (kind)
+    return cluster.ledger.inUse.reading(cluster.client.server, kind.api, filter, () => findObjects(kind, filter));
   if (cluster.preview.kinds.find(wanted.apiVersion, wanted.kind)) return [];
   throw unknownKind(wanted.apiVersion, wanted.kind);
 }

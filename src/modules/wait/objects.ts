@@ -37,17 +37,21 @@ const filterOf = ({ name, namespace, label_selectors = [], field_selectors = [] 
 export async function previewObjects(kind: string, args: Args, context: ModuleContext): Promise<ModuleResult> {
   const cluster = await connect(args, context);
   const served = await findKind(cluster, await versionOf(cluster, kind, args), kind);
-  if (served) cluster.ledger.inUse.addRead(cluster.client.server, served.api, filterOf(args));
-  return { resources: (await served?.list(filterOf(args))) ?? [], elapsed: 0 };
+  if (!served) return { resources: [], elapsed: 0 };
+  const filter = filterOf(args);
+  const resources = await cluster.ledger.inUse.reading(cluster.client.server, served.api, filter, () =>
+    served.list(filter),
+  );
+  return { resources, elapsed: 0 };
 }
 
 export async function waitOnObjects(kind: string, args: Args, context: ModuleContext): Promise<ModuleResult> {
   const cluster = await connect(args, context);
   const { api, kindDefinition: definition } = await requireKind(cluster, await versionOf(cluster, kind, args), kind);
   const selection = { ...filterOf(args), resource: api };
-  cluster.ledger.inUse.addRead(cluster.client.server, api, selection);
+  const waiting = () => wait(cluster.client, selection, readinessOf(definition, selection), args, context);
   try {
-    return { resources: await wait(cluster.client, selection, readinessOf(definition, selection), args, context) };
+    return { resources: await cluster.ledger.inUse.reading(cluster.client.server, api, selection, waiting) };
   } catch (error) {
     if (!(error instanceof WaitTimeoutError || error instanceof ResourceFailedError)) throw error;
     const timedOut = error instanceof WaitTimeoutError;

@@ -93,6 +93,24 @@ describe('leaves an object', () => {
     expect(await maps()).toEqual(['kept', 'once']);
   });
 
+  test.each([
+    ['k8s_info', '- k8s_info: {kind: ConfigMap, name: once, namespace: "{{ ns }}", metadata_only: true}'],
+    ['a lookup', `- set_fact: {found: "{{ query('k8s', kind='ConfigMap', resource_name='once', namespace=ns) }}"}`],
+    ['wait_for', '- wait_for: {kind: ConfigMap, name: once, namespace: "{{ ns }}"}'],
+    ['a definition that is filtered out', '- k8s: {definition: DEFINITION, label_selectors: [a=b]}'],
+  ])('that owns one which was read by its name, by %s', async (_, read) => {
+    const ownedBy = ({ metadata: { name, uid } }) => ({
+      ownerReferences: [{ apiVersion: 'v1', kind: 'ConfigMap', name, uid }],
+    });
+    const once = mapOf('once', ownedBy(await createObject(mapOf('owner'))));
+    await createObject(once);
+    await createObject(mapOf('listed', ownedBy(await createObject(mapOf('leftover')))));
+    const list = '- k8s_info: {kind: ConfigMap, namespace: "{{ ns }}"}';
+    await scene.play(lines(declare(), read.replace('DEFINITION', JSON.stringify(once)), list, prune()));
+    // The garbage collector may not have deleted `listed` yet.
+    expect((await maps()).filter((name) => name !== 'listed')).toEqual(['kept', 'once', 'owner']);
+  });
+
   test('that another host declared, or that was declared under another address of the cluster', async () => {
     const proxied = `- k8s: {kubeconfig: "${scene.proxy.kubeconfig}", definition: ${JSON.stringify(mapOf('proxied'))}}`;
     const { status } = await runOn('a,b', playOf([declare('{{ inventory_hostname }}'), proxied, prune()]));
