@@ -28,11 +28,11 @@ export class CustomResourceDefinition extends defineKind({
       when: 'discovery lists its kind',
       async wait({ spec: { group, versions, names } }, client, { timeout = 0 }) {
         const deadline = performance.now() + timeout * 1000;
-        const version = versions.find(({ served }) => served);
-        while (version && !(await client.findResource(`${group}/${version.name}`, names.kind))) {
-          if (performance.now() >= deadline) throw new WaitTimeoutError(`Discovery does not list ${names.kind}.`, []);
-          await sleep(DISCOVERY_PAUSE_MS, client.scope.signal);
-        }
+        for (const version of versions.filter(({ served }) => served))
+          while (!(await client.findResource(`${group}/${version.name}`, names.kind))) {
+            if (performance.now() >= deadline) throw new WaitTimeoutError(`Discovery does not list ${names.kind}.`, []);
+            await sleep(DISCOVERY_PAUSE_MS, client.scope.signal);
+          }
       },
     },
   },
