@@ -1,9 +1,9 @@
-# A release that can be previewed, that removes what it no longer declares, and that takes itself back if it fails.
+# A release that can be previewed, that removes what it no longer declares, and that rolls itself back if it fails.
 #
 #   export KUBECONFIG=$(runbook sandbox up)
 #   runbook play playbooks/release.yml
 #   runbook play playbooks/release.yml -e '{components: [web]}' --check --diff    # the worker would be pruned
-#   runbook play playbooks/release.yml -e image=never-ready -e rollout_timeout=3  # fails, and is taken back
+#   runbook play playbooks/release.yml -e image=never-ready -e rollout_timeout=3  # fails, and is rolled back
 
 - name: Release the store
   hosts: localhost
@@ -36,13 +36,13 @@
             loop_var: component
 
       rescue:
-        - name: Take the release back
+        - name: Roll the release back
           k8s_undo:
             wait: true
 
         - name: Stop
           ansible.builtin.fail:
-            msg: The release failed, and was taken back
+            msg: The release failed, and was rolled back
 
     - name: Remove what is no longer part of it
       k8s_prune:

@@ -3,6 +3,7 @@
 import { RunbookError } from '../data/errors.ts';
 import type { SourceNode } from '../data/node.ts';
 import { str } from '../data/python.ts';
+import { endsEarly } from '../engine/play/walk.ts';
 import type { CheckedStep } from '../engine/preflight/preflight.ts';
 import { hasTemplates } from '../engine/preflight/templates.ts';
 import { TOP } from '../engine/variables/scope.ts';
@@ -59,7 +60,7 @@ export function assignmentsOf(checked: CheckedStep, options: Options, included?:
 /** Whether the step may set variables whose names are not known, or keep later tasks from running with the known values. */
 export function hidesAssignments(checked: CheckedStep, options: Options, included?: VariableNodes): boolean {
   const { step, module } = checked;
-  if (step.kind === 'meta') return step.directive.startsWith('end_');
+  if (step.kind === 'meta') return endsEarly(step);
   if (step.kind === 'include') return [step.target, roleOptionsOf(step)].some(hasTemplates);
   if (module?.names[0] === 'ansible.builtin.include_vars') return !included && !literalText(options.get('name'));
   if (module?.names[0] !== 'ansible.builtin.set_fact') return false;

@@ -2,6 +2,7 @@
 
 import { basename, isAbsolute, join } from 'node:path';
 import { didYouMean, unlessBug } from '../data/errors.ts';
+import { similarFileHint } from '../data/files.ts';
 import { DictNode, type Entry, type SourceNode } from '../data/node.ts';
 import type { Origin } from '../data/origin.ts';
 import { str } from '../data/python.ts';
@@ -10,7 +11,6 @@ import { writtenArguments } from '../engine/arguments/written.ts';
 import type { CheckedStep } from '../engine/preflight/preflight.ts';
 import { findFileAt, searchPathAt } from '../engine/variables/place.ts';
 import { isLiteral } from '../playbook/load-context.ts';
-import { similarFileHint } from '../playbook/project-files.ts';
 import { isNull } from '../playbook/shapes.ts';
 import type { Diagnostics } from './diagnostics.ts';
 

@@ -60,7 +60,7 @@ Exit status:
   1    Something that the run needs is missing, such as a file or a role
   2    A task failed, or the command line is wrong
   3    Something changed, with --fail-on-change
-  4    A playbook has faults, or a host is unreachable
+  4    A playbook has errors, or a host is unreachable
   130  The run was cancelled
 `;
 

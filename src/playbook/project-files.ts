@@ -107,8 +107,6 @@ export class ProjectFiles {
   }
 }
 
-export { similarFileHint };
-
 /** The keys that identify a manifest. Masking their values would make the log unreadable. */
 const IDENTITY: readonly Key[] = ['apiVersion', 'kind', 'metadata'];
 /** Only a variable at the top is known by its line alone. */

@@ -39,7 +39,7 @@ test('a first release, and a second that changes nothing', async () => {
   await expectForeseen({ image: 'app:1' }, []);
 });
 
-test('a release that never becomes ready is taken back, and prunes nothing', async () => {
+test('a release that never becomes ready is rolled back, and prunes nothing', async () => {
   const { status } = await release({ image: 'never-ready', components: ['web', 'cache'], rollout_timeout: 1 });
   expect([status, await images()]).toEqual(['failed', ['web app:1', 'worker app:1']]);
   expect(await listObjects('v1', 'Service', namespace)).toHaveLength(2);

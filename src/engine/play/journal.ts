@@ -70,6 +70,6 @@ export function journalFor({ rescue }: Block, scope: Scope, catalog: Catalog): J
 
 export const outsideRescue = (module: string, { origin }: Task): Problem => ({
   code: 'structure',
-  message: `\`${module}\` takes back what a block did, so it must be in that block's \`rescue\``,
+  message: `\`${module}\` rolls back what a block did, so it must be in that block's \`rescue\``,
   origin,
 });

@@ -156,7 +156,9 @@ export async function findKindToRemove(
   return undefined;
 }
 
-export function unknownKind(apiVersion: string, kind: string, hint?: string): RunbookError {
+const KIND_HINT = 'check the kind and its apiVersion, or install its CustomResourceDefinition';
+
+export function unknownKind(apiVersion: string, kind: string, hint = KIND_HINT): RunbookError {
   const message = `Failed to find exact match for ${apiVersion}.${kind}: the server serves no such kind.`;
   return new RunbookError('api', message, { hint });
 }

@@ -55,7 +55,7 @@ export class JournaledWrite {
   before: KubeObject | undefined;
   /** While the write is in doubt, this is what it was meant to leave. */
   after: KubeObject | undefined;
-  /** `in-doubt`: no answer has said whether it was carried out. `void`: it changed nothing, or has been taken back. */
+  /** `in-doubt`: no answer has said whether it was carried out. `void`: it changed nothing, or has been rolled back. */
   state: 'in-doubt' | 'written' | 'void' = 'in-doubt';
 
   constructor({ unscoped, context }: TaskCluster, plan: Plan, write: Write, live: KubeObject | undefined) {

@@ -55,7 +55,7 @@ async function takeAllBack(undo: Undo, context: ModuleContext): Promise<void> {
   );
   for (const entry of journal.toTakeBack.toReversed()) {
     const { task, record } = entry;
-    if (!(record instanceof JournaledWrite)) undo.leave(`${describe(task)} is not taken back.`);
+    if (!(record instanceof JournaledWrite)) undo.leave(`${describe(task)} is not rolled back.`);
     else if (record.state === 'void' || (record.isPretended && !context.checkMode)) continue;
     else if (journal.isNeeded(entry))
       undo.leave(`${record.label} is left, because a host that has not failed relies on it.`);
@@ -66,14 +66,14 @@ async function takeAllBack(undo: Undo, context: ModuleContext): Promise<void> {
   }
 }
 
-/** False if a real write is only pretended to be taken back. */
+/** False if a real write is only pretended to be rolled back. */
 const isForGood = ({ isPretended }: JournaledWrite, { checkMode, isRehearsal }: ModuleContext): boolean =>
   isPretended === checkMode && !isRehearsal;
 
 const describe = ({ name, action, origin }: TaskInfo): string =>
   `What \`${action}\` did at ${basename(origin.file)}:${origin.line}${name === action ? '' : ` (${name})`}`;
 
-/** One write that is being taken back. */
+/** One write that is being rolled back. */
 interface Step {
   readonly write: JournaledWrite;
   readonly cluster: TaskCluster;
@@ -139,7 +139,7 @@ class Undo {
       not_undone: [...this.#left, ...this.#failures],
     };
     if (this.#failures.length === 0) return result;
-    return { ...result, failed: true, msg: withDetails('The block was not wholly taken back', this.#failures) };
+    return { ...result, failed: true, msg: withDetails('The block was not wholly rolled back', this.#failures) };
   }
 
   async #attempt(subject: string, work: () => Promise<void>): Promise<boolean> {
@@ -188,7 +188,7 @@ class Undo {
     if (!result.before || !this.#isSame(before, result.before)) {
       return this.leave(`${subject} is not restored, because someone else has deleted it.`);
     }
-    // Hosts that wrote at the same moment conflict with each other, until the first of their writes is taken back.
+    // Hosts that wrote at the same moment conflict with each other, until the first of their writes is rolled back.
     const remains = (earlier: Conflict) => {
       const { conflicts: fields } = restoration(write, before, earlier.after, result.after ?? after);
       return { ...earlier, fields: earlier.fields.filter((field) => fields.includes(field)) };

@@ -1,4 +1,4 @@
-// Which writes one host's `k8s_undo` takes back, where several hosts have run the block.
+// Which writes one host's `k8s_undo` rolls back, where several hosts have run the block.
 
 import type { JournalEntry } from '../../engine/play/journal.ts';
 import { JournaledUse, JournaledWrite } from './journal.ts';

@@ -1,6 +1,6 @@
 import { basename, dirname, join, resolve } from 'node:path';
 import { didYouMean, type Problem, RunbookError } from '../../data/errors.ts';
-import { isDirectory, isFile, listDirectory } from '../../data/files.ts';
+import { isDirectory, isFile, listDirectory, similarFileHint } from '../../data/files.ts';
 import type { Listener } from '../../engine/events.ts';
 import { execute, loadAndCheck, type PlaybookLoader, type RunStatus, reportFindings } from '../../engine/execute.ts';
 import { maskProblem } from '../../engine/masking/events.ts';
@@ -9,7 +9,6 @@ import type { Run, RunOptions } from '../../engine/run.ts';
 import { layered } from '../../engine/variables/layers.ts';
 import type { LoadContext } from '../../playbook/load-context.ts';
 import { loadPlaybook, playbookOfRole } from '../../playbook/plays.ts';
-import { similarFileHint } from '../../playbook/project-files.ts';
 import { findInstalledCollection, splitQualified } from '../../playbook/role-paths.ts';
 import type { VariableNodes } from '../../playbook/tree.ts';
 import type { Runner } from '../../runner/runner.ts';

@@ -2,7 +2,7 @@
 // task needs them, and would otherwise bring half of an edit into a playbook that was parsed before it.
 import { lstatSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve, sep } from 'node:path';
-import { RunbookError } from '../../data/errors.ts';
+import { unlessBug } from '../../data/errors.ts';
 import { DISK, type FileSystem } from '../../data/files.ts';
 import { str } from '../../data/python.ts';
 import { type Dict, isList } from '../../data/value.ts';
@@ -64,8 +64,7 @@ function orUndefined<Result>(read: () => Result): Result | undefined {
   try {
     return read();
   } catch (error) {
-    if (error instanceof RunbookError) return undefined;
-    throw error;
+    return unlessBug(error);
   }
 }
 

@@ -16,7 +16,7 @@ const ROOM = { failures: 10_000, warnings: 4000, changes: 16_000, diffs: 26_000,
 const VERDICTS: Readonly<Record<Exclude<RunStatus, 'ok'>, string>> = {
   failed: 'a task failed',
   unreachable: 'a host was unreachable',
-  invalid: 'the playbook has faults',
+  invalid: 'the playbook has errors',
   error: 'the run could not go on',
   cancelled: 'cancelled',
 };

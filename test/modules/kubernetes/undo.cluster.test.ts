@@ -165,7 +165,7 @@ test('leaves the fields that someone else has changed since', async () => {
   expect(warningsIn(events)).toEqual([`ConfigMap ${scene.ns}/a keeps what someone else has written since: data.both`]);
 });
 
-test('takes back only this host and this block, with its includes and handlers', async () => {
+test('rolls back only this host and this block, with its includes and handlers', async () => {
   const map = (name) => JSON.stringify(k8s(mapOf(`{{ inventory_hostname }}-${name}`, {})));
   const { status } = await runPlaybook(
     `
@@ -262,7 +262,7 @@ test('says that the dependents of an object do not come back with it', async () 
   ]);
 });
 
-test('an outer block takes back what an inner one has not', async () => {
+test('an outer block rolls back what an inner one has not', async () => {
   await createObject(mapOf('a', { x: '1' }));
   const inner = { block: [k8s(mapOf('a'), { state: 'absent' }), k8s(mapOf('a', { y: '3' })), FAIL], rescue: [UNDO] };
   const { events } = await rescued([k8s(mapOf('a', { x: '2' })), inner, FAIL]);
@@ -292,7 +292,7 @@ test('makes a Job and a claim again, carries on past a failure, and names what i
   ]);
   expect(status).toBe('failed');
   expect(variables.undone.not_undone).toEqual([
-    'What `command` did at play.yml:4 (Migrate) is not taken back.',
+    'What `command` did at play.yml:4 (Migrate) is not rolled back.',
     expect.stringMatching(/data is made again, but its data cannot/),
     expect.stringMatching(/frozen: Failed to restore it.*immutable/),
   ]);
@@ -300,7 +300,7 @@ test('makes a Job and a claim again, carries on past a failure, and names what i
   expect((await getObject('v1', 'PersistentVolumeClaim', 'data', scene.ns)).metadata.deletionTimestamp).toBeUndefined();
 });
 
-test('takes back writes whose answers never came', async () => {
+test('rolls back writes whose answers never came', async () => {
   await createObject(mapOf('a', { x: '1' }));
   scene.proxy.inject(async (_response, forward) => (await forward()).destroy(), /^(POST|PATCH)/, 2);
   const lost = (definition) => ({ ...k8s(definition), timeout: 1, ignore_errors: true });
