@@ -2,6 +2,7 @@
 
 import { resolve } from 'node:path';
 import { RunbookError } from '../data/errors.ts';
+import { LETTER_ESCAPES } from '../data/literal.ts';
 import { DictNode, type Entry, ScalarNode } from '../data/node.ts';
 import { Origin } from '../data/origin.ts';
 import type { Key } from '../data/value.ts';
@@ -23,21 +24,12 @@ const WORD = new RegExp(String.raw`(?:${TEMPLATE}|${quoted('"')}|${quoted("'")}|
 const WORD_OR_CONTINUATION = new RegExp(String.raw`(\\ *\n)|${WORD.source}`, 'g');
 const OPTION = new RegExp(String.raw`^((?:${TEMPLATE}|[\w.-])+)=([^]*)$`);
 const ESCAPE = /\\(?:x([\da-fA-F]{2})|u([\da-fA-F]{4})|U(000[\da-fA-F]{5}|0010[\da-fA-F]{4})|([\\'"abfnrtv]))/g;
-const ESCAPED_LETTERS: Readonly<Record<string, string>> = {
-  a: '\x07',
-  b: '\b',
-  f: '\f',
-  n: '\n',
-  r: '\r',
-  t: '\t',
-  v: '\v',
-};
 
 /** Escapes are read inside templates too, before Jinja sees them. */
 function unquote(text: string): string {
   const bare = /^(["']).*\1$/s.test(text) ? text.slice(1, -1) : text;
   return bare.replace(ESCAPE, (whole, byte?: string, unit?: string, point?: string, letter?: string) => {
-    if (letter) return ESCAPED_LETTERS[letter] ?? letter;
+    if (letter) return LETTER_ESCAPES[letter] ?? letter;
     const code = byte ?? unit ?? point;
     return code ? String.fromCodePoint(Number.parseInt(code, 16)) : whole;
   });
