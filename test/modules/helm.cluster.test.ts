@@ -123,10 +123,10 @@ describeWith('helm')('with helm on PATH', () => {
     await deleteNamespace(space);
   });
 
-  test('k8s_undo names a release that it cannot take back', async () => {
+  test('k8s_undo names a release that it cannot roll back', async () => {
     const block = [release('undone')(), { fail: {} }];
     const { events } = await runTasks(`- ${JSON.stringify({ block, rescue: [{ k8s_undo: {} }] })}`, { files: CHART });
-    expect(warningsIn(events)).toEqual(['What `helm` did at play.yml:4 is not taken back.']);
+    expect(warningsIn(events)).toEqual(['What `helm` did at play.yml:4 is not rolled back.']);
   });
 
   test('force, history and removal', async () => {
