@@ -24,10 +24,17 @@ export function wrap(line: string, width: number): string[] {
   if (widthOf(line) <= width) return [line];
   const margin = /^ +/.test(line) ? ' '.repeat(line.search(/[^ ]|$/) + 2) : '';
   const lines: string[] = [];
+  let used = 0;
   for (const word of line.split(/(?<=\S) (?=\S)/)) {
-    const last = lines.at(-1);
-    if (last !== undefined && widthOf(last + word) < width) lines[lines.length - 1] = `${last} ${word}`;
-    else lines.push(last === undefined ? word : margin + word);
+    const needed = widthOf(word);
+    if (lines.length > 0 && used + needed < width) {
+      lines[lines.length - 1] += ` ${word}`;
+      used += 1 + needed;
+    } else {
+      const start = lines.length > 0 ? margin : '';
+      lines.push(start + word);
+      used = start.length + needed;
+    }
   }
   return lines;
 }
