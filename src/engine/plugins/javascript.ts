@@ -11,7 +11,7 @@ import type { Lookup, Module, ModuleContext, ModuleResult } from '../module.ts';
 import type { CompiledSchema, OptionSchema } from '../schema.ts';
 import { fromForeign } from './foreign.ts';
 import type { JavaScriptFile } from './messages.ts';
-import { type Caller, type Context, GRACE_MS, type PluginThreads } from './threads.ts';
+import { type Context, GRACE_MS, type PluginThreads } from './threads.ts';
 
 const NO_RESULT = 'it must return an object, such as {changed: true}';
 
@@ -24,8 +24,8 @@ async function load<Settings>(file: JavaScriptFile, threads: PluginThreads) {
   return plugins.map(([name, settings]) => ({
     name,
     settings,
-    call: (args: readonly unknown[], caller: Caller, context: Context) =>
-      threads.call({ file, name, args }, caller, context) as Promise<Value>,
+    call: (args: readonly unknown[], context: Context) =>
+      threads.call({ file, name, args }, context.templar.host, context) as Promise<Value>,
   }));
 }
 
@@ -39,7 +39,7 @@ export async function importExtensions(path: string, threads: PluginThreads): Pr
       run(input, context) {
         const { args, keywords, templar } = context;
         // A filter need not look at a signal, so a cancelled run does not wait for it.
-        const result = guard(path, 'template', () => call([input, { args, keywords }], templar.host, context));
+        const result = guard(path, 'template', () => call([input, { args, keywords }], context));
         return unlessAborted(Promise.resolve(result), templar.host.signal);
       },
     });
@@ -53,7 +53,7 @@ export async function importLookup(path: string, name: string, threads: PluginTh
     names: [name],
     run: (terms, options, context) =>
       guard(path, 'failed', async () => {
-        const results = (await lookup?.call([terms, options], context.templar.host, context)) ?? null;
+        const results = (await lookup?.call([terms, options], context)) ?? null;
         if (!isList(results)) throw new Error('it must return an array');
         return results;
       }),
@@ -66,7 +66,7 @@ export async function importModule(path: string, name: string, threads: PluginTh
     ...module?.settings,
     names: [name],
     async run(args, context) {
-      const result = (await module?.call([args], context.templar.host, context)) ?? null;
+      const result = (await module?.call([args], context)) ?? null;
       if (result !== null && !isDict(result)) throw new Error(NO_RESULT);
       return Object.fromEntries(result ?? []);
     },

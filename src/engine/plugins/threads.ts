@@ -38,7 +38,7 @@ const GROWING_MIB = 6;
 /** That of a module, a lookup or a filter. */
 export type Context = Pick<TaskContext, 'templar'> & Partial<ModuleContext & Call>;
 
-export type Caller = Pick<TemplateHost, 'signal' | 'pacer'>;
+type Caller = Pick<TemplateHost, 'signal' | 'pacer'>;
 
 export class PluginThreads {
   readonly #files: JavaScriptFile[] = [];
