@@ -63,6 +63,7 @@ export async function check(runner: Runner, targets: readonly Target[], options:
     ...names.mistyped(projectFoldersOf(targets)),
     ...hosts.problems,
     ...[...run.project.files.locked].map(lockedFile),
+    ...targets.flatMap((target) => (target.kind === 'unreadable' ? unreadableFile(target.path, target.error) : [])),
   ];
   for (const problem of doubts) diagnostics.add('warning', problem);
   run.reportFileWarnings();
@@ -90,6 +91,14 @@ const lockedFile = (path: string): Problem => ({
   hint: NO_PASSWORD_HINT,
 });
 
+/** It may have nothing to do with Ansible, so it is no error unless something includes it. */
+const unreadableFile = (path: string, { code, message, hint }: Problem): Problem => ({
+  code,
+  message: `this file was not examined: ${message}`,
+  origin: new Origin({ name: path, text: '' }),
+  hint,
+});
+
 /** Watches and playbooks come first, so that roles and task files are checked with the variables that they will have. */
 async function checkTargets(targets: readonly Target[], projectCheck: ProjectCheck): Promise<void> {
   const pathsOf = (wanted: Target['kind']) => targets.filter(({ kind }) => kind === wanted).map(({ path }) => path);
@@ -97,6 +106,5 @@ async function checkTargets(targets: readonly Target[], projectCheck: ProjectChe
   for (const path of pathsOf('playbook')) await projectCheck.playbook(path);
   for (const path of pathsOf('role')) await projectCheck.role(path);
   for (const path of pathsOf('tasks')) await projectCheck.taskFile(path);
-  for (const path of pathsOf('unreadable')) projectCheck.unreadableFile(path);
   await projectCheck.unreachedTaskFiles();
 }

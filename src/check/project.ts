@@ -4,7 +4,6 @@ import { existsSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import type { Problem, Severity } from '../data/errors.ts';
 import { RunbookError } from '../data/errors.ts';
-import { readSource } from '../data/files.ts';
 import { nodeOf, type SourceNode } from '../data/node.ts';
 import { Origin } from '../data/origin.ts';
 import { type LooseObject, toValue } from '../data/plain.ts';
@@ -116,20 +115,6 @@ export class ProjectCheck {
   async taskFile(path: string): Promise<void> {
     if (this.#reachedFiles.has(path)) return;
     await this.#check(playWithTaskFile(path), roleOf(path) ? inRole : inLoneFile, { skipsCheckedFiles: true });
-  }
-
-  /** It may have nothing to do with Ansible, so it is no error unless something includes it. */
-  unreadableFile(path: string): void {
-    const found = new Diagnostics();
-    found.attempt(() => readSource(path));
-    const origin = new Origin({ name: path, text: '' });
-    for (const { problem } of found.all) {
-      this.#diagnostics.add('warning', {
-        ...problem,
-        message: `this file was not examined: ${problem.message}`,
-        origin,
-      });
-    }
   }
 
   /** Comes last, so that each file is seen where it is used, if it is. */

@@ -11,11 +11,12 @@ import { readYaml } from '../data/yaml/read.ts';
 import { roleFiles } from '../playbook/role-paths.ts';
 import { literalText } from './options.ts';
 
-export interface Target {
-  /** `unreadable`: a YAML file that a search has found, and that may be any of the others. */
-  readonly kind: 'playbook' | 'watches' | 'role' | 'tasks' | 'unreadable';
-  readonly path: string;
-}
+type Kind = 'playbook' | 'watches' | 'role' | 'tasks';
+
+export type Target =
+  | { readonly kind: Kind; readonly path: string }
+  /** A YAML file that a search has found, and that may be of any kind. */
+  | { readonly kind: 'unreadable'; readonly path: string; readonly error: RunbookError };
 
 const YAML = /\.ya?ml$/;
 /** Other people's code, Molecule's tests, and folders of data. */
@@ -26,7 +27,10 @@ const PLAY_PARTS = ['tasks', 'roles', 'pre_tasks', 'post_tasks', 'gather_facts']
 
 export function targetsAt(written: string, cwd: string): Target[] {
   const path = resolve(cwd, written);
-  if (isFile(path)) return [{ kind: kindOfFile(path, true) ?? 'tasks', path }];
+  if (isFile(path)) {
+    const kind = kindOfFile(path, true);
+    return [{ kind: typeof kind === 'string' ? kind : 'tasks', path }];
+  }
   if (!isDirectory(path))
     throw new RunbookError('not-found', `${written} does not exist`, { hint: similarFileHint(path) });
   const targets = search(path);
@@ -40,6 +44,7 @@ function search(folder: string): Target[] {
     .filter((path) => YAML.test(path) && isFile(path))
     .flatMap((path): Target[] => {
       const kind = kindOfFile(path, false);
+      if (kind instanceof RunbookError) return [{ kind: 'unreadable', path, error: kind }];
       return kind ? [{ kind, path }] : [];
     });
   if (isRole(folder)) return [...files, { kind: 'role', path: folder }];
@@ -105,7 +110,7 @@ export const filesAmongTasksOf = (role: string): string[] =>
 /** A file that cannot be read counts, so that its check says why. */
 export function holdsTasks(path: string): boolean {
   const entries = keysOfEntries(path);
-  return !entries || areTasks(entries);
+  return entries instanceof RunbookError || areTasks(entries);
 }
 
 /** Some projects keep manifests, and templates of them, among their tasks. */
@@ -113,10 +118,10 @@ const areTasks = (entries: readonly string[][]): boolean =>
   entries.length > 0 && !entries.some((keys) => keys.includes('kind') || keys.includes('apiVersion'));
 
 /** A file that the user named is taken for what it resembles. One that was only found must be unmistakable. */
-function kindOfFile(path: string, isNamed: boolean): Target['kind'] | undefined {
+function kindOfFile(path: string, isNamed: boolean): Kind | RunbookError | undefined {
   if (/^watches\.ya?ml$/.test(basename(path))) return 'watches';
   const entries = keysOfEntries(path);
-  if (!entries) return isNamed ? undefined : 'unreadable';
+  if (entries instanceof RunbookError) return entries;
   const isPlay = (keys: readonly string[]): boolean =>
     keys.some((key) => key.endsWith('import_playbook')) ||
     (isNamed
@@ -128,8 +133,11 @@ function kindOfFile(path: string, isNamed: boolean): Target['kind'] | undefined 
   return basename(dirname(path)) === 'tasks' && areTasks(entries) ? 'tasks' : undefined;
 }
 
-/** The keys of each mapping in a file that is a list. Of a file that does not parse, those that its lines suggest. */
-function keysOfEntries(path: string): string[][] | undefined {
+/**
+ * The keys of each mapping in a file that is a list. Of a file that does not parse, those that its lines suggest.
+ * Gives the error if the file cannot be read.
+ */
+function keysOfEntries(path: string): string[][] | RunbookError {
   let text: string | undefined;
   try {
     ({ text } = readSource(path));
@@ -140,7 +148,7 @@ function keysOfEntries(path: string): string[][] | undefined {
     return items.filter((item) => item instanceof DictNode).map(({ entries }) => [...entries.keys()].map(str));
   } catch (error) {
     if (!(error instanceof RunbookError)) throw error;
-    if (text === undefined) return undefined;
+    if (text === undefined) return error;
     const keys = text.match(/(?<=^[- ] )[\w.]+(?=:)/gm);
     return keys ? [keys] : [];
   }
